@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+
+# Clang 22 is a dependency anyway, and builds kgen faster than g++ 12.
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(KGEN_CLANG clang++-22)
+  if(KGEN_CLANG)
+    set(CMAKE_CXX_COMPILER ${KGEN_CLANG})
+  endif()
+endif()
+
+project(kgen VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KGEN_TESTS "Build the unit tests" ON)
+option(KGEN_WERROR "Treat compiler warnings as errors" OFF)
+set(KGEN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Toolchain.cmake)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+# Each folder uses only those before it.
+foreach(folder support language generators extractor schemas pipeline batch dataset_tools cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(KGEN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+kgen_library(language kgen_support)

@@ -1,0 +1,20 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+KGEN = Path(os.environ.get("KGEN", ROOT / "build" / "kgen"))
+
+
+@pytest.fixture(scope="session")
+def kgen():
+    """Run the built binary and check its exit status."""
+
+    def run(*arguments, status=0, **options):
+        result = subprocess.run([KGEN, *map(str, arguments)], capture_output=True, text=True, **options)
+        assert result.returncode == status, result.stdout + result.stderr
+        return result
+
+    return run
