@@ -21,6 +21,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+include(cmake/Llvm.cmake)
 
 # Each folder uses only those before it.
 foreach(folder support language generators extractor schemas pipeline batch dataset_tools cli)
