@@ -1,0 +1,6 @@
+// Each command is a file that adds a subcommand with a callback. A command fails by throwing: see main.cpp.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace kgen::cli {}  // namespace kgen::cli

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <exception>
+
+#include "cli/commands.h"
+#include "support/error.h"
+#include "support/version.h"
+
+namespace kgen::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+void add_commands([[maybe_unused]] CLI::App& app) {}
+
+int report(std::string_view message, int status) {
+  std::fflush(stdout);
+  fmt::print(stderr, "kgen: {}\n", message);
+  return status;
+}
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("Makes training data for models that learn to compile GPU kernels.", "kgen");
+  app.set_version_flag("--version", fmt::format("kgen {} (for Warp {})", kgen_version(), kWarpVersion));
+  app.require_subcommand(0, 1);
+  add_commands(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::RuntimeError& error) {  // A command's way to set the status without a message.
+    return error.get_exit_code();
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadUsage;
+  }
+  if (app.get_subcommands().empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return kBadUsage;
+  }
+  return std::fflush(stdout) == 0 && !std::ferror(stdout) ? 0 : report("cannot write to standard output", kFailed);
+}
+
+}  // namespace
+}  // namespace kgen::cli
+
+int main(int argc, char** argv) {
+  using namespace kgen::cli;
+  try {
+    return run_command_line(argc, argv);
+  } catch (const kgen::UsageError& error) {
+    return report(error.what(), kBadUsage);
+  } catch (const std::exception& error) {
+    return report(error.what(), kFailed);
+  }
+}

@@ -1,0 +1,142 @@
+// The card's YAML header is what makes datasets.load_dataset(DIR) find the splits and the types.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "schemas/manifest.h"
+
+namespace kgen {
+namespace {
+
+constexpr std::string_view kArgumentFeatures = R"(      list:
+      - {name: name, dtype: string}
+      - {name: shape, sequence: int64}
+      - {name: values, sequence: float64}
+)";
+
+constexpr std::string_view kMetadataFeatures = R"(  - name: metadata
+    struct:
+    - {name: kernel_name, dtype: string}
+    - {name: category, dtype: string}
+    - {name: description, dtype: string}
+    - {name: device, dtype: string}
+    - {name: seed, dtype: int64}
+    - {name: index, dtype: int64}
+    - {name: verified, dtype: string}
+    - {name: structure, dtype: string}
+    - {name: features, sequence: string}
+    - {name: block_size, dtype: int64}
+    - {name: shared_bytes, dtype: int64}
+    - {name: kgen_version, dtype: string}
+    - {name: warp_version, dtype: string}
+    - {name: llvm_version, dtype: string}
+    - {name: target, dtype: string}
+    - {name: opt, dtype: string}
+)";
+
+constexpr std::string_view kOriginFeatures = R"(    - {name: file, dtype: string}
+    - {name: line, dtype: int64}
+    - {name: license, dtype: string}
+)";
+
+std::string_view size_category(std::uint64_t records) {
+  constexpr std::string_view kNames[] = {"n<1K",     "1K<n<10K",   "10K<n<100K", "100K<n<1M",
+                                         "1M<n<10M", "10M<n<100M", "100M<n<1B",  "1B<n<10B"};
+  std::size_t step = 0;
+  for (records /= 1000; records > 0; records /= 10) ++step;
+  return kNames[std::min(step, std::size(kNames) - 1)];
+}
+
+// An empty split is left out: the library refuses a pattern that matches no file.
+std::string configs_yaml(const Manifest& manifest) {
+  if (manifest.records() == 0) return "";
+  std::string yaml = "configs:\n- config_name: default\n  data_files:\n";
+  for (const Split split : kSplits) {
+    if (manifest.records(split) == 0) continue;
+    yaml += fmt::format("  - split: {0}\n    path: data/{0}-*{1}\n", name_of(split),
+                        manifest.settings.layout == Layout::Json ? "/*.json" : ".jsonl");
+  }
+  return yaml;
+}
+
+std::string features_yaml(const Manifest& manifest) {
+  std::string yaml = "  - {name: id, dtype: string}\n  - {name: python_source, dtype: string}\n";
+  for (const TextField& field : kTextFields) {
+    if (manifest.settings.emit.contains(field.target))
+      yaml += fmt::format("  - {{name: {}, dtype: string}}\n", field.name);
+  }
+  if (manifest.settings.verify == Verify::Run) {
+    yaml += "  - name: examples\n    list:\n    - {name: dim, sequence: int64}\n";
+    yaml += fmt::format("    - name: inputs\n{0}    - name: outputs\n{0}", kArgumentFeatures);
+  }
+  yaml += kMetadataFeatures;
+  if (manifest.kind == DatasetKind::Extracted) yaml += kOriginFeatures;
+  return "dataset_info:\n  features:\n" + yaml;
+}
+
+std::string fields_table(const Settings& settings) {
+  std::string table =
+      "| field | content |\n| --- | --- |\n| `id` | A hash of `python_source` |\n"
+      "| `python_source` | One kernel and all that it needs. With `import warp as wp` above it, it is a module |\n";
+  for (const TextField& field : kTextFields) {
+    if (settings.emit.contains(field.target)) table += fmt::format("| `{}` | {} |\n", field.name, field.description);
+  }
+  if (settings.verify == Verify::Run) table += "| `examples` | Launch sizes, inputs, and the arrays that changed |\n";
+  return table + "| `metadata` | Name, category, description, features, and what made the record |\n";
+}
+
+std::string counts_table(std::string_view title, std::string_view heading, const Counts& counts) {
+  if (counts.empty()) return "";
+  std::string table = fmt::format("\n## {}\n\n| {} | kernels |\n| --- | ---: |\n", title, heading);
+  for (const auto& [name, count] : counts) table += fmt::format("| `{}` | {} |\n", name, count);
+  return table;
+}
+
+std::string settings_table(const Manifest& manifest) {
+  constexpr std::string_view kForGenerating[] = {"seed", "categories", "features", "size"};
+  std::string table = "| setting | value |\n| --- | --- |\n";
+  for (const auto& [name, value] : describe(manifest.settings)) {
+    if (manifest.kind == DatasetKind::Extracted && std::ranges::count(kForGenerating, name)) continue;
+    table += fmt::format("| {} | {} |\n", name, value.empty() ? "default" : "`" + value + "`");
+  }
+  return table;
+}
+
+// Indented, not fenced, so that no path in the command can end the block.
+std::string code_block(std::string_view text) {
+  std::string block = "    ";
+  for (const char character : text) {
+    block += character == '\n' || character == '\r' ? std::string("\n    ") : std::string(1, character);
+  }
+  return block + "\n";
+}
+
+}  // namespace
+
+std::string dataset_card(const Manifest& manifest) {
+  std::string card = fmt::format(
+      "---\npretty_name: Warp kernels and their compiled forms\ntask_categories:\n- text-generation\n"
+      "tags:\n- code\n- compilers\n- nvidia-warp\nsize_categories:\n- {}\n{}{}---\n\n"
+      "# Warp kernels and their compiled forms\n\n",
+      size_category(manifest.records()), configs_yaml(manifest), features_yaml(manifest));
+  card += fmt::format(
+      "{} {} kernels in NVIDIA Warp's Python dialect ({:.1f} MB), each paired with its compiled forms. "
+      "Made by kgen {} for Warp {}.\n\n",
+      manifest.records(), manifest.kind == DatasetKind::Extracted ? "extracted" : "generated",
+      static_cast<double>(manifest.bytes()) / kMegabyte, fmt::join(manifest.kgen_versions, ", "),
+      manifest.warp_version);
+  if (!manifest.complete) card += "**The job that writes this dataset has not finished.**\n\n";
+  card += code_block("from datasets import load_dataset\ndataset = load_dataset(\"path/to/this/folder\")");
+  card += "\n## Fields\n\n" + fields_table(manifest.settings);
+  card += "\n## Splits\n\nA kernel's structure decides its split, so no structure is in two of them.\n\n";
+  card += "| split | records |\n| --- | ---: |\n";
+  for (const Split split : kSplits) card += fmt::format("| {} | {} |\n", name_of(split), manifest.records(split));
+  card += counts_table("Categories", "category", manifest.categories);
+  Counts dropped = manifest.rejects;
+  if (manifest.duplicates > 0) dropped["duplicate"] += manifest.duplicates;
+  card += counts_table("Left out", "reason", dropped);
+  card += "\n## Settings\n\n" + settings_table(manifest);
+  return card + "\nThis remakes the dataset:\n\n" + code_block(manifest.command);
+}
+
+}  // namespace kgen

@@ -1,0 +1,47 @@
+// Streams records from a dataset directory, a .jsonl or .json file, or a flat folder in the older format.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "schemas/record.h"
+#include "schemas/settings.h"
+
+namespace kgen {
+
+struct Place {
+  std::string file;
+  std::uint64_t line = 0;      // From 1.
+  std::optional<Split> split;  // From the name of the file or its folder, such as train-00000.
+
+  std::string text() const { return file + ":" + std::to_string(line); }
+};
+
+// Files are read in the order of their names. A BOM, CRLF and blank lines are accepted.
+// Memory holds one record and the names in one folder.
+class RecordReader {
+ public:
+  // Throws Error if nothing is at the path.
+  explicit RecordReader(const std::string& path);
+  RecordReader(RecordReader&&) noexcept;
+  RecordReader& operator=(RecordReader&&) noexcept;
+  ~RecordReader();
+
+  // Nothing at the end. Throws Error, naming file, line and field, for a bad record; reading can go on after it.
+  std::optional<Record> next();
+
+  // The next record's JSON without its last newline, to parse_record() on another thread. Valid until the next call.
+  std::optional<std::string_view> next_text();
+
+  // Where the last record came from.
+  const Place& place() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kgen

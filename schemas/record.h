@@ -1,0 +1,82 @@
+// One training pair. docs/dataset.md describes each field.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "language/launch.h"
+
+namespace kgen {
+
+inline constexpr std::string_view kExtractedCategory = "extracted";
+
+// Where an extracted kernel was found.
+struct Origin {
+  std::string file;
+  int line = 0;
+  std::string license;
+
+  bool operator==(const Origin&) const = default;
+};
+
+struct Metadata {
+  std::string kernel_name;
+  std::string category;
+  std::string description;
+  std::string device;
+  std::uint64_t seed = 0;
+  std::uint64_t index = 0;
+  std::string verified;
+  std::uint64_t structure = 0;
+  std::vector<std::string> features;
+  int block_size = 1;
+  int shared_bytes = 0;
+  std::string kgen_version;
+  std::string warp_version;
+  std::string llvm_version;
+  std::string target;  // The architectures that the record holds code for, such as "x86-64,sm_80".
+  std::string opt;
+  std::optional<Origin> origin;
+
+  bool operator==(const Metadata&) const = default;
+};
+
+// A field that was not asked for has no value. kTextFields in targets.h lists the optional texts.
+struct Record {
+  std::string id;
+  std::string python_source;
+  std::optional<std::string> cpp_forward;
+  std::optional<std::string> cpp_support;
+  std::optional<std::string> llvm_ir;
+  std::optional<std::string> assembly;
+  std::optional<std::string> cuda_forward;
+  std::optional<std::string> cuda_support;
+  std::optional<std::string> nvvm_ir;
+  std::optional<std::string> ptx;
+  std::optional<std::string> lto_ir;  // Base64.
+  std::optional<std::string> mlir;
+  std::optional<std::string> amdgcn;
+  std::optional<std::vector<Example>> examples;
+  Metadata metadata;
+
+  // In the older Python pipeline's format: only the source, cpp_forward, and the metadata's kernel_name, category,
+  // description and device are read. The id is computed, and the structure is unknown.
+  bool legacy = false;
+
+  bool operator==(const Record&) const = default;
+};
+
+std::string record_id(std::string_view python_source);
+
+enum class Layout : std::uint8_t { Jsonl, Json };
+
+// Appends the record and a newline: as one line for Layout::Jsonl, indented for Layout::Json.
+void append_record(std::string& out, const Record& record, Layout layout = Layout::Jsonl);
+
+// Reads either format. Throws Error, naming the field, for text that is not a record. Safe from many threads.
+Record parse_record(std::string_view json);
+
+}  // namespace kgen

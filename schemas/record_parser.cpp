@@ -1,0 +1,142 @@
+#include <simdjson.h>
+
+#include <limits>
+
+#include "schemas/record.h"
+#include "schemas/targets.h"
+#include "support/checksum.h"
+#include "support/error.h"
+
+namespace kgen {
+namespace {
+
+using simdjson::dom::element;
+
+// An object, with the name that errors give it.
+class Fields {
+ public:
+  Fields(element value, std::string_view prefix) : prefix_(prefix) {
+    if (value.get(object_)) throw Error(std::string(prefix.empty() ? "the record" : prefix) + ": expected an object");
+  }
+
+  bool has(std::string_view key) const { return !object_.at_key(key).error(); }
+  bool has_text(std::string_view key) const { return object_.at_key(key).is_string(); }
+
+  element at(std::string_view key) const {
+    element value;
+    if (object_.at_key(key).get(value)) fail(key, "missing");
+    return value;
+  }
+
+  std::string text(std::string_view key) const { return std::string(as<std::string_view>(at(key), key, "a string")); }
+  std::uint64_t count(std::string_view key) const { return as<std::uint64_t>(at(key), key, "a whole number"); }
+  int small_count(std::string_view key) const { return as_small_count(at(key), key); }
+  simdjson::dom::array list(std::string_view key) const { return as<simdjson::dom::array>(at(key), key, "a list"); }
+
+  std::vector<int> extents(std::string_view key) const {
+    std::vector<int> result;
+    for (const element item : list(key)) result.push_back(as_small_count(item, key));
+    return result;
+  }
+
+  template <typename T>
+  T as(element value, std::string_view key, const char* expected) const {
+    T result{};
+    if (value.get(result)) fail(key, std::string("expected ") + expected);
+    return result;
+  }
+
+  [[noreturn]] void fail(std::string_view key, const std::string& problem) const {
+    throw Error(std::string(prefix_) + (prefix_.empty() ? "" : ".") + std::string(key) + ": " + problem);
+  }
+
+ private:
+  int as_small_count(element value, std::string_view key) const {
+    const auto count = as<std::uint64_t>(value, key, "a whole number");
+    if (count > std::numeric_limits<int>::max()) fail(key, "too large");
+    return static_cast<int>(count);
+  }
+
+  simdjson::dom::object object_;
+  std::string_view prefix_;
+};
+
+std::vector<Argument> parse_arguments(simdjson::dom::array list, std::string_view prefix) {
+  std::vector<Argument> arguments;
+  for (const element item : list) {
+    const Fields fields(item, prefix);
+    Argument argument{fields.text("name"), fields.extents("shape")};
+    const simdjson::dom::array values = fields.list("values");
+    argument.values.reserve(values.size());
+    for (const element value : values) argument.values.push_back(fields.as<double>(value, "values", "numbers"));
+    arguments.push_back(std::move(argument));
+  }
+  return arguments;
+}
+
+std::vector<Example> parse_examples(simdjson::dom::array list) {
+  std::vector<Example> examples;
+  for (const element item : list) {
+    const Fields fields(item, "examples");
+    examples.push_back({{fields.extents("dim"), parse_arguments(fields.list("inputs"), "examples.inputs")},
+                        parse_arguments(fields.list("outputs"), "examples.outputs")});
+  }
+  return examples;
+}
+
+Metadata parse_metadata(const Fields& fields, bool legacy) {
+  Metadata metadata;
+  metadata.kernel_name = fields.text("kernel_name");
+  metadata.category = fields.text("category");
+  metadata.device = fields.text("device");
+  if (!legacy || fields.has_text("description")) metadata.description = fields.text("description");
+  if (legacy) return metadata;
+
+  metadata.seed = fields.count("seed");
+  metadata.index = fields.count("index");
+  metadata.verified = fields.text("verified");
+  const std::optional<std::uint64_t> structure = parse_hex64(fields.text("structure"));
+  if (!structure) fields.fail("structure", "expected 16 hex digits");
+  metadata.structure = *structure;
+  for (const element feature : fields.list("features")) {
+    metadata.features.emplace_back(fields.as<std::string_view>(feature, "features", "strings"));
+  }
+  metadata.block_size = fields.small_count("block_size");
+  metadata.shared_bytes = fields.small_count("shared_bytes");
+  metadata.kgen_version = fields.text("kgen_version");
+  metadata.warp_version = fields.text("warp_version");
+  metadata.llvm_version = fields.text("llvm_version");
+  metadata.target = fields.text("target");
+  metadata.opt = fields.text("opt");
+  if (fields.has("file")) metadata.origin = {fields.text("file"), fields.small_count("line"), fields.text("license")};
+  return metadata;
+}
+
+}  // namespace
+
+Record parse_record(std::string_view json) {
+  thread_local simdjson::dom::parser parser;
+  element root;
+  if (const simdjson::error_code error = parser.parse(json.data(), json.size()).get(root)) {
+    throw Error(std::string("not valid JSON: ") + simdjson::error_message(error));
+  }
+  const Fields fields(root, "");
+  Record record;
+  record.python_source = fields.text("python_source");
+  const Fields metadata(fields.at("metadata"), "metadata");
+  record.legacy = !fields.has("id") && !metadata.has("kgen_version");
+  record.metadata = parse_metadata(metadata, record.legacy);
+  if (record.legacy) {
+    record.id = record_id(record.python_source);
+    record.cpp_forward = fields.text("cpp_forward");
+    return record;
+  }
+  record.id = fields.text("id");
+  for (const TextField& field : kTextFields) {
+    if (fields.has(field.name)) record.*field.member = fields.text(field.name);
+  }
+  if (fields.has("examples")) record.examples = parse_examples(fields.list("examples"));
+  return record;
+}
+
+}  // namespace kgen

@@ -1,0 +1,79 @@
+#include "schemas/json_writer.h"
+#include "schemas/record.h"
+#include "schemas/targets.h"
+#include "support/hash.h"
+
+namespace kgen {
+namespace {
+
+void write_arguments(JsonWriter& json, const std::vector<Argument>& arguments) {
+  json.begin_array();
+  for (const Argument& argument : arguments) {
+    json.begin_object();
+    json.key("name").string(argument.name);
+    json.key("shape").integers(argument.shape);
+    json.key("values").reals(argument.values);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_examples(JsonWriter& json, const std::vector<Example>& examples) {
+  json.begin_array();
+  for (const Example& example : examples) {
+    json.begin_object();
+    json.key("dim").integers(example.launch.dim);
+    write_arguments(json.key("inputs"), example.launch.inputs);
+    write_arguments(json.key("outputs"), example.outputs);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_metadata(JsonWriter& json, const Metadata& metadata) {
+  json.begin_object();
+  json.key("kernel_name").string(metadata.kernel_name);
+  json.key("category").string(metadata.category);
+  json.key("description").string(metadata.description);
+  json.key("device").string(metadata.device);
+  json.key("seed").integer(static_cast<std::int64_t>(metadata.seed));
+  json.key("index").integer(static_cast<std::int64_t>(metadata.index));
+  json.key("verified").string(metadata.verified);
+  json.key("structure").string(hex64(metadata.structure));
+  json.key("features").begin_array();
+  for (const std::string& feature : metadata.features) json.string(feature);
+  json.end_array();
+  json.key("block_size").integer(metadata.block_size);
+  json.key("shared_bytes").integer(metadata.shared_bytes);
+  json.key("kgen_version").string(metadata.kgen_version);
+  json.key("warp_version").string(metadata.warp_version);
+  json.key("llvm_version").string(metadata.llvm_version);
+  json.key("target").string(metadata.target);
+  json.key("opt").string(metadata.opt);
+  if (metadata.origin) {
+    json.key("file").string(metadata.origin->file);
+    json.key("line").integer(metadata.origin->line);
+    json.key("license").string(metadata.origin->license);
+  }
+  json.end_object();
+}
+
+}  // namespace
+
+std::string record_id(std::string_view python_source) { return hex64(hash64(python_source)); }
+
+void append_record(std::string& out, const Record& record, Layout layout) {
+  JsonWriter json(out, layout == Layout::Json);
+  json.begin_object();
+  json.key("id").string(record.id);
+  json.key("python_source").string(record.python_source);
+  for (const TextField& field : kTextFields) {
+    if (const auto& text = record.*field.member) json.key(field.name).string(*text);
+  }
+  if (record.examples) write_examples(json.key("examples"), *record.examples);
+  write_metadata(json.key("metadata"), record.metadata);
+  json.end_object();
+  out += '\n';
+}
+
+}  // namespace kgen

@@ -1,0 +1,86 @@
+#include "support/file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "support/error.h"
+
+namespace kgen {
+
+void throw_file_error(std::string_view action, const std::string& path) {
+  throw Error(fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(errno)));
+}
+
+File::File(std::string path, Mode mode) : path_(std::move(path)) {
+  const int flags = mode == Mode::Read ? O_RDONLY : O_WRONLY | O_CREAT | (mode == Mode::Append ? O_APPEND : O_TRUNC);
+  descriptor_ = open(path_.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) throw_file_error(mode == Mode::Read ? "read" : "write", path_);
+}
+
+File::File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(path_, other.path_);
+  std::swap(descriptor_, other.descriptor_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::size_t File::read(std::span<char> buffer) {
+  const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, buffer.data(), buffer.size()));
+  if (count < 0) throw_file_error("read", path_);
+  return count;
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    if (count < 0) throw_file_error("write", path_);
+    bytes.remove_prefix(count);
+  }
+}
+
+void File::sync() {
+  // Some network file systems cannot sync a folder, and say so with EINVAL.
+  if (TEMP_FAILURE_RETRY(fsync(descriptor_)) != 0 && errno != EINVAL) throw_file_error("write", path_);
+}
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  File file(path, File::Mode::Read);
+  std::string bytes;
+  char block[1 << 16];
+  while (const std::size_t count = file.read(block)) {
+    bytes.append(block, count);
+    if (bytes.size() > limit) throw Error(fmt::format("{} is larger than the limit of {} bytes", path, limit));
+  }
+  return bytes;
+}
+
+void write_file(const std::string& path, std::string_view bytes) { File(path, File::Mode::Overwrite).write(bytes); }
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  const std::string draft = path + ".tmp";
+  File file(draft, File::Mode::Overwrite);
+  file.write(bytes);
+  file.sync();
+  if (std::rename(draft.c_str(), path.c_str()) != 0) throw_file_error("replace", path);
+  File(std::filesystem::absolute(path).parent_path(), File::Mode::Read).sync();
+}
+
+void make_directory(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw Error(fmt::format("cannot create the directory {}: {}", path, error.message()));
+}
+
+}  // namespace kgen
