@@ -22,15 +22,19 @@ struct CompileOptions {
   bool ptx = false;
   bool lto_ir = false;
   std::string nvidia_arch = "sm_80";
+  bool check_cuda = false;  // Check the CUDA text even if no NVIDIA output is asked for.
+  bool untrusted = false;   // The text is not Warp's own, so start from a clean Clang for each request.
 };
 
 struct CompileRequest {
   std::string kernel_name;
   KernelText cpu;
-  KernelText cuda;  // Needed for the NVIDIA outputs only.
+  KernelText cuda;  // Needed for the NVIDIA outputs and check_cuda only.
 };
 
-// Each output is the same whichever kernels were compiled beside it.
+// Each output is the same whichever kernels were compiled beside it. Its one entry point has C linkage and is called
+// NAME_cpu_kernel_forward or NAME_cuda_kernel_forward. A rejected kernel has no outputs, and one of these reasons:
+// compile_error, missing_forward, undefined_symbol, backend_error, nvrtc_error.
 struct Compiled {
   std::optional<Rejection> rejection;
   std::string llvm_ir;
@@ -41,18 +45,32 @@ struct Compiled {
   std::string lto_ir;  // Raw bytes.
 };
 
+// CPU seconds, over all threads.
+struct CompileTimes {
+  double total = 0;      // Inside compile().
+  double frontend = 0;   // Of that: Clang parsing the text and generating IR.
+  double optimizer = 0;  // Of that: LLVM's optimisation passes.
+};
+
 class Compiler {
  public:
-  // Throws Error if something that the options need is missing, saying how to get it.
+  // Throws Error if something that the options need is missing, saying how to get it, and UsageError for an unknown
+  // level or architecture. Only the constructor touches files: afterwards Clang sees Warp's headers alone, in memory.
   explicit Compiler(const CompileOptions& options);
   ~Compiler();
 
-  // One result per request, in order. Safe to call from many threads at once.
+  // One result per request, in order. Safe to call from many threads at once. Clang stays warm between calls, so
+  // their size does not matter.
   std::vector<Compiled> compile(std::span<const CompileRequest> requests) const;
+
+  CompileTimes times() const;
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// The release of LLVM and Clang that makes the IR, such as "22.1.8".
+std::string llvm_version();
 
 }  // namespace kgen

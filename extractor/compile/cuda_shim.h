@@ -1,0 +1,57 @@
+// The CUDA built-ins that Warp's headers use but declare only for NVIDIA's compilers, written for Clang.
+#pragma once
+
+#include <string_view>
+
+namespace kgen::compile {
+
+inline constexpr std::string_view kCudaShim = R"(
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __cluster_dims__(...) __attribute__((cluster_dims(__VA_ARGS__)))
+#define __maxnreg__(count)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __noinline__ __attribute__((noinline))
+
+// NVRTC rounds square roots correctly; libdevice's sqrtf only approximates unless told otherwise.
+__device_forceinline__ float kgen_sqrtf(float x) { return __builtin_sqrtf(x); }
+#define sqrtf kgen_sqrtf
+
+// A shuffle moves 32 bits, so a wider value goes in two halves.
+#define KGEN_SHUFFLE(name, mode, clamp, T)                                          \
+  __device_forceinline__ T name(unsigned mask, T value, int lane, int width = 32) { \
+    int words[sizeof(T) / 4];                                                       \
+    __builtin_memcpy(words, &value, sizeof(T));                                     \
+    const int control = ((32 - width) << 8) | clamp;                                \
+    for (int& word : words) word = __nvvm_shfl_sync_##mode##_i32(mask, word, lane, control); \
+    __builtin_memcpy(&value, words, sizeof(T));                                     \
+    return value;                                                                   \
+  }
+#define KGEN_WIDE_SHUFFLES(name, mode, clamp)         \
+  KGEN_SHUFFLE(name, mode, clamp, long long)          \
+  KGEN_SHUFFLE(name, mode, clamp, unsigned long long) \
+  KGEN_SHUFFLE(name, mode, clamp, double)
+KGEN_SHUFFLE(__shfl_up_sync, up, 0, int)
+KGEN_SHUFFLE(__shfl_up_sync, up, 0, unsigned)
+KGEN_SHUFFLE(__shfl_up_sync, up, 0, float)
+KGEN_WIDE_SHUFFLES(__shfl_up_sync, up, 0)
+KGEN_WIDE_SHUFFLES(__shfl_down_sync, down, 31)
+KGEN_WIDE_SHUFFLES(__shfl_xor_sync, bfly, 31)
+KGEN_WIDE_SHUFFLES(__shfl_sync, idx, 31)
+
+#define KGEN_ATOMIC(name, operation, T) \
+  __device_forceinline__ T name(T* address, T value) { return __atomic_fetch_##operation(address, value, __ATOMIC_RELAXED); }
+#define KGEN_ATOMICS(name, operation)     \
+  KGEN_ATOMIC(name, operation, unsigned)  \
+  KGEN_ATOMIC(name, operation, long long) \
+  KGEN_ATOMIC(name, operation, unsigned long long)
+KGEN_ATOMICS(atomicMin, min)
+KGEN_ATOMICS(atomicMax, max)
+KGEN_ATOMICS(atomicAnd, and)
+KGEN_ATOMICS(atomicOr, or)
+KGEN_ATOMICS(atomicXor, xor)
+KGEN_ATOMIC(atomicAnd, and, int)
+KGEN_ATOMIC(atomicOr, or, int)
+KGEN_ATOMIC(atomicXor, xor, int)
+)";
+
+}  // namespace kgen::compile

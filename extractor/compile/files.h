@@ -1,0 +1,15 @@
+// Small file helpers for finding and caching what the compiler needs.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace kgen::compile {
+
+// Nothing if the path is not a readable, regular file.
+std::optional<std::string> try_read_file(const std::string& path);
+
+// Nothing if the variable is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+}  // namespace kgen::compile

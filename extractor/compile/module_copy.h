@@ -1,0 +1,28 @@
+// Builds and prints the module of one kernel, so that nothing in it shows what else the context has compiled.
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class Function;
+class Module;
+}  // namespace llvm
+
+namespace kgen::compile {
+
+// Gives the function whose body stands for this one, or null to leave a declaration.
+using BodyOf = llvm::function_ref<llvm::Function*(llvm::Function&)>;
+
+// A new module of `root`, which comes first, and all that it reaches, in order of first use.
+std::unique_ptr<llvm::Module> copy_reachable(llvm::Function& root, BodyOf body_of);
+
+// Gives the module's declarations their bodies, and adds all that those reach.
+void import_bodies(llvm::Module& module, BodyOf body_of);
+
+// The module as text. Renumbers its struct types, whose names belong to the context.
+std::string print_module(llvm::Module& module);
+
+}  // namespace kgen::compile

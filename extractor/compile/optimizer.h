@@ -1,0 +1,40 @@
+// Runs Clang's optimisation pipeline on one kernel at a time.
+//
+// A kernel calls dozens of small functions from Warp's headers, and LLVM simplifies each before it inlines it. The
+// result does not depend on the caller, so it is worked out once and handed to the inliner of every later kernel.
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <memory>
+
+namespace llvm {
+class Function;
+class Module;
+class TargetMachine;
+}  // namespace llvm
+
+namespace kgen::compile {
+
+class Optimizer {
+ public:
+  Optimizer(llvm::TargetMachine& machine, int opt_level);
+  ~Optimizer();
+
+  // Says whether a function is the kernel's own, so that its name may mean something else next time.
+  using IsOwn = llvm::function_ref<bool(const llvm::Function&)>;
+
+  // An optimised module with `forward` as its one entry point, under the name given. `forward` is left as it is.
+  std::unique_ptr<llvm::Module> optimize_kernel(llvm::Function& forward, const std::string& name, IsOwn is_own);
+
+  void optimize_module(llvm::Module& module);
+
+  // CPU time spent in LLVM's passes since the last call.
+  double take_seconds();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kgen::compile

@@ -1,0 +1,114 @@
+#include "extractor/compile/warp_install.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "extractor/compile/files.h"
+#include "support/error.h"
+#include "support/version.h"
+
+namespace kgen::compile {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+// Adds Warp's place in each Python of a virtual or conda environment.
+void add_python_environment(const fs::path& root, std::vector<fs::path>& places) {
+  const auto first = static_cast<std::ptrdiff_t>(places.size());
+  std::error_code ignored;
+  for (const fs::path& python : fs::directory_iterator(root / "lib", ignored)) {
+    if (python.filename().string().starts_with("python")) places.push_back(python / "site-packages/warp/native");
+  }
+  std::sort(places.begin() + first, places.end());
+}
+
+// Where Warp's native folder may be, best first.
+std::vector<fs::path> candidate_folders() {
+  if (const auto chosen = environment("KGEN_WARP_DIR")) return {fs::path(*chosen) / "native", *chosen};
+  std::error_code ignored;
+  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  std::vector<fs::path> places = {prefix / "share/kgen/warp/native"};
+  add_python_environment(prefix / ".venv", places);
+  add_python_environment(prefix.parent_path() / ".venv", places);  // For a build folder such as build/debug.
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (const auto root = environment(variable)) add_python_environment(*root, places);
+  }
+  return places;
+}
+
+std::string version_in(const fs::path& folder) {
+  const std::string text = try_read_file(folder / "version.h").value_or("");
+  const std::size_t open = text.find('"', text.find("WP_VERSION_STRING"));
+  if (open == std::string::npos) return "of an unknown version";
+  return text.substr(open + 1, text.find('"', open + 1) - open - 1);
+}
+
+}  // namespace
+
+std::string find_warp_headers() {
+  std::string problem;
+  for (const fs::path& folder : candidate_folders()) {
+    if (!is_file(folder / "builtin.h")) continue;
+    const std::string version = version_in(folder);
+    if (version == kWarpVersion) return folder;
+    if (problem.empty()) problem = fmt::format("{} holds Warp {}", folder.string(), version);
+  }
+  if (problem.empty()) {
+    const auto chosen = environment("KGEN_WARP_DIR");
+    problem = chosen ? fmt::format("KGEN_WARP_DIR is {}, which has no builtin.h", *chosen) : "none were found";
+  }
+  throw Error(
+      fmt::format("the headers of Warp {0} are needed, but {1}. Run scripts/setup, or run `pip install "
+                  "warp-lang=={0}` and set KGEN_WARP_DIR to the folder of its warp package",
+                  kWarpVersion, problem));
+}
+
+WarpHeaders read_warp_headers(const std::string& folder) {
+  WarpHeaders headers;
+  std::error_code error;
+  for (const fs::path& path : fs::recursive_directory_iterator(folder, error)) {
+    if (path.extension() != ".h") continue;
+    auto text = try_read_file(path);
+    if (!text) throw Error(fmt::format("cannot read Warp's header {}", path.string()));
+    headers.emplace(path.lexically_relative(folder), std::move(*text));
+  }
+  if (error) throw Error(fmt::format("cannot list Warp's headers in {}: {}", folder, error.message()));
+  return headers;
+}
+
+std::string find_libdevice() {
+  if (const auto chosen = environment("KGEN_LIBDEVICE")) {
+    if (!is_file(*chosen)) throw Error(fmt::format("KGEN_LIBDEVICE is {}, which is not a file", *chosen));
+    return *chosen;
+  }
+  for (const fs::path& folder : candidate_folders()) {
+    if (const fs::path path = folder / "libdevice/libdevice.10.bc"; is_file(path)) return path;
+  }
+  if (const auto path = find_in_cuda_toolkit("nvvm/libdevice/libdevice.10.bc")) return *path;
+  throw Error(
+      fmt::format("PTX needs NVIDIA's libdevice.10.bc, which was not found. Install the CUDA toolkit, or run "
+                  "`pip install warp-lang=={}` and set KGEN_LIBDEVICE to the copy in its native/libdevice folder",
+                  kWarpVersion));
+}
+
+std::optional<std::string> find_in_cuda_toolkit(const std::string& relative_path) {
+  std::vector<fs::path> roots;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    if (const auto root = environment(variable)) roots.emplace_back(*root);
+  }
+  roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr"});
+  for (const fs::path& root : roots) {
+    if (is_file(root / relative_path)) return root / relative_path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace kgen::compile
