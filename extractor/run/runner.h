@@ -18,10 +18,17 @@ struct RunOutcome {
   std::vector<Example> examples;
 };
 
-// Safe to call from many threads at once: each call borrows a worker.
+// For one kernel, compiling included. These are a last resort: an endless loop is caught by counting its steps.
+struct RunLimits {
+  double cpu_seconds = 30;
+  int memory_mb = 1024;
+};
+
+// Safe to call from many threads at once: each call borrows a worker. main() must call serve_if_worker().
+// The reasons of its rejections are in rejected.h. It throws Error only if workers cannot start or keep being killed.
 class Runner {
  public:
-  Runner();
+  explicit Runner(RunLimits limits = {});
   ~Runner();
 
   // Picks two examples that take different branches, or rejects a kernel that is not worth keeping.

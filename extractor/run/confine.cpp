@@ -1,0 +1,77 @@
+#include "extractor/run/confine.h"
+
+#include <seccomp.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include "support/error.h"
+
+namespace kgen::run {
+namespace {
+
+constexpr int kAllowedCalls[] = {
+    SCMP_SYS(read),
+    SCMP_SYS(write),
+    SCMP_SYS(sendto),
+    SCMP_SYS(close),
+    SCMP_SYS(brk),
+    SCMP_SYS(mmap),
+    SCMP_SYS(munmap),
+    SCMP_SYS(mremap),
+    SCMP_SYS(mprotect),
+    SCMP_SYS(futex),
+    SCMP_SYS(rt_sigprocmask),
+    SCMP_SYS(rt_sigreturn),
+    SCMP_SYS(sigaltstack),
+    SCMP_SYS(setitimer),
+    SCMP_SYS(getpid),
+    SCMP_SYS(gettid),
+    SCMP_SYS(clock_gettime),
+    SCMP_SYS(getrandom),
+    SCMP_SYS(exit),
+    SCMP_SYS(exit_group),
+    SCMP_SYS(restart_syscall),
+};
+
+void lower_limit(int resource, rlim_t value) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = limit.rlim_max = std::min(limit.rlim_cur, value);
+  if (setrlimit(resource, &limit) != 0) throw Error("cannot set a resource limit");
+}
+
+}  // namespace
+
+void limit_memory(MemoryKind kind, std::size_t bytes) {
+  std::size_t total_pages = 0;
+  std::size_t data_pages = 0;
+  std::size_t other = 0;
+  if (!(std::ifstream("/proc/self/statm") >> total_pages >> other >> other >> other >> other >> data_pages)) {
+    throw Error("cannot read /proc/self/statm");
+  }
+  const bool writable = kind == MemoryKind::Writable;
+  lower_limit(writable ? RLIMIT_DATA : RLIMIT_AS, (writable ? data_pages : total_pages) * getpagesize() + bytes);
+  lower_limit(RLIMIT_CORE, 0);
+}
+
+bool forbid_system_calls(OnForbiddenCall action) {
+  static bool confined_before = false;
+  const bool trap = action == OnForbiddenCall::Trap;
+  scmp_filter_ctx filter = seccomp_init(trap ? SCMP_ACT_TRAP : SCMP_ACT_ERRNO(EPERM));
+  if (filter == nullptr) return false;
+  // The first filter has already given up new privileges, and forbids the call that does so.
+  bool ok = seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, confined_before ? 0 : 1) == 0;
+  for (const int call : kAllowedCalls) ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0) == 0;
+  // A further filter can only forbid more.
+  if (!trap) ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(seccomp), 0) == 0;
+  ok = ok && seccomp_load(filter) == 0;
+  seccomp_release(filter);
+  confined_before = confined_before || ok;
+  return ok;
+}
+
+}  // namespace kgen::run

@@ -1,0 +1,26 @@
+// Limits that a worker puts on itself. None of them can be lifted again.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kgen::run {
+
+enum class MemoryKind : std::uint8_t {
+  Writable,      // Leaves room for wide guards.
+  AddressSpace,  // Holds even against code that maps memory for itself.
+};
+
+// Lets the process grow by `bytes` from its present size, and turns off core dumps.
+void limit_memory(MemoryKind kind, std::size_t bytes);
+
+enum class OnForbiddenCall : std::uint8_t {
+  Fail,  // The call returns EPERM, which libraries cope with.
+  Trap,  // It raises SIGSYS.
+};
+
+// Leaves the process its memory and the descriptors that it holds. It cannot open or inspect files, make sockets,
+// start processes or signal others. False if the system has no seccomp.
+bool forbid_system_calls(OnForbiddenCall action);
+
+}  // namespace kgen::run

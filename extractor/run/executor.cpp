@@ -1,0 +1,249 @@
+#include "extractor/run/executor.h"
+
+#include <fmt/core.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+
+#include "extractor/run/c_runtime.h"
+#include "extractor/run/compare.h"
+#include "extractor/run/guarded_buffer.h"
+#include "extractor/run/rejected.h"
+
+namespace kgen::run {
+namespace {
+
+// Loop iterations in one launch. Counting them gives the same verdict on any machine, which a clock would not.
+constexpr std::uint64_t kMaxSteps = 4'000'000;
+constexpr std::uint64_t kStepsWatchedForCoverage = 2'000;
+constexpr std::size_t kStackBytes = 8 << 20;
+constexpr std::size_t kSignalStackBytes = 256 << 10;
+constexpr std::uint8_t kNotReached = 0xff;
+constexpr std::byte kHugeFill{0x7f};
+
+enum class Stop : std::uint8_t { Finished, Signal, OutOfSteps, OutOfMemory, Assertion };
+
+// The launch in progress. It is global because signal handlers and the kernel's own calls must reach it.
+struct Flight {
+  const LoadedKernel* kernel = nullptr;  // Null between launches.
+  LaunchBounds bounds;
+  std::byte* arguments = nullptr;
+  bool reverse = false;
+  Coverage* coverage = nullptr;
+  std::uint64_t steps = 0;
+  std::uint64_t task = 0;
+  Stop stop = Stop::Finished;
+  siginfo_t signal{};
+};
+Flight flight;
+ucontext_t caller;
+
+// The kernel has a stack of its own, so leaving it in mid-flight unwinds nothing of ours.
+[[noreturn]] void abandon(Stop stop) {
+  flight.stop = stop;
+  setcontext(&caller);
+  std::abort();
+}
+
+void on_signal(int number, siginfo_t* details, void*) {
+  if (flight.kernel == nullptr) _Exit(128 + number);  // A fault of the worker's own.
+  flight.signal = *details;
+  abandon(Stop::Signal);
+}
+
+void collect_decisions() {
+  const std::span<std::uint8_t> decisions = flight.kernel->decisions;
+  int previous = 0;
+  for (std::size_t index = 0; index < decisions.size(); ++index) {
+    if (decisions[index] == kNotReached) continue;
+    const int outcome = decisions[index] & 1;
+    (*flight.coverage)[index] |= (1 << outcome) | (4 << (2 * previous + outcome));
+    decisions[index] = kNotReached;
+    previous = outcome;
+  }
+}
+
+void step() {
+  if (++flight.steps > kMaxSteps) abandon(Stop::OutOfSteps);
+  if (flight.coverage != nullptr && flight.steps <= kStepsWatchedForCoverage) collect_decisions();
+}
+
+void run_threads() {
+  const std::uint64_t threads = flight.bounds.threads;
+  for (std::uint64_t done = 0; done < threads; ++done) {
+    flight.task = flight.reverse ? threads - 1 - done : done;
+    LaunchBounds bounds = flight.bounds;
+    flight.kernel->forward(bounds.bytes.data(), flight.task, flight.arguments);
+    if (flight.coverage != nullptr) collect_decisions();
+  }
+}
+
+void* allocate(std::size_t bytes) {
+  void* memory = std::malloc(bytes);
+  if (memory == nullptr) abandon(Stop::OutOfMemory);
+  return memory;
+}
+
+std::vector<RuntimeSymbol> runtime() {
+  std::vector<RuntimeSymbol> symbols = c_runtime();
+  symbols.push_back(runtime_symbol(kStepFunction, step));
+  symbols.push_back(runtime_symbol("malloc", allocate));
+  symbols.push_back(runtime_symbol("free", std::free));
+  symbols.push_back(runtime_symbol("_wp_assert", +[] { abandon(Stop::Assertion); }));
+  return symbols;
+}
+
+struct PlacedArray {
+  ArrayGeometry geometry;
+  std::byte* data;
+};
+
+}  // namespace
+
+struct Executor::State {
+  Jit jit{runtime()};
+  GuardedBuffer stack{kStackBytes};
+  GuardedBuffer signal_stack{kSignalStackBytes};
+  GuardedBuffer arguments{kMaxArrayBytes};
+  std::deque<GuardedBuffer> buffers;
+  std::vector<PlacedArray> arrays;
+  Layout layout;
+  LoadedKernel kernel;
+  std::vector<std::vector<std::byte>> initial_globals;
+  bool damaged = false;
+
+  // Sets all that the kernel can read, so that no launch sees anything of the one before.
+  std::byte* prepare_memory(const Launch& launch, Placement placement) {
+    const std::byte fill = placement == Placement::AtEnd ? std::byte{0} : kHugeFill;
+    const std::span<std::byte> block = arguments.resize(layout.block_bytes).last(layout.block_bytes);
+    std::ranges::fill(block, std::byte{0});
+    store_values(layout, launch, block.data());
+    arrays.clear();
+    for (int index = 0; index < std::ssize(layout.arrays); ++index) {
+      const ArrayGeometry geometry(layout.arrays[index], launch, placement == Placement::PaddedRows);
+      const std::span<std::byte> pages = buffers[index].resize(geometry.bytes());
+      std::ranges::fill(pages, fill);
+      std::byte* data = placement == Placement::AtStart ? pages.data() : pages.last(geometry.bytes()).data();
+      store_array(layout, index, launch, geometry, data);
+      geometry.describe(reinterpret_cast<std::uintptr_t>(data), &block[layout.arrays[index].offset]);
+      arrays.push_back({geometry, data});
+    }
+    for (std::size_t index = 0; index < kernel.globals.size(); ++index) {
+      std::ranges::copy(initial_globals[index], kernel.globals[index].begin());
+    }
+    std::ranges::fill(kernel.decisions, kNotReached);
+    if (kernel.local_bytes > 0) {
+      // Spilled registers lie between the variables, hence the margin.
+      std::ranges::fill(stack.pages().last(std::min(kStackBytes, 2 * kernel.local_bytes + 8192)), fill);
+    }
+    return block.data();
+  }
+
+  void run_on_own_stack() const {
+    ucontext_t context;
+    getcontext(&context);
+    context.uc_stack = {.ss_sp = stack.pages().data(), .ss_size = kStackBytes};
+    context.uc_link = &caller;
+    makecontext(&context, run_threads, 0);
+    swapcontext(&caller, &context);
+    flight.kernel = nullptr;
+  }
+
+  Rejected explain_memory_fault() {
+    const auto* address = static_cast<const std::byte*>(flight.signal.si_addr);
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+      if (!buffers[index].surrounds(address)) continue;
+      return {reason::kOutOfBounds, fmt::format("thread {} reaches {} of '{}'", flight.task,
+                                                address < arrays[index].data ? "before the start" : "past the end",
+                                                layout.arrays[index].name)};
+    }
+    damaged = true;
+    if (stack.surrounds(address) && address < stack.pages().data()) return {reason::kMemory, "its stack overflows"};
+    return {reason::kCrash, fmt::format("thread {} uses an invalid address", flight.task)};
+  }
+
+  Rejected explain_stop() {
+    if (flight.stop == Stop::OutOfSteps) {
+      return {reason::kTimeout, fmt::format("its loops take more than {} steps", kMaxSteps)};
+    }
+    const int signal = flight.stop == Stop::Signal ? flight.signal.si_signo : 0;
+    if (signal == SIGSEGV || signal == SIGBUS) return explain_memory_fault();
+    if (signal == SIGFPE) return {reason::kCrash, fmt::format("thread {} divides by zero or overflows", flight.task)};
+    damaged = true;
+    if (flight.stop == Stop::OutOfMemory) return {reason::kMemory, "it allocates more memory than allowed"};
+    if (signal == SIGSYS) {
+      return {reason::kForbiddenCall, fmt::format("it makes system call {}", flight.signal.si_syscall)};
+    }
+    return {reason::kCrash,
+            fmt::format("thread {} {}", flight.task, signal == 0 ? "fails an assertion" : "reaches a trap")};
+  }
+
+  // Rejects a write between the rows. It wipes the elements, so read those first.
+  void check_gaps(int index) const {
+    const auto& [geometry, data] = arrays[index];
+    for (std::size_t element = 0; element < geometry.count(); ++element) {
+      std::fill_n(data + geometry.offset_of(element), layout.arrays[index].element_bytes, kHugeFill);
+    }
+    if (std::any_of(data, data + geometry.bytes(), [](std::byte byte) { return byte != kHugeFill; })) {
+      throw Rejected(reason::kOutOfBounds, fmt::format("it writes outside a row of '{}'", layout.arrays[index].name));
+    }
+  }
+};
+
+Executor::Executor() : state_(std::make_unique<State>()) {
+  state_->stack.resize(kStackBytes);
+  const stack_t signal_stack{.ss_sp = state_->signal_stack.resize(kSignalStackBytes).data(),
+                             .ss_size = kSignalStackBytes};
+  sigaltstack(&signal_stack, nullptr);
+  struct sigaction action{};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) sigaction(number, &action, nullptr);
+}
+
+Executor::~Executor() = default;
+
+void Executor::load(const std::string& llvm_ir, const Layout& layout, LoadOptions options) {
+  State& state = *state_;
+  state.layout = layout;
+  state.kernel = state.jit.load(llvm_ir, layout.kernel_name, options);
+  state.initial_globals.clear();
+  for (const auto global : state.kernel.globals) state.initial_globals.emplace_back(global.begin(), global.end());
+  while (state.buffers.size() < layout.arrays.size()) state.buffers.emplace_back(kMaxArrayBytes);
+}
+
+const Layout& Executor::layout() const { return state_->layout; }
+bool Executor::damaged() const { return state_->damaged; }
+
+Execution Executor::run(const Launch& launch, RunStyle style) {
+  State& state = *state_;
+  Execution execution{.coverage = Coverage(style.coverage ? state.kernel.decisions.size() : 0)};
+  flight = {.kernel = &state.kernel,
+            .bounds = launch_bounds(state.layout.launch_rank, launch.dim),
+            .arguments = state.prepare_memory(launch, style.placement),
+            .reverse = style.reverse,
+            .coverage = style.coverage ? &execution.coverage : nullptr};
+  state.run_on_own_stack();
+  if (flight.stop != Stop::Finished) throw state.explain_stop();
+  for (int index = 0; index < std::ssize(state.arrays); ++index) {
+    const auto& [geometry, data] = state.arrays[index];
+    load_changes(state.layout, index, launch, geometry, data, execution.outputs);
+    if (style.placement == Placement::PaddedRows) state.check_gaps(index);
+  }
+  return execution;
+}
+
+std::vector<Argument> Executor::run_guarded(const Launch& launch) {
+  std::vector<Argument> outputs = run(launch, {Placement::AtEnd}).outputs;
+  const std::vector<Argument> again = run(launch, {Placement::AtStart}).outputs;
+  if (const auto difference = first_difference(layout(), launch, outputs, again, Tolerance::Exact)) {
+    throw Rejected(reason::kUninitialized, "it reads memory that nothing has set: on a second run " + *difference);
+  }
+  return outputs;
+}
+
+}  // namespace kgen::run

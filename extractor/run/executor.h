@@ -1,0 +1,58 @@
+// Launches a kernel in this process, on guarded memory. Only workers do that.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "extractor/run/jit.h"
+#include "extractor/run/layout.h"
+
+namespace kgen::run {
+
+// A guard page can touch only one end of an array, so it takes more than one run to watch every edge.
+// Memory that a kernel has no business reading holds zeros under AtEnd, and huge numbers otherwise.
+enum class Placement : std::uint8_t { AtEnd, AtStart, PaddedRows };
+
+struct RunStyle {
+  Placement placement = Placement::AtEnd;
+  bool reverse = false;  // The last thread runs first.
+  bool coverage = false;
+};
+
+// A byte for each decision in the kernel. The kOutcomeBits say which ways it went. The others pair each way with that
+// of the decision before it, which tells the arms of an `elif` apart when all of its conditions are computed at once.
+using Coverage = std::vector<std::uint8_t>;
+inline constexpr std::uint8_t kOutcomeBits = 0b11;
+
+struct Execution {
+  std::vector<Argument> outputs;  // The arrays that changed.
+  Coverage coverage;
+};
+
+// A process has at most one, because it handles the process's faults.
+class Executor {
+ public:
+  Executor();
+  ~Executor();
+
+  // Replaces the kernel loaded before. Throws Rejected.
+  void load(const std::string& llvm_ir, const Layout& layout, LoadOptions options);
+  const Layout& layout() const;
+
+  // Throws Rejected if the kernel faults or its loops take too many steps.
+  Execution run(const Launch& launch, RunStyle style);
+
+  // Runs with guards at each end of the arrays in turn, and rejects a kernel whose two results differ.
+  std::vector<Argument> run_guarded(const Launch& launch);
+
+  // Whether a kernel has failed in a way that may have harmed the process.
+  bool damaged() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kgen::run

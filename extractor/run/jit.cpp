@@ -1,0 +1,156 @@
+#include "extractor/run/jit.h"
+
+#include <fmt/core.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Pass.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
+
+#include "extractor/run/instrument.h"
+#include "extractor/run/rejected.h"
+
+namespace kgen::run {
+namespace {
+
+namespace orc = llvm::orc;
+
+std::unique_ptr<llvm::TargetMachine> make_machine() {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  LLVMInitializeX86AsmParser();
+  const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  std::string problem;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (target == nullptr) throw Error("this LLVM cannot compile for x86-64: " + problem);
+  llvm::TargetOptions options;
+  options.TrapUnreachable = true;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  // A kernel runs for microseconds, so the quickest code generator wins: no optimisation, and FastISel.
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, "x86-64", "", options, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::None));
+}
+
+void keep_first_error(const llvm::DiagnosticInfo* diagnostic, void* destination) {
+  auto& text = *static_cast<std::string*>(destination);
+  if (diagnostic->getSeverity() != llvm::DS_Error || !text.empty()) return;
+  llvm::raw_string_ostream stream(text);
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+}
+
+std::unique_ptr<llvm::Module> parse(const std::string& llvm_ir, llvm::LLVMContext& context, bool verify) {
+  llvm::SMDiagnostic diagnostic;
+  std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(llvm_ir, diagnostic, context);
+  if (!module) {
+    throw Rejected(reason::kBadIr, fmt::format("line {}: {}", diagnostic.getLineNo(), diagnostic.getMessage().str()));
+  }
+  std::string faults;
+  llvm::raw_string_ostream stream(faults);
+  if (verify && llvm::verifyModule(*module, &stream)) throw Rejected(reason::kBadIr, faults);
+  return module;
+}
+
+}  // namespace
+
+// All of it is set up once and serves every kernel.
+struct Jit::State {
+  std::unique_ptr<llvm::TargetMachine> machine = make_machine();
+  llvm::SmallVector<char, 0> object;
+  llvm::raw_svector_ostream object_stream{object};
+  llvm::legacy::PassManager scalarizer;
+  llvm::legacy::PassManager code_generator;
+  orc::ExecutionSession session{
+      llvm::cantFail(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
+  orc::ObjectLinkingLayer linker{session};
+  orc::JITDylib& runtime = session.createBareJITDylib("runtime");
+  orc::JITDylib& kernel = session.createBareJITDylib("kernel");
+  std::string first_error;
+
+  void check(llvm::Error error) {
+    const std::string message = error ? llvm::toString(std::move(error)) : "";
+    if (first_error.empty()) first_error = message;
+    if (!first_error.empty()) throw Rejected(reason::kBadIr, first_error);
+  }
+
+  // Leaves the machine code in `object`.
+  Instrumented compile(const std::string& llvm_ir, std::string_view kernel_name, LoadOptions options) {
+    llvm::LLVMContext context;
+    context.setDiagnosticHandlerCallBack(keep_first_error, &first_error);
+    const std::unique_ptr<llvm::Module> module = parse(llvm_ir, context, options.verify);
+    module->setTargetTriple(machine->getTargetTriple());
+    module->setDataLayout(machine->createDataLayout());
+    scalarizer.run(*module);
+    Instrumented exports = instrument(*module, kernel_name, options.coverage);
+    object.clear();
+    code_generator.run(*module);
+    check(llvm::Error::success());
+    return exports;
+  }
+
+  template <typename T>
+  T* address_of(const std::string& symbol) {
+    auto found = session.lookup(orc::makeJITDylibSearchOrder(&kernel, orc::JITDylibLookupFlags::MatchAllSymbols),
+                                session.intern(symbol));
+    check(found.takeError());
+    return found->getAddress().toPtr<T*>();
+  }
+};
+
+Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State>()) {
+  State& state = *state_;
+  // FastISel gives up on a block at its first short vector, and the general selector takes several times as long.
+  state.scalarizer.add(llvm::createScalarizerPass({.ScalarizeLoadStore = true}));
+  llvm::MCContext* unused = nullptr;
+  if (state.machine->addPassesToEmitMC(state.code_generator, unused, state.object_stream)) {
+    throw InternalError("LLVM cannot emit machine code");
+  }
+  state.session.setErrorReporter([&state](llvm::Error error) {
+    const std::string message = llvm::toString(std::move(error));
+    if (state.first_error.empty()) state.first_error = message;
+  });
+  orc::SymbolMap symbols;
+  for (const RuntimeSymbol& symbol : runtime) {
+    symbols[state.session.intern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
+                                                  llvm::JITSymbolFlags::Exported | llvm::JITSymbolFlags::Callable};
+  }
+  llvm::cantFail(state.runtime.define(orc::absoluteSymbols(std::move(symbols))));
+  state.kernel.addToLinkOrder(state.runtime);
+}
+
+Jit::~Jit() { llvm::consumeError(state_->session.endSession()); }
+
+LoadedKernel Jit::load(const std::string& llvm_ir, std::string_view kernel_name, LoadOptions options) {
+  State& state = *state_;
+  state.first_error.clear();
+  state.check(state.kernel.clear());
+  state.session.getSymbolStringPool()->clearDeadEntries();
+
+  const Instrumented exports = state.compile(llvm_ir, kernel_name, options);
+  const llvm::StringRef object(state.object.data(), state.object.size());
+  state.check(state.linker.add(state.kernel, llvm::MemoryBuffer::getMemBuffer(object, "kernel", false)));
+
+  LoadedKernel kernel{.forward = state.address_of<void(void*, std::size_t, void*)>(exports.forward),
+                      .local_bytes = exports.local_bytes};
+  if (exports.decisions.bytes > 0) {
+    kernel.decisions = {state.address_of<std::uint8_t>(exports.decisions.symbol), exports.decisions.bytes};
+  }
+  for (const Export& global : exports.globals) {
+    kernel.globals.emplace_back(state.address_of<std::byte>(global.symbol), global.bytes);
+  }
+  return kernel;
+}
+
+}  // namespace kgen::run

@@ -1,0 +1,48 @@
+// Turns a kernel's LLVM IR into code in this process, with LLVM ORC.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kgen::run {
+
+// A function of this process that kernels may call.
+struct RuntimeSymbol {
+  const char* name;
+  void* address;
+};
+
+// Loaded code calls this function, which the runtime must provide, at the top of every loop.
+inline constexpr const char* kStepFunction = "kgen.step";
+
+struct LoadOptions {
+  bool verify = true;     // Run LLVM's verifier first, which IR fresh from Clang does not need.
+  bool coverage = false;  // Record decisions.
+};
+
+struct LoadedKernel {
+  void (*forward)(void* bounds, std::size_t task_index, void* arguments) = nullptr;
+  std::span<std::uint8_t> decisions;          // The code stores 0 or 1 here at each branch that it reaches.
+  std::vector<std::span<std::byte>> globals;  // Its writable variables, such as the memory of shared tiles.
+  std::size_t local_bytes = 0;                // The size of all its stack variables together.
+};
+
+class Jit {
+ public:
+  explicit Jit(std::span<const RuntimeSymbol> runtime);
+  ~Jit();
+
+  // Replaces the kernel loaded before. Throws Rejected.
+  LoadedKernel load(const std::string& llvm_ir, std::string_view kernel_name, LoadOptions options);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kgen::run

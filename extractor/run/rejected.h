@@ -1,0 +1,40 @@
+// The reasons for which running a kernel rejects it. Manifests count by these names.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "support/error.h"
+
+namespace kgen::run {
+
+namespace reason {
+inline constexpr const char* kBadIr = "bad_ir";
+inline constexpr const char* kBadLaunch = "bad_launch";
+inline constexpr const char* kCrash = "crash";
+inline constexpr const char* kOutOfBounds = "out_of_bounds";
+inline constexpr const char* kTimeout = "timeout";
+inline constexpr const char* kMemory = "memory";
+inline constexpr const char* kForbiddenCall = "forbidden_call";
+inline constexpr const char* kUninitialized = "uninitialized";
+inline constexpr const char* kOrderDependent = "order_dependent";
+inline constexpr const char* kNotFinite = "not_finite";
+inline constexpr const char* kNotExact = "not_exact";
+inline constexpr const char* kChangesNoArray = "changes_no_array";
+inline constexpr const char* kUnstable = "unstable";
+inline constexpr const char* kIndependentOfInputs = "independent_of_inputs";
+inline constexpr const char* kWrongOutput = "wrong_output";
+}  // namespace reason
+
+// Carries a rejection up to the code that reports it.
+class Rejected : public std::runtime_error {
+ public:
+  Rejected(std::string name, const std::string& detail) : std::runtime_error(detail), reason_(std::move(name)) {}
+  Rejection rejection() const { return {reason_, what()}; }
+
+ private:
+  std::string reason_;
+};
+
+}  // namespace kgen::run

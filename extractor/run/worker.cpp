@@ -1,0 +1,66 @@
+#include "extractor/run/worker.h"
+
+#include <sys/time.h>
+
+#include <cmath>
+
+#include "extractor/run/confine.h"
+#include "extractor/run/examples.h"
+#include "extractor/run/job.h"
+#include "extractor/run/rejected.h"
+#include "extractor/run/worker_pool.h"
+
+namespace kgen::run {
+namespace {
+
+// Bounds whatever LLVM keeps from one module to the next.
+constexpr int kJobsPerWorker = 5000;
+
+// SIGPROF ends the process. The timer counts CPU time, so a busy machine does not bring it closer.
+void limit_cpu_time(double seconds) {
+  const auto microseconds = std::llround(seconds * 1e6);
+  const itimerval timer{.it_value = {microseconds / 1'000'000, microseconds % 1'000'000}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+Reply perform(Executor& executor, const Job& job) {
+  Reply reply;
+  try {
+    const bool choosing = job.task == Task::ChooseExamples;
+    executor.load(job.llvm_ir, job.layout, {.verify = !choosing, .coverage = choosing});
+    if (choosing) {
+      Choice choice = choose_examples(executor, job.launches);
+      return {std::move(choice.outcome), choice.more_launches_may_help};
+    }
+    for (const Launch& launch : job.launches) reply.outcome.examples.push_back({{}, executor.run_guarded(launch)});
+  } catch (const Rejected& rejected) {
+    reply.outcome.rejection = rejected.rejection();
+    reply.retire = reply.outcome.rejection->reason == reason::kBadIr;  // LLVM may have stopped halfway.
+  }
+  return reply;
+}
+
+void serve(const Channel& channel) {
+#ifndef __x86_64__
+  throw Error("records hold x86-64 code, which this machine cannot run; use --verify compile");
+#endif
+  Executor executor;
+  announce_ready(channel);
+  for (int count = 1; const std::optional<std::string> message = channel.receive(); ++count) {
+    const Job job = decode<Job>(*message);
+    if (count == 1) {
+      limit_memory(MemoryKind::Writable, std::size_t{1024} * 1024 * job.limits.memory_mb);
+      // The IR may come from someone else's dataset. Where seccomp is missing, kgen's own kernels must still run.
+      forbid_system_calls(OnForbiddenCall::Fail);
+    }
+    limit_cpu_time(job.limits.cpu_seconds);
+    Reply reply = perform(executor, job);
+    reply.retire = reply.retire || executor.damaged() || count == kJobsPerWorker;
+    channel.send(encode(reply));
+  }
+}
+
+}  // namespace
+}  // namespace kgen::run
+
+void kgen::serve_if_worker(int argc, char** argv) { run::serve_role(argc, argv, run::kKernelRole, run::serve); }
