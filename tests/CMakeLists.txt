@@ -14,3 +14,9 @@ foreach(name ${folders})
     add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endforeach()
+
+# Stands in for NVIDIA's driver in run_tests.
+add_library(mock_cuda SHARED run/mock_cuda/driver.cpp)
+set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock_cuda)
+add_dependencies(run_tests mock_cuda)
+target_compile_definitions(run_tests PRIVATE MOCK_CUDA_FOLDER="$<TARGET_FILE_DIR:mock_cuda>")

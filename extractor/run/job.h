@@ -3,10 +3,12 @@
 
 #include "extractor/run/runner.h"
 #include "extractor/run/wire.h"
+#include "extractor/run/worker_pool.h"
 
 namespace kgen::run {
 
 inline constexpr std::string_view kKernelRole = "run";
+inline constexpr std::string_view kCudaRole = "cuda";
 
 enum class Task : std::uint8_t {
   ChooseExamples,
@@ -16,9 +18,11 @@ enum class Task : std::uint8_t {
 struct Job {
   Task task = Task::RunAll;
   RunLimits limits;
-  std::string llvm_ir;
+  std::string code;  // LLVM IR, or PTX.
   Layout layout;
   std::vector<Launch> launches;
+  bool cooperative = false;  // These two are for CUDA.
+  int shared_bytes = 0;
 };
 
 struct Reply {
@@ -28,10 +32,21 @@ struct Reply {
 };
 
 auto members(Is<Job> auto& it) {
-  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.llvm_ir, it.layout, it.launches);
+  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.cooperative,
+                  it.shared_bytes);
 }
 auto members(Is<Reply> auto& it) {
   return std::tie(it.outcome.rejection, it.outcome.examples, it.more_launches_may_help, it.retire);
 }
+
+// Has one of the pool's workers do the job.
+Reply perform(WorkerPool& pool, const Job& job);
+
+// Completes the job with the examples' launches, has it done, and says how the first example differs, if any does.
+std::optional<Rejection> replay(WorkerPool& pool, Job job, const KernelSignature& signature,
+                                const std::vector<Example>& examples);
+
+// Answers jobs until kgen closes the channel.
+void serve_cuda(const Channel& channel);
 
 }  // namespace kgen::run

@@ -23,11 +23,11 @@ void limit_cpu_time(double seconds) {
   setitimer(ITIMER_PROF, &timer, nullptr);
 }
 
-Reply perform(Executor& executor, const Job& job) {
+Reply run_job(Executor& executor, const Job& job) {
   Reply reply;
   try {
     const bool choosing = job.task == Task::ChooseExamples;
-    executor.load(job.llvm_ir, job.layout, {.verify = !choosing, .coverage = choosing});
+    executor.load(job.code, job.layout, {.verify = !choosing, .coverage = choosing});
     if (choosing) {
       Choice choice = choose_examples(executor, job.launches);
       return {std::move(choice.outcome), choice.more_launches_may_help};
@@ -54,7 +54,7 @@ void serve(const Channel& channel) {
       forbid_system_calls(OnForbiddenCall::Fail);
     }
     limit_cpu_time(job.limits.cpu_seconds);
-    Reply reply = perform(executor, job);
+    Reply reply = run_job(executor, job);
     reply.retire = reply.retire || executor.damaged() || count == kJobsPerWorker;
     channel.send(encode(reply));
   }
@@ -63,4 +63,7 @@ void serve(const Channel& channel) {
 }  // namespace
 }  // namespace kgen::run
 
-void kgen::serve_if_worker(int argc, char** argv) { run::serve_role(argc, argv, run::kKernelRole, run::serve); }
+void kgen::serve_if_worker(int argc, char** argv) {
+  run::serve_role(argc, argv, run::kKernelRole, run::serve);
+  run::serve_role(argc, argv, run::kCudaRole, run::serve_cuda);
+}

@@ -41,7 +41,8 @@ std::vector<std::string> worker_environment() {
   std::vector<std::string> kept = {"GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4"};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name(*entry, std::strcspn(*entry, "="));
-    if (name == "LD_LIBRARY_PATH" || name.ends_with("SAN_OPTIONS")) kept.emplace_back(*entry);
+    if (name == "LD_LIBRARY_PATH" || name.starts_with("CUDA_") || name.ends_with("SAN_OPTIONS"))
+      kept.emplace_back(*entry);
   }
   return kept;
 }
@@ -152,7 +153,7 @@ std::unique_ptr<Worker> WorkerPool::start() {
   std::unique_ptr<Worker> worker = started.get();
   const std::optional<std::string> greeting = worker->channel().receive();
   if (greeting == kReady) return worker;
-  throw Error("a worker process could not start: " + (greeting ? *greeting : explain_death(worker->stop()).detail));
+  throw Error(greeting ? *greeting : "a worker could not start: " + explain_death(worker->stop()).detail);
 }
 
 std::unique_ptr<Worker> WorkerPool::borrow() {
@@ -207,6 +208,7 @@ Rejection explain_death(int status) {
   if (WIFEXITED(status)) return {reason::kCrash, fmt::format("the process exits with status {}", WEXITSTATUS(status))};
   const int signal = WTERMSIG(status);
   if (signal == SIGPROF || signal == SIGXCPU) return {reason::kTimeout, "it needs more CPU time than allowed"};
+  if (signal == SIGALRM) return {reason::kTimeout, "it does not finish in the time allowed"};
   return {reason::kCrash, fmt::format("the process ends with signal {} ({})", signal, strsignal(signal))};
 }
 
