@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "cli/commands.h"
+#include "extractor/run/worker.h"
 #include "support/error.h"
 #include "support/version.h"
 
@@ -44,6 +45,7 @@ int run_command_line(int argc, char** argv) {
 }  // namespace kgen::cli
 
 int main(int argc, char** argv) {
+  kgen::serve_if_worker(argc, argv);
   using namespace kgen::cli;
   try {
     return run_command_line(argc, argv);
