@@ -49,6 +49,20 @@ void initialize_llvm() {
   });
 }
 
+std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target) {
+  initialize_llvm();
+  const llvm::Triple triple(target.triple);
+  std::string problem;
+  const llvm::Target* found = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (found == nullptr) throw InternalError(problem);
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.MCOptions.AsmVerbose = true;
+  return std::unique_ptr<llvm::TargetMachine>(
+      found->createTargetMachine(triple, target.processor, target.features, options, llvm::Reloc::PIC_, std::nullopt,
+                                 *llvm::CodeGenOpt::getLevel(target.opt_level)));
+}
+
 }  // namespace
 
 FatalErrorTrap::FatalErrorTrap() {
@@ -58,17 +72,7 @@ FatalErrorTrap::FatalErrorTrap() {
 
 FatalErrorTrap::~FatalErrorTrap() { trap_is_set = false; }
 
-Backend::Backend(const Target& target, llvm::LLVMContext& context) {
-  initialize_llvm();
-  const llvm::Triple triple(target.triple);
-  std::string problem;
-  const llvm::Target* found = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (found == nullptr) throw InternalError(problem);
-  llvm::TargetOptions options;
-  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  options.MCOptions.AsmVerbose = true;
-  machine_.reset(found->createTargetMachine(triple, target.processor, target.features, options, llvm::Reloc::PIC_,
-                                            std::nullopt, *llvm::CodeGenOpt::getLevel(target.opt_level)));
+Backend::Backend(const Target& target, llvm::LLVMContext& context) : target_(target), machine_(make_machine(target)) {
   context.setDiagnosticHandlerCallBack(collect_error, &errors_);
 }
 
@@ -76,14 +80,17 @@ Backend::~Backend() = default;
 
 std::string Backend::emit(const llvm::Module& module, CodeForm form) {
   const std::unique_ptr<llvm::Module> copy = llvm::CloneModule(module);
+  // NVIDIA's machine numbers calls for as long as it lives, and the numbers show in PTX.
+  const auto fresh = target_.device == Device::Cuda ? make_machine(target_) : nullptr;
+  llvm::TargetMachine& machine = fresh != nullptr ? *fresh : *machine_;
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
   {
     auto passes = std::make_unique<llvm::legacy::PassManager>();
     passes->add(new llvm::TargetLibraryInfoWrapperPass(module.getTargetTriple()));
     using Type = llvm::CodeGenFileType;
-    if (machine_->addPassesToEmitFile(*passes, stream, nullptr,
-                                      form == CodeForm::Object ? Type::ObjectFile : Type::AssemblyFile)) {
+    if (machine.addPassesToEmitFile(*passes, stream, nullptr,
+                                    form == CodeForm::Object ? Type::ObjectFile : Type::AssemblyFile)) {
       throw InternalError("LLVM cannot emit this kind of file");
     }
     llvm::legacy::PassManager* running = passes.release();  // Abandoned if a fatal error interrupts it.

@@ -45,6 +45,7 @@ class Backend {
   std::string emit(const llvm::Module& module, CodeForm form);
 
  private:
+  Target target_;
   std::unique_ptr<llvm::TargetMachine> machine_;
   std::string errors_;
 };

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "extractor/compile/cpu_clock.h"
-#include "extractor/compile/files.h"
 #include "extractor/compile/nvrtc.h"
 #include "extractor/compile/session.h"
+#include "support/file.h"
 
 namespace kgen {
 namespace {
@@ -59,9 +59,9 @@ class SessionPool {
 
 std::string read_libdevice() {
   const std::string path = compile::find_libdevice();
-  auto bitcode = compile::try_read_file(path);
-  if (!bitcode || !bitcode->starts_with("BC")) throw Error(fmt::format("cannot read {} as LLVM bitcode", path));
-  return std::move(*bitcode);
+  std::string bitcode = read_file(path);
+  if (!bitcode.starts_with("BC")) throw Error(fmt::format("{} is not LLVM bitcode, so it cannot be libdevice", path));
+  return bitcode;
 }
 
 std::string* wanted(bool asked_for, std::string& output) { return asked_for ? &output : nullptr; }
@@ -130,6 +130,8 @@ CompileTimes Compiler::times() const {
   const std::lock_guard lock(state_->times_mutex);
   return state_->times;
 }
+
+void check_nvidia_arch(const std::string& arch) { compile::nvidia_target(0, arch); }
 
 std::string llvm_version() {
   unsigned major = 0;

@@ -73,4 +73,7 @@ class Compiler {
 // The release of LLVM and Clang that makes the IR, such as "22.1.8".
 std::string llvm_version();
 
+// Throws UsageError, listing the choices, unless this is an NVIDIA architecture that kgen can compile for.
+void check_nvidia_arch(const std::string& arch);
+
 }  // namespace kgen

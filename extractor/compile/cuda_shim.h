@@ -17,26 +17,26 @@ __device_forceinline__ float kgen_sqrtf(float x) { return __builtin_sqrtf(x); }
 #define sqrtf kgen_sqrtf
 
 // A shuffle moves 32 bits, so a wider value goes in two halves.
-#define KGEN_SHUFFLE(name, mode, clamp, T)                                          \
-  __device_forceinline__ T name(unsigned mask, T value, int lane, int width = 32) { \
-    int words[sizeof(T) / 4];                                                       \
-    __builtin_memcpy(words, &value, sizeof(T));                                     \
-    const int control = ((32 - width) << 8) | clamp;                                \
+#define KGEN_SHUFFLE(name, mode, Lane, clamp, T)                                             \
+  __device_forceinline__ T name(unsigned mask, T value, Lane lane, int width = 32) {         \
+    int words[sizeof(T) / 4];                                                                \
+    __builtin_memcpy(words, &value, sizeof(T));                                              \
+    const int control = ((32 - width) << 8) | clamp;                                         \
     for (int& word : words) word = __nvvm_shfl_sync_##mode##_i32(mask, word, lane, control); \
-    __builtin_memcpy(&value, words, sizeof(T));                                     \
-    return value;                                                                   \
+    __builtin_memcpy(&value, words, sizeof(T));                                              \
+    return value;                                                                            \
   }
-#define KGEN_WIDE_SHUFFLES(name, mode, clamp)         \
-  KGEN_SHUFFLE(name, mode, clamp, long long)          \
-  KGEN_SHUFFLE(name, mode, clamp, unsigned long long) \
-  KGEN_SHUFFLE(name, mode, clamp, double)
-KGEN_SHUFFLE(__shfl_up_sync, up, 0, int)
-KGEN_SHUFFLE(__shfl_up_sync, up, 0, unsigned)
-KGEN_SHUFFLE(__shfl_up_sync, up, 0, float)
-KGEN_WIDE_SHUFFLES(__shfl_up_sync, up, 0)
-KGEN_WIDE_SHUFFLES(__shfl_down_sync, down, 31)
-KGEN_WIDE_SHUFFLES(__shfl_xor_sync, bfly, 31)
-KGEN_WIDE_SHUFFLES(__shfl_sync, idx, 31)
+#define KGEN_WIDE_SHUFFLES(...)                 \
+  KGEN_SHUFFLE(__VA_ARGS__, long long)          \
+  KGEN_SHUFFLE(__VA_ARGS__, unsigned long long) \
+  KGEN_SHUFFLE(__VA_ARGS__, double)
+KGEN_SHUFFLE(__shfl_up_sync, up, unsigned, 0, int)
+KGEN_SHUFFLE(__shfl_up_sync, up, unsigned, 0, unsigned)
+KGEN_SHUFFLE(__shfl_up_sync, up, unsigned, 0, float)
+KGEN_WIDE_SHUFFLES(__shfl_up_sync, up, unsigned, 0)
+KGEN_WIDE_SHUFFLES(__shfl_down_sync, down, unsigned, 31)
+KGEN_WIDE_SHUFFLES(__shfl_xor_sync, bfly, int, 31)
+KGEN_WIDE_SHUFFLES(__shfl_sync, idx, int, 31)
 
 #define KGEN_ATOMIC(name, operation, T) \
   __device_forceinline__ T name(T* address, T value) { return __atomic_fetch_##operation(address, value, __ATOMIC_RELAXED); }

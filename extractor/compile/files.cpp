@@ -1,20 +1,18 @@
 #include "extractor/compile/files.h"
 
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
+
+#include "support/error.h"
+#include "support/file.h"
 
 namespace kgen::compile {
 
 std::optional<std::string> try_read_file(const std::string& path) {
-  std::error_code error;
-  const auto size = std::filesystem::file_size(path, error);
-  if (error) return std::nullopt;
-  std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size))) {
+  try {
+    return read_file(path);
+  } catch (const Error&) {
     return std::nullopt;
   }
-  return bytes;
 }
 
 std::optional<std::string> environment(const char* name) {

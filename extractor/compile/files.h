@@ -6,7 +6,7 @@
 
 namespace kgen::compile {
 
-// Nothing if the path is not a readable, regular file.
+// Nothing if the file cannot be read.
 std::optional<std::string> try_read_file(const std::string& path);
 
 // Nothing if the variable is unset or empty.

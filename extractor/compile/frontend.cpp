@@ -85,7 +85,7 @@ bool has_forward_signature(const clang::FunctionDecl& function, const std::strin
   const clang::CXXRecordDecl* bounds = type(0)->getAsCXXRecordDecl();
   const clang::CXXRecordDecl* arguments = type(2)->getPointeeCXXRecordDecl();
   return bounds != nullptr && bounds->getName() == "launch_bounds_t" && type(1)->isIntegerType() &&
-         arguments != nullptr && arguments->getName() == "wp_args_" + kernel_name;
+         type(2)->isPointerType() && arguments != nullptr && arguments->getName() == "wp_args_" + kernel_name;
 }
 
 }  // namespace
@@ -120,12 +120,14 @@ class Frontend::State {
   std::optional<Rejection> load(const std::string& kernel_name, const KernelText& text) {
     withdraw_declarations();
     if (action_.generator != nullptr) withdraw_code();
+    const std::string name = forward_name(kernel_name, device_);
+    // Text that does not begin as Warp's does keeps C++ linkage here, and is renamed later.
+    const bool as_warp_prints = text.forward.starts_with("void " + name + "(");
     parse("support.cpp", text.support);
-    if (!failed()) parse("forward.cpp", text.forward);
+    if (!failed()) parse("forward.cpp", (as_warp_prints ? "extern \"C\" " : "") + text.forward);
     if (!failed()) instantiate_templates();
     if (failed()) return compile_error();
 
-    const std::string name = forward_name(kernel_name, device_);
     clang::FunctionDecl* forward = find_definition(name);
     if (forward == nullptr) return Rejection{"missing_forward", fmt::format("the text does not define {}", name)};
     if (!has_forward_signature(*forward, kernel_name, device_)) {

@@ -14,7 +14,7 @@
 namespace kgen::compile {
 namespace {
 
-// The name without the numbers that LLVM appends to make it unique: ".str.12" gives ".str".
+// The name without the numbers that LLVM appends to make it unique: "struct.wp::vec_t.12" gives "struct.wp::vec_t".
 llvm::StringRef base_name(llvm::StringRef name) {
   for (;;) {
     const llvm::StringRef rest = name.rtrim("0123456789");
@@ -86,9 +86,11 @@ class Copier final : llvm::ValueMaterializer {
     if (!variable.hasLocalLinkage()) {
       if (llvm::GlobalVariable* present = target_.getNamedGlobal(variable.getName())) return present;
     }
-    auto* copy = new llvm::GlobalVariable(target_, variable.getValueType(), variable.isConstant(),
-                                          variable.getLinkage(), nullptr, base_name(variable.getName()), nullptr,
-                                          variable.getThreadLocalMode(), variable.getAddressSpace());
+    // Clang numbers its private constants across kernels, and for NVIDIA without a dot.
+    const llvm::StringRef name = variable.getName().rtrim(variable.hasPrivateLinkage() ? ".0123456789" : "");
+    auto* copy =
+        new llvm::GlobalVariable(target_, variable.getValueType(), variable.isConstant(), variable.getLinkage(),
+                                 nullptr, name, nullptr, variable.getThreadLocalMode(), variable.getAddressSpace());
     copy->copyAttributesFrom(&variable);
     copy_comdat(variable, *copy);
     if (variable.hasInitializer()) pending_.emplace_back(copy, &variable);

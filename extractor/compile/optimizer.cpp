@@ -15,6 +15,8 @@
 namespace kgen::compile {
 namespace {
 
+constexpr int kDeepestWrapper = 4;  // Also ends the search in one that calls itself.
+
 // A list of passes that can be cut in two.
 struct Passes : llvm::ModulePassManager {
   Passes() = default;
@@ -139,7 +141,8 @@ class Optimizer::State {
     if (const auto known = helpers_.find(function.getName()); known != helpers_.end()) return known->second != nullptr;
     if (is_own(function)) return false;
     std::unique_ptr<llvm::Module>& home = helpers_[function.getName()];  // Stays null if it calls itself.
-    if (!stands_alone(function, is_own)) return false;
+    // Forced inlining comes before simplification.
+    if (function.hasFnAttribute(llvm::Attribute::AlwaysInline) || !stands_alone(function, is_own)) return false;
 
     auto module = copy_without_helpers(function, is_own);
     llvm::Function& helper = *module->begin();
@@ -154,14 +157,19 @@ class Optimizer::State {
     return true;
   }
 
-  // LLVM treats variables and internal functions according to all their uses, and forced inlining comes early.
-  bool stands_alone(llvm::Function& function, IsOwn is_own) {
-    if (function.hasFnAttribute(llvm::Attribute::AlwaysInline)) return false;
+  // LLVM treats variables and internal functions according to all their uses, so a helper must use none. The
+  // exception is a wrapper that is always inlined, as CUDA's built-ins are.
+  bool stands_alone(llvm::Function& function, IsOwn is_own, int wrapper_depth = 0) {
     for (llvm::Instruction& instruction : llvm::instructions(function)) {
       for (llvm::Value* operand : instruction.operands()) {
         if (!llvm::isa<llvm::Constant>(operand) || llvm::isa<llvm::ConstantData>(operand)) continue;
         auto* callee = llvm::dyn_cast<llvm::Function>(operand);
-        if (callee == nullptr || !(callee->isDeclaration() || prepare_helper(*callee, is_own))) return false;
+        if (callee == nullptr) return false;
+        if (callee->isDeclaration() || prepare_helper(*callee, is_own)) continue;
+        const bool is_wrapper = callee->hasFnAttribute(llvm::Attribute::AlwaysInline) && !is_own(*callee);
+        if (!is_wrapper || wrapper_depth == kDeepestWrapper || !stands_alone(*callee, is_own, wrapper_depth + 1)) {
+          return false;
+        }
       }
     }
     return true;

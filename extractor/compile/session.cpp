@@ -28,6 +28,16 @@ std::optional<Rejection> find_undefined(const llvm::Module& module, llvm::functi
   return std::nullopt;
 }
 
+// Warp declares it as bytes and keeps 16-byte values in it. NVRTC aligns it for them unasked; Clang does not.
+void align_dynamic_shared_memory(llvm::Module& module) {
+  constexpr unsigned kSharedAddressSpace = 3;
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.isDeclaration() && variable.getAddressSpace() == kSharedAddressSpace) {
+      variable.setAlignment(llvm::Align(16));
+    }
+  }
+}
+
 [[noreturn]] void refuse_libdevice(llvm::Error error) {
   throw Error(fmt::format("libdevice is damaged ({}): install Warp or the CUDA toolkit again",
                           llvm::toString(std::move(error))));
@@ -54,6 +64,7 @@ struct Session::State {
     if (auto missing = find_undefined(*module, [](llvm::StringRef name) { return !name.starts_with("_Z"); })) {
       return missing;
     }
+    if (device == Device::Cuda) align_dynamic_shared_memory(*module);
     if (outputs.ir != nullptr) *outputs.ir = print_module(*module);
     if (libdevice != nullptr) {
       link_libdevice(*module);

@@ -74,7 +74,7 @@ Target nvidia_target(int opt_level, const std::string& arch) {
   throw UsageError(fmt::format("unknown NVIDIA architecture '{}': choose one of {}", arch, known));
 }
 
-std::vector<std::string> nvidia_architectures() {
+std::vector<std::string> nvidia_architecture_names() {
   std::vector<std::string> names;
   for (const auto& architecture : kNvidiaArchitectures) names.emplace_back(architecture.first);
   return names;

@@ -21,7 +21,7 @@ struct Target {
 Target cpu_target(int opt_level);
 Target nvidia_target(int opt_level, const std::string& arch);
 
-std::vector<std::string> nvidia_architectures();
+std::vector<std::string> nvidia_architecture_names();
 
 // Options for `clang -cc1`, without files or folders.
 std::vector<std::string> clang_flags(const Target& target);

@@ -8,6 +8,7 @@
 
 #include "extractor/compile/files.h"
 #include "support/error.h"
+#include "support/file.h"
 #include "support/version.h"
 
 namespace kgen::compile {
@@ -75,10 +76,7 @@ WarpHeaders read_warp_headers(const std::string& folder) {
   WarpHeaders headers;
   std::error_code error;
   for (const fs::path& path : fs::recursive_directory_iterator(folder, error)) {
-    if (path.extension() != ".h") continue;
-    auto text = try_read_file(path);
-    if (!text) throw Error(fmt::format("cannot read Warp's header {}", path.string()));
-    headers.emplace(path.lexically_relative(folder), std::move(*text));
+    if (path.extension() == ".h") headers.emplace(path.lexically_relative(folder), read_file(path));
   }
   if (error) throw Error(fmt::format("cannot list Warp's headers in {}: {}", folder, error.message()));
   return headers;
