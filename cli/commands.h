@@ -3,4 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
-namespace kgen::cli {}  // namespace kgen::cli
+namespace kgen::cli {
+
+void add_toolchain_command(CLI::App& app);
+
+}  // namespace kgen::cli

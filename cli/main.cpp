@@ -14,7 +14,7 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
-void add_commands([[maybe_unused]] CLI::App& app) {}
+void add_commands(CLI::App& app) { add_toolchain_command(app); }
 
 int report(std::string_view message, int status) {
   std::fflush(stdout);

@@ -159,11 +159,10 @@ TEST(CpuCode, IsGenericAndUnfused) {
   EXPECT_THAT(result.object, StartsWith("\177ELF"));
 }
 
-TEST(CpuCode, ShowsNoPathOfThisMachine) {
+TEST(CpuCode, NamesHeadersWithoutTheirPlaceOnThisMachine) {
   const Compiled result =
-      compile_one(Compiler({.llvm_ir = true}), kernel_with(R"(printf("%s %s", __FILE__, __BASE_FILE__);)"));
-  EXPECT_THAT(result.llvm_ir, HasSubstr("c\"forward.cpp\\00\""));
-  EXPECT_THAT(result.llvm_ir, Not(HasSubstr("/")));
+      compile_one(Compiler({.llvm_ir = true}), kernel_with("wp::slice_assert_step_nonzero(wp::slice_t(0, 1, i));"));
+  EXPECT_THAT(result.llvm_ir, HasSubstr(R"(c"warp/native/builtin.h\00")"));
 }
 
 TEST(GpuCode, HasRealAtomicsAndLinkedMath) {
