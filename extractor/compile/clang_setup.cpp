@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include "extractor/compile/cuda_shim.h"
 #include "extractor/compile/header_cache.h"
 #include "support/error.h"
 #include "support/hash.h"
@@ -45,8 +46,9 @@ class PrecompileAction : public clang::ASTFrontendAction {
 
 }  // namespace
 
-ClangSetup::ClangSetup(Target target, const WarpHeaders& headers)
-    : target_(std::move(target)), headers_(headers), prelude_(clang_prelude(target_.device)) {
+ClangSetup::ClangSetup(Target target, WarpHeaders headers)
+    : target_(std::move(target)), headers_(std::move(headers)), prelude_(clang_prelude(target_.device)) {
+  if (target_.device == Device::Cuda) adapt_for_clang_cuda(headers_);
   std::string key = clang::getClangFullVersion() + prelude_;
   for (const std::string& flag : all_flags(target_)) key += flag + ' ';
   for (const auto& [name, text] : headers_) key += name + hex64(hash64(text));

@@ -15,8 +15,8 @@ namespace kgen::compile {
 
 class ClangSetup {
  public:
-  // Precompiles the headers unless the cache has them. `headers` must outlive this.
-  ClangSetup(Target target, const WarpHeaders& headers);
+  // Precompiles the headers unless the cache has them.
+  ClangSetup(Target target, WarpHeaders headers);
 
   const Target& target() const { return target_; }
 
@@ -29,7 +29,7 @@ class ClangSetup {
   std::string precompile() const;
 
   Target target_;
-  const WarpHeaders& headers_;
+  WarpHeaders headers_;
   std::string prelude_;
   std::string precompiled_;
 };

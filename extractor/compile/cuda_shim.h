@@ -1,16 +1,27 @@
-// The CUDA built-ins that Warp's headers use but declare only for NVIDIA's compilers, written for Clang.
+// Makes Warp's headers mean to Clang what they mean to NVRTC.
 #pragma once
 
 #include <string_view>
 
+#include "extractor/compile/warp_install.h"
+
 namespace kgen::compile {
 
+// Mends the headers, in memory, where a macro cannot. Every line keeps its number.
+void adapt_for_clang_cuda(WarpHeaders& headers);
+
+// The built-ins that Warp's headers use but declare only for NVIDIA's compilers.
 inline constexpr std::string_view kCudaShim = R"(
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __cluster_dims__(...) __attribute__((cluster_dims(__VA_ARGS__)))
 #define __maxnreg__(count)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __noinline__ __attribute__((noinline))
+
+template <typename T> struct kgen_bytes { using type = T; alignas(T) char bytes[sizeof(T)]; };
+#define KGEN_SHARED(name, T) \
+  __shared__ kgen_bytes<T> name##_bytes; \
+  auto& name = reinterpret_cast<typename kgen_bytes<T>::type&>(name##_bytes)
 
 // NVRTC rounds square roots correctly; libdevice's sqrtf only approximates unless told otherwise.
 __device_forceinline__ float kgen_sqrtf(float x) { return __builtin_sqrtf(x); }

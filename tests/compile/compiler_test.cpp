@@ -182,6 +182,22 @@ TEST(GpuCode, AlignsTheMemoryOfTiles) {
   EXPECT_THAT(result.ptx, HasSubstr(".extern .shared .align 16 "));
 }
 
+TEST(GpuCode, SharesVectorsWithinABlock) {
+  const Compiled result = compile_one(Compiler({.ptx = true}), kernel_with(R"(
+      auto points = wp::tile<wp::vec_t<3, float>>(wp::vec_t<3, float>(x.data[i]));
+      x.data[0] = wp::tile_sum(points).data[0][1];)"));
+  EXPECT_EQ(verdict(result), "accepted");
+  EXPECT_THAT(result.ptx, HasSubstr("shfl.sync.down"));
+}
+
+// Warp's stand-ins for Clang would compile to a kernel that reads zeros.
+TEST(GpuCode, IsRefusedForTextures) {
+  const CompileRequest request =
+      storing("wp::texture_sample<float>(*reinterpret_cast<wp::texture1d_t*>(x.data), 0.5f, -1.0f)");
+  EXPECT_THAT(verdict(compile_one(Compiler({.nvvm_ir = true}), request)),
+              StartsWith("undefined_symbol: float wp::tex1D"));
+}
+
 TEST(Options, ThatCannotWorkAreRefusedAtOnce) {
   EXPECT_THROW(Compiler({.opt_level = 4}), UsageError);
   EXPECT_THROW(Compiler({.ptx = true, .nvidia_arch = "gfx90a"}), UsageError);
