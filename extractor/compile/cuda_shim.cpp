@@ -1,5 +1,6 @@
 #include "extractor/compile/cuda_shim.h"
 
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 namespace kgen::compile {
