@@ -20,6 +20,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 include(cmake/Llvm.cmake)
 

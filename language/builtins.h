@@ -5,7 +5,9 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
+#include "language/type_pattern.h"
 #include "language/types.h"
 
 namespace kgen {
@@ -15,8 +17,38 @@ struct Interval {
   double high = std::numeric_limits<double>::infinity();
 };
 
+// One row of the table; builtin_table.cpp explains the notation.
+struct BuiltinRow {
+  std::string_view name;
+  std::string_view signatures;
+  Interval safe_range;
+};
+std::span<const BuiltinRow> builtin_rows();
+
+struct BuiltinParameter {
+  std::string_view name;
+  TypePattern pattern;
+  std::string_view default_value;  // A Python literal, or empty.
+};
+
+struct BuiltinOverload {
+  std::vector<BuiltinParameter> parameters;
+  std::vector<TypePattern> results;
+  std::string_view native_name;  // As in C++, without wp::.
+  bool global = false;           // Outside the wp:: namespace.
+};
+
+struct Builtin {
+  std::string_view name;
+  std::vector<BuiltinOverload> overloads;  // Empty where lowering has a rule of its own.
+  Interval safe_range;
+  bool exported = true;  // An attribute of the Python module, so usable as a value and without `wp.`.
+};
+
+const Builtin* find_builtin(std::string_view name);
+
 // The result of `wp.name(arguments...)`, or nothing if no overload takes those positional arguments.
-// Operators go by their builtin's name: "add", "mul", "floordiv", "bit_and".
+// Operators go by their builtin's name: "add", "mul", "floordiv", "bit_and". Several results make a tuple.
 std::optional<Type> builtin_result(std::string_view name, std::span<const Type> arguments);
 
 // The values of the builtin's first argument for which its result is finite and well conditioned.

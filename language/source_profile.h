@@ -7,6 +7,11 @@
 
 namespace kgen {
 
+namespace syntax {
+struct Node;
+struct Tree;
+}  // namespace syntax
+
 // What a record's metadata says about its python_source, from the syntax alone.
 struct SourceProfile {
   std::string kernel_name;
@@ -17,5 +22,6 @@ struct SourceProfile {
 
 // Throws Refusal if the text does not parse or holds no kernel.
 SourceProfile profile_source(std::string_view python_source);
+SourceProfile profile_kernel(const syntax::Tree& tree, const syntax::Node& kernel);
 
 }  // namespace kgen

@@ -59,6 +59,12 @@ std::string_view scalar_name(Scalar scalar) { return info(scalar).name; }
 Type Type::array(const Type& element, int rank) {
   return {TypeKind::Array, Scalar::Bool, rank, 1, std::make_shared<Type>(element)};
 }
+Type Type::indexed_array(const Type& element, int rank) {
+  return {TypeKind::Array, Scalar::Bool, rank, 0, std::make_shared<Type>(element)};
+}
+Type Type::fixed_array(const Type& element, int rank, int size) {
+  return {TypeKind::Array, Scalar::Bool, rank, -size, std::make_shared<Type>(element)};
+}
 Type Type::tuple(std::vector<Type> members) {
   return {TypeKind::Tuple, Scalar::Bool, 1, 1, std::make_shared<std::vector<Type>>(std::move(members))};
 }
@@ -66,8 +72,8 @@ Type Type::of_struct(std::shared_ptr<const StructType> definition) {
   return {TypeKind::Struct, Scalar::Bool, 1, 1, std::move(definition)};
 }
 Type Type::of_tile(std::shared_ptr<TileType> tile) { return {TypeKind::Tile, Scalar::Bool, 1, 1, std::move(tile)}; }
-Type Type::opaque(std::string_view native_name) {
-  return {TypeKind::Opaque, Scalar::Bool, 1, 1, std::make_shared<std::string>(native_name)};
+Type Type::opaque(std::string_view name) {
+  return {TypeKind::Opaque, Scalar::Bool, 1, 1, std::make_shared<std::string>(name)};
 }
 
 const Type& Type::element() const {
@@ -92,6 +98,12 @@ bool Type::operator==(const Type& other) const {
       return std::equal(members().begin(), members().end(), other.members().begin(), other.members().end());
     default: return true;
   }
+}
+
+bool same_for_warp(const Type& left, const Type& right) {
+  if (left.kind() != right.kind() || left.is(TypeKind::Tuple)) return false;
+  if (left.is(TypeKind::Array) && left.array_kind() != right.array_kind()) return false;
+  return left.is(TypeKind::Array) || left.is(TypeKind::Tile) ? left.element() == right.element() : left == right;
 }
 
 std::string python_name(const Type& type) {

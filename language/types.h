@@ -45,6 +45,8 @@ enum class TypeKind : std::uint8_t {
   Opaque,  // A native type that kernels only pass around, such as a range or a mesh query.
 };
 
+enum class ArrayKind : std::uint8_t { Plain, Indexed, Fixed };
+
 struct StructType;
 struct TileType;
 
@@ -58,14 +60,18 @@ class Type {
   static Type quaternion(Scalar scalar) { return {TypeKind::Quaternion, scalar, 4, 1}; }
   static Type transform(Scalar scalar) { return {TypeKind::Transform, scalar, 7, 1}; }
   static Type array(const Type& element, int rank = 1);
+  static Type indexed_array(const Type& element, int rank);
+  static Type fixed_array(const Type& element, int rank, int size);  // A local array from wp.zeros().
   static Type tuple(std::vector<Type> members);
   static Type of_struct(std::shared_ptr<const StructType> definition);
   static Type of_tile(std::shared_ptr<TileType> tile);
-  static Type opaque(std::string_view native_name);
+  static Type opaque(std::string_view name);
 
   TypeKind kind() const { return kind_; }
   bool is(TypeKind kind) const { return kind_ == kind; }
   bool is_composite() const { return kind_ >= TypeKind::Vector && kind_ <= TypeKind::Transform; }
+  bool is_integer_scalar() const { return kind_ == TypeKind::Scalar && is_integer(scalar_); }
+  bool is_opaque(std::string_view name) const { return kind_ == TypeKind::Opaque && opaque_name() == name; }
   bool is_numeric() const { return kind_ == TypeKind::Scalar || is_composite(); }
 
   // Numeric types. A vector, quaternion or transform is one column.
@@ -77,6 +83,10 @@ class Type {
 
   int rank() const { return rows_; }  // Arrays.
   const Type& element() const;        // Arrays and tiles.
+  ArrayKind array_kind() const {
+    return columns_ < 0 ? ArrayKind::Fixed : columns_ == 0 ? ArrayKind::Indexed : ArrayKind::Plain;
+  }
+  int fixed_size() const { return -columns_; }
   std::span<const Type> members() const;
   const StructType& structure() const;
   TileType& tile() const;  // Mutable: a later use can move a tile into shared memory.
@@ -115,6 +125,9 @@ struct TileType {
   bool shared = false;  // In shared memory rather than in registers.
   bool owner = true;    // False for a view of another tile.
 };
+
+// Warp's looser equality, which ignores the rank of an array and the shape of a tile.
+bool same_for_warp(const Type& left, const Type& right);
 
 // The type as people write it in a kernel: "float", "wp.vec3", "wp.array2d[wp.uint8]".
 std::string python_name(const Type& type);

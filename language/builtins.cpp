@@ -1,0 +1,94 @@
+#include "language/builtins.h"
+
+#include <unordered_map>
+
+#include "support/error.h"
+
+namespace kgen {
+namespace {
+
+bool accept(std::string_view& text, std::string_view expected) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  if (!text.starts_with(expected)) return false;
+  text.remove_prefix(expected.size());
+  return true;
+}
+
+std::string_view take_until(std::string_view& text, std::string_view ends) {
+  const std::string_view word = text.substr(0, text.find_first_of(ends));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+// overload: ','.(NAME ': ' pattern ['=' literal])* '->' ','.pattern* ['as ' ['::'] NAME]
+BuiltinOverload take_overload(std::string_view& text, std::string_view name) {
+  BuiltinOverload overload{.native_name = name};
+  while (!accept(text, "->")) {
+    const std::string_view parameter = take_until(text, ":");
+    if (!accept(text, ": ")) throw InternalError("bad signature for " + std::string(name));
+    overload.parameters.push_back({parameter, TypePattern::take(text)});
+    if (accept(text, "=")) overload.parameters.back().default_value = take_until(text, ", ");
+    accept(text, ",");
+  }
+  if (!accept(text, "void")) {
+    do {
+      accept(text, "");
+      overload.results.push_back(TypePattern::take(text));
+    } while (accept(text, ","));
+  }
+  if (accept(text, "as ")) {
+    overload.global = accept(text, "::");
+    overload.native_name = take_until(text, " ");
+  }
+  return overload;
+}
+
+std::unordered_map<std::string_view, Builtin> read_table() {
+  std::unordered_map<std::string_view, Builtin> table;
+  for (BuiltinRow row : builtin_rows()) {
+    const bool exported = !accept(row.name, "_");
+    Builtin& builtin = table[row.name] = {row.name, {}, row.safe_range, exported};
+    while (!row.signatures.empty()) {
+      builtin.overloads.push_back(take_overload(row.signatures, row.name));
+      accept(row.signatures, "|");
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+const Builtin* find_builtin(std::string_view name) {
+  static const auto kTable = read_table();
+  const auto found = kTable.find(name);
+  return found == kTable.end() ? nullptr : &found->second;
+}
+
+std::optional<Type> builtin_result(std::string_view name, std::span<const Type> arguments) {
+  const Builtin* builtin = find_builtin(name);
+  if (builtin == nullptr) return std::nullopt;
+  for (const BuiltinOverload& overload : builtin->overloads) {
+    PatternBindings bindings;
+    bool matches = arguments.size() <= overload.parameters.size();
+    for (std::size_t index = 0; matches && index < overload.parameters.size(); ++index) {
+      const BuiltinParameter& parameter = overload.parameters[index];
+      matches = index < arguments.size() ? parameter.pattern.match(arguments[index], bindings)
+                                         : !parameter.default_value.empty();
+    }
+    if (!matches) continue;
+    if (overload.results.size() <= 1)
+      return overload.results.empty() ? Type() : overload.results[0].instantiate(bindings);
+    std::vector<Type> results;
+    results.reserve(overload.results.size());
+    for (const TypePattern& result : overload.results) results.push_back(result.instantiate(bindings));
+    return Type::tuple(std::move(results));
+  }
+  return std::nullopt;
+}
+
+Interval builtin_safe_range(std::string_view name) {
+  const Builtin* builtin = find_builtin(name);
+  return builtin != nullptr ? builtin->safe_range : Interval{};
+}
+
+}  // namespace kgen

@@ -1,0 +1,24 @@
+// The opaque types of Warp 1.17: what kernels get from builtins and pass back to them.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "language/types.h"
+
+namespace kgen {
+
+struct NativeType {
+  std::string_view name;         // Type::opaque_name(). One that starts with a capital is also wp.<name>.
+  std::string_view native_name;  // As in C++, without wp::.
+  std::string_view hash_code;    // Stands for the type in a struct's hash; empty if no field can have it.
+  std::string_view erases_to;    // The general type that this kind of query passes as.
+  std::vector<NamedType> fields;
+};
+
+const NativeType* find_native_type(std::string_view name);
+
+// The general type for a particular kind of query; any other type as it is.
+Type erased(const Type& type);
+
+}  // namespace kgen

@@ -1,0 +1,26 @@
+// UTF-8 text, treated as Python treats a str.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kgen {
+
+bool is_ascii(std::string_view text);
+void append_utf8(std::string& text, char32_t code_point);
+
+// Removes the first character from the text, which must not be empty. A byte that is not UTF-8 gives -1.
+int take_code_point(std::string_view& text);
+
+// The offset of the first byte that is not UTF-8, or npos.
+std::size_t find_invalid_utf8(std::string_view text);
+
+int count_code_points(std::string_view text);
+
+// str.strip(), which removes Unicode spaces too.
+std::string_view python_strip(std::string_view text);
+
+// True if Python takes the word as an identifier and does not respell it (by NFKC).
+bool is_stable_identifier(std::string_view word);
+
+}  // namespace kgen
