@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "schemas/record.h"
+#include "schemas/rejected_kernel.h"
 #include "schemas/targets.h"
 #include "support/checksum.h"
 #include "support/error.h"
@@ -112,15 +113,20 @@ Metadata parse_metadata(const Fields& fields, bool legacy) {
   return metadata;
 }
 
-}  // namespace
-
-Record parse_record(std::string_view json) {
+// Valid until this thread's next call.
+Fields parse_object(std::string_view json) {
   thread_local simdjson::dom::parser parser;
   element root;
   if (const simdjson::error_code error = parser.parse(json.data(), json.size()).get(root)) {
     throw Error(std::string("not valid JSON: ") + simdjson::error_message(error));
   }
-  const Fields fields(root, "");
+  return {root, ""};
+}
+
+}  // namespace
+
+Record parse_record(std::string_view json) {
+  const Fields fields = parse_object(json);
   Record record;
   record.python_source = fields.text("python_source");
   const Fields metadata(fields.at("metadata"), "metadata");
@@ -137,6 +143,15 @@ Record parse_record(std::string_view json) {
   }
   if (fields.has("examples")) record.examples = parse_examples(fields.list("examples"));
   return record;
+}
+
+RejectedKernel parse_rejected_kernel(std::string_view json) {
+  const Fields fields = parse_object(json);
+  return {fields.count("index"),
+          {fields.text("reason"), fields.text("detail")},
+          fields.text("category"),
+          parse_hex64(fields.text("structure")),
+          fields.text("python_source")};
 }
 
 }  // namespace kgen

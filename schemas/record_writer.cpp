@@ -1,5 +1,6 @@
 #include "schemas/json_writer.h"
 #include "schemas/record.h"
+#include "schemas/rejected_kernel.h"
 #include "schemas/targets.h"
 #include "support/hash.h"
 
@@ -72,6 +73,19 @@ void append_record(std::string& out, const Record& record, Layout layout) {
   }
   if (record.examples) write_examples(json.key("examples"), *record.examples);
   write_metadata(json.key("metadata"), record.metadata);
+  json.end_object();
+  out += '\n';
+}
+
+void append_rejected_kernel(std::string& out, const RejectedKernel& kernel) {
+  JsonWriter json(out);
+  json.begin_object();
+  json.key("index").integer(static_cast<std::int64_t>(kernel.index));
+  json.key("reason").string(kernel.rejection.reason);
+  json.key("detail").string(kernel.rejection.detail);
+  json.key("category").string(kernel.category);
+  json.key("structure").string(kernel.structure ? hex64(*kernel.structure) : "");
+  json.key("python_source").string(kernel.python_source);
   json.end_object();
   out += '\n';
 }

@@ -52,7 +52,7 @@ std::optional<Number> parse_number(std::string_view text) {
 }
 
 // Arrow reads integers as signed 64-bit.
-std::uint64_t parse_count(std::string_view text, std::int64_t low,
+std::uint64_t parse_whole(std::string_view text, std::int64_t low,
                           std::int64_t high = std::numeric_limits<std::int64_t>::max()) {
   const auto value = parse_number<std::int64_t>(text);
   if (!value || *value < low || *value > high) {
@@ -138,7 +138,7 @@ struct Setting {
 
 constexpr Setting kSettings[] = {
     {"seed", [](const Settings& s) { return fmt::to_string(s.seed); },
-     [](Settings& s, std::string_view text) { s.seed = parse_count(text, 0); }},
+     [](Settings& s, std::string_view text) { s.seed = parse_whole(text, 0); }},
     {"categories", [](const Settings& s) { return weights_text(s.generator.categories); },
      [](Settings& s, std::string_view text) { s.generator.categories = parse_weights(text); }},
     {"features", [](const Settings& s) { return weights_text(s.generator.features); },
@@ -159,9 +159,9 @@ constexpr Setting kSettings[] = {
     {"split", [](const Settings& s) { return fmt::to_string(fmt::join(s.split, ",")); },
      [](Settings& s, std::string_view text) { s.split = parse_split(text); }},
     {"file-bytes", [](const Settings& s) { return fmt::to_string(s.file_bytes); },
-     [](Settings& s, std::string_view text) { s.file_bytes = parse_count(text, 1); }},
+     [](Settings& s, std::string_view text) { s.file_bytes = parse_whole(text, 1); }},
     {"folder-records", [](const Settings& s) { return fmt::to_string(s.folder_records); },
-     [](Settings& s, std::string_view text) { s.folder_records = parse_count(text, 1, 10'000); }},
+     [](Settings& s, std::string_view text) { s.folder_records = parse_whole(text, 1, 10'000); }},
 };
 
 }  // namespace
@@ -202,6 +202,14 @@ void apply_setting(Settings& settings, std::string_view name, std::string_view v
     setting.set(settings, trimmed(value));
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("--{}: {}", name, error.what()));
+  }
+}
+
+std::uint64_t parse_count(std::string_view flag, std::string_view text, std::int64_t low) {
+  try {
+    return parse_whole(text, low);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", flag, error.what()));
   }
 }
 

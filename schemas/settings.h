@@ -62,6 +62,9 @@ std::vector<SettingText> describe(const Settings& settings);
 // Throws UsageError, naming the choices, for a bad name or value. The generators check their own names later.
 void apply_setting(Settings& settings, std::string_view name, std::string_view value);
 
+// A flag's value: decimal, at least `low`, and below 2^63. Throws UsageError.
+std::uint64_t parse_count(std::string_view flag, std::string_view text, std::int64_t low);
+
 // Such as "--seed 1 (not 2)", for each setting where `actual` is not `wanted`; empty if they agree.
 std::string describe_differences(const Settings& actual, const Settings& wanted);
 

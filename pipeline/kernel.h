@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "extractor/translate.h"
+#include "language/diagnostics.h"
+#include "schemas/record.h"
+#include "support/error.h"
+#include "support/random.h"
+
+namespace kgen {
+
+// One kernel on its way to a record.
+struct Kernel {
+  Record record;                       // Filled in stage by stage.
+  std::optional<Rejection> rejection;  // Once set, later stages pass the kernel by.
+  SourceLocation refused_at;           // Within python_source, if translating it failed.
+  bool translated = false;             // So its name and structure are known.
+
+  // What stages hand on, whether or not it is emitted.
+  std::function<Launch(RandomStream&)> draw_launch;
+  Translation cpu;
+  Translation cuda;
+  std::string llvm_ir;
+  std::string object;
+};
+
+// Makes kernel number `index`, in two steps, so that a duplicate can be dropped before the costly one.
+// Both are safe to call from many threads, and what they give depends on the index alone.
+class RecordSource {
+ public:
+  virtual ~RecordSource() = default;
+
+  virtual Kernel draft(std::uint64_t index) const = 0;
+  virtual void finish(std::span<Kernel> kernels) const = 0;
+
+  // How many kernels make a piece of work that is worth handing to a thread.
+  virtual std::size_t chunk_size() const = 0;
+};
+
+}  // namespace kgen

@@ -1,0 +1,95 @@
+#include "schemas/record_checks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "schemas/json_schema.h"
+
+namespace kgen {
+namespace {
+
+bool fills_its_shape(const Argument& argument) {
+  double elements = 1;  // A double, which cannot overflow here.
+  for (const int extent : argument.shape) elements *= extent;
+  if (elements == 0 || argument.values.empty()) return elements == 0 && argument.values.empty();
+  return std::fmod(static_cast<double>(argument.values.size()), elements) == 0;
+}
+
+void check_example(const Example& example, std::size_t number, std::vector<std::string>& faults) {
+  const auto fault = [&](std::string_view list, const Argument& argument, std::string_view problem) {
+    faults.push_back(fmt::format("examples[{}].{}: '{}' {}", number, list, argument.name, problem));
+  };
+  const std::vector<Argument>& inputs = example.launch.inputs;
+  for (const Argument& input : inputs) {
+    if (!fills_its_shape(input)) fault("inputs", input, "has a number of values that does not fit its shape");
+  }
+  for (const Argument& output : example.outputs) {
+    const auto input = std::ranges::find(inputs, output.name, &Argument::name);
+    if (input == inputs.end()) {
+      fault("outputs", output, "is not one of the inputs");
+    } else if (input->shape != output.shape || input->values.size() != output.values.size()) {
+      fault("outputs", output, "does not have the size of its input");
+    }
+  }
+}
+
+void check_content(const Record& record, std::vector<std::string>& faults) {
+  if (const std::string id = record_id(record.python_source); record.id != id) {
+    faults.push_back(fmt::format("id: is {}, but python_source gives {}", record.id, id));
+  }
+  if (record.legacy) return;
+  if ((record.metadata.verified == name_of(Verify::Run)) != record.examples.has_value()) {
+    faults.emplace_back("examples: must be there if metadata.verified is run, and only then");
+  }
+  for (std::size_t number = 0; record.examples && number < record.examples->size(); ++number) {
+    check_example((*record.examples)[number], number, faults);
+  }
+}
+
+}  // namespace
+
+CheckedRecord check_record(std::string_view json) {
+  CheckedRecord checked;
+  std::string unreadable;
+  try {
+    checked.record = parse_record(json);
+  } catch (const Error& error) {
+    unreadable = error.what();
+  }
+  const bool legacy = checked.record ? checked.record->legacy : json.find("\"kgen_version\"") == std::string_view::npos;
+  try {
+    checked.faults = schema_faults_in_text(legacy ? Schema::LegacyRecord : Schema::Record, json);
+  } catch (const Error& error) {
+    checked.faults = {error.what()};
+  }
+  if (checked.record) check_content(*checked.record, checked.faults);
+  if (!checked.record && checked.faults.empty()) checked.faults = {unreadable};
+  return checked;
+}
+
+RecordShape shape_of(const Record& record) {
+  return {targets_of(record), record.examples.has_value(), record.metadata.origin.has_value(), record.legacy};
+}
+
+RecordShape shape_of(const Manifest& manifest) {
+  return {manifest.settings.emit, manifest.settings.verify == Verify::Run, manifest.kind == DatasetKind::Extracted};
+}
+
+void check_shape(const Record& record, const RecordShape& expected, std::vector<std::string>& faults) {
+  const auto expect = [&](std::string_view field, bool present, bool wanted) {
+    if (present == wanted) return;
+    faults.push_back(
+        fmt::format("{}: is {}, unlike in the rest of the dataset", field, present ? "present" : "missing"));
+  };
+  expect("id", !record.legacy, !expected.legacy);
+  if (record.legacy || expected.legacy) return;
+  for (const TextField& field : kTextFields) {
+    expect(field.name, (record.*field.member).has_value(), expected.targets.contains(field.target));
+  }
+  expect("examples", record.examples.has_value(), expected.examples);
+  expect("metadata.file", record.metadata.origin.has_value(), expected.origin);
+}
+
+}  // namespace kgen
