@@ -1,5 +1,7 @@
 #include "language/native_types.h"
 
+#include <algorithm>
+
 namespace kgen {
 namespace {
 
@@ -13,31 +15,29 @@ std::vector<NativeType> make_native_types() {
       {"shape", "shape_t"},
       {"range", "range_t"},
       {"slice", "slice_t"},
-      {"BvhQuery", "bvh_query_t", "bvhq"},
-      {"bvh_box", "bvh_query_t", "", "BvhQuery"},
-      {"bvh_ray", "bvh_query_t", "", "BvhQuery"},
-      {"bvh_capsule", "bvh_query_t", "", "BvhQuery"},
-      {"bvh_sphere", "bvh_query_t", "", "BvhQuery"},
+      {"BvhQuery", "bvh_query_t"},
+      {"bvh_box", "bvh_query_t", "BvhQuery"},
+      {"bvh_ray", "bvh_query_t", "BvhQuery"},
+      {"bvh_capsule", "bvh_query_t", "BvhQuery"},
+      {"bvh_sphere", "bvh_query_t", "BvhQuery"},
       {"BvhQueryTiled", "bvh_query_thread_block_t"},
-      {"MeshQuery", "mesh_query_aabb_t", "mqa"},
-      {"MeshQueryAABB", "mesh_query_aabb_t", "mqab", "MeshQuery"},
-      {"mesh_sphere", "mesh_query_aabb_t", "", "MeshQuery"},
+      {"MeshQuery", "mesh_query_aabb_t"},
+      {"MeshQueryAABB", "mesh_query_aabb_t", "MeshQuery"},
+      {"mesh_sphere", "mesh_query_aabb_t", "MeshQuery"},
       {"MeshQueryAABBTiled", "mesh_query_aabb_thread_block_t"},
-      {"HashGridQuery", "hash_grid_query_f", "hgq"},
+      {"HashGridQuery", "hash_grid_query_f"},
       {"grid_half", "hash_grid_query_h"},
       {"grid_double", "hash_grid_query_d"},
-      {"Texture1D", "texture1d_t", "t1"},
-      {"Texture2D", "texture2d_t", "t2"},
-      {"Texture3D", "texture3d_t", "t3"},
-      {"MeshQueryPoint", "mesh_query_point_t", "mqp", "", {result, {"sign", real}, face, {"u", real}, {"v", real}}},
+      {"Texture1D", "texture1d_t"},
+      {"Texture2D", "texture2d_t"},
+      {"Texture3D", "texture3d_t"},
+      {"MeshQueryPoint", "mesh_query_point_t", "", {result, {"sign", real}, face, {"u", real}, {"v", real}}},
       {"MeshQueryRay",
        "mesh_query_ray_t",
-       "mqr",
        "",
        {result, {"sign", real}, face, {"t", real}, {"u", real}, {"v", real}, {"normal", vec3}}},
       {"Mesh",
        "Mesh",
-       "",
        "",
        {{"points", Type::array(vec3)}, {"velocities", Type::array(vec3)}, {"indices", Type::array(Scalar::Int32)}}},
   };
@@ -51,6 +51,14 @@ const NativeType* find_native_type(std::string_view name) {
     if (type.name == name) return &type;
   }
   return nullptr;
+}
+
+const Type* find_field(const Type& type, std::string_view name) {
+  const NativeType* native = type.is(TypeKind::Opaque) ? find_native_type(type.opaque_name()) : nullptr;
+  if (native == nullptr && !type.is(TypeKind::Struct)) return nullptr;
+  const std::vector<NamedType>& fields = native != nullptr ? native->fields : type.structure().fields;
+  const auto field = std::ranges::find(fields, name, &NamedType::name);
+  return field != fields.end() ? &field->type : nullptr;
 }
 
 Type erased(const Type& type) {

@@ -1,0 +1,2 @@
+kgen_library(emit kgen_lower)
+target_sources(kgen_emit PRIVATE ../translate.cpp)

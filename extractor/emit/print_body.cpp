@@ -1,0 +1,193 @@
+#include "extractor/emit/printers.h"
+#include "support/utf8.h"
+
+namespace kgen::emit {
+namespace {
+
+using syntax::Operator;
+
+class BodyPrinter {
+ public:
+  BodyPrinter(Text& text, const BodyStyle& style) : text_(text), style_(style) {}
+
+  void print(const ir::Function& function) {
+    heading("primal vars");
+    for (const ir::Variable& variable : function.locals) declare(variable);
+    heading("forward");
+    print(function.body);
+    if (function.may_fall_off_end) line() << "return {};\n";
+  }
+
+ private:
+  Text& line() { return text_.spaces(style_.margin + indent_); }
+  Text& unindented_line() { return text_.spaces(style_.margin); }
+  void heading(std::string_view title) { (line() << "//---------\n").spaces(style_.margin) << "// " << title << "\n"; }
+
+  void declare(const ir::Variable& variable) {
+    line() << (variable.constant ? "const " : "") << variable.type << (variable.is_pointer ? "* " : " ") << variable;
+    if (variable.constant) text_ << " = " << *variable.constant;
+    text_ << ";\n";
+  }
+
+  Text& list(const std::vector<const ir::Variable*>& variables, std::string_view separator = ", ") {
+    return text_.join(variables, separator, [&](const ir::Variable* variable) { text_ << *variable; });
+  }
+
+  void print(const ir::Block& block) {
+    for (const ir::Statement& statement : block) std::visit([&](const auto& item) { print(item); }, statement.get());
+  }
+
+  void print_indented(const ir::Block& block) {
+    indent_ += 4;
+    print(block);
+    indent_ -= 4;
+  }
+
+  void print(const ir::LineMarker& marker) {
+    (line() << "// " << marker.text).spaces(80 - indent_ - count_code_points(marker.text))
+        << "       <L " << marker.line << ">\n";
+  }
+
+  void print(const ir::Call& call) {
+    line();
+    if (call.results.size() == 1) text_ << *call.results[0] << " = ";
+    text_ << (call.global ? "" : "wp::") << call.native_name;
+    if (!call.template_arguments.empty()) {
+      text_ << "<";
+      text_.join(call.template_arguments, ", ", [&](const ir::TemplateArgument& argument) {
+        std::visit([&](const auto& value) { text_ << value; }, argument);
+      }) << ">";
+    }
+    text_ << (call.braced ? "({" : "(");
+    list(call.arguments);
+    if (call.results.size() > 1) {
+      text_ << (call.arguments.empty() ? "" : ", ");
+      list(call.results);
+    }
+    text_ << (call.braced ? "});\n" : ");\n");
+  }
+
+  void print(const ir::Compare& compare) {
+    line() << *compare.result << " = " << std::string(compare.operators.size(), '(');
+    for (std::size_t index = 0; index < compare.operators.size(); ++index) {
+      text_ << (index > 0 ? " && (" : "") << *compare.operands[index] << " "
+            << syntax::operator_symbol(compare.operators[index]) << " " << *compare.operands[index + 1]
+            << (index > 0 ? "))" : ")");
+    }
+    text_ << ";\n";
+  }
+
+  void print(const ir::Move& move) {
+    line() << *move.target << " = ";
+    if (move.combine != Operator::None) text_ << *move.target << (move.combine == Operator::And ? " && " : " || ");
+    text_ << *move.source << ";\n";
+  }
+
+  void print(const ir::SetConstant& set) { line() << *set.target << " = " << set.value << ";\n"; }
+
+  void print(const ir::Place& place) {
+    if (place.kind == ir::Place::Kind::Root) {
+      text_ << *place.operands[0];
+      return;
+    }
+    const bool is_element = place.kind == ir::Place::Kind::Element;
+    text_ << (!place.field.empty() ? "(" : is_element ? "(*wp::address(" : "wp::view(");
+    print(*place.parent);
+    if (!place.field.empty()) {
+      text_ << ")." << place.field;
+    } else {
+      text_ << ", ";
+      list(place.operands) << (is_element ? "))" : ")");
+    }
+  }
+
+  void print(const ir::FieldAddress& address) {
+    const bool is_data_pointer = address.object->type.is(TypeKind::Array) && address.field == "data";
+    line() << *address.result << " = " << (is_data_pointer ? "(wp::uint64*)" : "") << "&(";
+    if (address.result->origin != nullptr) {
+      print(*address.result->origin);
+    } else {
+      text_ << *address.object << (address.object->is_pointer ? "->" : ".") << address.field;
+    }
+    text_ << ");\n";
+  }
+
+  void print(const ir::StoreInElement& store) {
+    line() << "wp::index(" << *store.array << ", ";
+    list(store.indices) << ")";
+    for (const ir::StoreInElement::Step& step : store.path) {
+      if (step.field.empty()) {
+        text_ << (step.indices.size() == 2 ? ".data[" : "[");
+        list(step.indices, "][") << "]";
+      } else if (step.is_vector_component) {
+        text_ << ".c[" << static_cast<int>(std::string_view("xyzw").find(step.field)) << "]";
+      } else {
+        text_ << "." << step.field;
+      }
+    }
+    text_ << " = " << *store.value << ";\n";
+  }
+
+  void print(const ir::If& branch) {
+    line() << (branch.negated ? "if (!" : "if (") << *branch.condition << ") {\n";
+    print_indented(branch.body);
+    line() << "}\n";
+  }
+
+  void print(const ir::For& loop) {
+    const std::string label = "for_" + std::to_string(loop.label);
+    line() << "start_" << label << ":;\n";
+    line() << "    if (iter_cmp(" << *loop.iterator << ") == 0) goto end_" << label << ";\n";
+    print_loop_body(loop.body, label);
+    line() << "    goto start_" << label << ";\n";
+    line() << "end_" << label << ":;\n";
+  }
+
+  // Warp does not indent the labels and jumps of a `while`, however deep it stands.
+  void print(const ir::While& loop) {
+    const std::string label = "while_" + std::to_string(loop.label);
+    unindented_line() << "start_" << label << ":;\n";
+    print(loop.test);
+    unindented_line() << "if ((" << *loop.condition << ") == false) goto end_" << label << ";\n";
+    print_loop_body(loop.body, label);
+    unindented_line() << "goto start_" << label << ";\n";
+    unindented_line() << "end_" << label << ":;\n";
+  }
+
+  void print_loop_body(const ir::Block& body, std::string_view label) {
+    const std::string_view outer = std::exchange(loop_label_, label);
+    print_indented(body);
+    loop_label_ = outer;
+  }
+
+  void print(const ir::Jump& jump) { line() << (jump.is_break ? "goto end_" : "goto start_") << loop_label_ << ";\n"; }
+
+  void print(const ir::Return& statement) {
+    if (statement.values.size() == 1) {
+      line() << "return " << *statement.values[0] << ";\n";
+      return;
+    }
+    int index = 0;
+    for (const ir::Variable* value : statement.values) line() << "ret_" << index++ << " = " << *value << ";\n";
+    line() << (style_.return_continues ? "continue;\n" : "return;\n");
+  }
+
+  void print(const ir::Assert& assertion) {
+    line() << "assert(((void)\"";
+    for (const char& c : assertion.source) text_ << (c == '"' ? "\\\"" : std::string_view(&c, 1));
+    text_ << "\"," << *assertion.condition << "));\n";
+  }
+
+  Text& text_;
+  const BodyStyle& style_;
+  int indent_ = 0;
+  std::string_view loop_label_;
+};
+
+}  // namespace
+
+void print_body(Text& text, const ir::Function& function, const BodyStyle& style) {
+  BodyPrinter(text, style).print(function);
+}
+
+}  // namespace kgen::emit

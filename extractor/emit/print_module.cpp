@@ -1,0 +1,138 @@
+// The text around the bodies: helpers, their empty adjoints and the kernel's entry.
+
+#include "extractor/emit/printers.h"
+#include "support/utf8.h"
+
+namespace kgen::emit {
+namespace {
+
+constexpr std::string_view kBetweenParameters = ",\n    ";
+
+// Warp strips the prefix from a snippet's parameters with str.replace, so it goes from inside the name too.
+std::string snippet_parameter(std::string name) {
+  for (std::size_t at = name.find("var_"); at != std::string::npos; at = name.find("var_", at)) name.erase(at, 4);
+  return name;
+}
+
+std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjoint) {
+  std::vector<std::string> parameters;
+  for (const ir::Variable& parameter : helper.parameters) {
+    const std::string name(parameter.name);
+    parameters.push_back(cpp_name(parameter.type) + (helper.snippets ? " " + snippet_parameter(name) : " var_" + name));
+  }
+  const auto add_results = [&](std::string_view prefix) {
+    int index = 0;
+    for (const Type& result : helper.results)
+      parameters.push_back(cpp_name(result) + std::string(prefix) + std::to_string(index++));
+  };
+  if (helper.results.size() > 1) add_results(" & ret_");
+  if (!adjoint) return parameters;
+  for (const ir::Variable& parameter : helper.parameters) {
+    const Type& type = parameter.type;
+    const bool indexed = type.is(TypeKind::Array) && type.array_kind() == ArrayKind::Indexed;
+    parameters.push_back(cpp_name(indexed ? Type::array(type.element()) : type) + " & adj_" +
+                         std::string(parameter.name));
+  }
+  if (helper.results.size() > 1) add_results(" & adj_ret_");
+  if (helper.results.size() == 1) parameters.push_back(cpp_name(helper.results[0]) + " & adj_ret");
+  return parameters;
+}
+
+// `prefix` is "", "adj_" or "replay_".
+void print_helper_head(Text& text, const ir::Function& helper, std::string_view prefix, Device device) {
+  const bool adjoint = prefix == "adj_";
+  text << "\n// kernel.py:" << helper.line << "\nstatic "
+       << (device == Device::Cuda || helper.snippets ? "CUDA_CALLABLE " : "")
+       << (helper.results.size() == 1 && !adjoint ? helper.results[0] : Type()) << " " << prefix << helper.name
+       << "(\n    ";
+  text.join(helper_parameters(helper, adjoint), kBetweenParameters, [&](const std::string& parameter) {
+    text << parameter;
+  }) << ")\n{\n";
+}
+
+void print_helper(Text& text, const ir::Function& helper, Device device) {
+  print_helper_head(text, helper, "", device);
+  if (helper.snippets) {
+    text << helper.snippets->forward;
+  } else {
+    print_body(text, helper, {});
+  }
+  text << "}\n\n";
+  if (helper.snippets && helper.snippets->replay) {
+    print_helper_head(text, helper, "replay_", device);
+    text << *helper.snippets->replay << "}\n\n";
+  }
+}
+
+void print_adjoint_stub(Text& text, const ir::Function& helper, Device device) {
+  print_helper_head(text, helper, "adj_", device);
+  if (helper.snippets) {
+    text << helper.snippets->adjoint;
+  } else {
+    text << "\t// reverse mode disabled (module option \"enable_backward\" is False or no dependent kernel found with "
+            "\"enable_backward\")\n";
+  }
+  text << "}\n\n";
+}
+
+void print_cpu_kernel(Text& support, Text& text, const ir::Module& module) {
+  const ir::Function& kernel = *module.kernel;
+  support << "struct wp_args_" << kernel.name << " {\n";
+  for (const ir::Variable& parameter : kernel.parameters)
+    support << "    " << parameter.type << " " << parameter.name << ";\n";
+  support << "};";
+  text << "void " << kernel.name << "_cpu_kernel_forward(\n    wp::launch_bounds_t<" << module.launch_rank
+       << "> dim,\n    size_t task_index,\n    wp_args_" << kernel.name
+       << " *_wp_args)\n{\n    //---------\n    // argument vars\n";
+  for (const ir::Variable& parameter : kernel.parameters) {
+    text << "    " << parameter.type << " " << parameter << " = _wp_args->" << parameter.name << ";\n";
+  }
+  print_body(text, kernel, {});
+  text << "}";
+}
+
+void print_cuda_kernel(Text& text, const ir::Module& module) {
+  const ir::Function& kernel = *module.kernel;
+  const ir::CudaOptions& options = module.cuda;
+  text << "extern \"C\" ";
+  if (!options.launch_bounds.empty())
+    (text << "__launch_bounds__(").join(options.launch_bounds, ", ", [&](long bound) { text << bound; }) << ") ";
+  text << "__global__ void ";
+  if (options.max_registers != 0) text << "WP_MAXNREG(" << options.max_registers << ") ";
+  text << kernel.name << "_cuda_kernel_forward(\n    wp::launch_bounds_t<" << module.launch_rank << "> dim";
+  for (const ir::Variable& parameter : kernel.parameters)
+    text << kBetweenParameters << parameter.type << " " << parameter;
+  text << ")\n{\n    wp::tile_shared_storage_t tile_mem;\n\n";
+  if (options.grid_stride) {
+    text << "    for (size_t _idx = static_cast<size_t>(blockDim.x) * static_cast<size_t>(blockIdx.x) + "
+            "static_cast<size_t>(threadIdx.x);\n"
+            "         _idx < dim.size;\n"
+            "         _idx += static_cast<size_t>(blockDim.x) * static_cast<size_t>(gridDim.x))\n"
+            "    {\n";
+  } else {
+    text << "    const size_t _idx = static_cast<size_t>(blockIdx.z * gridDim.y + blockIdx.y) * "
+            "static_cast<size_t>(gridDim.x * blockDim.x)"
+            " + static_cast<size_t>(blockIdx.x * blockDim.x + threadIdx.x);\n"
+            "    if (_idx >= dim.size) return;\n";
+  }
+  (text << "            // reset shared memory allocator\n").spaces(options.grid_stride ? 8 : 4)
+      << "wp::tile_shared_storage_t::init();\n\n";
+  print_body(text, kernel, {8, options.grid_stride});
+  text << (options.grid_stride ? "    }\n}" : "}");
+}
+
+}  // namespace
+
+KernelText print_module(const ir::Module& module, Device device) {
+  Text support;
+  Text forward;
+  support.reserve(512 + 4096 * (module.structs.size() + module.helpers.size()));
+  forward.reserve(1024 + 128 * module.kernel->locals.size());
+  for (const Type& type : module.structs) print_struct(support, type.structure());
+  for (const auto& helper : module.helpers) print_helper(support, *helper, device);
+  for (const auto& helper : module.helpers) print_adjoint_stub(support, *helper, device);
+  device == Device::Cpu ? print_cpu_kernel(support, forward, module) : print_cuda_kernel(forward, module);
+  return {std::string(python_strip(support.take())), forward.take()};
+}
+
+}  // namespace kgen::emit

@@ -1,0 +1,1 @@
+kgen_library(lower kgen_language)

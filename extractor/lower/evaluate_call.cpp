@@ -1,0 +1,279 @@
+// The calls that may appear in a constant or an annotation.
+
+#include <fmt/core.h>
+
+#include <cfloat>
+#include <cmath>
+#include <numbers>
+
+#include "extractor/lower/evaluator.h"
+
+namespace kgen::lower {
+namespace {
+
+using Arguments = Evaluator::Arguments;
+using Origin = Constant::Origin;
+
+const Object& only_argument(const Arguments& arguments, const Node& at) {
+  if (arguments.positional.size() != 1 || !arguments.keywords.empty()) refuse_evaluation(at);
+  return arguments.positional[0];
+}
+
+Integer truncate(double value, const Node& at) {
+  if (!(std::abs(value) < 0x1p120)) refuse_evaluation(at);
+  return static_cast<Integer>(value);
+}
+
+// What a C integer of that type keeps of the value.
+Integer wrap(Integer value, Scalar scalar) {
+  const int bits = 8 * size_in_bytes(scalar);
+  value &= (Integer{1} << bits) - 1;
+  return !is_unsigned(scalar) && value >> (bits - 1) != 0 ? value - (Integer{1} << bits) : value;
+}
+
+Object convert_with_python(Scalar to, const Object& argument, const Node& at) {
+  if (to == Scalar::Bool) return python_constant(is_true(argument, at));
+  const Constant* from = argument.as<Constant>();
+  if (from == nullptr) refuse_evaluation(at);
+  if (const std::string* text = from->string(); text != nullptr && to == Scalar::Float32) {
+    if (*text == "inf" || *text == "-inf" || *text == "nan") return python_constant(std::stod(*text));
+  }
+  if (from->number() == nullptr) refuse_evaluation(at);
+  const Integer* integer = from->as<Integer>();
+  if (from->origin == Origin::WarpScalar && is_integer(from->type.scalar()) &&
+      (integer == nullptr || wrap(*integer, from->type.scalar()) != *integer)) {
+    refuse_evaluation(at);
+  }
+  if (to == Scalar::Float32) return python_constant(to_double(*from->number()));
+  return python_constant(integer != nullptr ? *integer : truncate(to_double(*from->number()), at));
+}
+
+// A composite stores C values, so a float32 component is rounded here and prints with all its digits.
+ir::Number to_component(const Object& object, Scalar scalar, const Node& at) {
+  const ir::Number& number = plain_number(object, at);
+  if (scalar == Scalar::Float32) return static_cast<double>(static_cast<float>(to_double(number)));
+  if (scalar == Scalar::Float64) return to_double(number);
+  if (scalar == Scalar::Bool) return to_double(number) != 0;
+  if (scalar == Scalar::Float16 || !std::holds_alternative<Integer>(number)) refuse_evaluation(at);
+  return wrap(std::get<Integer>(number), scalar);
+}
+
+// The scalars in a tuple, a list or a composite; nothing for anything else.
+std::optional<std::vector<Object>> items_of(const Object& object) {
+  if (const auto* collection = object.as<Collection>(); collection && collection->kind != Kind::Dict)
+    return *collection->items;
+  const Constant* constant = object.as<Constant>();
+  if (constant == nullptr || !constant->type.is_composite() || constant->type.is(TypeKind::Matrix)) return std::nullopt;
+  std::vector<Object> items;
+  for (const ir::Number& number : std::get<std::vector<ir::Number>>(constant->value))
+    items.emplace_back(python_constant(number));
+  return items;
+}
+
+Object construct_composite(const Type& type, const Arguments& arguments, const Node& at) {
+  if (!arguments.keywords.empty()) refuse_evaluation(at);
+  const std::size_t count = type.component_count();
+  std::vector<Object> parts = arguments.positional;
+  if (parts.empty()) {
+    parts.assign(count, python_int(0));
+    if (type.is(TypeKind::Transform)) parts.back() = python_int(1);
+  } else if (parts.size() == 1 && type.is(TypeKind::Transform)) {
+    refuse_evaluation(at);
+  } else if (parts.size() == 1) {
+    parts = items_of(parts[0]).value_or(std::vector<Object>(count, parts[0]));
+  }
+  const bool by_rows = type.is(TypeKind::Matrix) && parts.size() == static_cast<std::size_t>(type.rows());
+  if (parts.size() != count && (by_rows || (type.is(TypeKind::Transform) && parts.size() == 2))) {
+    std::vector<Object> flat;
+    for (const Object& part : parts) {
+      const auto items = items_of(part);
+      const std::size_t expected = by_rows ? type.columns() : flat.empty() ? 3 : 4;
+      if (!items || items->size() != expected) refuse_evaluation(at);
+      flat.insert(flat.end(), items->begin(), items->end());
+    }
+    parts = std::move(flat);
+  }
+  if (parts.size() != count) refuse_evaluation(at);
+  std::vector<ir::Number> components;
+  components.reserve(count);
+  for (const Object& part : parts) components.push_back(to_component(part, type.scalar(), at));
+  return Constant{type, std::move(components)};
+}
+
+Object construct(const TypeObject& callee, const Arguments& arguments, const Node& at) {
+  if (callee.type.is_composite()) return construct_composite(callee.type, arguments, at);
+  if (!callee.type.is(TypeKind::Scalar)) refuse_evaluation(at);
+  const Object& argument = only_argument(arguments, at);
+  if (callee.is_python_builtin) return convert_with_python(callee.type.scalar(), argument, at);
+  const ir::Number& number = plain_number(argument, at);
+  if (std::holds_alternative<bool>(number) && callee.type != Scalar::Bool) refuse_evaluation(at);
+  return Constant{callee.type, number, Origin::WarpScalar};
+}
+
+int dimension(const Object& object, const Node& at) {
+  const int size = small_integer(object, at, "a size");
+  if (size < 1 || size > kMaxComponents)
+    refuse(reason::kLimitExceeded, at, fmt::format("a size must be from 1 to {}", kMaxComponents));
+  return size;
+}
+
+Type composite_type(std::string_view maker, const Arguments& arguments, const Node& at) {
+  const bool sized = maker == "vector" || maker == "matrix";
+  const auto bound =
+      sized ? arguments.bind({maker == "vector" ? "length" : "shape", "dtype"}) : arguments.bind({"dtype"});
+  if (!bound || bound->front() == nullptr || bound->back() == nullptr) refuse_evaluation(at);
+  const Type element = as_type(*bound->back(), at);
+  if (!element.is(TypeKind::Scalar) ||
+      bound->front()->as<TypeObject>() != (sized ? nullptr : bound->back()->as<TypeObject>())) {
+    refuse(reason::kUnsupportedFeature, at, "kgen does not support generic vector and matrix types");
+  }
+  if (maker == "vector") return Type::vector(dimension(*bound->front(), at), element.scalar());
+  if (!sized && !is_float(element.scalar())) refuse_evaluation(at);
+  if (!sized) return maker == "quaternion" ? Type::quaternion(element.scalar()) : Type::transform(element.scalar());
+  const auto shape = items_of(*bound->front());
+  if (!shape || shape->size() != 2) refuse_evaluation(at);
+  Type matrix = Type::matrix(dimension(shape->front(), at), dimension(shape->back(), at), element.scalar());
+  dimension(python_int(matrix.component_count()), at);
+  return matrix;
+}
+
+// Python calls the same C library, so the results agree.
+Object call_math(std::string_view name, const Arguments& arguments, const Node& at) {
+  using std::numbers::pi;
+  static const std::unordered_map<std::string_view, double (*)(double)> kFunctions = {
+      {"sqrt", sqrt},
+      {"sin", sin},
+      {"cos", cos},
+      {"tan", tan},
+      {"asin", asin},
+      {"acos", acos},
+      {"atan", atan},
+      {"sinh", sinh},
+      {"cosh", cosh},
+      {"tanh", tanh},
+      {"exp", exp},
+      {"log", log},
+      {"log2", log2},
+      {"log10", log10},
+      {"fabs", fabs},
+      {"floor", floor},
+      {"ceil", ceil},
+      {"trunc", trunc},
+      {"radians", [](double x) { return x * (pi / 180); }},
+      {"degrees", [](double x) { return x * (180 / pi); }}};
+  if (!arguments.keywords.empty()) refuse_evaluation(at);
+  std::vector<double> values;
+  for (const Object& argument : arguments.positional) {
+    const ir::Number& number = plain_number(argument, at);
+    values.push_back(to_double(number));
+    if (std::holds_alternative<Integer>(number) && std::abs(values.back()) > 0x1p53) refuse_evaluation(at);
+  }
+  double result = NAN;
+  if (values.size() == 1 && kFunctions.contains(name)) result = kFunctions.at(name)(values[0]);
+  if (values.size() == 2 && name == "pow") result = std::pow(values[0], values[1]);
+  if (values.size() == 2 && name == "atan2") result = std::atan2(values[0], values[1]);
+  if (values.size() == 2 && name == "log" && values[1] > 0) result = std::log(values[0]) / std::log(values[1]);
+  if (!std::isfinite(result)) refuse_evaluation(at);
+  return name == "floor" || name == "ceil" || name == "trunc" ? python_constant(truncate(result, at))
+                                                              : python_constant(result);
+}
+
+Object call_python_builtin(std::string_view name, const Arguments& arguments, const Node& at) {
+  const std::vector<Object>& values = arguments.positional;
+  if (values.empty() || !arguments.keywords.empty()) refuse_evaluation(at);
+  if (name == "pow" && values.size() == 2) return apply_binary(Operator::Power, values[0], values[1], at);
+  if ((name == "min" || name == "max") && values.size() > 1) {
+    const Object* best = values.data();
+    for (const Object& value : values) {
+      if (apply_comparison(name == "min" ? Operator::Less : Operator::Greater, value, *best, at)) best = &value;
+    }
+    return *best;
+  }
+  const Object& value = only_argument(arguments, at);
+  if (const auto items = name == "len" ? items_of(value) : std::nullopt)
+    return python_int(static_cast<long>(items->size()));
+  const ir::Number& number = plain_number(value, at);
+  if (name == "abs") return apply_unary(std::signbit(to_double(number)) ? Operator::Minus : Operator::Plus, value, at);
+  if (name != "round") refuse_evaluation(at);
+  if (std::holds_alternative<Integer>(number)) return python_constant(number);
+  return python_constant(truncate(std::nearbyint(to_double(number)), at));
+}
+
+// np.iinfo gives Python integers. np.finfo and np.sqrt give NumPy scalars, which Warp takes only through float().
+Object call_numpy(std::string_view name, const Arguments& arguments, const Node& at) {
+  if (name == "sqrt")
+    return Constant{Scalar::Float64, *call_math(name, arguments, at).as<Constant>()->number(), Origin::Numpy};
+  for (int index = 1; index <= static_cast<int>(Scalar::Float64); ++index) {
+    const auto scalar = static_cast<Scalar>(index);
+    if (!only_argument(arguments, at).is_library(fmt::format("numpy.{}", scalar_name(scalar)))) continue;
+    if (name == "iinfo" && is_integer(scalar)) {
+      const Integer top = Integer{1} << (8 * size_in_bytes(scalar) - static_cast<int>(!is_unsigned(scalar)));
+      return Class{std::make_shared<Names>(
+          Names{{"max", python_constant(top - 1)}, {"min", python_constant(is_unsigned(scalar) ? 0 : -top)}})};
+    }
+    if (name == "finfo" && is_float(scalar)) {
+      const auto limit = [&](double narrow, double wide) {
+        return Constant{scalar, ir::Number(scalar == Scalar::Float32 ? narrow : wide), Origin::Numpy};
+      };
+      return Class{std::make_shared<Names>(Names{{"max", limit(FLT_MAX, DBL_MAX)},
+                                                 {"min", limit(-FLT_MAX, -DBL_MAX)},
+                                                 {"eps", limit(FLT_EPSILON, DBL_EPSILON)},
+                                                 {"tiny", limit(FLT_MIN, DBL_MIN)}})};
+    }
+  }
+  refuse_evaluation(at);
+}
+
+Object call_library(std::string_view path, const Arguments& arguments, const Node& at) {
+  const std::string_view name = path.substr(path.rfind('.') + 1);
+  if (path.starts_with("math.")) return call_math(name, arguments, at);
+  if (path.starts_with("numpy.")) return call_numpy(name, arguments, at);
+  if (path.starts_with("builtins.")) return call_python_builtin(name, arguments, at);
+  if (path.starts_with("warp.types.")) return TypeObject{composite_type(name, arguments, at)};
+  if (path == "enum.auto" && arguments.size() == 0) return LibraryName{"enum.auto()"};
+  if (path == "warp.static") return only_argument(arguments, at);
+  if (path == "warp.constant") {
+    const Constant* value = only_argument(arguments, at).as<Constant>();
+    if (value == nullptr || value->string() != nullptr)
+      refuse(reason::kTypeError, at, "wp.constant() takes a number, vector or matrix");
+    return *value;
+  }
+  const Object* element = arguments.keyword("dtype");
+  const Object* rank = arguments.keyword("ndim");
+  if (element == nullptr || arguments.size() != (rank != nullptr ? 2U : 1U)) refuse_evaluation(at);
+  return TypeObject{array_type(path, element, rank, at)};
+}
+
+}  // namespace
+
+Type array_type(std::string_view path, const Object* element, const Object* rank, const Node& at) {
+  const bool indexed = path.starts_with("warp.indexedarray");
+  if (!indexed && !path.starts_with("warp.array")) refuse_evaluation(at);
+  const bool ranked_by_name = path.ends_with('d');
+  const int dimensions = ranked_by_name    ? path[path.size() - 2] - '0'
+                         : rank != nullptr ? small_integer(*rank, at, "ndim")
+                                           : 1;
+  const Type type = as_type(*element, at);
+  if (dimensions < 1 || dimensions > 4 || (ranked_by_name && rank != nullptr))
+    refuse(reason::kTypeError, at, "an array has 1 to 4 dimensions");
+  if (!type.is_numeric() && !type.is(TypeKind::Struct) && !type.is(TypeKind::Opaque))
+    refuse(reason::kTypeError, at, "an array cannot hold this type");
+  return indexed ? Type::indexed_array(type, dimensions) : Type::array(type, dimensions);
+}
+
+Object apply_call(const Object& callee, const Arguments& arguments, const Node& at) {
+  if (const auto* type = callee.as<TypeObject>()) return construct(*type, arguments, at);
+  if (const auto* library = callee.as<LibraryName>()) return call_library(library->path, arguments, at);
+  if (const auto* builtin = callee.as<const Builtin*>(); builtin != nullptr && arguments.size() == 0) {
+    const bool is_quaternion = (*builtin)->name == "quat_identity";
+    if (is_quaternion || (*builtin)->name == "transform_identity") {
+      std::vector<ir::Number> components(is_quaternion ? 4 : 7, 0.0);
+      components.back() = 1.0;
+      return Constant{is_quaternion ? Type::quaternion(Scalar::Float32) : Type::transform(Scalar::Float32),
+                      std::move(components)};
+    }
+  }
+  refuse_evaluation(at);
+}
+
+}  // namespace kgen::lower

@@ -1,0 +1,199 @@
+#include "extractor/lower/evaluator.h"
+
+#include <fmt/core.h>
+
+#include "extractor/lower/library.h"
+
+namespace kgen::lower {
+namespace {
+
+// Comparing or freeing a collection recurses into it, and `b = (a, a)` doubles the work each time.
+int count_items(const Object& object, int limit) {
+  int count = 1;
+  if (const auto* collection = object.as<Collection>()) {
+    for (auto item = collection->items->begin(); item != collection->items->end() && count <= limit; ++item) {
+      count += count_items(*item, limit - count);
+    }
+  }
+  return count;
+}
+
+std::size_t checked_index(const Object& index, std::size_t size, const Node& at) {
+  const Constant* constant = index.as<Constant>();
+  long position = small_integer(constant != nullptr ? without_enum(*constant) : index, at, "an index");
+  if (position < 0) position += static_cast<long>(size);
+  if (position < 0 || position >= static_cast<long>(size)) refuse(reason::kTypeError, at, "this index is out of range");
+  return position;
+}
+
+}  // namespace
+
+void refuse_evaluation(const Node& at) {
+  const std::string_view text = at.source.substr(0, at.source.find('\n'));
+  refuse(reason::kNeedsInterpreter, at,
+         text.size() > 60 ? "only Python can evaluate this" : fmt::format("only Python can evaluate `{}`", text));
+}
+
+Object make_collection(Kind kind, std::vector<Object> items, const Node& at) {
+  Object collection = Collection{kind, std::make_shared<std::vector<Object>>(std::move(items))};
+  if (count_items(collection, kMaxComponents) > kMaxComponents) {
+    refuse(reason::kLimitExceeded, at, fmt::format("a constant holds more than {} items", kMaxComponents));
+  }
+  return collection;
+}
+
+bool is_true(const Object& object, const Node& at) {
+  if (const auto* constant = object.as<Constant>()) return is_true(*constant);
+  if (const auto* collection = object.as<Collection>()) return !collection->items->empty();
+  if (object.as<LibraryName>() != nullptr) refuse_evaluation(at);
+  return !object.is_none();
+}
+
+Type as_type(const Object& object, const Node& at) {
+  if (const auto* type = object.as<TypeObject>()) return type->type;
+  refuse(reason::kUnsupportedFeature, at, "kgen does not know this as a Warp type");
+}
+
+std::optional<int> static_length(const Type& type) {
+  if (type.is(TypeKind::Tuple)) return static_cast<int>(type.members().size());
+  if (type.is(TypeKind::Tile)) return type.tile().shape[0];
+  return type.is_numeric() ? std::optional(type.rows()) : std::nullopt;
+}
+
+std::optional<Object> type_attribute(const Type& type, std::string_view name) {
+  const bool has_elements = type.is(TypeKind::Array) || type.is(TypeKind::Tile);
+  if (name == "dtype" && type.is_numeric()) return TypeObject{type.scalar()};
+  if (name == "dtype" && has_elements) return TypeObject{type.element()};
+  if (name == "length" && type.is_numeric()) return python_int(type.component_count());
+  if (name == "ndim" && type.is(TypeKind::Array)) return python_int(type.rank());
+  return std::nullopt;
+}
+
+Object attribute_of(const Object& object, const Node& attribute) {
+  const std::string_view name = attribute.text;
+  if (const auto* library = object.as<LibraryName>()) {
+    if (auto member = library_attribute(library->path, name)) return std::move(*member);
+    refuse_library_attribute(library->path, name, attribute);
+  }
+  if (const auto* group = object.as<Class>()) {
+    if (const auto found = group->members->find(name); found != group->members->end()) return found->second;
+    refuse(reason::kUndefinedName, attribute, fmt::format("the class has no constant or helper `{}`", name));
+  }
+  const auto* constant = object.as<Constant>();
+  if (constant != nullptr && is_enum_member(*constant) && name == "value") return without_enum(*constant);
+  refuse_evaluation(attribute);
+}
+
+Object Evaluator::evaluate(const Node& node) const {
+  switch (node.kind) {
+    case Kind::Name: return name(node);
+    case Kind::Singleton:
+      if (node.text == "None") return {};
+      [[fallthrough]];
+    case Kind::Number:
+    case Kind::String: return literal_constant(node);
+    case Kind::Attribute: return attribute_of(evaluate(node[0]), node);
+    case Kind::Subscript: return subscript(node);
+    case Kind::Call: return call(node);
+    case Kind::Unary: return apply_unary(node.op, evaluate(node[0]), node);
+    case Kind::Binary: return apply_binary(node.op, evaluate(node[0]), evaluate(node[1]), node);
+    case Kind::Conditional: return evaluate(node[is_true(evaluate(node[0]), node[0]) ? 1 : 2]);
+    case Kind::Logical: {
+      Object value;
+      for (const Node* operand : node.children) {
+        value = evaluate(*operand);
+        if (is_true(value, *operand) == (node.op == Operator::Or)) break;
+      }
+      return value;
+    }
+    case Kind::Compare: {
+      Object left = evaluate(node[0]);
+      for (const Node* comparand : node.children.subspan(1)) {
+        Object right = evaluate((*comparand)[0]);
+        if (!apply_comparison(comparand->op, left, right, node)) return python_constant(false);
+        left = std::move(right);
+      }
+      return python_constant(true);
+    }
+    case Kind::Tuple:
+    case Kind::List:
+    case Kind::Dict: {
+      std::vector<Object> items;
+      for (const Node* item : node.children) items.push_back(evaluate(*item));
+      return make_collection(node.kind, std::move(items), node);
+    }
+    default: refuse_evaluation(node);
+  }
+}
+
+Type Evaluator::annotation(const Node& node) const {
+  if (!node.is(Kind::String)) return as_type(evaluate(node), node);
+  const std::string text = syntax::string_value(node);
+  const syntax::Tree tree = syntax::parse(text);
+  if (tree.statements.size() != 1 || !tree.statements[0]->is(Kind::Expression)) refuse_evaluation(node);
+  try {
+    return as_type(evaluate((*tree.statements[0])[0]), node);
+  } catch (const Refusal& refusal) {
+    refuse(refusal.reason(), node, refusal.what());
+  }
+}
+
+Object Evaluator::name(const Node& node) const {
+  for (const Names* names : {locals_, &globals_}) {
+    if (names == nullptr) continue;
+    if (const auto found = names->find(node.text); found != names->end()) return found->second;
+  }
+  if (auto builtin = library_attribute("builtins", node.text)) return std::move(*builtin);
+  if (is_python_builtin(node.text)) refuse_evaluation(node);
+  refuse(reason::kUndefinedName, node, fmt::format("`{}` is not a constant that is defined by this point", node.text));
+}
+
+Object Evaluator::subscript(const Node& node) const {
+  const Object object = evaluate(node[0]);
+  Object index = evaluate(node[1]);
+  const auto* several = index.as<Collection>();
+  if (const auto* library = object.as<LibraryName>()) {
+    if (library->path == "typing.Literal") return index;
+    if (library->path == "builtins.tuple" || library->path == "typing.Tuple") {
+      std::vector<Type> members;
+      for (const Object& member : several != nullptr ? *several->items : std::vector{index})
+        members.push_back(as_type(member, node));
+      return TypeObject{Type::tuple(std::move(members))};
+    }
+    if (several == nullptr) return TypeObject{array_type(library->path, &index, nullptr, node)};
+    if (several->items->size() != 2) refuse_evaluation(node);
+    return TypeObject{array_type(library->path, several->items->data(), &several->items->back(), node)};
+  }
+  if (const auto* collection = object.as<Collection>()) {
+    const std::vector<Object>& items = *collection->items;
+    if (collection->kind != Kind::Dict) return items[checked_index(index, items.size(), node)];
+    for (std::size_t end = items.size(); end > 0; end -= 2) {
+      if (apply_comparison(Operator::Equal, items[end - 2], index, node)) return items[end - 1];
+    }
+    refuse(reason::kTypeError, node, "the dictionary has no such key");
+  }
+  refuse_evaluation(node);
+}
+
+Evaluator::Arguments Evaluator::arguments_of(const Node& call) const {
+  Arguments arguments;
+  for (const Node* argument : call.children.subspan(1)) {
+    if (argument->is(Kind::Keyword)) {
+      arguments.keywords.emplace_back(argument->text, evaluate((*argument)[0]));
+    } else {
+      arguments.positional.push_back(evaluate(*argument));
+    }
+  }
+  return arguments;
+}
+
+Object Evaluator::call(const Node& node) const {
+  if (variables_ != nullptr && node[0].is_name("len") && node.children.size() == 2 && node[1].is(Kind::Name)) {
+    const auto variable = variables_->find(node[1].text);
+    const auto length = variable != variables_->end() ? static_length(variable->second) : std::nullopt;
+    if (length) return python_int(*length);
+  }
+  return apply_call(evaluate(node[0]), arguments_of(node), node);
+}
+
+}  // namespace kgen::lower

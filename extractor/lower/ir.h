@@ -1,0 +1,208 @@
+// The typed, structured IR that every printer reads. It keeps Warp's variables, reloads and line markers.
+//
+// It is not SSA. A variable lives for its whole function, and a loop, an `assign` call or an in-place builtin
+// writes it again. A variable set inside a branch may be read after it, by the `where` call that merges the branches.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "language/diagnostics.h"
+#include "language/literals.h"
+#include "language/syntax.h"
+#include "language/types.h"
+
+namespace kgen::ir {
+
+// As Python holds it, whatever the Warp type: wp.float32(1) holds the integer 1, and Warp prints "1".
+using Number = std::variant<bool, Integer, double>;
+
+struct Constant {
+  enum class Origin : std::uint8_t { Python, WarpScalar, IntEnum, IntFlag, Numpy };
+
+  Type type;
+  std::variant<Number, std::string, std::vector<Number>> value;  // A scalar, a string or a composite.
+  Origin origin = Origin::Python;
+
+  const Number* number() const { return std::get_if<Number>(&value); }
+  const std::string* string() const { return std::get_if<std::string>(&value); }
+  template <typename T>
+  const T* as() const {
+    return std::get_if<T>(number());
+  }
+};
+
+struct Place;
+
+struct Variable {
+  Type type;
+  bool is_pointer = false;  // Points at a `type`; a `load` call reads it.
+  int number = -1;          // Locals are numbered; parameters and members are named.
+  std::string_view name;
+  std::optional<Constant> constant;
+  const Variable* owner = nullptr;  // If set, this is no variable of its own but the struct member owner.name.
+  const Place* origin = nullptr;    // Where the value lives, if Warp keeps track of that.
+};
+
+// A path from a variable to a part of it. Only the C++ spelling of a FieldAddress depends on it.
+struct Place {
+  enum class Kind : std::uint8_t { Root, Field, Element, View };
+
+  Kind kind;
+  const Place* parent = nullptr;
+  std::vector<const Variable*> operands;  // The root, or the indices.
+  std::string_view field;
+};
+
+struct Function;
+struct Statement;
+using Block = std::vector<Statement>;
+
+// The comment that quotes a source line.
+struct LineMarker {
+  int line;
+  std::string_view text;
+};
+
+// A type prints in Warp's spelling, and text as it is.
+using TemplateArgument = std::variant<long, Type, std::string>;
+
+// Of a builtin, a helper or a struct's constructor. Several results are passed as trailing references.
+struct Call {
+  std::string_view native_name;  // "add", "vec_t", "builtin_tid2d", "blend_0"
+  bool global = false;           // Outside the wp:: namespace.
+  const Function* helper = nullptr;
+  std::vector<TemplateArgument> template_arguments;
+  bool braced = false;  // The arguments form an initializer list.
+  std::vector<const Variable*> arguments;
+  std::vector<const Variable*> results;
+};
+
+// result = operands[0] operators[0] operands[1] && operands[1] operators[1] operands[2] ...
+struct Compare {
+  const Variable* result;
+  std::vector<const Variable*> operands;
+  std::vector<syntax::Operator> operators;
+};
+
+// target = source, or target = target && source, or target = target || source.
+struct Move {
+  const Variable* target;
+  const Variable* source;
+  syntax::Operator combine = syntax::Operator::None;
+};
+
+// How a 64-bit literal keeps its precision.
+struct SetConstant {
+  const Variable* target;
+  Constant value;
+};
+
+// result = &object.field, where the object may be a pointer. An array's fields are `shape` and `data`.
+struct FieldAddress {
+  const Variable* result;
+  const Variable* object;
+  std::string_view field;
+};
+
+// array[indices] followed by the path = value, with no temporary.
+struct StoreInElement {
+  struct Step {
+    std::string_view field;                // A struct's field, a transform's p or q, or a component from x to w.
+    bool is_vector_component = false;      // The field is a component of a vector rather than a quaternion.
+    std::vector<const Variable*> indices;  // With no field: one index, or a matrix's two.
+  };
+  const Variable* array;
+  std::vector<const Variable*> indices;
+  std::vector<Step> path;
+  const Variable* value;
+};
+
+// `else` is a second If, negated.
+struct If {
+  const Variable* condition;
+  bool negated = false;
+  Block body;
+};
+
+// Runs while the iterator has items. The body starts by calling iter_next.
+struct For {
+  int label;
+  const Variable* iterator;
+  Block body;
+};
+
+struct While {
+  int label;
+  Block test;
+  const Variable* condition;
+  Block body;
+};
+
+// Leaves or restarts the innermost loop.
+struct Jump {
+  bool is_break;
+};
+
+struct Return {
+  std::vector<const Variable*> values;
+};
+
+struct Assert {
+  const Variable* condition;
+  std::string_view source;
+};
+
+struct Statement : std::variant<LineMarker, Call, Compare, Move, SetConstant, FieldAddress, StoreInElement, If, For,
+                                While, Jump, Return, Assert> {
+  using variant::variant;
+  const variant& get() const { return *this; }
+};
+
+// The C++ that a @wp.func_native gives in place of a body.
+struct NativeSnippets {
+  std::string forward;
+  std::string adjoint;
+  std::optional<std::string> replay;
+};
+
+struct Function {
+  std::string name;  // As in C++. Instances of one generic helper share it.
+  int line = 0;
+  std::deque<Variable> parameters;
+  std::deque<Variable> locals;
+  std::vector<Type> results;
+  Block body;
+  bool may_fall_off_end = false;  // It has one result, and Warp adds `return {};`.
+  bool writes_memory = false;
+  std::optional<NativeSnippets> snippets;
+
+  // Kept alive for the statements that point at them.
+  std::deque<Variable> members;
+  std::deque<Place> places;
+};
+
+// The options of @wp.kernel that show in CUDA text.
+struct CudaOptions {
+  bool grid_stride = true;
+  std::vector<long> launch_bounds;
+  long max_registers = 0;
+};
+
+// One kernel and all that it uses.
+struct Module {
+  std::string source;                              // Names and quoted lines are views of it, so a Module never moves.
+  std::vector<Type> structs;                       // Each after those that it holds.
+  std::vector<std::unique_ptr<Function>> helpers;  // Each after those that it calls.
+  std::unique_ptr<Function> kernel;
+  int launch_rank = 1;
+  CudaOptions cuda;
+  std::vector<Warning> warnings;
+};
+
+}  // namespace kgen::ir

@@ -1,0 +1,93 @@
+// The options of @wp.kernel and wp.set_module_options: each changes the text as in Warp, changes nothing, or is
+// refused.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/lower/program.h"
+
+namespace kgen::lower {
+namespace {
+
+bool is_string(const Object& object, std::string_view text) {
+  const Constant* constant = object.as<Constant>();
+  return constant != nullptr && constant->string() != nullptr && *constant->string() == text;
+}
+
+[[noreturn]] void refuse_option(std::string_view name, const Node& at) {
+  refuse(reason::kUnsupportedFeature, at, fmt::format("kgen does not support this value of the option `{}`", name));
+}
+
+void apply_module_options(const Object& options, const Node& at, Program& program) {
+  constexpr std::string_view kWithoutEffect[] = {"enable_backward",
+                                                 "fast_math",
+                                                 "fuse_fp",
+                                                 "block_dim",
+                                                 "optimization_level",
+                                                 "cuda_output",
+                                                 "cpu_compiler_flags",
+                                                 "compile_time_trace",
+                                                 "strip_hash",
+                                                 "enable_mathdx_gemm",
+                                                 "enable_mathdx_solver",
+                                                 "enable_mathdx_fft"};
+  const auto* dictionary = options.as<Collection>();
+  if (dictionary == nullptr || dictionary->kind != Kind::Dict)
+    refuse(reason::kTypeError, at, "module options must be a dictionary");
+  for (std::size_t index = 0; index < dictionary->items->size(); index += 2) {
+    const Constant* key = (*dictionary->items)[index].as<Constant>();
+    const Object& value = (*dictionary->items)[index + 1];
+    const std::string name = key != nullptr && key->string() != nullptr ? *key->string() : "?";
+    const bool is_default =
+        (name == "lineinfo" && !is_true(value, at)) || (name == "mode" && is_string(value, "release"));
+    if (name == "max_unroll") {
+      program.max_unroll = small_integer(value, at, name);
+    } else if (name == "default_grid_stride") {
+      program.cuda.grid_stride = value.is_none() || is_true(value, at);
+    } else if (!is_default && std::ranges::count(kWithoutEffect, name) == 0) {
+      refuse_option(name, at);
+    }
+  }
+}
+
+int positive(const Object& value, std::string_view name, const Node& at) {
+  const int number = small_integer(value, at, name);
+  if (number < 1) refuse_option(name, at);
+  return number;
+}
+
+}  // namespace
+
+void apply_options(const std::vector<Object>& module_options, const Evaluator::Arguments& kernel_options,
+                   const Node& at, Program& program) {
+  if (!kernel_options.positional.empty()) refuse_evaluation(at);
+  const Object* module = kernel_options.keyword("module");
+  if (module == nullptr || module->is_none()) {
+    for (const Object& options : module_options) apply_module_options(options, at, program);
+  }
+  if (const Object* options = kernel_options.keyword("module_options"); options != nullptr && !options->is_none()) {
+    if (module == nullptr || !is_string(*module, "unique")) refuse_option("module_options", at);
+    apply_module_options(*options, at, program);
+  }
+  for (const auto& [name, value] : kernel_options.keywords) {
+    const Constant* constant = value.as<Constant>();
+    const bool names_module = name == "module" && constant != nullptr && constant->string() != nullptr;
+    if (value.is_none() || names_module || name == "module_options" || name == "enable_backward") continue;
+    if (name == "grid_stride") {
+      program.cuda.grid_stride = is_true(value, at);
+    } else if (name == "cuda_max_registers") {
+      program.cuda.max_registers = positive(value, name, at);
+    } else if (name == "launch_bounds") {
+      const auto* several = value.as<Collection>();
+      for (const Object& bound : several != nullptr ? *several->items : std::vector{value})
+        program.cuda.launch_bounds.push_back(positive(bound, name, at));
+      if (program.cuda.launch_bounds.empty() || program.cuda.launch_bounds.size() > 2) refuse_option(name, at);
+    } else if (name != "name" || !is_string(value, at.text)) {
+      refuse_option(name, at);
+    }
+  }
+  if (program.cuda.max_registers != 0 && !program.cuda.launch_bounds.empty()) refuse_option("cuda_max_registers", at);
+}
+
+}  // namespace kgen::lower

@@ -1,0 +1,154 @@
+#include "extractor/lower/library.h"
+
+#include <fmt/core.h>
+
+#include <cfloat>
+#include <cmath>
+#include <numbers>
+#include <unordered_map>
+
+namespace kgen::lower {
+namespace {
+
+using Members = std::unordered_map<std::string_view, Object>;
+
+template <typename Visit>
+void for_each_word(std::string_view words, const Visit& visit) {
+  while (!words.empty()) {
+    const std::string_view word = words.substr(0, words.find(' '));
+    visit(word);
+    words.remove_prefix(std::min(word.size() + 1, words.size()));
+  }
+}
+
+bool has_word(std::string_view words, std::string_view name) {
+  bool found = false;
+  for_each_word(words, [&](std::string_view word) { found |= word == name; });
+  return found;
+}
+
+// Written in Python inside Warp, so their C++ quotes the path at which Warp is installed.
+constexpr std::string_view kWarpPythonFunctions =
+    "norm_l1 norm_l2 norm_huber norm_pseudo_huber smooth_normalize quat_between_vectors quat_from_euler quat_to_euler "
+    "quat_to_rpy quat_twist quat_twist_angle quat_twist_angle_signed velocity_at_point transform_from_matrix "
+    "transform_to_matrix transform_compose transform_decompose transform_twist transform_wrench";
+
+constexpr std::string_view kPythonBuiltins =
+    "abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile complex "
+    "delattr dict dir divmod enumerate eval exec filter float format frozenset getattr globals hasattr hash hex "
+    "id input int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow "
+    "print property range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars "
+    "zip";
+
+class Library {
+ public:
+  Library() {
+    add_warp();
+    add_numbers("math", "pi e tau inf nan", {std::numbers::pi, std::numbers::e, 2 * std::numbers::pi, INFINITY, NAN});
+    add_numbers("numpy", "pi e inf nan", {std::numbers::pi, std::numbers::e, INFINITY, NAN});
+    add_numbers("sys.float_info", "max min epsilon", {DBL_MAX, DBL_MIN, DBL_EPSILON});
+    add_names("sys", "float_info");
+    add_names("math",
+              "sqrt sin cos tan asin acos atan atan2 sinh cosh tanh exp log log2 log10 pow fabs radians degrees floor "
+              "ceil trunc");
+    add_names("numpy", "sqrt finfo iinfo int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64");
+    add_names("enum", "IntEnum IntFlag auto unique");
+    add_names("typing", "Tuple Final Literal");
+    add_names("builtins", "abs min max len pow round range reversed print type tuple object");
+    modules_["typing"]["Any"] = TypeObject{Type::opaque("Any")};
+    modules_["builtins"]["float"] = TypeObject{Scalar::Float32, true};
+    modules_["builtins"]["int"] = TypeObject{Scalar::Int32, true};
+    modules_["builtins"]["bool"] = TypeObject{Scalar::Bool, true};
+  }
+
+  const Members* find(std::string_view path) const {
+    const auto found = modules_.find(path);
+    return found == modules_.end() ? nullptr : &found->second;
+  }
+
+ private:
+  void add_names(std::string_view path, std::string_view names) {
+    for_each_word(names,
+                  [&](std::string_view name) { modules_[path][name] = LibraryName{fmt::format("{}.{}", path, name)}; });
+  }
+
+  void add_numbers(std::string_view path, std::string_view names, std::initializer_list<double> values) {
+    const double* value = values.begin();
+    for_each_word(names, [&](std::string_view name) { modules_[path][name] = python_constant(*value++); });
+  }
+
+  void add_type(const Type& type) {
+    const std::string name = python_name(type).substr(3);
+    modules_["warp"][spellings_.emplace_back(name)] = TypeObject{type};
+    if (type.scalar() == Scalar::Float32) modules_["warp"][spellings_.emplace_back(name + "f")] = TypeObject{type};
+  }
+
+  void add_warp() {
+    using std::numbers::pi;
+    const std::initializer_list<double> values = {std::numbers::e,
+                                                  std::numbers::log2e,
+                                                  std::numbers::log10e,
+                                                  std::numbers::ln2,
+                                                  std::numbers::ln10,
+                                                  std::numbers::phi,
+                                                  pi,
+                                                  pi / 2,
+                                                  2 * pi,
+                                                  INFINITY,
+                                                  NAN};
+    add_numbers("warp", "e log2e log10e ln2 ln10 phi pi half_pi tau inf nan", values);
+    add_numbers("warp", "E LOG2E LOG10E LN2 LN10 PHI PI HALF_PI TAU INF NAN", values);
+    add_names("warp",
+              "kernel func func_native struct constant static set_module_options types Volume array array1d array2d "
+              "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
+    add_names("warp.types", "vector matrix quaternion transformation");
+    modules_["warp.Volume"] = {{"CLOSEST", python_int(0)}, {"LINEAR", python_int(1)}};
+    for_each_word(
+        "Float Int Scalar BvhQuery BvhQueryTiled MeshQuery MeshQueryAABB MeshQueryAABBTiled HashGridQuery "
+        "MeshQueryPoint MeshQueryRay Mesh Texture1D Texture2D Texture3D",
+        [&](std::string_view name) { modules_["warp"][name] = TypeObject{Type::opaque(name)}; });
+    for (int index = 0; index <= static_cast<int>(Scalar::Float64); ++index) {
+      const auto scalar = static_cast<Scalar>(index);
+      modules_["warp"][scalar_name(scalar)] = TypeObject{scalar};
+      for (const int size : {2, 3, 4, 6}) {
+        if (is_float(scalar) || (is_integer(scalar) && size != 6)) add_type(Type::vector(size, scalar));
+        if (is_float(scalar)) add_type(Type::matrix(size, size, scalar));
+      }
+      if (is_float(scalar)) add_type(Type::quaternion(scalar));
+      if (is_float(scalar)) add_type(Type::transform(scalar));
+    }
+  }
+
+  std::unordered_map<std::string_view, Members> modules_;
+  std::deque<std::string> spellings_;
+};
+
+}  // namespace
+
+bool is_known_module(std::string_view path) {
+  return has_word("warp warp.types math numpy enum typing sys builtins", path);
+}
+
+bool is_python_builtin(std::string_view name) { return has_word(kPythonBuiltins, name); }
+
+std::optional<Object> library_attribute(std::string_view path, std::string_view name) {
+  static const Library kLibrary;
+  const Members* members = kLibrary.find(path);
+  if (members == nullptr) return std::nullopt;
+  if (const auto found = members->find(name); found != members->end()) return found->second;
+  const Builtin* builtin = path == "warp" ? find_builtin(name) : nullptr;
+  return builtin != nullptr ? std::optional<Object>(builtin) : std::nullopt;
+}
+
+void refuse_library_attribute(std::string_view path, std::string_view name, const Node& at) {
+  if (path == "warp" && has_word(kWarpPythonFunctions, name)) {
+    refuse(reason::kWarpLibraryFunction, at,
+           fmt::format("wp.{} is written in Python, so Warp's text for it names the folder that Warp is installed in",
+                       name));
+  }
+  if (path.starts_with("warp"))
+    refuse(reason::kUnsupportedFeature, at, fmt::format("kgen does not support {}.{}", path, name));
+  refuse(reason::kNeedsInterpreter, at, fmt::format("only Python can evaluate {}.{}", path, name));
+}
+
+}  // namespace kgen::lower

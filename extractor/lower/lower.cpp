@@ -1,0 +1,62 @@
+#include "extractor/lower/lower.h"
+
+#include <algorithm>
+
+#include "extractor/lower/function_lowerer.h"
+#include "support/utf8.h"
+
+namespace kgen {
+namespace {
+
+using lower::Kind;
+using lower::Node;
+
+// Warp splits lines wherever str.splitlines() does, and would then quote the wrong ones.
+void check_text(std::string_view source) {
+  if (source.size() > kMaxSourceBytes) throw Refusal(reason::kLimitExceeded, "the source is larger than 4 MB");
+  int line = 1;
+  for (std::string_view rest = source; !rest.empty();) {
+    if (static_cast<signed char>(rest[0]) >= ' ') {
+      rest.remove_prefix(1);
+      continue;
+    }
+    const int code = take_code_point(rest);
+    line += static_cast<int>(code == '\n');
+    if (code <= 0 || (code >= '\v' && code <= '\r') || (code >= 0x1c && code <= 0x1e) || code == 0x85 ||
+        code == 0x2028 || code == 0x2029) {
+      throw Refusal(reason::kUnsupportedSyntax,
+                    code < 0 ? "the text is not UTF-8" : "this line holds a null or an unusual line break", {line, 0});
+    }
+  }
+}
+
+// Warp reads it off the assignments from wp.tid(), even those in a branch that it never lowers.
+int launch_rank_of(const lower::Program& program) {
+  int rank = 1;
+  syntax::walk(*program.kernel->node, [&](const Node& node) {
+    if (!node.is(Kind::Assign) || !node[0].is(Kind::Tuple)) return;
+    const Node& value = *node.children.back();
+    if (!value.is(Kind::Call) || !value[0].is(Kind::Attribute) || value[0].text != "tid") return;
+    const auto module = lower::resolve_global_path(program.globals, value[0][0]);
+    if (module && module->is_library("warp")) rank = std::max(rank, static_cast<int>(node[0].children.size()));
+  });
+  return rank;
+}
+
+}  // namespace
+
+Lowered lower_source(std::string_view python_source) {
+  check_text(python_source);
+  const auto module = std::make_shared<ir::Module>();
+  module->source = python_source;
+  const syntax::Tree tree = syntax::parse(module->source);
+  lower::Program program;
+  lower::read_program(tree, program);
+  lower::ModuleContext context{tree, program, *module};
+  module->kernel = lower::FunctionLowerer(context, *program.kernel).lower();
+  module->launch_rank = launch_rank_of(program);
+  module->cuda = program.cuda;
+  return {module, profile_kernel(tree, *program.kernel->node)};
+}
+
+}  // namespace kgen

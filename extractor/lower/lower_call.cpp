@@ -1,0 +1,226 @@
+// Finding what a call calls, its arguments, and builtins that the table describes.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "extractor/lower/function_lowerer.h"
+#include "extractor/lower/library.h"
+
+namespace kgen::lower {
+namespace {
+
+bool is_type_query(const Node& node) { return node.is(Kind::Call) && node[0].is_name("type"); }
+
+// Warp goes by the last name in the call if any builtin has it, so math.sin and np.sqrt are Warp's own.
+const Builtin* builtin_called_through(const Object& callee, const Node& function) {
+  if (const auto* builtin = callee.as<const Builtin*>()) return *builtin;
+  if (const Builtin* named = find_builtin(function.text)) return named;
+  const auto* object = callee.as<TypeObject>();
+  if (object == nullptr) return nullptr;
+  switch (object->type.kind()) {
+    case TypeKind::Vector: return find_builtin("vector");
+    case TypeKind::Matrix: return find_builtin("matrix");
+    case TypeKind::Quaternion: return find_builtin("quaternion");
+    case TypeKind::Transform: return find_builtin("transformation");
+    case TypeKind::Scalar:
+      return find_builtin(object->is_python_builtin ? python_name(object->type) : scalar_name(object->type.scalar()));
+    default: return nullptr;
+  }
+}
+
+Constant default_constant(std::string_view literal, const TypePattern& pattern) {
+  const double value = std::stod(std::string(literal));
+  Constant constant =
+      literal.find_first_of(".ei") != std::string_view::npos ? python_constant(value) : python_int(std::lround(value));
+  PatternBindings unused;
+  if (!pattern.match(constant.type, unused))
+    constant = {pattern.instantiate(unused), constant.value, Constant::Origin::WarpScalar};
+  return constant;
+}
+
+}  // namespace
+
+// The meaning of a dotted name that starts outside the function, or of type(x) and its attributes.
+std::optional<Object> FunctionLowerer::resolve_statically(const Node& node) {
+  const Node& root = syntax::attribute_root(node);
+  if (root.is(Kind::Name))
+    return find_symbol(root.text) == nullptr ? resolve_global_path(globals_, node) : std::nullopt;
+  if (!is_type_query(root)) return std::nullopt;
+  if (&node == &root) {
+    if (root.children.size() != 2) fail(reason::kTypeError, "type() takes one argument");
+    return TypeObject{value(root[1])->type};
+  }
+  const Object object = *resolve_statically(node[0]);
+  auto member =
+      object.as<TypeObject>() != nullptr ? type_attribute(object.as<TypeObject>()->type, node.text) : std::nullopt;
+  if (!member) refuse_evaluation(node);
+  return member;
+}
+
+// Warp evaluates an argument twice, as an expression and as a dotted name, so `wp.pi` gets two variables.
+Operand FunctionLowerer::argument(const Node& node) {
+  const Node& root = syntax::attribute_root(node);
+  const bool is_local = root.is(Kind::Name) && find_symbol(root.text) != nullptr;
+  if (is_local || (!root.is(Kind::Name) && !is_type_query(root))) return expression(node);
+  const Visit visit(*this, node);
+  const Operand first = root.is(Kind::Name) && globals_.contains(root.text) ? expression(node) : Operand();
+  auto object = resolve_statically(node);
+  if (!object) return first != Operand() ? first : expression(node);
+  const Constant* constant = object->as<Constant>();
+  return constant != nullptr ? new_constant(without_enum(*constant)) : hold(std::move(*object));
+}
+
+Operand FunctionLowerer::deferred_static(const Node& call) {
+  Names constants;
+  Evaluator::VariableTypes types;
+  syntax::walk(call, [&](const Node& node) {
+    ++context_.steps;
+    const Symbol* symbol = node.is(Kind::Name) ? find_symbol(node.text) : nullptr;
+    const Variable* variable = symbol != nullptr ? symbol->value.variable : nullptr;
+    if (variable != nullptr && !variable->is_pointer) types[node.text] = variable->type;
+    if (variable != nullptr && variable->constant) constants[node.text] = *variable->constant;
+  });
+  return static_value(evaluate_static(Evaluator(globals_, &constants, &types), call, context_.tree));
+}
+
+Operand FunctionLowerer::call(const Node& node, int expected_results) {
+  const Node& function = node[0];
+  std::optional<Object> callee = folded(function) != nullptr ? *folded(function) : resolve_statically(function);
+  if (!callee) {
+    if (function.is(Kind::Name) && find_symbol(function.text) == nullptr && is_python_builtin(function.text)) {
+      fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", function.text));
+    }
+    const Operand computed = expression(function);
+    if (computed.object == nullptr) fail(reason::kTypeError, "this cannot be called");
+    if (!computed.object->is_function() && !function.is(Kind::Attribute))
+      fail(reason::kTypeError, "this cannot be called");
+    callee = *computed.object;
+  }
+  if (callee->is_library("warp.static")) return deferred_static(node);
+
+  Overloads* const* helper = callee->as<Overloads*>();
+  const Builtin* builtin = helper == nullptr ? builtin_called_through(*callee, function) : nullptr;
+  const auto* type = callee->as<TypeObject>();
+  const bool is_struct = builtin == nullptr && type != nullptr && type->type.is(TypeKind::Struct);
+  if (helper == nullptr && builtin == nullptr && !is_struct) fail(reason::kTypeError, "a kernel cannot call this");
+  if (is_struct) use_struct(type->type);
+
+  Arguments arguments;
+  arguments.expected_results = expected_results;
+  if (type != nullptr && type->type.is_composite()) arguments.constructed = &type->type;
+  arguments.positional.reserve(node.children.size() - 1);
+  for (const Node* child : node.children.subspan(1)) {
+    if (child->is(Kind::Keyword)) {
+      if (arguments.keyword(child->text) != nullptr)
+        fail(reason::kSyntaxError, fmt::format("`{}` is given twice", child->text));
+      arguments.keywords.emplace_back(child->text, argument((*child)[0]));
+    } else if (!arguments.keywords.empty()) {
+      fail(reason::kUnsupportedSyntax, "kgen does not support * after a keyword argument");
+    } else if (child->is(Kind::Starred)) {
+      unpack_starred((*child)[0], arguments.positional);
+    } else {
+      arguments.positional.push_back(argument(*child));
+    }
+  }
+  if (builtin != nullptr) return call_builtin(*builtin, arguments);
+  if (is_struct) return construct_struct(type->type, arguments);
+  if (const auto result = call_helper(**helper, arguments)) return *result;
+  fail_overload(function.is(Kind::Call) ? "the function" : function.text, arguments);
+}
+
+Operand FunctionLowerer::call_builtin(std::string_view name, Operands positional) {
+  return call_builtin(*find_builtin(name), {{std::move(positional)}});
+}
+
+Operand FunctionLowerer::call_builtin(const Builtin& builtin, const Arguments& arguments) {
+  if (builtin.name == "tid" && &definition_ != context_.program.kernel)
+    fail(reason::kTypeError, "only a kernel can call wp.tid()");
+  memory_writes_ += static_cast<int>(builtin.name.starts_with("atomic_") || builtin.name == "array_store");
+  if (const auto result = call_special(builtin.name, arguments)) return *result;
+  for (const BuiltinOverload& overload : builtin.overloads) {
+    if (const auto result = call_overload(overload, arguments)) return *result;
+  }
+  fail_overload(builtin.name, arguments);
+}
+
+std::optional<Operand> FunctionLowerer::call_overload(const BuiltinOverload& overload, const Arguments& arguments) {
+  if (arguments.size() > overload.parameters.size()) return std::nullopt;
+  if (arguments.expected_results > 0 && std::ssize(overload.results) != arguments.expected_results) return std::nullopt;
+  PatternBindings bindings;
+  ir::Call call{overload.native_name, overload.global};
+  Operands passed;
+  std::size_t used = 0;
+  for (std::size_t index = 0; index < overload.parameters.size(); ++index) {
+    const BuiltinParameter& parameter = overload.parameters[index];
+    const Operand* given = arguments.find(index, parameter.name);
+    if (given == nullptr && parameter.default_value.empty()) return std::nullopt;
+    used += given != nullptr;
+    const Operand operand =
+        given != nullptr ? *given : hold(default_constant(parameter.default_value, parameter.pattern));
+    if (parameter.name == "dtype") {
+      const auto* type = operand.object != nullptr ? operand.object->as<TypeObject>() : nullptr;
+      if (type == nullptr || is_generic(type->type) || !parameter.pattern.match(type->type, bindings))
+        return std::nullopt;
+      call.template_arguments.push_back(type->is_python_builtin ? ir::TemplateArgument(python_name(type->type))
+                                                                : type->type);
+      continue;
+    }
+    if (operand.type() == nullptr || !parameter.pattern.match(*operand.type(), bindings)) return std::nullopt;
+    passed.reserve(overload.parameters.size());
+    passed.push_back(operand);
+  }
+  if (used != arguments.size()) return std::nullopt;
+  if (overload.results.size() == 1)
+    return emit_call(std::move(call), overload.results[0].instantiate(bindings), passed);
+  std::vector<Type> results;
+  results.reserve(overload.results.size());
+  for (const TypePattern& result : overload.results) results.push_back(result.instantiate(bindings));
+  return emit_call(std::move(call), results, passed);
+}
+
+Operand FunctionLowerer::emit_call(ir::Call call, std::span<const Type> results, const Operands& arguments,
+                                   bool keep_first_pointer) {
+  Operand result;
+  if (results.size() == 1) {
+    result = new_variable(results[0]);
+    call.results = {result.variable};
+  } else if (!results.empty()) {
+    std::vector<Variable*>& list = result_lists_.emplace_back();
+    for (const Type& type : results) list.push_back(new_variable(type));
+    call.results.assign(list.begin(), list.end());
+    result.results = &list;
+  }
+  call.arguments.reserve(arguments.size());
+  for (const Operand& argument : arguments) {
+    call.arguments.push_back(argument.variable == nullptr && argument.constant() != nullptr
+                                 ? new_constant(*argument.constant())
+                                 : as_value(argument));
+  }
+  for (std::size_t index = keep_first_pointer ? 1 : 0; index < arguments.size(); ++index) {
+    if (arguments[index].variable != nullptr) call.arguments[index] = load(arguments[index].variable);
+  }
+  emit(std::move(call));
+  return result;
+}
+
+Variable* FunctionLowerer::emit_call(ir::Call call, const Type& result, const Operands& arguments,
+                                     bool keep_first_pointer) {
+  return emit_call(std::move(call), std::span(&result, 1), arguments, keep_first_pointer).variable;
+}
+
+void FunctionLowerer::fail_overload(std::string_view name, const Arguments& arguments) const {
+  std::string types;
+  const auto add = [&](std::string_view keyword, const Operand& operand) {
+    types += fmt::format("{}{}{}{}", types.empty() ? "" : ", ", keyword, keyword.empty() ? "" : "=",
+                         operand.type() != nullptr ? python_name(*operand.type()) : "?");
+  };
+  for (const Operand& operand : arguments.positional) add("", operand);
+  for (const auto& [keyword, operand] : arguments.keywords) add(keyword, operand);
+  const std::string results =
+      arguments.expected_results > 0 ? fmt::format(" and gives {} results", arguments.expected_results) : "";
+  fail(reason::kNoOverload, fmt::format("no overload of `{}` takes ({}){}", name, types, results));
+}
+
+}  // namespace kgen::lower

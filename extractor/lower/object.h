@@ -1,0 +1,79 @@
+// The Python objects that kgen can know without running Python.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "extractor/lower/ir.h"
+#include "language/builtins.h"
+
+namespace kgen::lower {
+
+using ir::Constant;
+using syntax::Kind;
+using syntax::Node;
+using syntax::Operator;
+using syntax::refuse;
+
+struct Object;
+struct Overloads;
+using Names = std::unordered_map<std::string_view, Object>;
+
+// A tuple or list, or a dictionary's keys and values in turn.
+struct Collection {
+  Kind kind;
+  std::shared_ptr<const std::vector<Object>> items;
+};
+
+struct TypeObject {
+  Type type;
+  bool is_python_builtin = false;  // `float` rather than wp.float32: Warp spells some calls by the name.
+};
+
+// An enum, or a plain class that groups constants and helpers.
+struct Class {
+  std::shared_ptr<const Names> members;
+};
+
+// A module or function that kgen knows by name, such as "math", "warp.static" or "builtins.len".
+struct LibraryName {
+  std::string path;
+};
+
+struct Object
+    : std::variant<std::monostate, Constant, Collection, TypeObject, Class, LibraryName, const Builtin*, Overloads*> {
+  using variant::variant;
+
+  template <typename T>
+  const T* as() const {
+    return std::get_if<T>(this);
+  }
+  bool is_none() const { return index() == 0; }
+  bool is_library(std::string_view path) const {
+    return as<LibraryName>() != nullptr && as<LibraryName>()->path == path;
+  }
+  bool is_function() const;  // A helper or a builtin that is a value in Python too.
+};
+
+Constant python_constant(ir::Number number);
+Constant python_string(std::string text);
+Constant python_int(long value);
+Constant literal_constant(const Node& literal);
+
+bool is_enum_member(const Constant& constant);
+Constant without_enum(Constant constant);  // int(member)
+
+double to_double(const ir::Number& number);
+bool is_true(const Constant& constant);
+
+// The value of a Python int that fits in 32 bits; otherwise refuses, saying that `what` must be one.
+int small_integer(const Object& object, const Node& at, std::string_view what);
+
+// Stands for `Any`, wp.Float, wp.Int or wp.Scalar in an annotation, alone or as an array's element.
+bool is_generic(const Type& type);
+
+}  // namespace kgen::lower

@@ -1,0 +1,328 @@
+#include "extractor/lower/program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "extractor/lower/library.h"
+#include "support/utf8.h"
+
+namespace kgen::lower {
+namespace {
+
+// Where a statement stands: at the top of the module, or in a class.
+struct Scope {
+  Names& names;
+  std::string prefix;  // "Outer__Inner__", as Warp spells a qualified name.
+};
+
+bool is_inert(const Node& statement) {
+  return statement.is(Kind::Pass) || (statement.is(Kind::Expression) && statement[0].is_literal());
+}
+
+std::string native_identifier(const Scope& scope, std::string_view name) {
+  std::string identifier = scope.prefix + std::string(name);
+  std::erase_if(identifier, [](char c) { return (c & 0x80) != 0; });
+  return identifier;
+}
+
+bool has_same_parameter_types(const Definition& left, const Definition& right) {
+  return std::ranges::equal(left.parameters, right.parameters, {}, &NamedType::type, &NamedType::type);
+}
+
+// Warp never looks at a branch that a constant rules out, but Python must be able to compile it.
+void check_syntax(const Node& statement, bool check_identifiers) {
+  syntax::walk(statement, [&](const Node& node) {
+    if (node.is(Kind::Invalid)) {
+      refuse(node.text.starts_with("nested") ? reason::kLimitExceeded : reason::kSyntaxError, node,
+             std::string(node.text));
+    }
+    if (node.is(Kind::Unsupported) && statement.is(Kind::Function)) {
+      refuse(reason::kUnsupportedSyntax, node, fmt::format("a kernel cannot hold {}", node.text));
+    }
+    if (node.is(Kind::Other))
+      refuse(reason::kUnsupportedSyntax, node, fmt::format("kgen does not support `{}` here", node.text));
+    if (check_identifiers && !node.is(Kind::String) && !is_stable_identifier(node.text)) {
+      refuse(reason::kUnsupportedSyntax, node, "Python would reject or respell this name");
+    }
+  });
+}
+
+// A snippet goes into the C++ as it is, so it must not reach past its own function.
+std::string checked_snippet(const Object& object, const Node& at) {
+  const Constant* constant = object.as<Constant>();
+  if (constant == nullptr || constant->string() == nullptr)
+    refuse(reason::kTypeError, at, "a native snippet must be a string");
+  const std::string& text = *constant->string();
+  bool escapes = text.find("_Pragma") != std::string::npos || text.find("%:") != std::string::npos;
+  int depth = 0;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    depth += static_cast<int>(text[index] == '{') - static_cast<int>(text[index] == '}');
+    escapes |= depth < 0;
+    if (text[index] != '#') continue;
+    const std::string_view directive = python_strip(std::string_view(text).substr(index + 1, 40));
+    escapes |= !directive.starts_with("if") && !directive.starts_with("el") && !directive.starts_with("endif") &&
+               !directive.starts_with("pragma unroll");
+  }
+  if (escapes || depth != 0)
+    refuse(reason::kUnsupportedFeature, at,
+           "a native snippet may hold no directive but #if and #pragma unroll, and no unmatched brace");
+  return text;
+}
+
+class ProgramReader {
+ public:
+  ProgramReader(const syntax::Tree& tree, Program& program) : tree_(tree), program_(program) {}
+
+  void read() {
+    program_.globals["wp"] = LibraryName{"warp"};
+    const Scope scope{program_.globals};
+    const bool ascii = is_ascii(tree_.source);
+    for (const Node* statement : tree_.statements) {
+      check_syntax(*statement, !ascii);
+      read_statement(*statement, scope);
+    }
+    if (program_.kernel == nullptr) throw Refusal(reason::kNoKernel, "the source defines no @wp.kernel");
+    apply_options(module_options_, kernel_options_, *program_.kernel->node, program_);
+  }
+
+ private:
+  Evaluator evaluator(const Scope& scope) const {
+    return Evaluator(program_.globals, scope.prefix.empty() ? nullptr : &scope.names);
+  }
+
+  void read_statement(const Node& statement, const Scope& scope) {
+    if (is_inert(statement)) return;
+    switch (statement.kind) {
+      case Kind::Import:
+      case Kind::ImportFrom: return read_import(statement, scope);
+      case Kind::Function: return read_function(statement, scope);
+      case Kind::Class: return read_class(statement, scope);
+      case Kind::Annotated:
+      case Kind::Assign: {
+        if (statement.children.size() == 1) return;
+        const Object value = evaluator(scope).evaluate(*statement.children.back());
+        for (const Node* target : syntax::targets_of(statement)) bind(*target, value, scope);
+        return;
+      }
+      case Kind::Expression:
+        if (const Node& call = statement[0]; call.is(Kind::Call) && call.children.size() == 2 &&
+                                             evaluator(scope).evaluate(call[0]).is_library("warp.set_module_options")) {
+          module_options_.push_back(evaluator(scope).evaluate(call[1]));
+          return;
+        }
+        [[fallthrough]];
+      default: refuse_evaluation(statement);
+    }
+  }
+
+  void bind(const Node& target, const Object& value, const Scope& scope) {
+    if (target.is(Kind::Name)) {
+      scope.names[target.text] = value;
+      return;
+    }
+    const auto* collection = value.as<Collection>();
+    if (!target.is(Kind::Tuple) || collection == nullptr || collection->kind == Kind::Dict ||
+        collection->items->size() != target.children.size()) {
+      refuse_evaluation(target);
+    }
+    for (std::size_t index = 0; index < target.children.size(); ++index)
+      bind(target[index], (*collection->items)[index], scope);
+  }
+
+  static void read_import(const Node& statement, const Scope& scope) {
+    for (const Node* alias : statement.children) {
+      const std::string_view module = statement.is(Kind::Import) ? alias->text : statement.text;
+      if (!is_known_module(module))
+        refuse(reason::kForeignLibrary, statement, fmt::format("only Python can import {}", module));
+      const bool renamed = !alias->children.empty();
+      const std::string_view name = renamed ? (*alias)[0].text : alias->text.substr(0, alias->text.find('.'));
+      const auto member = statement.is(Kind::Import) ? LibraryName{std::string(renamed ? module : name)}
+                                                     : library_attribute(module, alias->text);
+      const auto* builtin = member ? member->as<const Builtin*>() : nullptr;
+      if (!member || (builtin != nullptr && !member->is_function()))
+        refuse_library_attribute(module, alias->text, *alias);
+      scope.names[name] = *member;
+    }
+  }
+
+  void read_function(const Node& node, const Scope& scope) {
+    if (node.decorators.size() != 1)
+      refuse(reason::kNeedsInterpreter, node,
+             fmt::format("`{}` is a Python function, not a plain @wp.func", node.text));
+    const Node& decorator = *node.decorators[0];
+    const Object role = evaluator(scope).evaluate(syntax::decorator_name(decorator));
+    const auto options = decorator.is(Kind::Call) ? evaluator(scope).arguments_of(decorator) : Evaluator::Arguments();
+    Definition& definition = read_signature(node, scope);
+    fold_static_calls(definition, program_.globals, tree_);
+    if (role.is_library("warp.kernel")) return add_kernel(definition, options, scope);
+    if (role.is_library("warp.func_native") && decorator[0].is(Kind::Attribute)) {
+      const auto bound = options.bind({"snippet", "adj_snippet", "replay_snippet"});
+      if (!bound || bound->front() == nullptr) refuse(reason::kTypeError, decorator, "wp.func_native needs a snippet");
+      const auto given = [&](int index) { return (*bound)[index] != nullptr && !(*bound)[index]->is_none(); };
+      definition.snippets = {checked_snippet(*bound->front(), decorator),
+                             given(1) ? checked_snippet(*(*bound)[1], decorator) : ""};
+      if (given(2)) definition.snippets->replay = checked_snippet(*(*bound)[2], decorator);
+    } else if (!role.is_library("warp.func") || options.size() != (options.keyword("module") != nullptr ? 1U : 0U)) {
+      refuse(reason::kUnsupportedFeature, decorator, "kgen does not support this decorator");
+    }
+    add_helper(definition, scope);
+  }
+
+  Definition& read_signature(const Node& node, const Scope& scope) {
+    if (!node.source.starts_with("def")) refuse(reason::kUnsupportedSyntax, node, "a kernel cannot be async");
+    check_indentation(node);
+    Definition& definition = program_.definitions.emplace_back(Definition{&node});
+    const Evaluator annotations(program_.globals);
+    for (const Node* parameter : node.children) {
+      if (parameter->op != Operator::None)
+        refuse(reason::kUnsupportedSyntax, *parameter, "kgen does not support * or / among parameters");
+      if (parameter->annotation == nullptr)
+        refuse(reason::kTypeError, *parameter, fmt::format("parameter `{}` has no type", parameter->text));
+      const bool repeated = std::ranges::count(definition.parameters, parameter->text, &NamedType::name) != 0;
+      if (repeated || (parameter->children.empty() && !definition.defaults.empty() && definition.defaults.back())) {
+        refuse(reason::kSyntaxError, *parameter,
+               repeated ? "duplicate parameter" : "a parameter without a default follows one with a default");
+      }
+      const Type type = annotations.annotation(*parameter->annotation);
+      if (type.is(TypeKind::Tuple))
+        refuse(reason::kUnsupportedFeature, *parameter, "kgen does not support tuple parameters");
+      definition.parameters.push_back({std::string(parameter->text), type});
+      definition.defaults.push_back(parameter->children.empty() ? std::nullopt
+                                                                : std::optional(read_default((*parameter)[0], scope)));
+    }
+    if (node.annotation != nullptr && !(node.annotation->is(Kind::Singleton) && node.annotation->text == "None")) {
+      definition.declared_result = annotations.annotation(*node.annotation);
+    }
+    return definition;
+  }
+
+  Constant read_default(const Node& node, const Scope& scope) const {
+    const Object value = evaluator(scope).evaluate(node);
+    const Constant* constant = value.as<Constant>();
+    if (constant == nullptr || constant->origin > Constant::Origin::WarpScalar) {
+      refuse(reason::kUnsupportedFeature, node, "a default must be a plain number, vector or matrix");
+    }
+    return *constant;
+  }
+
+  // Warp parses a function again after removing the indentation that all its lines share.
+  void check_indentation(const Node& function) const {
+    const std::string_view indentation = tree_.lines[function.location.line - 1].substr(0, function.location.column);
+    for (int line = function.first_line; line <= function.last_line && !indentation.empty(); ++line) {
+      const std::string_view text = tree_.lines[line - 1];
+      if (!text.starts_with(indentation) && !python_strip(text).empty()) {
+        throw Refusal(reason::kSyntaxError, "Warp cannot parse a function with a line indented less than its `def`",
+                      {line, 0});
+      }
+    }
+  }
+
+  void add_kernel(Definition& definition, const Evaluator::Arguments& options, const Scope& scope) {
+    const Node& node = *definition.node;
+    if (program_.kernel != nullptr || !scope.prefix.empty())
+      refuse(reason::kUnsupportedFeature, node, "a record holds one kernel, at the top level");
+    if (!is_ascii(node.text))
+      refuse(reason::kUnsupportedFeature, node, "Warp drops the non-ASCII letters from a kernel's name");
+    if (definition.declared_result) refuse(reason::kTypeError, node, "a kernel cannot return a value");
+    for (std::size_t index = 0; index < node.children.size(); ++index) {
+      if (is_generic(definition.parameters[index].type))
+        refuse(reason::kGenericKernel, node[index], "this parameter's type is known only at launch");
+    }
+    definition.native_name = node.text;
+    program_.kernel = &definition;
+    kernel_options_ = options;
+    scope.names[node.text] = LibraryName{"kernel"};
+  }
+
+  void add_helper(Definition& definition, const Scope& scope) {
+    const std::string key = native_identifier(scope, definition.node->text);
+    definition.native_name = fmt::format("{}_{}", key, definitions_by_key_[key]++);
+    Object& named = scope.names[definition.node->text];
+    if (named.as<const Builtin*>() != nullptr)
+      refuse(reason::kUnsupportedFeature, *definition.node, "kgen does not support adding overloads to a builtin");
+    if (named.as<Overloads*>() == nullptr) named = &program_.overload_sets.emplace_back();
+    Overloads& overloads = **named.as<Overloads*>();
+    auto& list = std::ranges::any_of(definition.parameters, is_generic, &NamedType::type) ? overloads.generic
+                                                                                          : overloads.concrete;
+    const auto same = std::ranges::find_if(
+        list, [&](const Definition* other) { return has_same_parameter_types(*other, definition); });
+    if (same != list.end())
+      refuse(reason::kAmbiguousName, *definition.node,
+             fmt::format("`{}` is defined twice for the same types", definition.node->text));
+    list.push_back(&definition);
+  }
+
+  void read_class(const Node& node, const Scope& scope) {
+    const auto only = [&](syntax::Nodes nodes) {
+      if (nodes.size() > 1) refuse_evaluation(*nodes[1]);
+      return nodes.empty() ? Object() : evaluator(scope).evaluate(*nodes[0]);
+    };
+    const Object decorator = only(node.decorators);
+    const Object base = only(node.children);
+    const bool is_flag = base.is_library("enum.IntFlag");
+    if ((is_flag || base.is_library("enum.IntEnum")) && (decorator.is_none() || decorator.is_library("enum.unique"))) {
+      return read_enum(node, scope, is_flag ? Constant::Origin::IntFlag : Constant::Origin::IntEnum);
+    }
+    if (!base.is_none() && !base.is_library("builtins.object")) refuse_evaluation(node[0]);
+    if (decorator.is_library("warp.struct")) return read_struct(node, scope);
+    if (!decorator.is_none()) refuse_evaluation(*node.decorators[0]);
+    auto members = std::make_shared<Names>();
+    const Scope inner{*members, native_identifier(scope, node.text) + "__"};
+    for (const Node* statement : node.body) read_statement(*statement, inner);
+    scope.names[node.text] = Class{members};
+  }
+
+  void read_struct(const Node& node, const Scope& scope) {
+    std::vector<NamedType> fields;
+    for (const Node* statement : node.body) {
+      if (is_inert(*statement)) continue;
+      if (!statement->is(Kind::Annotated) || !(*statement)[0].is(Kind::Name)) refuse_evaluation(*statement);
+      if (statement->children.size() > 1) evaluator(scope).evaluate((*statement)[1]);
+      const std::string_view name = (*statement)[0].text;
+      if (name.starts_with("__") || std::ranges::count(fields, name, &NamedType::name) != 0)
+        refuse_evaluation(*statement);
+      fields.push_back({std::string(name), evaluator(scope).annotation(*statement->annotation)});
+    }
+    scope.names[node.text] = TypeObject{make_struct_type(native_identifier(scope, node.text), std::move(fields), node)};
+  }
+
+  void read_enum(const Node& node, const Scope& scope, Constant::Origin origin) {
+    auto members = std::make_shared<Names>();
+    int highest = 0;
+    bool in_order = true;  // Python versions disagree on auto() after members that are out of order.
+    for (const Node* statement : node.body) {
+      if (is_inert(*statement)) continue;
+      const bool assigns =
+          (statement->is(Kind::Assign) || statement->is(Kind::Annotated)) && statement->children.size() == 2;
+      const std::string_view name = assigns && (*statement)[0].is(Kind::Name) ? (*statement)[0].text : "_";
+      if (name.starts_with('_') || members->contains(name)) refuse_evaluation(*statement);
+      Object value = Evaluator(program_.globals, members.get()).evaluate((*statement)[1]);
+      if (value.is_library("enum.auto()") && in_order) {
+        value =
+            python_int(origin == Constant::Origin::IntFlag ? 1L << std::bit_width<unsigned>(highest) : highest + 1L);
+      }
+      const ir::Number& number = plain_number(value, *statement);
+      if (!std::holds_alternative<Integer>(number)) refuse_evaluation(*statement);
+      const Integer integer = std::get<Integer>(number);
+      in_order &= integer >= highest && integer < 1 << 30;
+      if (in_order) highest = static_cast<int>(integer);
+      (*members)[name] = python_constant(integer);
+    }
+    for (auto& [name, member] : *members) std::get<Constant>(member).origin = origin;
+    scope.names[node.text] = Class{members};
+  }
+
+  const syntax::Tree& tree_;
+  Program& program_;
+  std::unordered_map<std::string, int> definitions_by_key_;
+  std::vector<Object> module_options_;
+  Evaluator::Arguments kernel_options_;
+};
+
+}  // namespace
+
+void read_program(const syntax::Tree& tree, Program& program) { ProgramReader(tree, program).read(); }
+
+}  // namespace kgen::lower

@@ -1,0 +1,66 @@
+// What a source defines once Python has imported it: its constants, types, helpers and kernel.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "extractor/lower/evaluator.h"
+
+namespace kgen::lower {
+
+// Lines above python_source in the module that Warp sees: `import warp as wp` and an empty one.
+inline constexpr int kPreambleLines = 2;
+
+struct Definition {
+  const Node* node = nullptr;
+  std::string native_name;
+  std::vector<NamedType> parameters;
+  std::vector<std::optional<Constant>> defaults;  // One per parameter.
+  std::optional<Type> declared_result;            // A tuple for several.
+  std::optional<ir::NativeSnippets> snippets;
+  bool is_instance = false;  // Made from a generic helper. Warp numbers its lines from 0.
+
+  // The wp.static() calls that Warp evaluates where the function is defined. The rest wait for lowering.
+  std::unordered_map<const Node*, Object> folded;
+
+  bool is_being_lowered = false;
+  const ir::Function* lowered = nullptr;
+};
+
+// The helpers that share a name, in the order in which Warp tries them.
+struct Overloads {
+  std::vector<Definition*> concrete;
+  std::vector<Definition*> generic;
+};
+
+struct Program {
+  Names globals;
+  Definition* kernel = nullptr;
+  int max_unroll = 16;
+  ir::CudaOptions cuda;
+
+  std::deque<Definition> definitions;
+  std::deque<Overloads> overload_sets;
+};
+
+// Goes through the statements in order, as importing would. Throws Refusal.
+void read_program(const syntax::Tree& tree, Program& program);
+
+// struct_type.cpp
+Type make_struct_type(const std::string& name, std::vector<NamedType> fields, const Node& at);
+
+// kernel_options.cpp
+void apply_options(const std::vector<Object>& module_options, const Evaluator::Arguments& kernel_options,
+                   const Node& at, Program& program);
+
+// static_expression.cpp
+// What a dotted name means where no local variable hides it: a global, else part of Warp, else Python's builtin.
+std::optional<Object> resolve_global_path(const Names& globals, const Node& path);
+bool is_static_call(const Names& globals, const Node& node);
+Object evaluate_static(const Evaluator& evaluator, const Node& call, const syntax::Tree& tree);
+void fold_static_calls(Definition& definition, const Names& globals, const syntax::Tree& tree);
+
+}  // namespace kgen::lower

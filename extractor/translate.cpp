@@ -1,0 +1,20 @@
+#include "extractor/translate.h"
+
+#include "extractor/emit/printers.h"
+#include "extractor/lower/lower.h"
+
+namespace kgen {
+
+Translation translate(std::string_view python_source, Device device) {
+  Lowered lowered = lower_source(python_source);
+  const ir::Module& module = *lowered.module;
+  Translation translation{
+      std::move(lowered.profile), {module.kernel->name, {}, module.launch_rank}, emit::print_module(module, device)};
+  for (const ir::Variable& parameter : module.kernel->parameters) {
+    translation.signature.parameters.push_back({std::string(parameter.name), parameter.type});
+  }
+  translation.module = std::move(lowered.module);
+  return translation;
+}
+
+}  // namespace kgen
