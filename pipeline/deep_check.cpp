@@ -1,0 +1,118 @@
+#include "pipeline/deep_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace kgen {
+namespace {
+
+// The settings that made the record, but for running: its own examples are run instead of new ones.
+Settings settings_of(const Record& record) {
+  Settings settings;
+  settings.emit = targets_of(record);
+  settings.verify = record.metadata.verified == name_of(Verify::None) ? Verify::None : Verify::Compile;
+  if (!record.legacy) {
+    apply_setting(settings, "opt", record.metadata.opt);
+    apply_setting(settings, "arch", record.metadata.target);
+  }
+  return settings;
+}
+
+std::string first_difference(std::string_view stored, std::string_view derived) {
+  const std::size_t offset = std::ranges::mismatch(stored, derived).in1 - stored.begin();
+  const std::size_t line_start = offset == 0 ? 0 : stored.rfind('\n', offset - 1) + 1;
+  const std::size_t start = std::max(line_start, offset - std::min<std::size_t>(offset, 60));
+  const auto excerpt = [&](std::string_view text) {
+    return text.substr(start, std::min<std::size_t>(text.find('\n', start) - start, 120));
+  };
+  return fmt::format("its line {} has `{}`, but the source gives `{}`",
+                     1 + std::ranges::count(stored.substr(0, offset), '\n'), excerpt(stored), excerpt(derived));
+}
+
+void compare_metadata(const Metadata& stored, const Metadata& derived, std::vector<std::string>& faults) {
+  const auto compare = [&](std::string_view field, const auto& has, const auto& should_have) {
+    if (has != should_have) {
+      faults.push_back(fmt::format("metadata.{}: is {}, but the source gives {}", field, has, should_have));
+    }
+  };
+  const auto hex = [](std::uint64_t value) { return fmt::format("{:016x}", value); };
+  const auto list = [](const std::vector<std::string>& names) { return fmt::format("[{}]", fmt::join(names, ", ")); };
+  compare("kernel_name", stored.kernel_name, derived.kernel_name);
+  compare("block_size", stored.block_size, derived.block_size);
+  compare("shared_bytes", stored.shared_bytes, derived.shared_bytes);
+  if (stored.kgen_version != derived.kgen_version) return;
+  compare("structure", hex(stored.structure), hex(derived.structure));
+  compare("features", list(stored.features), list(derived.features));
+}
+
+}  // namespace
+
+DeepCheck::DeepCheck(Device device) {
+  if (device == Device::Cuda) gpu_.emplace();
+}
+
+std::vector<std::string> DeepCheck::faults(const Record& record) {
+  if (gpu_ && (!record.ptx || !record.examples)) {
+    throw Error("--device cuda needs records with ptx and examples: make them with --emit ptx and --verify run");
+  }
+  Settings settings;
+  try {
+    settings = settings_of(record);
+  } catch (const UsageError& error) {
+    return {std::string("metadata.target: ") + error.what()};
+  }
+  Kernel kernel;
+  kernel.record.python_source = record.python_source;
+  pipeline_for(settings, record.examples.has_value()).process(kernel);
+  if (kernel.rejection) {
+    return {fmt::format("python_source: is rejected ({}): {}", kernel.rejection->reason, kernel.rejection->detail)};
+  }
+  if (record.legacy) {
+    note("Records in the older format were translated and compiled, but their C++ was not compared: it holds hashes.");
+    return {};
+  }
+
+  std::vector<std::string> faults;
+  const Metadata& stored = record.metadata;
+  const Metadata& derived = kernel.record.metadata;
+  const bool same_tools = stored.kgen_version == derived.kgen_version && stored.llvm_version == derived.llvm_version;
+  for (const TextField& field : kTextFields) {
+    const std::optional<std::string>& text = record.*field.member;
+    if (!text || text == kernel.record.*field.member) continue;
+    if (same_tools || field.target == Target::Cpp || field.target == Target::Cuda) {
+      faults.push_back(fmt::format("{}: {}", field.name, first_difference(*text, *(kernel.record.*field.member))));
+    } else {
+      note(fmt::format("{} differs in records of kgen {} with LLVM {}. Only those versions can confirm it.", field.name,
+                       stored.kgen_version, stored.llvm_version));
+    }
+  }
+  compare_metadata(stored, derived, faults);
+  if (record.examples) {
+    if (const auto wrong = runner_.check_examples(kernel.llvm_ir, kernel.cpu.signature, *record.examples)) {
+      faults.push_back(fmt::format("examples: {}: {}", wrong->reason, wrong->detail));
+    }
+  }
+  if (gpu_ && faults.empty()) {
+    const Translation& cuda = kernel.cuda;
+    if (const auto wrong = gpu_->check_examples({*record.ptx, cuda.cooperative, cuda.shared_bytes}, cuda.signature,
+                                                *record.examples)) {
+      faults.push_back(fmt::format("ptx: on the GPU: {}: {}", wrong->reason, wrong->detail));
+    }
+  }
+  return faults;
+}
+
+const Pipeline& DeepCheck::pipeline_for(const Settings& settings, bool runs) {
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Pipeline>& pipeline = pipelines_[command_flags(settings) + (runs ? " run" : "")];
+  if (!pipeline) pipeline = std::make_unique<Pipeline>(settings, PipelineExtras{.llvm_ir = runs});
+  return *pipeline;
+}
+
+void DeepCheck::note(std::string text) {
+  const std::scoped_lock lock(mutex_);
+  notes_.insert(std::move(text));
+}
+
+}  // namespace kgen

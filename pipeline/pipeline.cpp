@@ -1,0 +1,203 @@
+#include "pipeline/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "generators/generator.h"
+#include "pipeline/base64.h"
+#include "support/threads.h"
+#include "support/version.h"
+
+namespace kgen {
+namespace {
+
+// Runs one stage for one kernel. A fault that is the kernel's, or a bug that it brings out, costs only that kernel.
+// An Error is about the machine, and ends the job.
+template <typename Stage>
+void attempt(Kernel& kernel, Stage stage) {
+  if (kernel.rejection) return;
+  try {
+    stage();
+  } catch (const Refusal& refusal) {
+    kernel.rejection = {std::string(refusal.reason()), refusal.what()};
+    kernel.refused_at = refusal.location();
+  } catch (const std::logic_error& bug) {
+    kernel.rejection = {"internal_error", bug.what()};
+  }
+}
+
+// Nothing if the settings need no compiler.
+std::optional<CompileOptions> compile_options(const Settings& settings, PipelineExtras extras) {
+  CompileOptions options;
+  options.opt_level = settings.opt_level;
+  options.llvm_ir = settings.emit.contains(Target::Llvm) || settings.verify == Verify::Run || extras.llvm_ir;
+  options.assembly = settings.emit.contains(Target::Asm);
+  options.object = extras.object;
+  options.nvvm_ir = settings.emit.contains(Target::Nvvm);
+  options.ptx = settings.emit.contains(Target::Ptx);
+  options.lto_ir = settings.emit.contains(Target::Lto);
+  options.nvidia_arch = settings.nvidia_arch;
+  options.check_cuda = settings.emit.contains(Target::Cuda) && settings.verify != Verify::None;
+  const bool has_output =
+      options.llvm_ir || options.assembly || options.object || options.nvvm_ir || options.ptx || options.lto_ir;
+  return has_output || settings.verify != Verify::None ? std::optional(options) : std::nullopt;
+}
+
+void check_targets(const Settings& settings) {
+  check_nvidia_arch(settings.nvidia_arch);
+  for (const Target target : {Target::Mlir, Target::Amdgcn}) {
+    if (settings.emit.contains(target)) {
+      throw UsageError(fmt::format("this build of kgen cannot emit {}", target_info(target).name));
+    }
+  }
+}
+
+Metadata common_metadata(const Settings& settings) {
+  Metadata metadata;
+  metadata.device = settings.emits_for(Processor::Cpu) ? "cpu" : "cuda";
+  metadata.verified = name_of(settings.verify);
+  metadata.kgen_version = kgen_version();
+  metadata.warp_version = kWarpVersion;
+  metadata.llvm_version = llvm_version();
+  metadata.target = architectures(settings);
+  metadata.opt = opt_level_name(settings.opt_level);
+  return metadata;
+}
+
+}  // namespace
+
+Kernel extracted_kernel(std::string python_source, Origin origin, std::string description) {
+  Kernel kernel;
+  kernel.record.python_source = std::move(python_source);
+  kernel.record.metadata.category = kExtractedCategory;
+  kernel.record.metadata.description = std::move(description);
+  kernel.record.metadata.origin = std::move(origin);
+  return kernel;
+}
+
+Settings text_only(Settings settings) {
+  settings.emit = {Target::Cpp};
+  settings.verify = Verify::None;
+  return settings;
+}
+
+Pipeline::Pipeline(Settings settings, PipelineExtras extras)
+    : settings_(std::move(settings)), common_metadata_(common_metadata(settings_)) {
+  check_settings(settings_.generator);
+  check_targets(settings_);
+  if (const auto options = compile_options(settings_, extras)) compiler_ = std::make_unique<Compiler>(*options);
+  if (settings_.verify == Verify::Run) runner_ = std::make_unique<Runner>();
+}
+
+Kernel Pipeline::draft(std::uint64_t index) const {
+  Kernel kernel;
+  Metadata& metadata = kernel.record.metadata;
+  metadata.seed = settings_.seed;
+  metadata.index = index;
+  attempt(kernel, [&] {
+    GeneratedKernel generated = generate_kernel(settings_.generator, settings_.seed, index);
+    kernel.record.python_source = std::move(generated.python_source);
+    kernel.draw_launch = std::move(generated.draw_launch);
+    metadata.category = std::move(generated.category);
+    metadata.description = std::move(generated.description);
+    translate_for_cpu(kernel);
+  });
+  return kernel;
+}
+
+void Pipeline::finish(std::span<Kernel> kernels) const {
+  const auto for_each = [&](void (Pipeline::*stage)(Kernel&) const) {
+    for (Kernel& kernel : kernels) attempt(kernel, [&] { (this->*stage)(kernel); });
+  };
+  if (settings_.emits_for(Processor::Nvidia)) for_each(&Pipeline::translate_for_cuda);
+  if (compiler_) compile(kernels);
+  if (runner_) for_each(&Pipeline::run);
+  for_each(&Pipeline::fill_record);
+}
+
+std::size_t Pipeline::chunk_size() const { return compiler_ ? 8 : 16; }
+
+void Pipeline::process(Kernel& kernel) const {
+  attempt(kernel, [&] { translate_for_cpu(kernel); });
+  finish({&kernel, 1});
+}
+
+void Pipeline::process(std::span<Kernel> kernels, int jobs) const {
+  parallel_for(jobs, kernels.size(), [&](std::size_t i) {
+    process(kernels[i]);
+    kernels[i].cpu.module.reset();
+    kernels[i].cuda.module.reset();
+  });
+}
+
+CompileTimes Pipeline::compile_times() const { return compiler_ ? compiler_->times() : CompileTimes{}; }
+
+void Pipeline::translate_for_cpu(Kernel& kernel) const {
+  kernel.cpu = translate(kernel.record.python_source, Device::Cpu);
+  kernel.translated = true;
+  Metadata& metadata = kernel.record.metadata;
+  metadata.kernel_name = kernel.cpu.profile.kernel_name;
+  metadata.structure = kernel.cpu.profile.structure;
+  metadata.features = kernel.cpu.profile.features;
+  metadata.block_size = block_size(Device::Cpu);
+  metadata.shared_bytes = kernel.cpu.shared_bytes;
+  if (emits(Target::Cpp)) {
+    kernel.record.cpp_forward = kernel.cpu.text.forward;
+    kernel.record.cpp_support = kernel.cpu.text.support;
+  }
+}
+
+void Pipeline::translate_for_cuda(Kernel& kernel) const {
+  kernel.cuda = translate(kernel.record.python_source, Device::Cuda);
+  kernel.record.metadata.block_size = block_size(Device::Cuda);
+  kernel.record.metadata.shared_bytes = kernel.cuda.shared_bytes;
+  if (emits(Target::Cuda)) {
+    kernel.record.cuda_forward = kernel.cuda.text.forward;
+    kernel.record.cuda_support = kernel.cuda.text.support;
+  }
+}
+
+void Pipeline::compile(std::span<Kernel> kernels) const {
+  std::vector<CompileRequest> requests;
+  for (const Kernel& kernel : kernels) {
+    if (!kernel.rejection) requests.push_back({kernel.cpu.signature.name, kernel.cpu.text, kernel.cuda.text});
+  }
+  if (requests.empty()) return;
+  std::vector<Compiled> results = compiler_->compile(requests);
+  auto result = results.begin();
+  for (Kernel& kernel : kernels) {
+    if (kernel.rejection) continue;
+    Compiled& compiled = *result++;
+    kernel.rejection = std::move(compiled.rejection);
+    if (kernel.rejection) continue;
+    Record& record = kernel.record;
+    kernel.llvm_ir = std::move(compiled.llvm_ir);
+    kernel.object = std::move(compiled.object);
+    if (emits(Target::Llvm)) record.llvm_ir = kernel.llvm_ir;
+    if (emits(Target::Asm)) record.assembly = std::move(compiled.assembly);
+    if (emits(Target::Nvvm)) record.nvvm_ir = std::move(compiled.nvvm_ir);
+    if (emits(Target::Ptx)) record.ptx = std::move(compiled.ptx);
+    if (emits(Target::Lto)) record.lto_ir = to_base64(compiled.lto_ir);
+  }
+}
+
+void Pipeline::run(Kernel& kernel) const {
+  const RandomStream random(settings_.seed, kernel.record.metadata.index, "examples");
+  RunOutcome outcome = runner_->make_examples(kernel.llvm_ir, kernel.cpu.signature, kernel.draw_launch, random);
+  kernel.rejection = std::move(outcome.rejection);
+  if (!kernel.rejection) kernel.record.examples = std::move(outcome.examples);
+}
+
+void Pipeline::fill_record(Kernel& kernel) const {
+  kernel.record.id = record_id(kernel.record.python_source);
+  for (const auto field : {&Metadata::device, &Metadata::verified, &Metadata::kgen_version, &Metadata::warp_version,
+                           &Metadata::llvm_version, &Metadata::target, &Metadata::opt}) {
+    kernel.record.metadata.*field = common_metadata_.*field;
+  }
+}
+
+}  // namespace kgen

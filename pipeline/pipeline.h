@@ -1,0 +1,58 @@
+// Takes kernels to records. A target is a row in schemas/targets.h and a stage in pipeline.cpp.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "extractor/compile/compiler.h"
+#include "extractor/run/runner.h"
+#include "pipeline/kernel.h"
+#include "schemas/settings.h"
+
+namespace kgen {
+
+// A kernel from a user's project, for Pipeline::process().
+Kernel extracted_kernel(std::string python_source, Origin origin, std::string description = "");
+
+// The same kernels, but nothing compiled or run.
+Settings text_only(Settings settings);
+
+struct PipelineExtras {
+  bool object = false;   // Fill Kernel::object.
+  bool llvm_ir = false;  // Fill Kernel::llvm_ir, even if the settings do not need it.
+};
+
+class Pipeline final : public RecordSource {
+ public:
+  // Throws UsageError for settings that cannot work, and Error if a tool that they need is missing.
+  explicit Pipeline(Settings settings, PipelineExtras extras = {});
+
+  // Generates and translates.
+  Kernel draft(std::uint64_t index) const override;
+  // Every later stage: the other targets, compiling and running.
+  void finish(std::span<Kernel> kernels) const override;
+  std::size_t chunk_size() const override;
+
+  // For kernels whose source is given. Without a draw_launch they cannot be run, so verify must not be Run.
+  void process(Kernel& kernel) const;
+  void process(std::span<Kernel> kernels, int jobs) const;
+
+  CompileTimes compile_times() const;
+
+ private:
+  void translate_for_cpu(Kernel& kernel) const;
+  void translate_for_cuda(Kernel& kernel) const;
+  void compile(std::span<Kernel> kernels) const;
+  void run(Kernel& kernel) const;
+  void fill_record(Kernel& kernel) const;
+
+  bool emits(Target target) const { return settings_.emit.contains(target); }
+
+  Settings settings_;
+  Metadata common_metadata_;
+  std::unique_ptr<Compiler> compiler_;  // None if nothing is compiled.
+  std::unique_ptr<Runner> runner_;      // None if nothing is run.
+};
+
+}  // namespace kgen
