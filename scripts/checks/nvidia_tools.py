@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Check a dataset's PTX and LTO-IR with NVIDIA's own tools. Needs the CUDA toolkit, but no GPU.
 
-  assemble      ptxas assembles each PTX, and nothing in it is left unresolved
-  link          nvJitLink turns each LTO-IR into a cubin that holds the kernel
-  instructions  kernels with atomics have atomic instructions, and cooperative ones shuffles or barriers
-  speed         kgen makes PTX in at most a fifth of the CPU time of NVRTC, on the same kernels one at a time
+assemble      ptxas assembles each PTX, and nothing in it is left unresolved
+link          nvJitLink turns each LTO-IR into a cubin that holds the kernel
+instructions  kernels with atomics have atomic instructions, and cooperative ones shuffles or barriers
+speed         kgen makes PTX in at most a fifth of the CPU time of NVRTC, on the same kernels one at a time
 """
 
 import argparse
@@ -131,7 +131,15 @@ def children_seconds() -> float:
 def check_speed(like: list[Record], arch: str, kgen: Path) -> bool:
     """Time a whole `kgen batch`, start-up included, of as many kernels from the same categories."""
     categories = ",".join(sorted({record["metadata"]["category"] for record in like} - {"extracted"}))
-    settings = ["--emit", "cuda,ptx", "--verify", "compile", "--arch", arch, *(["-c", categories] if categories else [])]
+    settings = [
+        "--emit",
+        "cuda,ptx",
+        "--verify",
+        "compile",
+        "--arch",
+        arch,
+        *(["-c", categories] if categories else []),
+    ]
     subprocess.run([kgen, "sample", *settings], capture_output=True, check=True)  # fills the header cache
     with tempfile.TemporaryDirectory() as scratch:
         start = children_seconds()

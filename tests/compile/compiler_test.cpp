@@ -5,6 +5,7 @@
 #include <numeric>
 #include <thread>
 
+#include "extractor/compile/session.h"
 #include "support/file.h"
 #include "support/random.h"
 #include "tests/compile/sample_kernels.h"
@@ -47,6 +48,22 @@ TEST(Neighbours, DoNotShowInOptimisedCode) {
 }
 TEST(Neighbours, DoNotShowInUnoptimisedCode) { expect_independent_of_neighbours({.opt_level = 0, .llvm_ir = true}, 3); }
 TEST(Neighbours, DoNotShowInGpuCode) { expect_independent_of_neighbours({.nvvm_ir = true, .ptx = true}, 2); }
+
+// Compiler tries a failed kernel again in a clean Clang, which would hide a fault here as mere slowness.
+TEST(Neighbours, WithTheSameNamesShareOneSession) {
+  const compile::WarpHeaders headers = compile::read_warp_headers(compile::find_warp_headers());
+  for (const compile::Target& target : {compile::cpu_target(2), compile::nvidia_target(2, "sm_80")}) {
+    const compile::ClangSetup setup(target, headers);
+    compile::Session session(setup, /*generates_code=*/true, /*libdevice=*/"");
+    for (const CompileRequest& kernel : lookalike_kernels()) {
+      std::string ir;
+      CompileTimes times;
+      const KernelText& text = target.device == Device::Cpu ? kernel.cpu : kernel.cuda;
+      ASSERT_EQ(verdict({session.compile(kernel.kernel_name, text, {&ir}, times)}), "accepted");
+      ASSERT_TRUE(session.reusable());
+    }
+  }
+}
 
 TEST(Neighbours, OnOtherThreadsDoNotShow) {
   const std::vector<CompileRequest> kernels = lookalike_kernels();
