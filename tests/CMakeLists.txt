@@ -15,6 +15,8 @@ foreach(name ${folders})
   endif()
 endforeach()
 
+target_link_libraries(run_tests PRIVATE kgen_compile kgen_emit)
+
 # Stands in for NVIDIA's driver in run_tests.
 add_library(mock_cuda SHARED run/mock_cuda/driver.cpp)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock_cuda)

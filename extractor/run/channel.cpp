@@ -13,7 +13,6 @@
 namespace kgen::run {
 namespace {
 
-constexpr std::uint64_t kMaxMessageBytes = 256 << 20;
 constexpr std::size_t kChunkBytes = 1 << 20;
 
 bool read_exactly(int descriptor, void* destination, std::size_t bytes) {
@@ -48,6 +47,8 @@ void Channel::close() {
   if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
 }
 
+void Channel::finish_sending() const { shutdown(descriptor_, SHUT_WR); }
+
 bool Channel::send(std::string_view message) const {
   // One write, so that the other end wakes once.
   const std::uint64_t length = message.size();
@@ -61,9 +62,9 @@ bool Channel::send(std::string_view message) const {
   return true;
 }
 
-std::optional<std::string> Channel::receive() const {
+std::optional<std::string> Channel::receive(std::size_t max_bytes) const {
   std::uint64_t length = 0;
-  if (!read_exactly(descriptor_, &length, sizeof(length)) || length > kMaxMessageBytes) return std::nullopt;
+  if (!read_exactly(descriptor_, &length, sizeof(length)) || length > max_bytes) return std::nullopt;
   std::string message;
   while (message.size() < length) {
     const std::size_t done = message.size();

@@ -18,10 +18,11 @@ class Channel {
 
   int descriptor() const { return descriptor_; }
   void close();
+  void finish_sending() const;  // The other end reads no more than was sent, and never waits.
 
-  // These give false or nothing once the other end has gone, or announces a message of absurd length.
+  // These give false or nothing once the other end has gone, or announces too long a message.
   bool send(std::string_view message) const;
-  std::optional<std::string> receive() const;
+  std::optional<std::string> receive(std::size_t max_bytes = 256 << 20) const;
   bool send_channel(const Channel& channel) const;
   std::optional<Channel> receive_channel() const;
 

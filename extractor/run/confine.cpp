@@ -1,5 +1,6 @@
 #include "extractor/run/confine.h"
 
+#include <linux/futex.h>
 #include <seccomp.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -23,7 +24,7 @@ constexpr int kAllowedCalls[] = {
     SCMP_SYS(munmap),
     SCMP_SYS(mremap),
     SCMP_SYS(mprotect),
-    SCMP_SYS(futex),
+
     SCMP_SYS(rt_sigprocmask),
     SCMP_SYS(rt_sigreturn),
     SCMP_SYS(sigaltstack),
@@ -37,10 +38,10 @@ constexpr int kAllowedCalls[] = {
     SCMP_SYS(restart_syscall),
 };
 
-void lower_limit(int resource, rlim_t value) {
+void lower_limit(int resource, rlim_t value, rlim_t grace = 0) {
   rlimit limit{};
   getrlimit(resource, &limit);
-  limit.rlim_cur = limit.rlim_max = std::min(limit.rlim_cur, value);
+  limit = {std::min(limit.rlim_cur, value), std::min(limit.rlim_max, value + grace)};
   if (setrlimit(resource, &limit) != 0) throw Error("cannot set a resource limit");
 }
 
@@ -58,6 +59,8 @@ void limit_memory(MemoryKind kind, std::size_t bytes) {
   lower_limit(RLIMIT_CORE, 0);
 }
 
+void limit_cpu_time(int seconds) { lower_limit(RLIMIT_CPU, seconds, 1); }
+
 bool forbid_system_calls(OnForbiddenCall action) {
   static bool confined_before = false;
   const bool trap = action == OnForbiddenCall::Trap;
@@ -66,6 +69,9 @@ bool forbid_system_calls(OnForbiddenCall action) {
   // The first filter has already given up new privileges, and forbids the call that does so.
   bool ok = seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, confined_before ? 0 : 1) == 0;
   for (const int call : kAllowedCalls) ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0) == 0;
+  // One thread never waits for a lock, so the process has no way to sleep, and its CPU time is all the time it has.
+  const scmp_arg_cmp wakes{.arg = 1, .op = SCMP_CMP_EQ, .datum_a = FUTEX_WAKE_PRIVATE};
+  ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(futex), 1, wakes) == 0;
   // A further filter can only forbid more.
   if (!trap) ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(seccomp), 0) == 0;
   ok = ok && seccomp_load(filter) == 0;

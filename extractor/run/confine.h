@@ -14,6 +14,9 @@ enum class MemoryKind : std::uint8_t {
 // Lets the process grow by `bytes` from its present size, and turns off core dumps.
 void limit_memory(MemoryKind kind, std::size_t bytes);
 
+// For the process's whole life. It gets SIGXCPU then, and SIGKILL a second later.
+void limit_cpu_time(int seconds);
+
 enum class OnForbiddenCall : std::uint8_t {
   Fail,  // The call returns EPERM, which libraries cope with.
   Trap,  // It raises SIGSYS.

@@ -11,14 +11,11 @@
 
 #include "extractor/run/c_runtime.h"
 #include "extractor/run/compare.h"
-#include "extractor/run/guarded_buffer.h"
 #include "extractor/run/rejected.h"
 
 namespace kgen::run {
 namespace {
 
-// Loop iterations in one launch. Counting them gives the same verdict on any machine, which a clock would not.
-constexpr std::uint64_t kMaxSteps = 4'000'000;
 constexpr std::uint64_t kStepsWatchedForCoverage = 2'000;
 constexpr std::size_t kStackBytes = 8 << 20;
 constexpr std::size_t kSignalStackBytes = 256 << 10;
@@ -34,6 +31,7 @@ struct Flight {
   std::byte* arguments = nullptr;
   bool reverse = false;
   Coverage* coverage = nullptr;
+  std::uint64_t max_steps = 0;
   std::uint64_t steps = 0;
   std::uint64_t task = 0;
   Stop stop = Stop::Finished;
@@ -68,7 +66,7 @@ void collect_decisions() {
 }
 
 void step() {
-  if (++flight.steps > kMaxSteps) abandon(Stop::OutOfSteps);
+  if (++flight.steps > flight.max_steps) abandon(Stop::OutOfSteps);
   if (flight.coverage != nullptr && flight.steps <= kStepsWatchedForCoverage) collect_decisions();
 }
 
@@ -105,10 +103,14 @@ struct PlacedArray {
 }  // namespace
 
 struct Executor::State {
+  explicit State(Guards width) : guards(width) {}
+
+  Guards guards;
+  std::uint64_t max_steps = kMaxSteps;
   Jit jit{runtime()};
-  GuardedBuffer stack{kStackBytes};
-  GuardedBuffer signal_stack{kSignalStackBytes};
-  GuardedBuffer arguments{kMaxArrayBytes};
+  GuardedBuffer stack{kStackBytes, guards};
+  GuardedBuffer signal_stack{kSignalStackBytes, guards};
+  GuardedBuffer arguments{kMaxArrayBytes, guards};
   std::deque<GuardedBuffer> buffers;
   std::vector<PlacedArray> arrays;
   Layout layout;
@@ -168,7 +170,7 @@ struct Executor::State {
 
   Rejected explain_stop() {
     if (flight.stop == Stop::OutOfSteps) {
-      return {reason::kTimeout, fmt::format("its loops take more than {} steps", kMaxSteps)};
+      return {reason::kTimeout, fmt::format("its loops take more than {} steps", max_steps)};
     }
     const int signal = flight.stop == Stop::Signal ? flight.signal.si_signo : 0;
     if (signal == SIGSEGV || signal == SIGBUS) return explain_memory_fault();
@@ -194,7 +196,7 @@ struct Executor::State {
   }
 };
 
-Executor::Executor() : state_(std::make_unique<State>()) {
+Executor::Executor(Guards guards) : state_(std::make_unique<State>(guards)) {
   state_->stack.resize(kStackBytes);
   const stack_t signal_stack{.ss_sp = state_->signal_stack.resize(kSignalStackBytes).data(),
                              .ss_size = kSignalStackBytes};
@@ -213,10 +215,11 @@ void Executor::load(const std::string& llvm_ir, const Layout& layout, LoadOption
   state.kernel = state.jit.load(llvm_ir, layout.kernel_name, options);
   state.initial_globals.clear();
   for (const auto global : state.kernel.globals) state.initial_globals.emplace_back(global.begin(), global.end());
-  while (state.buffers.size() < layout.arrays.size()) state.buffers.emplace_back(kMaxArrayBytes);
+  while (state.buffers.size() < layout.arrays.size()) state.buffers.emplace_back(kMaxArrayBytes, state.guards);
 }
 
 const Layout& Executor::layout() const { return state_->layout; }
+void Executor::limit_steps(std::uint64_t steps) { state_->max_steps = steps; }
 bool Executor::damaged() const { return state_->damaged; }
 
 Execution Executor::run(const Launch& launch, RunStyle style) {
@@ -226,7 +229,8 @@ Execution Executor::run(const Launch& launch, RunStyle style) {
             .bounds = launch_bounds(state.layout.launch_rank, launch.dim),
             .arguments = state.prepare_memory(launch, style.placement),
             .reverse = style.reverse,
-            .coverage = style.coverage ? &execution.coverage : nullptr};
+            .coverage = style.coverage ? &execution.coverage : nullptr,
+            .max_steps = state.max_steps};
   state.run_on_own_stack();
   if (flight.stop != Stop::Finished) throw state.explain_stop();
   for (int index = 0; index < std::ssize(state.arrays); ++index) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "extractor/run/guarded_buffer.h"
 #include "extractor/run/jit.h"
 #include "extractor/run/layout.h"
 
@@ -31,15 +32,19 @@ struct Execution {
   Coverage coverage;
 };
 
+// Loop iterations in one launch. Counting them gives the same verdict on any machine, which a clock would not.
+inline constexpr std::uint64_t kMaxSteps = 4'000'000;
+
 // A process has at most one, because it handles the process's faults.
 class Executor {
  public:
-  Executor();
+  explicit Executor(Guards guards);
   ~Executor();
 
   // Replaces the kernel loaded before. Throws Rejected.
   void load(const std::string& llvm_ir, const Layout& layout, LoadOptions options);
   const Layout& layout() const;
+  void limit_steps(std::uint64_t steps);  // In place of kMaxSteps.
 
   // Throws Rejected if the kernel faults or its loops take too many steps.
   Execution run(const Launch& launch, RunStyle style);

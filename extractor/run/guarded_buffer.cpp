@@ -1,7 +1,6 @@
 #include "extractor/run/guarded_buffer.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <cstdint>
 #include <new>
@@ -11,26 +10,17 @@ namespace {
 
 constexpr std::size_t kPageBytes = 4096;
 
-// Address space costs nothing, and guards this wide catch even a wild 32-bit index.
-constexpr std::size_t kWideGuard = std::size_t{1} << 35;
-constexpr std::size_t kNarrowGuard = std::size_t{1} << 21;
-
-// Asked once, at start-up: a confined worker may not ask.
-const bool address_space_is_limited = [] {
-  rlimit limit{};
-  return getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
-}();
-
 void* reserve(std::size_t bytes) {
   return mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 }  // namespace
 
-GuardedBuffer::GuardedBuffer(std::size_t capacity) : capacity_(capacity), guard_(kWideGuard) {
-  void* reserved = address_space_is_limited ? MAP_FAILED : reserve(capacity_ + 2 * guard_);
+GuardedBuffer::GuardedBuffer(std::size_t capacity, Guards guards)
+    : capacity_(capacity), guard_(static_cast<std::size_t>(guards)) {
+  void* reserved = reserve(capacity_ + 2 * guard_);
   if (reserved == MAP_FAILED) {
-    guard_ = kNarrowGuard;
+    guard_ = static_cast<std::size_t>(Guards::Narrow);
     reserved = reserve(capacity_ + 2 * guard_);
   }
   if (reserved == MAP_FAILED) throw std::bad_alloc();

@@ -5,10 +5,13 @@
 
 namespace kgen::run {
 
+// Wide guards catch even a wild 32-bit index. They cost only address space, and fall back to narrow ones without it.
+enum class Guards : std::size_t { Narrow = std::size_t{1} << 21, Wide = std::size_t{1} << 35 };
+
 // Whole pages of memory, with address space on both sides that faults when it is touched.
 class GuardedBuffer {
  public:
-  explicit GuardedBuffer(std::size_t capacity);
+  GuardedBuffer(std::size_t capacity, Guards guards);
   ~GuardedBuffer();
   GuardedBuffer(const GuardedBuffer&) = delete;
   GuardedBuffer& operator=(const GuardedBuffer&) = delete;

@@ -28,7 +28,7 @@ llvm::Function& find_forward(llvm::Module& module, std::string_view kernel_name)
                                        {pointer, llvm::Type::getInt64Ty(module.getContext()), pointer}, false);
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || (function.getName() != name && !function.getName().starts_with(mangled))) continue;
-    if (function.getFunctionType() == type) return function;
+    if (function.getFunctionType() == type && function.getCallingConv() == llvm::CallingConv::C) return function;
   }
   throw Rejected(reason::kBadIr, fmt::format("the module does not define void {}(ptr, i64, ptr)", name));
 }
@@ -192,7 +192,10 @@ Instrumented instrument(llvm::Module& module, std::string_view kernel_name, bool
   isolate(module, forward);
   // The caller passes its own copy of the launch bounds, so one function type serves every launch rank.
   forward.removeParamAttr(0, llvm::Attribute::ByVal);
-  forward.setCallingConv(llvm::CallingConv::C);
+  for (llvm::User* user : forward.users()) {
+    auto* call = dyn_cast<llvm::CallInst>(user);
+    if (call != nullptr && call->getCalledFunction() == &forward) call->removeParamAttr(0, llvm::Attribute::ByVal);
+  }
 
   Instrumented result{.forward = forward.getName().str(), .globals = export_writable_globals(module)};
   if (coverage) result.decisions = add_decision_table(module);

@@ -19,6 +19,7 @@
 
 #include "extractor/run/instrument.h"
 #include "extractor/run/rejected.h"
+#include "extractor/run/worker_pool.h"
 
 namespace kgen::run {
 namespace {
@@ -111,6 +112,7 @@ struct Jit::State {
 
 Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State>()) {
   State& state = *state_;
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { _Exit(kOutOfMemoryStatus); });
   // FastISel gives up on a block at its first short vector, and the general selector takes several times as long.
   state.scalarizer.add(llvm::createScalarizerPass({.ScalarizeLoadStore = true}));
   llvm::MCContext* unused = nullptr;

@@ -17,7 +17,7 @@ namespace {
 constexpr int kJobsPerWorker = 5000;
 
 // SIGPROF ends the process. The timer counts CPU time, so a busy machine does not bring it closer.
-void limit_cpu_time(double seconds) {
+void restart_cpu_timer(double seconds) {
   const auto microseconds = std::llround(seconds * 1e6);
   const itimerval timer{.it_value = {microseconds / 1'000'000, microseconds % 1'000'000}};
   setitimer(ITIMER_PROF, &timer, nullptr);
@@ -44,7 +44,7 @@ void serve(const Channel& channel) {
 #ifndef __x86_64__
   throw Error("records hold x86-64 code, which this machine cannot run; use --verify compile");
 #endif
-  Executor executor;
+  Executor executor(Guards::Wide);
   announce_ready(channel);
   for (int count = 1; const std::optional<std::string> message = channel.receive(); ++count) {
     const Job job = decode<Job>(*message);
@@ -53,7 +53,7 @@ void serve(const Channel& channel) {
       // The IR may come from someone else's dataset. Where seccomp is missing, kgen's own kernels must still run.
       forbid_system_calls(OnForbiddenCall::Fail);
     }
-    limit_cpu_time(job.limits.cpu_seconds);
+    restart_cpu_timer(job.limits.cpu_seconds);
     Reply reply = run_job(executor, job);
     reply.retire = reply.retire || executor.damaged() || count == kJobsPerWorker;
     channel.send(encode(reply));

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <csignal>
 #include <cstring>
@@ -28,6 +29,8 @@ namespace {
 constexpr std::string_view kWorkerFlag = "--internal-worker";
 constexpr std::string_view kReady = "ready";
 constexpr int kChannelDescriptor = 3;
+constexpr std::string_view kSearchPaths[] = {"LD_LIBRARY_PATH", "HOME", "XDG_CACHE_HOME", "VIRTUAL_ENV",
+                                             "CONDA_PREFIX"};
 
 // The roles that main() has offered. Starting a program without the hook would run all of it again.
 std::set<std::string, std::less<>>& offered_roles() {
@@ -41,8 +44,10 @@ std::vector<std::string> worker_environment() {
   std::vector<std::string> kept = {"GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4"};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name(*entry, std::strcspn(*entry, "="));
-    if (name == "LD_LIBRARY_PATH" || name.starts_with("CUDA_") || name.ends_with("SAN_OPTIONS"))
+    if (std::ranges::count(kSearchPaths, name) > 0 || name.starts_with("KGEN_") || name.starts_with("CUDA_") ||
+        name.ends_with("SAN_OPTIONS")) {
       kept.emplace_back(*entry);
+    }
   }
   return kept;
 }
@@ -205,8 +210,11 @@ Rejection explain_death(int status) {
   if (WIFEXITED(status) && WEXITSTATUS(status) == kOutOfMemoryStatus) {
     return {reason::kMemory, "it needs more memory than allowed"};
   }
-  if (WIFEXITED(status)) return {reason::kCrash, fmt::format("the process exits with status {}", WEXITSTATUS(status))};
-  const int signal = WTERMSIG(status);
+  // A worker that catches a fatal signal exits with 128 plus its number, as a shell would report it.
+  const int signal = WIFEXITED(status) ? WEXITSTATUS(status) - 128 : WTERMSIG(status);
+  if (signal <= 0 || signal > SIGSYS) {
+    return {reason::kCrash, fmt::format("the process exits with status {}", WEXITSTATUS(status))};
+  }
   if (signal == SIGPROF || signal == SIGXCPU) return {reason::kTimeout, "it needs more CPU time than allowed"};
   if (signal == SIGALRM) return {reason::kTimeout, "it does not finish in the time allowed"};
   return {reason::kCrash, fmt::format("the process ends with signal {} ({})", signal, strsignal(signal))};
