@@ -5,6 +5,7 @@
 
 namespace kgen::cli {
 
+void add_eval_command(CLI::App& app);
 void add_toolchain_command(CLI::App& app);
 
 }  // namespace kgen::cli

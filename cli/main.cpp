@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "cli/commands.h"
+#include "dataset_tools/eval/worker.h"
 #include "extractor/run/worker.h"
 #include "support/error.h"
 #include "support/version.h"
@@ -14,7 +15,10 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
-void add_commands(CLI::App& app) { add_toolchain_command(app); }
+void add_commands(CLI::App& app) {
+  add_eval_command(app);
+  add_toolchain_command(app);
+}
 
 int report(std::string_view message, int status) {
   std::fflush(stdout);
@@ -46,6 +50,7 @@ int run_command_line(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   kgen::serve_if_worker(argc, argv);
+  kgen::serve_if_eval_worker(argc, argv);
   using namespace kgen::cli;
   try {
     return run_command_line(argc, argv);

@@ -1,0 +1,110 @@
+#include "dataset_tools/eval/completions.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/error.h"
+
+namespace kgen::eval {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::string_view kBom = "\xEF\xBB\xBF";
+constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kEndOfReasoning = "</think>";
+
+std::string_view trimmed(std::string_view text) {
+  if (text.starts_with(kBom)) text.remove_prefix(kBom.size());
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+// Removes the first line from `text` and returns it with its newline.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
+// Returns what is wrong with the line, or nothing.
+std::string read_line(std::string_view text, Completion& completion) {
+  json line;
+  try {
+    line = json::parse(text);
+  } catch (const json::parse_error& error) {
+    return fmt::format("not valid JSON at byte {}", error.byte);
+  } catch (const json::exception&) {
+    return "not valid JSON";
+  }
+  if (!line.is_object()) return R"(not an object such as {"id": ..., "completion": ...})";
+
+  const json& id = line["id"];
+  if (id.is_number_unsigned()) {  // pandas turns an id that happens to have no letters into a number.
+    completion.id = fmt::format("{:016}", id.get<std::uint64_t>());
+  } else if (id.is_string()) {
+    completion.id = trimmed(id.get_ref<const std::string&>());
+  } else {
+    return R"("id" is missing or is not a string)";
+  }
+
+  // In TRL's conversational form a completion is a list of messages.
+  json* answer = &line["completion"];
+  if (answer->is_array() && !answer->empty() && answer->back().is_object()) answer = &answer->back()["content"];
+  if (!answer->is_string()) return R"("completion" is missing or is not a string)";
+  completion.text = std::move(answer->get_ref<std::string&>());
+  return "";
+}
+
+}  // namespace
+
+std::vector<Completion> parse_completions(std::string_view jsonl) {
+  if (jsonl.starts_with("\xFF\xFE") || jsonl.starts_with("\xFE\xFF")) throw Error("it is UTF-16; save it as UTF-8");
+  std::vector<Completion> completions;
+  for (std::uint64_t number = 1; !jsonl.empty(); ++number) {
+    const std::string_view line = trimmed(take_line(jsonl));
+    if (line.empty()) continue;
+    Completion& completion = completions.emplace_back(Completion{number});
+    completion.problem = read_line(line, completion);
+  }
+  return completions;
+}
+
+std::string tidied(std::string_view text) {
+  text = trimmed(text);
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\r' || text[at + 1] != '\n') result += text[at];  // Trimmed text never ends in one.
+  }
+  return result;
+}
+
+std::string extract_code(std::string_view answer, std::string_view marker) {
+  if (const std::size_t end = answer.rfind(kEndOfReasoning); end != std::string_view::npos) {
+    answer.remove_prefix(end + kEndOfReasoning.size());
+  }
+  answer = trimmed(answer);
+  if (answer.ends_with("```") && !answer.ends_with("\n```")) answer.remove_suffix(3);
+
+  // The text between fences. Odd pieces are blocks, of which the last may be cut off.
+  std::vector<std::string> pieces(1);
+  while (!answer.empty()) {
+    const std::string_view line = take_line(answer);
+    if (line.starts_with("```") || line.starts_with("~~~")) {
+      pieces.emplace_back();
+    } else {
+      pieces.back() += line;
+    }
+  }
+  const auto holds_marker = [&](std::size_t piece) { return pieces[piece].find(marker) != std::string::npos; };
+  // The first piece is the code if the prompt opened the fence.
+  std::size_t chosen = pieces.size() == 1 || holds_marker(0) ? 0 : 1;
+  for (std::size_t block = 1; block < pieces.size(); block += 2) {
+    if (holds_marker(block)) chosen = block;
+  }
+  return tidied(pieces[chosen]);
+}
+
+}  // namespace kgen::eval

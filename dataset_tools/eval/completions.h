@@ -1,0 +1,27 @@
+// Reads what a model wrote.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kgen::eval {
+
+struct Completion {
+  std::uint64_t line = 0;  // From 1.
+  std::string id;
+  std::string text;
+  std::string problem;  // Why the line is no completion, if it is not.
+};
+
+// One for each line of the JSONL text that is not blank.
+std::vector<Completion> parse_completions(std::string_view jsonl);
+
+// Without a BOM, carriage returns at the ends of lines, or white space around it.
+std::string tidied(std::string_view text);
+
+// The code in a model's answer, tidied: of several Markdown blocks, the last one that holds `marker`.
+std::string extract_code(std::string_view answer, std::string_view marker);
+
+}  // namespace kgen::eval
