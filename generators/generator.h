@@ -36,6 +36,7 @@ struct GeneratedKernel {
 };
 
 std::span<const std::string_view> category_names();
+std::span<const std::string_view> feature_names();
 
 // Throws UsageError, naming the choices, for an unknown category or feature or a bad weight.
 void check_settings(const GeneratorSettings& settings);

@@ -1,0 +1,1 @@
+kgen_library(generators kgen_language fmt::fmt)

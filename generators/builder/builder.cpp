@@ -1,0 +1,380 @@
+#include "generators/builder/builder.h"
+
+#include <numbers>
+#include <utility>
+
+#include "language/builtins.h"
+
+namespace kgen::gen {
+
+using namespace trait;
+
+Builder::Builder(const Policy& policy) : policy_(policy), analysis_(program) {
+  program.nodes.reserve(2 * policy.budget + 64);
+  program.operand_list.reserve(2 * policy.budget + 64);
+  program.variables.reserve(48);
+  program.functions.emplace_back().body.reserve(32);
+  literal(1, Scalar::Int32);  // Node 0, which refuse() returns.
+}
+
+NodeId Builder::refuse(std::string_view reason) {
+  analysis_.refuse(reason);
+  return 0;
+}
+
+Builder::Checkpoint Builder::checkpoint() const {
+  return {program.nodes.size(),
+          program.operand_list.size(),
+          program.functions[function_].body.size(),
+          program.functions.size(),
+          program.steps.size(),
+          program.variables,
+          blocks_,
+          analysis_.flow,
+          used_,
+          function_,
+          paragraph_,
+          comment_};
+}
+
+void Builder::restore(Checkpoint checkpoint) {
+  function_ = checkpoint.function;
+  if (function_ == 0) helper_base_ = 0;
+  program.nodes.resize(checkpoint.nodes);
+  program.operand_list.resize(checkpoint.operands);
+  program.functions.resize(checkpoint.functions);
+  program.steps.resize(checkpoint.steps);
+  program.variables = std::move(checkpoint.variables);
+  body().resize(checkpoint.statements);
+  blocks_ = std::move(checkpoint.blocks);
+  analysis_.flow = std::move(checkpoint.flow);
+  analysis_.fault = {};
+  used_ = checkpoint.used;
+  paragraph_ = checkpoint.paragraph;
+  comment_ = checkpoint.comment;
+}
+
+void Builder::use(Traits traits) {
+  if (!policy_.allows(traits)) refuse("the policy has the feature off");
+  if (!in_helper()) used_ |= traits;
+}
+
+void Builder::use_type(const Type& type) {
+  if (!type.is_composite()) return;
+  const bool plain = type.rows() <= 4 && !type.is(TypeKind::Quaternion);
+  use(!plain ? kQuatOrTransform : kVecOrMat | (type.is(TypeKind::Matrix) ? kMatrix : kVector));
+}
+
+Type Builder::type_of(const Role& role) const {
+  switch (role.form) {
+    case Form::Real: return policy_.real;
+    case Form::Vector: return Type::vector(policy_.width, policy_.real);
+    case Form::Matrix: return Type::matrix(policy_.width, policy_.width, policy_.real);
+    case Form::Quaternion: return Type::quaternion(policy_.real);
+    case Form::Transform: return Type::transform(policy_.real);
+    case Form::Spatial: return Type::vector(6, policy_.real);
+    case Form::Half: return Scalar::Float16;
+    case Form::Integer: break;
+  }
+  return role.integer_count == 1 ? Type(role.integer) : Type::vector(role.integer_count, role.integer);
+}
+
+VariableId Builder::declare(Variable variable) {
+  use_type(variable.type);
+  if (variable.rank > 1) use(kNdArray);
+  if (variable.storage == Storage::Constant) use(kConstant);
+  if (variable.storage == Storage::Parameter && variable.type == policy_.real) use(kScalarParameter);
+  if (variable.storage == Storage::Local) {
+    variable.function = function_;
+    variable.block = block();
+  }
+  analysis_.flow.values.push_back(variable.initial);
+  program.variables.push_back(std::move(variable));
+  return static_cast<VariableId>(program.variables.size()) - 1;
+}
+
+bool Builder::is_visible(VariableId variable) const {
+  const Variable& info = program.variables[variable];
+  if (info.storage != Storage::Local) return true;
+  if (info.function != function_) return false;
+  return info.block == 0 || std::ranges::find(blocks_, info.block, &OpenBlock::id) != blocks_.end();
+}
+
+NodeId Builder::literal(double value, Scalar scalar) {
+  return program.add({.kind = NodeKind::Literal, .type = scalar, .number = value});
+}
+
+NodeId Builder::element(VariableId array, std::span<const NodeId> indices) {
+  const Variable& info = program.variables[array];
+  const bool whole = std::ranges::all_of(indices, [&](NodeId index) { return type_of(index) == Scalar::Int32; });
+  if (!whole || std::cmp_not_equal(indices.size(), info.rank)) return refuse("the indices do not fit the array");
+  return program.add({.kind = NodeKind::Load, .type = info.type, .variable = array}, indices);
+}
+
+NodeId Builder::component(std::span<const NodeId> whole_and_indices) {
+  const Type& whole = type_of(whole_and_indices[0]);
+  const bool row = whole.is(TypeKind::Matrix) && whole_and_indices.size() == 2;
+  if (!whole.is_composite()) return refuse("a scalar has no components");
+  const Type type = row ? Type::vector(whole.columns(), whole.scalar()) : Type(whole.scalar());
+  return program.add({.kind = NodeKind::Component, .type = type}, whole_and_indices);
+}
+
+std::uint64_t Builder::terms_of(NodeId node) const {
+  const Node& info = program.nodes[node];
+  if (info.kind == NodeKind::Variable) return program.variables[info.variable].terms | 1ULL << (info.variable % 64);
+  if (!info.operation || info.operation->precedence != Precedence::Sum) return 0;
+  const std::span<const NodeId> operands = program.operands(node);
+  return terms_of(operands[0]) | (info.operation->symbol == "+" ? terms_of(operands[1]) : 0);
+}
+
+bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> operands) const {
+  const auto is_literal = [&](NodeId node) { return program.nodes[node].kind == NodeKind::Literal; };
+  if (operation.name == "neg" || operation.name == "transpose" || operation.name == "normalize") {
+    return program.nodes[operands[0]].operation == &operation;
+  }
+  if (operands.size() < 2 || operation.name == "where") return false;
+  if (std::ranges::all_of(operands, is_literal)) {
+    return operation.name != "div" && program.nodes[operands[1]].number != std::numbers::pi;
+  }
+  if (operation.name == "sub" && is_float(type_of(operands[0]).scalar()) &&
+      (terms_of(operands[0]) & terms_of(operands[1]))) {
+    return true;
+  }
+  const bool squares = operation.name == "mul" || operation.name == "cw_mul" || operation.name.ends_with("dot") ||
+                       operation.name == "outer";
+  return !squares && program.same(operands[0], operands[1]);
+}
+
+NodeId Builder::apply(const Operation& operation, std::span<const NodeId> operands) {
+  if (failed()) return 0;
+  use(operation.traits | (operation.symbol.empty() && operation.name != "static" ? kBuiltinCall : 0));
+  if (is_pointless(operation, operands)) return refuse("an operation is pointless");
+  if (operation.name == "neg" && program.nodes[operands[0]].kind == NodeKind::Literal) {
+    program.nodes[operands[0]].number *= -1;
+    return operands[0];
+  }
+  // Warp converts nothing by itself, so an integer literal takes the type of what it meets.
+  std::array<Type, 4> types;
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    Node& operand = program.nodes[operands[index]];
+    const Scalar other = type_of(operands[index == 0 ? operands.size() - 1 : index - 1]).scalar();
+    const bool adapts = operand.kind == NodeKind::Literal && operand.type == Scalar::Int32 && is_integer(other);
+    if (adapts && !(operation.traits & kRandom)) operand.type = other;
+    types[index] = operand.type;
+  }
+  std::optional<Type> type;
+  if (operation.precedence <= Precedence::Comparison) {
+    if (types[0] == types[operands.size() - 1] && !types[0].is_composite()) type = Scalar::Bool;
+  } else if (operation.name == "static") {
+    if (policy_.real == Scalar::Float32) type = types[0];  // Python would compute with wp.float64 objects.
+  } else if (operation.name == "identity" || operation.name.starts_with("matrix_from")) {
+    type = Type::matrix(policy_.width, policy_.width, policy_.real);
+  } else if (operation.name.ends_with("_identity")) {
+    type = operation.name == "quat_identity" ? Type::quaternion(Scalar::Float32) : Type::transform(Scalar::Float32);
+  } else {
+    type = builtin_result(operation.name, std::span(types).first(operands.size()));
+  }
+  if (!type) return refuse("no overload takes these types");
+  use_type(*type);
+  return program.add({.kind = NodeKind::Operation, .type = *type, .operation = &operation}, operands);
+}
+
+NodeId Builder::binary(std::string_view symbol, NodeId left, NodeId right) {
+  return apply(*find_operator(symbol), std::array{left, right});
+}
+
+NodeId Builder::tidy_binary(const Operation& operation, NodeId left, NodeId right) {
+  if (failed()) return 0;
+  const Node& info = program.nodes[right];
+  const std::span<const NodeId> inner = program.operands(right);
+  if (operation.precedence == Precedence::Sum) {
+    const std::string_view flipped = operation.symbol == "+" ? "-" : "+";
+    if (info.kind == NodeKind::Literal && info.number < 0) {
+      program.nodes[right].number *= -1;
+      return binary(flipped, left, right);
+    }
+    if (program.is_operator(right, "neg")) return binary(flipped, left, inner[0]);
+  }
+  const bool regroups = (operation.symbol == "+" && info.operation && info.operation->precedence == Precedence::Sum) ||
+                        (operation.symbol == "*" && program.is_operator(right, "*") && !type_of(left).is_composite()) ||
+                        (operation.precedence <= Precedence::And && info.operation == &operation);
+  if (!regroups) return apply(operation, std::array{left, right});
+  const Operation& second = *info.operation;
+  const NodeId last = inner[1];
+  const NodeId front = tidy_binary(operation, left, inner[0]);
+  return apply(second, std::array{front, last});
+}
+
+// The counter of a loop that unrolls is one, and so may a size become.
+bool Builder::may_be_named_constant(NodeId node) const {
+  if (program.nodes[node].kind != NodeKind::Variable) return false;
+  const VariableId variable = program.nodes[node].variable;
+  const auto counts = [&](const Statement& statement) {
+    return statement.kind == StatementKind::For && program.nodes[statement.target].variable == variable;
+  };
+  const Storage storage = program.variables[variable].storage;
+  return storage == Storage::Constant || storage == Storage::Size ||
+         std::ranges::any_of(program.functions[function_].body, counts);
+}
+
+NodeId Builder::construct(const Type& type, std::span<const NodeId> operands) {
+  use_type(type);
+  if (type.scalar() == Scalar::Float16) use(kFloat16);
+  if (type.is_composite()) {
+    int components = 0;
+    for (const NodeId operand : operands) {
+      if (type_of(operand).scalar() != type.scalar()) return refuse("a component has the wrong type");
+      components += type_of(operand).component_count();
+    }
+    const bool halves = type.rows() == 6 && operands.size() == 2;
+    if (halves && type.scalar() != Scalar::Float32) return refuse("Warp joins two halves only in float32");
+    if (components > 1 && components != type.component_count()) return refuse("the components do not add up");
+  } else if (type_of(operands[0]).is_composite()) {
+    return refuse("only a scalar converts");
+  } else if (size_in_bytes(type.scalar()) == 8 && may_be_named_constant(operands[0])) {
+    return refuse("Warp would widen the constant itself");
+  } else if (type_of(operands[0]) == type && program.nodes[operands[0]].kind != NodeKind::Literal) {
+    return operands[0];
+  }
+  return program.add({.kind = NodeKind::Construct, .type = type}, operands);
+}
+
+NodeId Builder::choice(NodeId condition, NodeId if_true, NodeId if_false) {
+  if (type_of(if_true) != type_of(if_false)) return refuse("the two sides differ in type");
+  return program.add({.kind = NodeKind::Choice, .type = type_of(if_true)}, std::array{condition, if_true, if_false});
+}
+
+NodeId Builder::call_helper(int function, std::span<const NodeId> arguments) {
+  if (failed()) return 0;
+  use(kHelperCall);
+  const Function& helper = program.functions[function];
+  const auto fits = [&](NodeId argument, VariableId parameter) {
+    return type_of(argument) == program.variables[parameter].type;
+  };
+  if (!std::ranges::equal(arguments, helper.parameters, fits)) return refuse("the arguments do not fit the helper");
+  return program.add(
+      {.kind = NodeKind::HelperCall, .type = type_of(helper.body.back().value), .number = static_cast<double>(function)},
+      arguments);
+}
+
+void Builder::append(Statement statement) {
+  statement.depth = depth();
+  if (!in_helper()) {
+    statement.comment = std::exchange(comment_, {});
+    statement.starts_paragraph = std::exchange(paragraph_, false);
+  }
+  body().push_back(statement);
+}
+
+void Builder::assign(NodeId target, NodeId value) {
+  if (type_of(target) != type_of(value)) refuse("an assignment changes the type");
+  if (failed()) return;
+  const Node& info = program.nodes[target];
+  if (info.kind == NodeKind::Variable) {
+    Variable& variable = program.variables[info.variable];
+    const bool certain = variable.block == block() && program.nodes[value].kind != NodeKind::Variable;
+    variable.terms = certain ? terms_of(value) : 0;
+  } else if (info.kind == NodeKind::Load) {
+    program.variables[info.variable].written = true;
+  }
+  append({.kind = StatementKind::Assign, .target = target, .value = value});
+  analysis_.run_statement(body(), body().size() - 1);
+}
+
+void Builder::atomic(std::string_view name, NodeId element, NodeId value) {
+  use(kAtomic);
+  if (type_of(element) != type_of(value)) refuse("an atomic's operand has the wrong type");
+  if (failed()) return;
+  program.variables[program.nodes[element].variable].written = true;
+  append({.kind = StatementKind::Atomic, .target = element, .value = value, .atomic = name});
+  analysis_.run_statement(body(), body().size() - 1);
+}
+
+void Builder::jump(StatementKind kind, NodeId value) {
+  if (kind != StatementKind::Return) use(kBreakOrContinue);
+  if (kind == StatementKind::Return && !in_helper()) use(kEarlyReturn);
+  if (failed()) return;
+  append({.kind = kind, .value = value});
+  analysis_.run_statement(body(), body().size() - 1);
+}
+
+int Builder::loop_depth() const {
+  const Body& statements = program.functions[function_].body;
+  return static_cast<int>(std::ranges::count_if(std::span(blocks_).subspan(helper_base_), [&](const OpenBlock& open) {
+    return statements[open.header].kind != StatementKind::If;
+  }));
+}
+
+// While a block is open, its statements are analysed as on a first pass through it. close() does the whole job.
+void Builder::open(StatementKind kind, NodeId value, NodeId target) {
+  const bool branch = kind == StatementKind::If;
+  use(branch ? kIf : (kind == StatementKind::For ? kFor : kWhile) | (loop_depth() > 0 ? kNestedLoop : 0));
+  if (failed()) return;
+  append({.kind = kind, .target = target, .value = value});
+  blocks_.push_back({next_block_++, body().size() - 1, value, analysis_.flow, branch ? analysis_.flow : Flow()});
+  if (kind == StatementKind::For) {
+    analysis_.enter_loop(body().back());
+    program.variables[program.nodes[target].variable].block = block();
+  } else {
+    analysis_.evaluate(value);
+    analysis_.assume(value, true);
+    analysis_.flow.reachable = true;
+  }
+}
+
+void Builder::leave_branch() {
+  OpenBlock& open = blocks_.back();
+  analysis_.resume(std::move(open.at_branch));
+  analysis_.assume(open.condition, false);
+  analysis_.flow.reachable = true;
+  open.id = next_block_++;
+}
+
+void Builder::open_next_branch(StatementKind kind, NodeId condition) {
+  use(kind == StatementKind::Elif ? kElif : kElse);
+  if (failed()) return;
+  body().push_back({.kind = kind, .depth = depth() - 1, .value = condition});
+  if (condition == kNone) return;
+  blocks_.back().condition = condition;
+  blocks_.back().at_branch = analysis_.flow;
+  analysis_.assume(condition, true);
+  analysis_.flow.reachable = true;
+}
+
+void Builder::close() {
+  OpenBlock open = std::move(blocks_.back());
+  blocks_.pop_back();
+  analysis_.resume(std::move(open.before));
+  analysis_.run_statement(body(), open.header);
+  analysis_.flow.reachable = true;  // A first trip may always leave early; check_decisions() sees to dead code.
+}
+
+int Builder::begin_helper(std::string_view names) {
+  function_ = static_cast<int>(program.functions.size());
+  program.functions.push_back({.names = names});
+  helper_base_ = blocks_.size();
+  before_helper_ = analysis_.flow;
+  return function_;
+}
+
+void Builder::end_helper() {
+  function_ = 0;
+  helper_base_ = 0;
+  analysis_.resume(std::move(before_helper_));
+}
+
+void Builder::check_decisions(NodeId expression) {
+  program.walk(expression, [&](NodeId node) {
+    const Node& info = program.nodes[node];
+    if (info.kind == NodeKind::Operation && info.outcomes != kBothWays) refuse("a decision always goes one way");
+  });
+}
+
+void Builder::check_decisions(const Checkpoint& since) {
+  for (const Statement& statement : std::span(body()).subspan(since.statements)) check_decisions(statement.value);
+  for (const Function& helper : std::span(program.functions).subspan(since.functions)) {
+    for (const Statement& statement : helper.body) check_decisions(statement.value);
+  }
+}
+
+}  // namespace kgen::gen

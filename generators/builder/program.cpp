@@ -1,0 +1,36 @@
+#include "generators/builder/program.h"
+
+#include <algorithm>
+
+namespace kgen::gen {
+
+NodeId Program::add(Node node, std::span<const NodeId> operands) {
+  node.first_operand = static_cast<int>(operand_list.size());
+  node.operand_count = static_cast<int>(operands.size());
+  for (const NodeId operand : operands) operand_list.push_back(operand);
+  nodes.push_back(std::move(node));
+  return static_cast<NodeId>(nodes.size()) - 1;
+}
+
+NodeId Program::add_read(VariableId variable) {
+  return add({.kind = NodeKind::Variable, .type = variables[variable].type, .variable = variable});
+}
+
+bool Program::same(NodeId a, NodeId b) const {
+  const Node& left = nodes[a];
+  const Node& right = nodes[b];
+  if (left.kind != right.kind || left.operation != right.operation || left.variable != right.variable ||
+      left.number != right.number) {
+    return false;
+  }
+  if (left.operation && (left.operation->traits & trait::kRandom)) return false;
+  return std::ranges::equal(operands(a), operands(b), [&](NodeId x, NodeId y) { return same(x, y); });
+}
+
+std::size_t block_end(const Body& body, std::size_t header) {
+  std::size_t end = header + 1;
+  while (end < body.size() && body[end].depth > body[header].depth) ++end;
+  return end;
+}
+
+}  // namespace kgen::gen

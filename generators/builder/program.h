@@ -1,0 +1,167 @@
+// A generated kernel before it is text. Everything refers to everything else by number and only ever grows, so that a
+// failed step is undone by cutting the lists back.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "generators/builder/estimate.h"
+#include "generators/builder/operations.h"
+#include "generators/vocabulary.h"
+#include "language/types.h"
+
+namespace kgen::gen {
+
+using NodeId = int;
+using VariableId = int;
+inline constexpr int kNone = -1;
+
+enum class NodeKind : std::uint8_t {
+  Literal,
+  Variable,
+  Load,        // Of the array `variable`, with the operands as indices.
+  Shape,       // Of the array `variable`, along the axis `number`.
+  Component,   // Of the first operand, with the others as indices.
+  Operation,   // An operator or a builtin.
+  Construct,   // A conversion or a constructor.
+  Choice,      // a if condition else b, with the operands (condition, a, b).
+  HelperCall,  // Of the function `number`.
+  Tuple,
+  ThreadId,
+};
+
+struct Node {
+  NodeKind kind;
+  Type type;
+  const Operation* operation = nullptr;
+  VariableId variable = kNone;
+  double number = 0;
+  int first_operand = 0;
+  int operand_count = 0;
+  unsigned outcomes = 0;  // Those that the analysis has found possible so far.
+};
+
+enum class StatementKind : std::uint8_t { Assign, Atomic, If, Elif, Else, For, While, Break, Continue, Return };
+
+// A body is a flat list: a block is the run of deeper statements after its header.
+struct Statement {
+  StatementKind kind;
+  int depth = 0;
+  NodeId target = kNone;
+  NodeId value = kNone;          // Also a condition, or the tuple of range()'s arguments.
+  std::string_view atomic = {};  // "add", "min"...
+  std::string_view comment = {};
+  bool starts_paragraph = false;
+};
+
+using Body = std::vector<Statement>;
+
+enum class Storage : std::uint8_t {
+  Local,
+  Size,  // Of an extent. Polishing makes it a parameter, a constant or an array's shape.
+  Parameter,
+  Constant,
+  Array,
+};
+
+inline constexpr int kMaxRank = 4;
+
+struct Variable {
+  Storage storage = Storage::Local;
+  Type type;  // For an array, of its elements.
+  const Role* role = nullptr;
+  std::string_view names = {};  // Preferred to the role's.
+  Estimate initial = {};        // Of anything but a local. Inputs are drawn within its bounds.
+  Fill fill = Fill::Spread;
+  VariableId source = kNone;  // The array that a local was loaded from, or the local that an output stores.
+  VariableId bounds = kNone;  // What a threshold is compared with.
+  int function = 0;
+  int block = 0;
+  bool pending = false;     // A result that nothing has read or stored yet.
+  std::uint64_t terms = 0;  // The variables that it is a plain sum of, which must not be subtracted from it again.
+
+  int rank = 0;
+  std::array<int, kMaxRank> shape = {};
+  std::array<int, kMaxRank> axes = {};  // Extents. An axis with none grows to fit its indices.
+  bool read_by_others = false;          // Some thread reads an element that is not its own.
+  bool written = false;
+  bool output = false;
+  int group = kNone;  // The struct that it is a field of.
+};
+
+struct Function {
+  std::string_view names = {};
+  std::string_view summary = {};
+  std::vector<VariableId> parameters = {};
+  Body body = {};
+};
+
+// One idiom, as it was applied.
+struct Step {
+  std::string_view names;
+  std::string_view summary;  // A true phrase that starts with its only verb. '%' stands for the domain's noun.
+  int begin = 0;             // Its own statements in the kernel, after the loads that it asked for.
+  int end = 0;
+  bool outlined = false;  // To be moved into a helper.
+  bool guard = false;
+  bool general = false;  // It says little about the domain, so it makes a poor name for the kernel.
+};
+
+struct Group {
+  bool per_item = false;  // An array of structs, rather than one struct.
+  bool of_arrays = false;
+};
+
+struct Program {
+  const Domain* domain = nullptr;
+  std::vector<Node> nodes;
+  std::vector<NodeId> operand_list;
+  std::vector<Variable> variables;
+  std::vector<Function> functions;  // The kernel is the first.
+  std::vector<Step> steps;
+  std::vector<Group> groups;
+  std::vector<int> sizes;  // By extent.
+  std::vector<int> dim;
+  unsigned all_axes = 0;  // As in Estimate::owner.
+  bool batched = false;
+  int rank = 1;  // Launch axes, not counting the batch.
+
+  Body& kernel() { return functions.front().body; }
+  const Body& kernel() const { return functions.front().body; }
+
+  std::span<const NodeId> operands(NodeId node) const {
+    return std::span(operand_list).subspan(nodes[node].first_operand, nodes[node].operand_count);
+  }
+  NodeId add(Node node, std::span<const NodeId> operands = {});
+  NodeId add_read(VariableId variable);
+
+  bool is_operator(NodeId node, std::string_view symbol) const {
+    return nodes[node].kind == NodeKind::Operation && nodes[node].operation->symbol == symbol;
+  }
+  bool same(NodeId a, NodeId b) const;
+
+  // Calls `visit` on a node and all below it.
+  template <typename Visit>
+  void walk(NodeId node, const Visit& visit) const {
+    if (node == kNone) return;
+    visit(node);
+    for (const NodeId operand : operands(node)) walk(operand, visit);
+  }
+
+  // Calls `visit` on every node whose value the statement uses.
+  template <typename Visit>
+  void walk_reads(const Statement& statement, const Visit& visit) const {
+    walk(statement.value, visit);
+    if (statement.target == kNone) return;
+    const NodeKind kind = nodes[statement.target].kind;
+    if (kind == NodeKind::Load || kind == NodeKind::Component) walk(statement.target, visit);
+  }
+};
+
+// One past the last statement of the block that `header` opens.
+std::size_t block_end(const Body& body, std::size_t header);
+
+}  // namespace kgen::gen

@@ -1,0 +1,13 @@
+// control_flow: if and else.
+#include "generators/categories/category.h"
+
+namespace kgen::gen {
+
+const Category kControlFlowCategory = {
+    .name = "control_flow",
+    .needs = trait::kIf,
+    .excludes = trait::kElif,
+    .compose = [](Composer& composer) { return compose_around(composer, trait::kElse, 0.3); },
+};
+
+}  // namespace kgen::gen

@@ -1,0 +1,11 @@
+// math: sin, cos, exp, sqrt and their kin.
+#include "generators/categories/category.h"
+
+namespace kgen::gen {
+
+const Category kMathCategory = {
+    .name = "math",
+    .compose = [](Composer& composer) { return compose_around(composer, trait::kMath, 0.7); },
+};
+
+}  // namespace kgen::gen

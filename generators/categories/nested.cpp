@@ -1,0 +1,13 @@
+// nested: loops within loops, some of which Warp unrolls.
+#include "generators/categories/category.h"
+
+namespace kgen::gen {
+
+const Category kNestedCategory = {
+    .name = "nested",
+    .needs = trait::kFor,
+    .adjust = [](Policy& policy, RandomStream&) { policy.budget += policy.budget / 3; },
+    .compose = [](Composer& composer) { return compose_around(composer, trait::kNestedLoop, 0.1); },
+};
+
+}  // namespace kgen::gen

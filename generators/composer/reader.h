@@ -1,0 +1,17 @@
+// Turns an idiom's tokens into calls on the builder.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "generators/composer/composer.h"
+
+namespace kgen::gen {
+
+// Writes the statements, and leaves the idiom's results pending.
+void read_idiom(Composer& composer, Tokens tokens, std::vector<Binding> bindings);
+
+// Builds a single expression. `fill` supplies the value for each name and each `$` hole in it.
+NodeId read_formula(Composer& composer, Tokens tokens, const std::function<NodeId(const Token&)>& fill);
+
+}  // namespace kgen::gen

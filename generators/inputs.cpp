@@ -1,0 +1,147 @@
+#include "generators/inputs.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace kgen::gen {
+namespace {
+
+// Elements are odd multiples of 1/64, and settings multiples of 1/32. Both are short in decimal and exact even in
+// float16, and an element never equals a setting or a round number that it is compared with.
+double draw_element(double low, double high, RandomStream& random) {
+  const int first = static_cast<int>(std::ceil(low * 32 - 0.5));
+  return (random.between(first, static_cast<int>(std::floor(high * 32 - 0.5))) + 0.5) / 32;
+}
+
+double draw_setting(double low, double high, RandomStream& random) {
+  const int first = static_cast<int>(std::ceil(low * 32));
+  const int last = static_cast<int>(std::floor(high * 32));
+  int steps = random.between(first, last);
+  if (steps % 32 == 0) steps += steps < last ? 1 : steps > first ? -1 : 0;  // Zero and one would hide an operator.
+  return steps / 32.0;
+}
+
+// No point of the grid has length one, so this takes the nearest to a random direction.
+void draw_unit(std::span<double> components, RandomStream& random) {
+  double squared = 0;
+  while (squared < 0.1 || squared > 1) {
+    for (double& component : components) component = random.uniform(-1, 1);
+    squared = std::inner_product(components.begin(), components.end(), components.begin(), 0.0);
+  }
+  for (double& component : components) component = (std::min(std::floor(component / std::sqrt(squared) * 32), 31.0) + 0.5) / 32;
+}
+
+void draw_definite(std::span<double> matrix, int order, RandomStream& random) {
+  for (int row = 0; row < order; ++row) {
+    matrix[row * order + row] = draw_element(1.1, 1.9, random);
+    for (int column = 0; column < row; ++column) {
+      matrix[row * order + column] = matrix[column * order + row] = draw_element(-0.3, 0.3, random);
+    }
+  }
+}
+
+void draw_indices(std::span<double> values, int low, int high, RandomStream& random) {
+  // Entries that name the ends of an edge or the corners of a triangle must differ.
+  const std::size_t window = high - low >= 3 ? 2 : 0;
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const std::span<double> recent = values.first(at).last(std::min(at, window));
+    do {
+      values[at] = random.between(low, high);
+    } while (std::ranges::count(recent, values[at]) > 0);
+  }
+}
+
+// One row, along the array's last axis.
+void draw_row(const InputPlan& input, std::span<double> row, RandomStream& random) {
+  const int low = static_cast<int>(input.low);
+  const int high = static_cast<int>(input.high);
+  const int width = input.type.component_count();
+  switch (input.fill) {
+    case Fill::Level: std::ranges::fill(row, input.low); return;
+    case Fill::Index: draw_indices(row, low, high, random); return;
+    case Fill::Mask:
+      for (double& value : row) value = random.chance(0.65) ? 1 : 0;
+      return;
+    case Fill::Permutation:
+      std::iota(row.begin(), row.end(), 0.0);
+      random.shuffle(row);
+      return;
+    case Fill::Offsets:
+      for (double& value : row) value = random.between(0, high);
+      row.front() = 0;
+      row.back() = high;
+      std::ranges::sort(row);
+      return;
+    case Fill::Ascending:
+      for (std::size_t at = 0; at < row.size(); ++at) {
+        const double step = (input.high - input.low) / static_cast<double>(row.size());
+        row[at] = draw_element(input.low + step * (at + 0.2), input.low + step * (at + 0.8), random);
+      }
+      return;
+    default: break;
+  }
+  for (std::size_t at = 0; at < row.size(); at += width) {
+    std::span<double> element = row.subspan(at, width);
+    if (input.fill == Fill::Definite) {
+      draw_definite(element, input.type.rows(), random);
+      continue;
+    }
+    const std::size_t plain = input.fill == Fill::Unit ? 0 : input.fill == Fill::Pose ? 3 : element.size();
+    for (double& value : element.first(plain)) {
+      value = !is_float(input.type.scalar()) ? random.between(low, high)
+              : input.shape.empty()          ? draw_setting(input.low, input.high, random)
+                                             : draw_element(input.low, input.high, random);
+    }
+    if (plain < element.size()) draw_unit(element.subspan(plain), random);
+  }
+}
+
+// An output starts at zero, unless the kernel reads it or that would hide what an atomic does.
+void plan_output(const Program& program, VariableId array, InputPlan& input) {
+  double level = 0;
+  for (const Statement& statement : program.kernel()) {
+    bool read = false;
+    program.walk(statement.value, [&](NodeId node) { read |= program.nodes[node].variable == array; });
+    if (read) return;
+    if (statement.kind != StatementKind::Atomic || program.nodes[statement.target].variable != array) continue;
+    if (statement.atomic == "min") level = 1000;
+    if (statement.atomic == "max" && !is_unsigned(input.type.scalar())) level = -1000;
+    if (statement.atomic == "and") level = 255;
+  }
+  input.fill = Fill::Level;
+  input.low = level;
+}
+
+}  // namespace
+
+Launch LaunchPlan::operator()(RandomStream& random) const {
+  Launch launch = {.dim = dim};
+  launch.inputs.reserve(inputs.size());
+  for (const InputPlan& input : inputs) {
+    const std::size_t width = input.type.component_count();
+    const std::size_t row = input.shape.empty() ? width : width * input.shape.back();
+    std::vector<double> values(std::accumulate(input.shape.begin(), input.shape.end(), width, std::multiplies()));
+    for (std::size_t at = 0; at < values.size(); at += row) draw_row(input, std::span(values).subspan(at, row), random);
+    launch.inputs.push_back({input.name, input.shape, std::move(values)});
+  }
+  return launch;
+}
+
+LaunchPlan plan_launch(const Program& program, const Names& names, std::span<const VariableId> parameters) {
+  LaunchPlan plan = {.dim = program.dim};
+  plan.inputs.reserve(parameters.size());
+  for (const VariableId parameter : parameters) {
+    const Variable& info = program.variables[parameter];
+    InputPlan input = {.name = names.qualified(program, parameter),
+                       .type = info.type,
+                       .shape = {info.shape.begin(), info.shape.begin() + info.rank},
+                       .fill = info.fill,
+                       .low = info.initial.low,
+                       .high = info.initial.high};
+    if (info.output) plan_output(program, parameter, input);
+    plan.inputs.push_back(std::move(input));
+  }
+  return plan;
+}
+
+}  // namespace kgen::gen

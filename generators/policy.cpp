@@ -1,0 +1,115 @@
+#include "generators/policy.h"
+
+#include <array>
+
+namespace kgen::gen {
+namespace {
+
+using namespace trait;
+
+// The rates are tuned so that the default mix of categories has each feature about as often as real kernels do.
+constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
+    {"and_or", kAndOr, 0.30, kIf},
+    {"atomic", kAtomic, 0.09, 0},
+    {"augmented_assign", kAugmentedAssign, 0.36, 0},
+    {"bit_ops", kBitOps, 0.20, 0},
+    {"break_or_continue", kBreakOrContinue, 0.11, kIf | kFor},
+    {"comment", kComment, 0.62, 0},
+    {"constant", kConstant, 0.15, 0},
+    {"docstring", kDocstring, 0.35, 0},
+    {"early_return", kEarlyReturn, 0.36, kIf},
+    {"float16", kFloat16, 0.04, 0},
+    {"float64", kFloat64, 0.05, 0},
+    {"for", kFor, 0.16, 0},
+    {"helper_call", kHelperCall, 0.42, 0},
+    {"if", kIf, 0.10, 0},
+    {"int_div_or_mod", kIntDivOrMod, 0.19, 0},
+    {"nd_array", kNdArray, 0.44, 0},
+    {"quat_or_transform", kQuatOrTransform, 0.27, kVecOrMat},
+    {"random", kRandom, 0.06, 0},
+    {"shape", kShape, 0.24, 0},
+    {"static", kStatic, 0.12, kConstant},
+    {"struct", kStruct, 0.14, 0},
+    {"vec_or_mat", kVecOrMat, 0.28, 0},
+    {"while", kWhile, 0.06, 0},
+}};
+
+Traits with_dependents(Traits features) {
+  for (const FeatureInfo& feature : kFeatureTable) {
+    if (feature.needs & features) features |= feature.trait;
+  }
+  return features;
+}
+
+double factor_of(const GeneratorSettings& settings, std::string_view feature) {
+  for (const Weight& weight : settings.features) {
+    if (weight.name == feature) return weight.weight;
+  }
+  return 1;
+}
+
+int draw_budget(KernelSize size, RandomStream& random) {
+  if (size == KernelSize::Small) return random.between(6, 12);
+  if (size == KernelSize::Large) return random.between(150, 380);
+  // Real kernels are mostly short, with a long tail.
+  constexpr std::array kShares = {0.17, 0.42, 0.24, 0.17};
+  constexpr std::array kBounds = {14, 30, 70, 140, 290};
+  const std::size_t band = random.weighted(kShares);
+  return random.between(kBounds[band], kBounds[band + 1]);
+}
+
+Style draw_style(RandomStream& random) {
+  Style style;
+  style.call_annotations = random.chance(0.4);
+  style.sized_scalars = random.chance(0.2);
+  style.suffixed_types = style.sized_scalars && random.chance(0.5);
+  style.named_components = random.chance(0.2);
+  style.prefixed_arrays = random.chance(0.4);
+  style.sentence_comments = random.chance(0.5);
+  style.return_annotations = random.chance(0.6);
+  style.wrapped_constants = random.chance(0.6);
+  style.tall_signature = random.chance(0.7);
+  style.blank_lines = random.chance(0.85);
+  style.line_width = random.pick({100, 120, 120});
+  style.comment_rate = random.uniform(0.5, 1);
+  style.fold_rate = random.pick({0.0, 0.15, 0.3, 0.6});
+  return style;
+}
+
+}  // namespace
+
+std::span<const FeatureInfo> feature_table() { return kFeatureTable; }
+
+Traits ruled_out_features(const GeneratorSettings& settings) {
+  Traits features = 0;
+  for (const FeatureInfo& feature : kFeatureTable) {
+    if (factor_of(settings, feature.name) == 0) features |= feature.trait;
+  }
+  return with_dependents(features);
+}
+
+Policy draw_policy(const GeneratorSettings& settings, Traits needed, Traits excluded, RandomStream& random) {
+  const bool small = settings.size == KernelSize::Small;
+  const Traits off = with_dependents(excluded) | ruled_out_features(settings);
+  Policy policy;
+  policy.budget = draw_budget(settings.size, random);
+  policy.allowed = (needed | ~kFeatures) & ~off;
+  // As in real code, longer kernels use more of the language.
+  const double reach = small ? 0.3 : policy.budget < 30 ? 0.65 : policy.budget < 140 ? 1 : 1.25;
+  for (const FeatureInfo& feature : kFeatureTable) {
+    const bool on = random.chance(feature.rate * reach * factor_of(settings, feature.name));
+    if (on && !(feature.trait & off)) policy.allowed |= feature.trait | feature.needs;
+  }
+  policy.tree_depth = policy.budget < 30 ? 1 : 2;
+  policy.width = policy.allows(kQuatOrTransform) ? 3 : random.pick({2, 2, 3, 3, 3, 3, 3, 4});
+  policy.real = policy.allows(kFloat64) ? Scalar::Float64 : Scalar::Float32;
+  policy.literal_rate = random.uniform(0.1, 0.6);
+  policy.inline_load_rate = small ? 0.9 : random.pick({0.1, 0.4, 0.7, 0.9});
+  policy.derive_rate = random.uniform(0.45, 0.9);
+  policy.constant_rate = policy.allows(kConstant) ? random.uniform(0.3, 0.8) : 0;
+  policy.outline_rate = policy.allows(kHelperCall) ? random.uniform(0.1, 0.4) : 0;
+  policy.style = draw_style(random);
+  return policy;
+}
+
+}  // namespace kgen::gen

@@ -1,0 +1,311 @@
+#include "generators/text/polish.h"
+
+#include <algorithm>
+
+namespace kgen::gen {
+namespace {
+
+using namespace trait;
+
+// Where a body touches one variable, by statement.
+struct Usage {
+  int reads = 0;
+  int writes = 0;
+  int first = kNone;
+  int last = kNone;
+  NodeId last_read = kNone;
+};
+
+std::vector<Usage> find_usage(const Program& program, std::span<const Statement> body) {
+  std::vector<Usage> usage(program.variables.size());
+  for (int at = 0; at < std::ssize(body); ++at) {
+    const auto touch = [&](NodeId node) -> Usage& {
+      Usage& entry = usage[program.nodes[node].variable];
+      if (entry.first == kNone) entry.first = at;
+      entry.last = at;
+      return entry;
+    };
+    program.walk_reads(body[at], [&](NodeId node) {
+      if (program.nodes[node].variable == kNone) return;
+      Usage& entry = touch(node);
+      ++entry.reads;
+      entry.last_read = node;
+    });
+    const NodeId target = body[at].target;
+    if (target == kNone) continue;
+    const NodeKind kind = program.nodes[target].kind;
+    if (kind == NodeKind::Variable) ++touch(target).writes;
+    if (kind == NodeKind::Component) ++touch(program.operands(target)[0]).writes;
+    if (kind != NodeKind::Tuple) continue;
+    for (const NodeId part : program.operands(target)) ++touch(part).writes;
+  }
+  return usage;
+}
+
+VariableId assigned_variable(const Program& program, const Statement& statement) {
+  const bool plain = statement.kind == StatementKind::Assign && program.nodes[statement.target].kind == NodeKind::Variable;
+  return plain ? program.nodes[statement.target].variable : kNone;
+}
+
+void erase_statement(Body& body, int at) {
+  Statement& next = body[at + 1];
+  next.starts_paragraph |= body[at].starts_paragraph;
+  if (next.comment.empty()) next.comment = body[at].comment;
+  body.erase(body.begin() + at);
+}
+
+NodeId reads_of(Program& program, std::span<const VariableId> variables) {
+  std::vector<NodeId> reads;
+  for (const VariableId variable : variables) reads.push_back(program.add_read(variable));
+  return reads.size() == 1 ? reads[0] : program.add({.kind = NodeKind::Tuple}, reads);
+}
+
+// What the body reads without defining it, in order of first use. Constants are global anyway.
+std::vector<VariableId> find_captures(const Program& program, const Function& helper) {
+  const std::vector<Usage> usage = find_usage(program, helper.body);
+  std::vector<VariableId> captures;
+  for (VariableId variable = 0; variable < std::ssize(usage); ++variable) {
+    if (usage[variable].reads > 0 && usage[variable].writes == 0 &&
+        program.variables[variable].storage != Storage::Constant && std::ranges::count(helper.parameters, variable) == 0) {
+      captures.push_back(variable);
+    }
+  }
+  std::ranges::sort(captures, {}, [&](VariableId variable) {
+    const Storage storage = program.variables[variable].storage;
+    return std::pair(storage == Storage::Array ? 0 : storage == Storage::Local ? 1 : 2, variable);
+  });
+  return captures;
+}
+
+// Makes the captures explicit, as the first parameters and arguments.
+void pass_captures(Program& program, int function) {
+  Function& helper = program.functions[function];
+  const std::vector<VariableId> captures = find_captures(program, helper);
+  const auto arrays_end = std::ranges::find_if(
+      captures, [&](VariableId variable) { return program.variables[variable].storage != Storage::Array; });
+  const auto surround = [&](std::vector<int>& list, const auto& convert) {
+    for (auto at = captures.begin(); at != captures.end(); ++at) {
+      list.insert(at < arrays_end ? list.begin() + (at - captures.begin()) : list.end(), convert(*at));
+    }
+  };
+  surround(helper.parameters, [](VariableId variable) { return variable; });
+  const int count = static_cast<int>(program.nodes.size());
+  for (NodeId call = 0; call < count; ++call) {
+    if (program.nodes[call].kind != NodeKind::HelperCall || program.nodes[call].number != function) continue;
+    std::vector<NodeId> arguments(program.operands(call).begin(), program.operands(call).end());
+    surround(arguments, [&](VariableId variable) { return program.add_read(variable); });
+    const NodeId longer = program.add({.kind = NodeKind::Tuple}, arguments);
+    program.nodes[call].first_operand = program.nodes[longer].first_operand;
+    program.nodes[call].operand_count = program.nodes[longer].operand_count;
+  }
+}
+
+void outline(Program& program, const Step& step) {
+  Function helper = {.names = step.names, .summary = step.summary};
+  helper.body.assign(program.kernel().begin() + step.begin, program.kernel().begin() + step.end);
+  const std::vector<Usage> inside = find_usage(program, helper.body);
+  const std::vector<Usage> after = find_usage(program, std::span(program.kernel()).subspan(step.end));
+  std::vector<VariableId> results;
+  for (VariableId variable = 0; variable < std::ssize(inside); ++variable) {
+    if (inside[variable].writes > 0 && after[variable].reads > 0) results.push_back(variable);
+  }
+  if (results.empty() || results.size() > 3 || find_captures(program, helper).size() > 8) return;
+
+  Statement call = helper.body.front();
+  for (Statement& statement : helper.body) statement.depth -= call.depth;
+  helper.body.front().comment = {};
+  helper.body.front().starts_paragraph = false;
+  helper.body.push_back({.kind = StatementKind::Return, .value = reads_of(program, results)});
+  const int function = static_cast<int>(program.functions.size());
+  call.kind = StatementKind::Assign;
+  call.target = reads_of(program, results);
+  call.value = program.add(
+      {.kind = NodeKind::HelperCall, .type = program.nodes[call.target].type, .number = static_cast<double>(function)});
+  program.functions.push_back(std::move(helper));
+  Body& kernel = program.kernel();
+  kernel.erase(kernel.begin() + step.begin + 1, kernel.begin() + step.end);
+  kernel[step.begin] = call;
+  pass_captures(program, function);
+}
+
+void decide_constant_sizes(Program& program, const Policy& policy, RandomStream& random) {
+  for (Variable& size : program.variables) {
+    if (size.storage != Storage::Size) continue;
+    if (random.chance(policy.constant_rate * (extents()[size.initial.extent].fixed ? 1.5 : 0.2))) {
+      size.storage = Storage::Constant;
+    }
+  }
+}
+
+// Each remaining size is read from an array's shape if the policy likes that, and is otherwise a parameter.
+void settle_size(Program& program, VariableId size, const Policy& policy, RandomStream& random) {
+  program.variables[size].storage = Storage::Parameter;
+  if (!policy.allows(kShape)) return;
+  const int extent = program.variables[size].initial.extent;
+  for (VariableId array = 0; array < std::ssize(program.variables); ++array) {
+    const Variable& info = program.variables[array];
+    for (int axis = 0; axis < info.rank; ++axis) {
+      if (info.axes[axis] != extent || info.shape[axis] != program.sizes[extent]) continue;
+      const Node shape = {
+          .kind = NodeKind::Shape, .type = Scalar::Int32, .variable = array, .number = static_cast<double>(axis)};
+      Body& kernel = program.kernel();
+      const Usage usage = find_usage(program, kernel)[size];
+      if (usage.reads == 1 && random.chance(0.85)) {
+        program.nodes[usage.last_read] = shape;
+        program.variables[size].storage = Storage::Local;
+        return;
+      }
+      program.variables[size].storage = Storage::Local;
+      const NodeId target = program.add_read(size);
+      kernel.insert(kernel.begin() + 1, {.kind = StatementKind::Assign, .target = target, .value = program.add(shape)});
+      return;
+    }
+  }
+}
+
+// A new value takes over the name of the one that it replaces: v = v + a * dt.
+void reuse_locals(Program& program, RandomStream& random) {
+  Body& body = program.kernel();
+  std::vector<Usage> usage = find_usage(program, body);
+  for (int at = 0; at < std::ssize(body); ++at) {
+    const VariableId fresh = assigned_variable(program, body[at]);
+    if (fresh == kNone || usage[fresh].first != at || !program.variables[fresh].role) continue;
+    const Variable& info = program.variables[fresh];
+    VariableId old = kNone;
+    program.walk(body[at].value, [&](NodeId node) {
+      const VariableId other = program.nodes[node].variable;
+      if (program.nodes[node].kind != NodeKind::Variable || old != kNone) return;
+      const Variable& candidate = program.variables[other];
+      // Its first assignment must not be a literal, which Warp would not let a loop change.
+      if (candidate.storage == Storage::Local && candidate.role == info.role && usage[other].last == at &&
+          candidate.block == info.block && body[usage[other].first].depth == body[at].depth) {
+        old = other;
+      }
+    });
+    const bool copy = program.nodes[body[at].value].kind == NodeKind::Variable;
+    if (old == kNone || !(copy || random.chance(is_abstract(*info.role) ? 0.45 : 0.75))) continue;
+    const auto rename = [&](NodeId node) {
+      if (program.nodes[node].variable == fresh) program.nodes[node].variable = old;
+    };
+    for (const Statement& statement : std::span(body).subspan(at)) {
+      program.walk(statement.target, rename);
+      program.walk(statement.value, rename);
+    }
+    if (copy) erase_statement(body, at--);
+    usage = find_usage(program, body);
+  }
+}
+
+int node_count(const Program& program, NodeId root) {
+  int count = 0;
+  program.walk(root, [&](NodeId) { ++count; });
+  return count;
+}
+
+// True if writing `value` in place of `read` would call for parentheses that only keep the order of rounding.
+bool reads_oddly(const Program& program, const Statement& reader, NodeId read, NodeId value) {
+  const Node& inner = program.nodes[value];
+  bool odd = false;
+  program.walk_reads(reader, [&](NodeId node) {
+    const Node& outer = program.nodes[node];
+    if (std::ranges::count(program.operands(node), read) == 0) return;
+    if (outer.kind == NodeKind::Component) odd = inner.kind != NodeKind::Load || node == reader.target;
+    if (inner.kind == NodeKind::Choice) odd = true;
+    if (!outer.operation || !inner.operation || outer.operation->symbol.empty()) return;
+    const bool updates = node == reader.value && reader.target == program.operands(node)[0];
+    odd = odd || inner.operation->name == "neg" ||
+          (outer.operation->precedence == inner.operation->precedence && program.operands(node)[0] != read && !updates);
+  });
+  return odd;
+}
+
+// A local that only the next statement reads is written into it.
+void fold_locals(Program& program, Body& body, const Policy& policy, RandomStream& random) {
+  std::vector<Usage> usage = find_usage(program, body);
+  for (int at = static_cast<int>(body.size()) - 2; at >= 0; --at) {
+    const VariableId local = assigned_variable(program, body[at]);
+    const Statement& next = body[at + 1];
+    if (local == kNone || usage[local].reads != 1 || usage[local].writes != 1 || next.depth != body[at].depth) continue;
+    const NodeId read = usage[local].last_read;
+    const NodeId value = body[at].value;
+    bool read_next = false;
+    bool ordered = program.nodes[value].kind == NodeKind::ThreadId || next.kind == StatementKind::While;
+    program.walk_reads(next, [&](NodeId node) { read_next |= node == read; });
+    program.walk(value, [&](NodeId node) {
+      const Operation* operation = program.nodes[node].operation;
+      ordered |= operation && (operation->traits & kRandom);
+    });
+    if (!read_next || ordered || reads_oddly(program, next, read, value)) continue;
+    const bool whole = next.value == read;
+    const bool trivial = program.nodes[value].kind == NodeKind::Variable || next.kind == StatementKind::Return;
+    const bool commented = !next.comment.empty() && !body[at].comment.empty();
+    if (!trivial && (commented || node_count(program, value) + node_count(program, next.value) > (whole ? 24 : 16))) continue;
+    if (!random.chance(trivial && whole ? 1 : whole ? 0.65 + policy.style.fold_rate / 2 : policy.style.fold_rate)) continue;
+    program.nodes[read] = program.nodes[value];
+    if (program.nodes[read].kind == NodeKind::Variable) usage[program.nodes[read].variable].last_read = read;
+    if (!body[at].starts_paragraph && whole) body[at + 1].starts_paragraph = false;
+    erase_statement(body, at);
+  }
+}
+
+void gather(Program& program, const Group& group, const auto& belongs) {
+  const auto members = std::ranges::count_if(program.variables, belongs);
+  if (members < 2) return;
+  for (Variable& variable : program.variables) {
+    if (belongs(variable)) variable.group = static_cast<int>(program.groups.size());
+  }
+  program.groups.push_back(group);
+}
+
+void gather_structs(Program& program, RandomStream& random) {
+  // An array that is passed on whole, or asked for its shape, cannot become a field of each element.
+  std::vector<bool> whole(program.variables.size());
+  for (const Node& node : program.nodes) {
+    if (node.variable != kNone && node.kind != NodeKind::Load) whole[node.variable] = true;
+  }
+  const auto per_item = [&](const Variable& array) {
+    return array.rank == 1 && array.axes[0] == kItemExtent && array.fill != Fill::Offsets && !array.written &&
+           array.type != Scalar::Bool && array.type != Scalar::Float16 && !whole[&array - program.variables.data()];
+  };
+  if (random.chance(0.75)) gather(program, {}, [](const Variable& value) { return value.storage == Storage::Parameter; });
+  if (!program.groups.empty() && random.chance(0.75)) return;
+  if (random.chance(0.5)) {
+    gather(program, {.per_item = true}, per_item);
+  } else {
+    gather(program, {.of_arrays = true}, [](const Variable& array) { return array.rank > 0 && !array.output; });
+  }
+}
+
+}  // namespace
+
+void polish(Program& program, const Policy& policy, RandomStream& random) {
+  decide_constant_sizes(program, policy, random);
+  for (int function = 1; function < std::ssize(program.functions); ++function) pass_captures(program, function);
+  for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
+    if (step->outlined) outline(program, *step);
+  }
+  for (VariableId variable = static_cast<int>(program.variables.size()) - 1; variable >= 0; --variable) {
+    if (program.variables[variable].storage == Storage::Size) settle_size(program, variable, policy, random);
+  }
+  reuse_locals(program, random);
+  for (Function& function : program.functions) fold_locals(program, function.body, policy, random);
+  if (policy.allows(kStruct)) gather_structs(program, random);
+}
+
+bool has_loose_ends(const Program& program) {
+  std::vector<Usage> usage = find_usage(program, program.kernel());
+  for (const Function& helper : std::span(program.functions).subspan(1)) {
+    for (const Statement& statement : helper.body) {
+      program.walk_reads(statement, [&](NodeId node) {
+        if (program.nodes[node].variable != kNone) ++usage[program.nodes[node].variable].reads;
+      });
+    }
+  }
+  for (VariableId variable = 0; variable < std::ssize(usage); ++variable) {
+    const Variable& info = program.variables[variable];
+    if (usage[variable].reads == 0 && info.names != "_") return true;
+  }
+  return std::ranges::none_of(program.variables, &Variable::written);
+}
+
+}  // namespace kgen::gen

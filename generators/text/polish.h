@@ -1,0 +1,15 @@
+// Edits that a person would make to a first draft. None changes what the kernel computes.
+#pragma once
+
+#include "generators/builder/program.h"
+#include "generators/policy.h"
+
+namespace kgen::gen {
+
+// Settles where sizes come from, moves steps into helpers, reuses and folds locals, and gathers parameters in structs.
+void polish(Program& program, const Policy& policy, RandomStream& random);
+
+// True if some local or parameter is never read, or no array is written.
+bool has_loose_ends(const Program& program);
+
+}  // namespace kgen::gen

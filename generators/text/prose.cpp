@@ -1,0 +1,81 @@
+#include "generators/text/prose.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace kgen::gen {
+namespace {
+
+// The summaries of the `limit` steps that say most, in the order in which they run.
+std::vector<std::string> main_phrases(const Program& program, std::size_t limit) {
+  std::vector<const Step*> steps;
+  for (const Step& step : program.steps) {
+    if (!step.guard && !step.summary.empty()) steps.push_back(&step);
+  }
+  while (steps.size() > limit) {
+    const auto general = std::ranges::find_if(steps, [](const Step* step) { return step->general; });
+    steps.erase(general == steps.end() ? steps.begin() : general);
+  }
+  std::vector<std::string> phrases;
+  for (const Step* step : steps) phrases.push_back(phrase(step->summary, program.domain->noun));
+  return phrases;
+}
+
+}  // namespace
+
+std::string phrase(std::string_view summary, std::string_view noun) {
+  std::string text(summary);
+  if (const std::size_t at = text.find('%'); at != std::string::npos) text.replace(at, 1, noun);
+  return text;
+}
+
+std::string capitalized(std::string text) {
+  if (text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
+  return text;
+}
+
+std::string third_person(std::string_view phrase) {
+  const std::string_view verb = phrase.substr(0, phrase.find(' '));
+  std::string text(verb);
+  if (verb.ends_with('y') && !verb.ends_with("ay")) {
+    text.replace(text.size() - 1, 1, "ie");
+  } else if (verb.ends_with('s') || verb.ends_with('x') || verb.ends_with("sh") || verb.ends_with("ch") ||
+             verb.ends_with('o')) {
+    text += 'e';
+  }
+  return text.append("s").append(phrase.substr(verb.size()));
+}
+
+std::string listed(std::span<const std::string> items) {
+  std::string text;
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    text.append(index == 0 ? "" : index + 1 == items.size() ? " and " : ", ").append(items[index]);
+  }
+  return text;
+}
+
+std::string docstring(const Program& program, std::size_t width) {
+  for (std::size_t limit = 3;; --limit) {
+    const std::string text = listed(main_phrases(program, limit));
+    if (text.size() < width || limit == 1) return text.empty() ? text : capitalized(text) + ".";
+  }
+}
+
+std::string description(const Program& program, const Names& names) {
+  std::vector<std::string> phrases = main_phrases(program, 4);
+  for (std::string& text : phrases) text = third_person(text);
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  for (VariableId variable = 0; variable < std::ssize(program.variables); ++variable) {
+    const Variable& info = program.variables[variable];
+    if (info.storage != Storage::Array) continue;
+    if (!info.output) inputs.push_back("`" + names.qualified(program, variable) + "`");
+    if (info.written) outputs.push_back("`" + names.qualified(program, variable) + "`");
+  }
+  if (phrases.empty() && !inputs.empty()) phrases.push_back("evaluates an expression of " + listed(inputs));
+  const std::string opening = "For each " + std::string(program.domain->noun) + ", ";
+  if (phrases.empty()) return opening + "writes " + listed(outputs) + ".";
+  return opening + listed(phrases) + ", writing to " + listed(outputs) + ".";
+}
+
+}  // namespace kgen::gen

@@ -1,0 +1,59 @@
+#include "generators/text/spelling.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "support/number_text.h"
+
+namespace kgen::gen {
+
+std::string type_text(const Type& type, const Style& style) {
+  if (type.is(TypeKind::Scalar) && style.sized_scalars) return "wp." + std::string(scalar_name(type.scalar()));
+  const bool suffixed = style.suffixed_types && type.is_composite() && type.scalar() == Scalar::Float32;
+  return suffixed ? python_name(type) + "f" : python_name(type);
+}
+
+std::string array_type_text(std::string_view element, int rank, const Style& style) {
+  std::string text = "wp.array";
+  const char digit = static_cast<char>('0' + rank);
+  const bool ndim = style.call_annotations && style.named_components;
+  if (rank > 1 && !ndim) text.append(1, digit).append("d");
+  text.append(style.call_annotations ? "(dtype=" : "[").append(element);
+  if (rank > 1 && ndim) text.append(", ndim=").append(1, digit);
+  return text.append(style.call_annotations ? ")" : "]");
+}
+
+std::string bare_literal(double value, Scalar scalar) {
+  if (scalar == Scalar::Bool) return value != 0 ? "True" : "False";
+  if (is_integer(scalar)) return std::to_string(static_cast<std::int64_t>(value));
+  if (std::abs(value) == std::numbers::pi) return value < 0 ? "-wp.pi" : "wp.pi";
+  if (value == 1e-4) return "1e-4";
+  std::string text = python_repr(value == 0 ? 0 : value);
+  if (const std::size_t at = text.find("e-0"); at != std::string::npos) text.erase(at + 2, 1);
+  return text;
+}
+
+std::string typed_literal(double value, Scalar scalar) {
+  if (scalar == Scalar::Float32 || scalar == Scalar::Int32 || scalar == Scalar::Bool) return bare_literal(value, scalar);
+  return python_name(scalar) + "(" + bare_literal(value, scalar) + ")";
+}
+
+std::string signature_text(std::string_view name, std::span<const std::string> parameters, std::string_view result,
+                           const Style& style) {
+  std::size_t length = name.size() + result.size() + 5;
+  for (const std::string& parameter : parameters) length += parameter.size() + 2;
+  const bool tall = length > (style.tall_signature ? 72 : static_cast<std::size_t>(style.line_width) - 4);
+  std::string text;
+  text.reserve(length + 8 * parameters.size());
+  text.append("def ").append(name).append(tall ? "(\n" : "(");
+  for (const std::string& parameter : parameters) {
+    if (tall) {
+      text.append("    ").append(parameter).append(",\n");
+    } else {
+      text.append(&parameter == parameters.data() ? "" : ", ").append(parameter);
+    }
+  }
+  return text.append(result.empty() ? ")" : ") -> ").append(result).append(":\n");
+}
+
+}  // namespace kgen::gen
