@@ -200,6 +200,13 @@ std::optional<std::vector<std::uint64_t>> saved_structures(const BatchJob& job, 
 
 }  // namespace
 
+bool is_finished(const BatchJob& job) {
+  const std::optional<Manifest> manifest = load(read_manifest, job.dataset()).document;
+  if (!manifest) return false;
+  require_same_job(*manifest, job, job.dataset());
+  return manifest->complete && reaches(job.goal, manifest->goal.records, manifest->goal.bytes);
+}
+
 Recovered recover(const BatchJob& job) {
   const Checkpoint last = latest_state(job);
   // A finished job leaves nothing unlisted, so such a file is not ours to remove.

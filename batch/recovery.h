@@ -17,6 +17,10 @@ struct Recovered {
   bool structures_on_disk = false;  // Otherwise they were read from the dataset.
 };
 
+// Whether the job's dataset has reached its goal, by its manifest. Changes nothing, and needs no lock.
+// Throws UsageError if the dataset has other settings.
+bool is_finished(const BatchJob& job);
+
 // Both directories must be locked. Afterwards the dataset holds exactly what the checkpoint lists.
 // Throws UsageError for other settings or foreign files, and Error, saying how to recover, for damage.
 Recovered recover(const BatchJob& job);

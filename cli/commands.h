@@ -5,6 +5,10 @@
 
 namespace kgen::cli {
 
+void add_batch_command(CLI::App& app);
+void add_sample_command(CLI::App& app);
+void add_validate_command(CLI::App& app);
+void add_merge_command(CLI::App& app);
 void add_eval_command(CLI::App& app);
 void add_toolchain_command(CLI::App& app);
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdio>
 #include <exception>
 
@@ -16,6 +17,10 @@ constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
 void add_commands(CLI::App& app) {
+  add_batch_command(app);
+  add_sample_command(app);
+  add_validate_command(app);
+  add_merge_command(app);
   add_eval_command(app);
   add_toolchain_command(app);
 }
@@ -52,6 +57,7 @@ int main(int argc, char** argv) {
   kgen::serve_if_worker(argc, argv);
   kgen::serve_if_eval_worker(argc, argv);
   using namespace kgen::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then an error like a full disk, not a sudden end.
   try {
     return run_command_line(argc, argv);
   } catch (const kgen::UsageError& error) {
