@@ -6,13 +6,15 @@
 namespace kgen {
 
 Translation translate(std::string_view python_source, Device device) {
-  Lowered lowered = lower_source(python_source);
+  Lowered lowered = lower_source(python_source, block_size(device));
   const ir::Module& module = *lowered.module;
   Translation translation{
       std::move(lowered.profile), {module.kernel->name, {}, module.launch_rank}, emit::print_module(module, device)};
   for (const ir::Variable& parameter : module.kernel->parameters) {
     translation.signature.parameters.push_back({std::string(parameter.name), parameter.type});
   }
+  translation.cooperative = module.cooperative;
+  translation.shared_bytes = module.kernel->shared_bytes;
   translation.module = std::move(lowered.module);
   return translation;
 }

@@ -326,14 +326,16 @@ constexpr BuiltinRow kRows[] = {
     {"_hash_grid_point_id", "id: u64, index: i32 -> i32"},
 
     // Volumes and textures
-    {"_texture_sample", "tex: Texture1D, u: f32, dtype: T<F>, lod: f32=-1.0 -> T | "
+    {"_texture_sample",
+     "tex: Texture1D, u: f32, dtype: T<F>, lod: f32=-1.0 -> T | "
      "tex: Texture2D, uv: vec<2,f32>, dtype: T<F>, lod: f32=-1.0 -> T | "
      "tex: Texture2D, u: f32, v: f32, dtype: T<F>, lod: f32=-1.0 -> T | "
      "tex: Texture3D, uvw: vec3, dtype: T<F>, lod: f32=-1.0 -> T | "
      "tex: Texture3D, u: f32, v: f32, w: f32, dtype: T<F>, lod: f32=-1.0 -> T"},
     {"_volume_sample", "id: u64, uvw: vec3, sampling_mode: i32, dtype: T<W> -> T"},
-    {"_volume_sample_grad", "id: u64, uvw: vec3, sampling_mode: i32, grad: vec<3,W>, dtype: W -> W | "
-      "id: u64, uvw: vec3, sampling_mode: i32, grad: mat<N,3,F>, dtype: vec<N,F> -> vec<N,F>"},
+    {"_volume_sample_grad",
+     "id: u64, uvw: vec3, sampling_mode: i32, grad: vec<3,W>, dtype: W -> W | "
+     "id: u64, uvw: vec3, sampling_mode: i32, grad: mat<N,3,F>, dtype: vec<N,F> -> vec<N,F>"},
     {"_volume_lookup", "id: u64, i: i32, j: i32, k: i32, dtype: T<W> -> T"},
     {"volume_sample_f", "id: u64, uvw: vec3, sampling_mode: i32 -> f32"},
     {"volume_lookup_f", "id: u64, i: i32, j: i32, k: i32 -> f32"},
@@ -358,6 +360,15 @@ constexpr BuiltinRow kRows[] = {
     {"volume_world_to_index", "id: u64, xyz: vec3 -> vec3 | id: u64, xyz: vec<3,f64> -> vec<3,f64>"},
     {"volume_world_to_index_dir", "id: u64, xyz: vec3 -> vec3 | id: u64, xyz: vec<3,f64> -> vec<3,f64>"},
 
+    // Queries that a block runs together
+    {"_tile_bvh_query_aabb", "id: u64, low: vec3, high: vec3 -> BvhQueryTiled"},
+    {"_bvh_query_aabb_tiled", "id: u64, low: vec3, high: vec3 -> BvhQueryTiled as tile_bvh_query_aabb"},
+    {"_tile_bvh_query_ray", "id: u64, start: vec3, dir: vec3 -> BvhQueryTiled"},
+    {"_bvh_query_ray_tiled", "id: u64, start: vec3, dir: vec3 -> BvhQueryTiled as tile_bvh_query_ray"},
+    {"_tile_mesh_query_aabb", "id: u64, low: vec3, high: vec3 -> MeshQueryAABBTiled"},
+    {"_mesh_query_aabb_tiled", "id: u64, low: vec3, high: vec3 -> MeshQueryAABBTiled as tile_mesh_query_aabb"},
+    {"_tile_query_valid", "query: BvhQueryTiled -> bool | query: MeshQueryAABBTiled -> bool"},
+
     // Builtins that take types or any number of arguments; extractor/lower has a rule for each.
     {"_vector", ""},
     {"_matrix", ""},
@@ -372,6 +383,52 @@ constexpr BuiltinRow kRows[] = {
     {"printf", ""},
     {"_array", ""},
     {"_zeros", ""},
+
+    // Tiles, whose types depend on the values of constants; extractor/lower has a rule for each.
+    {"_tile", ""},
+    {"_untile", ""},
+    {"_tile_zeros", ""},
+    {"_tile_ones", ""},
+    {"_tile_empty", ""},
+    {"_tile_full", ""},
+    {"_tile_from_thread", ""},
+    {"_tile_randi", ""},
+    {"_tile_randf", ""},
+    {"_tile_arange", ""},
+    {"_tile_load", ""},
+    {"_tile_load_indexed", ""},
+    {"_tile_store", ""},
+    {"_tile_store_indexed", ""},
+    {"_tile_atomic_add", ""},
+    {"_tile_atomic_add_indexed", ""},
+    {"_tile_view", ""},
+    {"_tile_squeeze", ""},
+    {"_tile_reshape", ""},
+    {"_tile_transpose", ""},
+    {"_tile_broadcast", ""},
+    {"_tile_astype", ""},
+    {"_tile_assign", ""},
+    {"_tile_extract", ""},
+    {"_tile_scatter_add", ""},
+    {"_tile_scatter_masked", ""},
+    {"_tile_sum", ""},
+    {"_tile_min", ""},
+    {"_tile_max", ""},
+    {"_tile_argmin", ""},
+    {"_tile_argmax", ""},
+    {"_tile_reduce", ""},
+    {"_tile_dot", ""},
+    {"_tile_axpy", ""},
+    {"_tile_sort", ""},
+    {"_tile_scan_inclusive", ""},
+    {"_tile_scan_exclusive", ""},
+    {"_tile_scan_max_inclusive", ""},
+    {"_tile_scan_min_inclusive", ""},
+    {"_tile_map", ""},
+    {"_tile_bvh_query_next", ""},
+    {"_bvh_query_next_tiled", ""},
+    {"_tile_mesh_query_aabb_next", ""},
+    {"_mesh_query_aabb_next_tiled", ""},
 };
 
 }  // namespace

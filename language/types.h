@@ -123,7 +123,8 @@ struct TileType {
   std::vector<int> shape;
   std::vector<int> strides;
   bool shared = false;  // In shared memory rather than in registers.
-  bool owner = true;    // False for a view of another tile.
+  bool column_major = false;
+  bool owner = true;  // False for a view of another tile.
 };
 
 // Warp's looser equality, which ignores the rank of an array and the shape of a tile.

@@ -26,7 +26,20 @@ class BodyPrinter {
   void declare(const ir::Variable& variable) {
     line() << (variable.constant ? "const " : "") << variable.type << (variable.is_pointer ? "* " : " ") << variable;
     if (variable.constant) text_ << " = " << *variable.constant;
+    if (variable.type.is(TypeKind::Tile)) initialize_tile(variable.type);
     text_ << ";\n";
+  }
+
+  void initialize_tile(const Type& type) {
+    const TileType& tile = type.tile();
+    if (!tile.shared) {
+      text_ << " = " << type << "{}";
+    } else if (!tile.owner) {
+      text_ << " = nullptr";
+    } else {
+      (text_ << " = wp::tile_alloc_empty<" << tile.element << ",wp::tile_shape_t<").sizes(tile.shape);
+      (text_ << ">,wp::tile_stride_t<").sizes(tile.strides) << ">,false>()";
+    }
   }
 
   Text& list(const std::vector<const ir::Variable*>& variables, std::string_view separator = ", ") {
@@ -59,6 +72,7 @@ class BodyPrinter {
       }) << ">";
     }
     text_ << (call.braced ? "({" : "(");
+    if (!call.operation.empty()) text_ << call.operation << ", ";
     list(call.arguments);
     if (call.results.size() > 1) {
       text_ << (call.arguments.empty() ? "" : ", ");

@@ -18,7 +18,8 @@ std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjo
   std::vector<std::string> parameters;
   for (const ir::Variable& parameter : helper.parameters) {
     const std::string name(parameter.name);
-    parameters.push_back(cpp_name(parameter.type) + (helper.snippets ? " " + snippet_parameter(name) : " var_" + name));
+    const std::string type = parameter.type.is(TypeKind::Tile) ? "tile_" + name + "&" : cpp_name(parameter.type);
+    parameters.push_back(type + (helper.snippets ? " " + snippet_parameter(name) : " var_" + name));
   }
   const auto add_results = [&](std::string_view prefix) {
     int index = 0;
@@ -30,8 +31,10 @@ std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjo
   for (const ir::Variable& parameter : helper.parameters) {
     const Type& type = parameter.type;
     const bool indexed = type.is(TypeKind::Array) && type.array_kind() == ArrayKind::Indexed;
-    parameters.push_back(cpp_name(indexed ? Type::array(type.element()) : type) + " & adj_" +
-                         std::string(parameter.name));
+    const std::string name(parameter.name);
+    parameters.push_back(
+        (type.is(TypeKind::Tile) ? "tile_" + name : cpp_name(indexed ? Type::array(type.element()) : type)) +
+        " & adj_" + name);
   }
   if (helper.results.size() > 1) add_results(" & adj_ret_");
   if (helper.results.size() == 1) parameters.push_back(cpp_name(helper.results[0]) + " & adj_ret");
@@ -41,6 +44,12 @@ std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjo
 // `prefix` is "", "adj_" or "replay_".
 void print_helper_head(Text& text, const ir::Function& helper, std::string_view prefix, Device device) {
   const bool adjoint = prefix == "adj_";
+  std::string templates;  // A helper takes a tile of any storage.
+  for (const ir::Variable& parameter : helper.parameters) {
+    if (parameter.type.is(TypeKind::Tile))
+      templates += (templates.empty() ? "template<typename tile_" : ", typename tile_") + std::string(parameter.name);
+  }
+  if (!templates.empty()) text << templates << ">\n";
   text << "\n// kernel.py:" << helper.line << "\nstatic "
        << (device == Device::Cuda || helper.snippets ? "CUDA_CALLABLE " : "")
        << (helper.results.size() == 1 && !adjoint ? helper.results[0] : Type()) << " " << prefix << helper.name

@@ -40,13 +40,12 @@ std::string escaped(std::string_view text) {
 }
 
 void print_tile(Text& text, const TileType& tile) {
-  const auto list = [&](const std::vector<int>& sizes) { text.join(sizes, ",", [&](int size) { text << size; }); };
   text << (tile.shared ? "wp::tile_shared_t<" : "wp::tile_register_t<") << tile.element
        << (tile.shared ? ",wp::tile_layout_strided_t" : ",wp::tile_layout_register_t") << "<wp::tile_shape_t<";
-  list(tile.shape);
+  text.sizes(tile.shape);
   if (tile.shared) {
     text << ">, wp::tile_stride_t<";
-    list(tile.strides);
+    text.sizes(tile.strides);
   }
   text << (!tile.shared ? ">>>" : tile.owner ? ">>, true>" : ">>, false>");
 }
@@ -99,7 +98,7 @@ Text& Text::operator<<(const ir::Constant& constant) {
     return *this << (std::isnan(*real) ? "NAN" : *real > 0 ? "INFINITY" : "-INFINITY");
   }
   *this << number_text(*constant.number());
-  if (constant.as<Integer>() == nullptr) return *this;
+  if (constant.as<Integer>() == nullptr || constant.origin == ir::Constant::Origin::Python) return *this;
   return *this << (scalar == Scalar::UInt64   ? "ull"
                    : scalar == Scalar::Int64  ? "ll"
                    : scalar == Scalar::UInt32 ? "u"

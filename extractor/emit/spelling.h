@@ -40,6 +40,10 @@ class Text {
     return *this;
   }
 
+  Text& sizes(const std::vector<int>& list) {
+    return join(list, ",", [&](int size) { *this << size; });
+  }
+
   void reserve(std::size_t bytes) { text_.reserve(bytes); }
   std::string take() { return std::move(text_); }
 

@@ -238,6 +238,14 @@ Object call_library(std::string_view path, const Arguments& arguments, const Nod
       refuse(reason::kTypeError, at, "wp.constant() takes a number, vector or matrix");
     return *value;
   }
+  if (path == "warp.tile") {
+    const auto bound = arguments.bind({"dtype", "shape", "storage"});
+    if (!bound) refuse_evaluation(at);
+    Type tile = tile_annotation((*bound)[0], (*bound)[1], at);
+    tile.tile().shared =
+        bound->back() != nullptr && apply_comparison(Operator::Equal, *bound->back(), python_string("shared"), at);
+    return TypeObject{tile};
+  }
   const Object* element = arguments.keyword("dtype");
   const Object* rank = arguments.keyword("ndim");
   if (element == nullptr || arguments.size() != (rank != nullptr ? 2U : 1U)) refuse_evaluation(at);

@@ -65,6 +65,11 @@ std::optional<Object> type_attribute(const Type& type, std::string_view name) {
   if (name == "dtype" && type.is_numeric()) return TypeObject{type.scalar()};
   if (name == "dtype" && has_elements) return TypeObject{type.element()};
   if (name == "length" && type.is_numeric()) return python_int(type.component_count());
+  if (name == "shape" && type.is(TypeKind::Tile)) {
+    auto extents = std::make_shared<std::vector<Object>>();
+    for (const int extent : type.tile().shape) extents->emplace_back(python_int(extent));
+    return Collection{Kind::Tuple, extents};
+  }
   if (name == "ndim" && type.is(TypeKind::Array)) return python_int(type.rank());
   return std::nullopt;
 }
@@ -159,6 +164,13 @@ Object Evaluator::subscript(const Node& node) const {
       for (const Object& member : several != nullptr ? *several->items : std::vector{index})
         members.push_back(as_type(member, node));
       return TypeObject{Type::tuple(std::move(members))};
+    }
+    if (library->path == "warp.tile" && several != nullptr && several->items->size() > 1) {
+      const std::vector<Object>& items = *several->items;
+      const Object shape = items[1].as<Collection>() != nullptr
+                               ? items[1]
+                               : make_collection(Kind::Tuple, {items.begin() + 1, items.end()}, node);
+      return TypeObject{tile_annotation(items.data(), &shape, node)};
     }
     if (several == nullptr) return TypeObject{array_type(library->path, &index, nullptr, node)};
     if (several->items->size() != 2) refuse_evaluation(node);

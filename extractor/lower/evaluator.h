@@ -90,6 +90,14 @@ bool apply_comparison(Operator op, const Object& left, const Object& right, cons
 Object apply_call(const Object& callee, const Evaluator::Arguments& arguments, const Node& at);
 Type array_type(std::string_view path, const Object* element, const Object* rank, const Node& at);
 
+// tile_type.cpp
+// Row-major and dense. Refuses a shape or element that kgen does not support.
+Type make_tile(const Type& element, std::vector<int> shape, bool shared, const Node& at);
+Type tile_annotation(const Object* element, const Object* shape, const Node& at);
+int shared_bytes_of(const Type& type);
+// The type of a copy: a shared tile gets storage of its own, and any other type stays as it is.
+Type owning(const Type& type);
+
 [[noreturn]] void refuse_evaluation(const Node& at);
 
 }  // namespace kgen::lower

@@ -26,6 +26,15 @@ const Type* Operand::type() const {
   return constant() != nullptr ? &constant()->type : nullptr;
 }
 
+Operands joined(Variable* target, const Operands& indices, std::optional<Operand> last) {
+  Operands all;
+  all.reserve(indices.size() + 2);
+  all.emplace_back(target);
+  all.insert(all.end(), indices.begin(), indices.end());
+  if (last) all.push_back(*last);
+  return all;
+}
+
 FunctionLowerer::Visit::Visit(FunctionLowerer& lowerer, const Node& node)
     : lowerer_(lowerer), outer_(std::exchange(lowerer.at_, &node)) {
   ModuleContext& context = lowerer.context_;
@@ -74,6 +83,14 @@ std::unique_ptr<ir::Function> FunctionLowerer::lower() {
   function_->may_fall_off_end = function_->results.size() == 1 && !node.body.back()->is(Kind::Return);
   function_->writes_memory = memory_writes_ > 0;
   check_results();
+  function_->shared_bytes = helper_shared_bytes_;
+  for (const Variable& variable : function_->locals) {
+    if (!variable.type.is(TypeKind::Tile)) continue;
+    context_.module.cooperative = true;
+    function_->shared_bytes += shared_bytes_of(variable.type);
+    if (function_->shared_bytes > 1 << 29)
+      fail(reason::kLimitExceeded, "the tiles need more than 512 MB of shared memory");
+  }
   for (const Variable& parameter : function_->parameters) {
     const bool plain_array = parameter.type.is(TypeKind::Array) && parameter.type.array_kind() != ArrayKind::Indexed;
     use_struct(plain_array ? parameter.type.element() : parameter.type);
@@ -84,6 +101,7 @@ std::unique_ptr<ir::Function> FunctionLowerer::lower() {
 void FunctionLowerer::check_results() {
   std::vector<Type>& results = function_->results;
   if (!results.empty() && has_bare_return_) fail(reason::kTypeError, "one `return` has a value and another has none");
+  definition_.results = results;
   if (!definition_.declared_result) return;
   const Type& declared = *definition_.declared_result;
   const auto expected = declared.is(TypeKind::Tuple) ? declared.members() : std::span(&declared, 1);
@@ -95,7 +113,7 @@ void FunctionLowerer::check_results() {
     fail(reason::kTypeError,
          fmt::format("`{}` does not return the {} that it declares", definition_.node->text, python_name(declared)));
   }
-  results.assign(expected.begin(), expected.end());
+  definition_.results.assign(expected.begin(), expected.end());
 }
 
 Variable* FunctionLowerer::new_variable(const Type& type, bool is_pointer) {
@@ -136,7 +154,7 @@ Variable* FunctionLowerer::load(Variable* variable) {
 }
 
 Variable* FunctionLowerer::copy(Variable* variable) {
-  Variable* result = emit_call({"copy"}, variable->type, {variable});
+  Variable* result = emit_call({"copy"}, owning(variable->type), {variable});
   if (variable->type.is(TypeKind::Tuple) && tuples_.contains(variable)) tuples_[result] = Operands(tuples_[variable]);
   return result;
 }

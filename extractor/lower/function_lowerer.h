@@ -29,6 +29,9 @@ struct Operand {
 
 using Operands = std::vector<Operand>;
 
+// The target, its indices and then any value: how most builtins take a subscript.
+Operands joined(Variable* target, const Operands& indices, std::optional<Operand> last = std::nullopt);
+
 struct Arguments : CallArguments<Operand> {
   const Type* constructed = nullptr;  // The type that was called, as in wp.vec3(...).
   int expected_results = 0;           // The names that the result is unpacked into, or 0.
@@ -38,6 +41,7 @@ struct ModuleContext {
   const syntax::Tree& tree;
   Program& program;
   ir::Module& module;
+  int block_size;
   int steps = 0;
   int depth = 0;
 };
@@ -60,6 +64,10 @@ class FunctionLowerer {
     int start;
     int stop;
     int step;
+
+    // As slice.indices(length) gives it.
+    static SliceBounds within(int length, std::optional<int> start, std::optional<int> stop, int step);
+    int count() const;
   };
 
   // A subscript chain such as a[i][j, k], reduced to one value and the indices still to apply to it.
@@ -214,6 +222,21 @@ class FunctionLowerer {
   int constant_int(Operand operand, std::string_view what);
   Type type_argument(const Operand* operand);
 
+  // lower_tile_operator.cpp: indexing, assignment and arithmetic on tiles.
+  Operand tile_index(const Node& node, const Type& tile, std::size_t dimension);
+  Variable* index_tile(Variable* tile, const Operands& indices);
+  Variable* tile_element(Variable* tile, const Operands& indices);
+  Type tile_part_type(Variable* tile, const Operands& indices);
+  Variable* tile_view(Variable* tile, const Operands& offset, const Operand* shape);
+  void store_in_tile(Variable* tile, const Operands& indices, Operand stored);
+  void update_tile(std::string_view builtin, Variable* tile, const Operands& indices, Operand operand);
+  std::optional<Operand> apply_tile_operator(std::string_view builtin, const Arguments& arguments);
+  Variable* emit_tile_alias(std::string_view builtin, Variable* source, TileType alias, const Operands& arguments);
+
+  // lower_tile_builtin.cpp
+  class TileCall;
+  Operand call_tile_builtin(std::string_view name, const Arguments& arguments);
+
   ModuleContext& context_;
   Definition& definition_;
   const Names& globals_;
@@ -223,6 +246,7 @@ class FunctionLowerer {
   int line_ = 0;
   int next_label_ = 0;
   int memory_writes_ = 0;
+  int helper_shared_bytes_ = 0;
   bool has_bare_return_ = false;
   Symbols symbols_;
   std::vector<Symbols> loop_entries_;  // The symbols at the start of each enclosing dynamic loop.

@@ -78,7 +78,8 @@ struct Call {
   bool global = false;           // Outside the wp:: namespace.
   const Function* helper = nullptr;
   std::vector<TemplateArgument> template_arguments;
-  bool braced = false;  // The arguments form an initializer list.
+  std::string operation;  // For tile_map and tile_reduce: the function passed before the arguments.
+  bool braced = false;    // The arguments form an initializer list.
   std::vector<const Variable*> arguments;
   std::vector<const Variable*> results;
 };
@@ -180,6 +181,7 @@ struct Function {
   Block body;
   bool may_fall_off_end = false;  // It has one result, and Warp adds `return {};`.
   bool writes_memory = false;
+  int shared_bytes = 0;  // Shared memory for its tiles and those of the hungriest helper that it calls.
   std::optional<NativeSnippets> snippets;
 
   // Kept alive for the statements that point at them.
@@ -201,6 +203,7 @@ struct Module {
   std::vector<std::unique_ptr<Function>> helpers;  // Each after those that it calls.
   std::unique_ptr<Function> kernel;
   int launch_rank = 1;
+  bool cooperative = false;  // Uses tiles.
   CudaOptions cuda;
   std::vector<Warning> warnings;
 };

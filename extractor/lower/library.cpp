@@ -98,9 +98,10 @@ class Library {
                                                   NAN};
     add_numbers("warp", "e log2e log10e ln2 ln10 phi pi half_pi tau inf nan", values);
     add_numbers("warp", "E LOG2E LOG10E LN2 LN10 PHI PI HALF_PI TAU INF NAN", values);
-    add_names("warp",
-              "kernel func func_native struct constant static set_module_options types Volume array array1d array2d "
-              "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
+    add_names(
+        "warp",
+        "kernel func func_native struct constant static set_module_options types Volume tile array array1d array2d "
+        "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
     add_names("warp.types", "vector matrix quaternion transformation");
     modules_["warp.Volume"] = {{"CLOSEST", python_int(0)}, {"LINEAR", python_int(1)}};
     for_each_word(

@@ -45,14 +45,14 @@ int launch_rank_of(const lower::Program& program) {
 
 }  // namespace
 
-Lowered lower_source(std::string_view python_source) {
+Lowered lower_source(std::string_view python_source, int block_size) {
   check_text(python_source);
   const auto module = std::make_shared<ir::Module>();
   module->source = python_source;
   const syntax::Tree tree = syntax::parse(module->source);
   lower::Program program;
   lower::read_program(tree, program);
-  lower::ModuleContext context{tree, program, *module};
+  lower::ModuleContext context{tree, program, *module, block_size};
   module->kernel = lower::FunctionLowerer(context, *program.kernel).lower();
   module->launch_rank = launch_rank_of(program);
   module->cuda = program.cuda;

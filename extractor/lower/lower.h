@@ -18,7 +18,7 @@ struct Lowered {
   SourceProfile profile;
 };
 
-// Throws Refusal.
-Lowered lower_source(std::string_view python_source);
+// The block size is the length of some tiles. Throws Refusal.
+Lowered lower_source(std::string_view python_source, int block_size);
 
 }  // namespace kgen

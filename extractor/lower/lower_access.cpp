@@ -100,6 +100,10 @@ FunctionLowerer::Subscripted FunctionLowerer::subscripted(const Node& node) {
     access.indices.insert(access.indices.end(), indices.begin(), indices.end());
     splits_evenly |= access.indices.size() == rank;
   }
+  if (access.target->type.is(TypeKind::Tile) && chain.size() > 1 &&
+      std::ranges::any_of(access.indices, [](const Node* index) { return index->is(Kind::Slice); })) {
+    fail(reason::kUnsupportedFeature, "kgen does not support a chain of subscripts that slices a tile");
+  }
   if (rank == 0 || access.indices.size() <= rank) return access;
   if (!splits_evenly)
     fail(reason::kTypeError, fmt::format("too many indices for a {}", python_name(access.target->type)));
@@ -115,6 +119,10 @@ Operands FunctionLowerer::indices_of(const Subscripted& access) {
   const Type& type = access.target->type;
   Operands indices;
   for (const Node* node : access.indices) {
+    if (type.is(TypeKind::Tile)) {
+      indices.push_back(tile_index(*node, type, indices.size()));
+      continue;
+    }
     if (!node->is(Kind::Slice) || !type.is_composite()) {
       indices.push_back(expression(*node));
       continue;
@@ -129,11 +137,13 @@ Operands FunctionLowerer::indices_of(const Subscripted& access) {
 }
 
 Variable* FunctionLowerer::index_into(Variable* target, const Operands& indices) {
+  if (target->type.is(TypeKind::Tile)) return index_tile(target, indices);
   return target->type.is(TypeKind::Array) ? index_array(target, indices) : extract(target, indices);
 }
 
 Variable* FunctionLowerer::index_array(Variable* array, const Operands& indices) {
   const Type& type = array->type;
+  for (const Operand& index : indices) as_value(index);
   const int integers = static_cast<int>(std::ranges::count_if(indices, is_integer_index));
   if (indices.empty() || integers + std::ranges::count_if(indices, is_slice_index) != std::ssize(indices)) {
     fail(reason::kTypeError, "an array's index must be an integer or a slice");
@@ -142,11 +152,8 @@ Variable* FunctionLowerer::index_array(Variable* array, const Operands& indices)
   const Type result_type = rank == 0                                 ? type.element()
                            : type.array_kind() == ArrayKind::Indexed ? Type::indexed_array(type.element(), rank)
                                                                      : Type::array(type.element(), rank);
-  Operands arguments;
-  arguments.reserve(indices.size() + 1);
-  arguments.emplace_back(array);
-  for (const Operand& index : indices) arguments.emplace_back(as_value(index));
-  Variable* result = emit_call({rank == 0 ? "address" : "view"}, result_type, arguments);
+
+  Variable* result = emit_call({rank == 0 ? "address" : "view"}, result_type, joined(array, indices));
   result->is_pointer = rank == 0;
   if (!type.element().is_numeric())
     result->origin = extend(place_of(array), rank == 0 ? PlaceKind::Element : PlaceKind::View, indices);
@@ -165,9 +172,8 @@ Variable* FunctionLowerer::extract(Variable* target, const Operands& indices) {
   const bool is_extent = type.is_opaque("shape") && indices.size() == 1 && indices[0].type() != nullptr &&
                          *indices[0].type() == Scalar::Int32;
   const Type result = is_extent ? Scalar::Int32 : part_type(type, indices, call.template_arguments);
-  Operands arguments = {target};
-  for (const Operand& index : indices) arguments.emplace_back(as_value(index));
-  return emit_call(std::move(call), result, arguments);
+
+  return emit_call(std::move(call), result, joined(target, indices));
 }
 
 // The type of composite[indices]. Where one of them is a slice, Warp passes the part's shape as template arguments.
@@ -181,10 +187,8 @@ Type FunctionLowerer::part_type(const Type& whole, const Operands& indices,
     if (is_integer_index(index)) continue;
     const auto slice = slices_.find(index.variable);
     if (slice == slices_.end()) fail(reason::kTypeError, "an index must be an integer or a constant slice");
-    const auto [start, stop, step] = slice->second;
-    const int span = step > 0 ? stop - start : start - stop;
-    if (span <= 0) fail(reason::kUnsupportedFeature, "kgen does not support an empty slice");
-    shape.push_back(1 + static_cast<int>((span - 1) / std::abs(long{step})));
+    shape.push_back(slice->second.count());
+    if (shape.back() == 0) fail(reason::kUnsupportedFeature, "kgen does not support an empty slice");
   }
   const bool has_slice = !shape.empty();
   if (indices.size() < rank) shape.push_back(whole.columns());
@@ -193,19 +197,31 @@ Type FunctionLowerer::part_type(const Type& whole, const Operands& indices,
   return shape.size() == 1 ? Type::vector(shape[0], whole.scalar()) : Type::matrix(shape[0], shape[1], whole.scalar());
 }
 
-// As slice.indices(length) gives it.
-FunctionLowerer::SliceBounds FunctionLowerer::constant_slice(const Node& slice, int length) {
-  const int step = slice.children[2] != nullptr ? constant_int(value(slice[2]), "a slice's step") : 1;
-  if (step == 0) fail(reason::kTypeError, "the step of a slice is zero");
+FunctionLowerer::SliceBounds FunctionLowerer::SliceBounds::within(int length, std::optional<int> start,
+                                                                  std::optional<int> stop, int step) {
   const int low = step > 0 ? 0 : -1;
   const int high = length + low;
-  const auto bound = [&](const Node* node, int omitted) {
-    if (node == nullptr) return omitted;
-    const int given = constant_int(value(*node), "a slice's bound");
-    return std::clamp(given < 0 ? given + length : given, low, high);
+  const auto place = [&](std::optional<int> given, int omitted) {
+    return given ? std::clamp(*given < 0 ? *given + length : *given, low, high) : omitted;
   };
-  const int start = bound(slice.children[0], step > 0 ? low : high);
-  return {start, bound(slice.children[1], step > 0 ? high : low), step};
+  return {place(start, step > 0 ? low : high), place(stop, step > 0 ? high : low), step};
+}
+
+int FunctionLowerer::SliceBounds::count() const {
+  const long span = step > 0 ? long{stop} - start : long{start} - stop;
+  return span > 0 ? static_cast<int>(1 + (span - 1) / std::abs(long{step})) : 0;
+}
+
+FunctionLowerer::SliceBounds FunctionLowerer::constant_slice(const Node& slice, int length) {
+  const auto part = [&](int child) {
+    return slice.children[child] != nullptr
+               ? std::optional(constant_int(value(slice[child]), "each part of this slice"))
+               : std::nullopt;
+  };
+  const int step = part(2).value_or(1);
+  if (step == 0) fail(reason::kTypeError, "the step of a slice is zero");
+  const std::optional<int> start = part(0);
+  return SliceBounds::within(length, start, part(1), step);
 }
 
 Variable* FunctionLowerer::make_slice(const Operands& bounds) {

@@ -18,26 +18,18 @@ bool is_narrow_integer(const Type& type) {
 struct InPlaceBuiltins {
   std::string_view on_array;
   std::string_view on_composite;
+  std::string_view on_tile;
 };
 
 InPlaceBuiltins in_place_builtins(Operator op) {
   switch (op) {
-    case Operator::Add: return {"atomic_add", "add_inplace"};
-    case Operator::Subtract: return {"atomic_sub", "sub_inplace"};
-    case Operator::BitAnd: return {"atomic_and", "bit_and_inplace"};
-    case Operator::BitOr: return {"atomic_or", "bit_or_inplace"};
-    case Operator::BitXor: return {"atomic_xor", "bit_xor_inplace"};
+    case Operator::Add: return {"atomic_add", "add_inplace", "tile_add_inplace"};
+    case Operator::Subtract: return {"atomic_sub", "sub_inplace", "tile_sub_inplace"};
+    case Operator::BitAnd: return {"atomic_and", "bit_and_inplace", "tile_bit_and_inplace"};
+    case Operator::BitOr: return {"atomic_or", "bit_or_inplace", "tile_bit_or_inplace"};
+    case Operator::BitXor: return {"atomic_xor", "bit_xor_inplace", "tile_bit_xor_inplace"};
     default: return {};
   }
-}
-
-Operands joined(Variable* target, const Operands& indices, std::optional<Operand> last = std::nullopt) {
-  Operands all;
-  all.reserve(indices.size() + 2);
-  all.emplace_back(target);
-  all.insert(all.end(), indices.begin(), indices.end());
-  if (last) all.push_back(*last);
-  return all;
 }
 
 syntax::Nodes index_nodes(const Node& subscript) {
@@ -183,6 +175,8 @@ bool FunctionLowerer::try_store_in_element(const Node& target, Variable* stored)
 void FunctionLowerer::store_subscript(Variable* target, const Operands& indices, Operand stored) {
   if (target->type.is(TypeKind::Array)) {
     call_builtin("array_store", joined(target, indices, stored));
+  } else if (target->type.is(TypeKind::Tile)) {
+    store_in_tile(target, indices, stored);
   } else if (target->is_pointer) {
     store_through(component_address(target, indices), stored);
   } else {
@@ -277,7 +271,11 @@ void FunctionLowerer::augmented_assignment(const Node& node) {
     return store_attribute(target, object, apply_operator(node.op, attribute(target, object), operand));
   }
   if (!target.is(Kind::Name)) fail(reason::kSyntaxError, "cannot assign to this");
-  Variable* result = as_value(apply_operator(node.op, value(target), operand));
+  Variable* current = value(target);
+  const std::string_view on_tile = in_place_builtins(node.op).on_tile;
+  if (current->type.is(TypeKind::Tile) && as_value(operand)->type.is(TypeKind::Tile) && !on_tile.empty())
+    return update_tile(on_tile, current, {}, operand);
+  Variable* result = as_value(apply_operator(node.op, current, operand));
   check_rebinding(target.text, *result);
   set_symbol(target.text, result);
 }
@@ -290,9 +288,12 @@ void FunctionLowerer::update_subscript(const Node& node, Operand operand) {
   const bool is_array = target->type.is(TypeKind::Array);
   if (is_array && !builtins.on_array.empty() && !is_narrow_integer(target->type.element())) {
     call_builtin(builtins.on_array, joined(target, indices, operand));
+  } else if (target->type.is(TypeKind::Tile) && !builtins.on_tile.empty()) {
+    update_tile(builtins.on_tile, target, indices, operand);
   } else if (!is_array && !builtins.on_composite.empty() && !target->is_pointer) {
     modify_in_place(builtins.on_composite, target, indices, operand);
   } else {
+    if (target->type.is(TypeKind::Tile)) tile_part_type(target, indices);
     Variable* current = target->is_pointer ? load(component_address(target, indices)) : index_into(target, indices);
     store_subscript(target, indices, apply_operator(node.op, current, operand));
   }

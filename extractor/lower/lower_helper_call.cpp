@@ -93,11 +93,12 @@ std::optional<Operand> FunctionLowerer::call_helper(Overloads& overloads, const 
   if (definition == nullptr) return std::nullopt;
   const ir::Function& helper = lowered_helper(*definition);
   memory_writes_ += static_cast<int>(helper.writes_memory);
+  helper_shared_bytes_ = std::max(helper_shared_bytes_, helper.shared_bytes);
   Operands passed;
   const auto bound = arguments.bind(definition->parameters, name_of);
   for (const Operand* given : *bound)
     passed.push_back(given != nullptr ? *given : hold(*definition->defaults[passed.size()]));
-  return emit_call({helper.name, true, &helper}, helper.results, passed);
+  return emit_call({helper.name, true, &helper}, definition->results, passed);
 }
 
 Operand FunctionLowerer::construct_struct(const Type& type, const Arguments& arguments) {

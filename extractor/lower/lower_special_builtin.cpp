@@ -51,9 +51,13 @@ std::optional<Operand> FunctionLowerer::call_special(std::string_view name, cons
     if (*given[1].type() != *given[2].type() && general == erased(*given[2].type()))
       return emit_call({"where"}, general, given);
   }
+  if (std::ranges::any_of(given, [](const Operand& operand) { return has_kind(operand, TypeKind::Tile); })) {
+    if (const auto result = apply_tile_operator(name, arguments)) return result;
+  }
   if (!find_builtin(name)->overloads.empty()) return std::nullopt;
 
   if (arguments.expected_results > 0) fail_overload(name, arguments);
+  if (name.find("tile") != std::string_view::npos) return call_tile_builtin(name, arguments);
   if (name == "vector") return construct_vector_or_matrix(TypeKind::Vector, arguments);
   if (name == "matrix") return construct_vector_or_matrix(TypeKind::Matrix, arguments);
   if (name == "quaternion") return construct_quaternion(arguments);
@@ -103,6 +107,11 @@ Type FunctionLowerer::type_argument(const Operand* operand) {
 
 // A value that is no tuple counts as a tuple of one.
 Operands FunctionLowerer::tuple_members(Operand operand) {
+  if (const auto* collection = operand.object != nullptr ? operand.object->as<Collection>() : nullptr) {
+    Operands members;
+    for (const Object& item : *collection->items) members.push_back(hold(item));
+    return members;
+  }
   if (!has_kind(operand, TypeKind::Tuple)) return {operand};
   const auto known = tuples_.find(operand.variable);
   if (known == tuples_.end()) fail(reason::kTypeError, "this tuple must be written out");

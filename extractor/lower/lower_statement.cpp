@@ -102,6 +102,7 @@ void FunctionLowerer::return_statement(const Node& node) {
 
   std::vector<Type>& results = function_->results;
   const auto alike = [](const Type& before, const Variable* now) {
+    if (before.is(TypeKind::Tile)) return before == now->type && before.tile().shared == now->type.tile().shared;
     return same_for_warp(erased(before), erased(now->type)) || before == now->type;
   };
   if (!results.empty() && !std::ranges::equal(results, values, alike))

@@ -227,6 +227,8 @@ class ProgramReader {
       refuse(reason::kUnsupportedFeature, node, "Warp drops the non-ASCII letters from a kernel's name");
     if (definition.declared_result) refuse(reason::kTypeError, node, "a kernel cannot return a value");
     for (std::size_t index = 0; index < node.children.size(); ++index) {
+      if (definition.parameters[index].type.is(TypeKind::Tile))
+        refuse(reason::kTypeError, node[index], "a kernel cannot take a tile");
       if (is_generic(definition.parameters[index].type))
         refuse(reason::kGenericKernel, node[index], "this parameter's type is known only at launch");
     }

@@ -28,6 +28,7 @@ struct Definition {
 
   bool is_being_lowered = false;
   const ir::Function* lowered = nullptr;
+  std::vector<Type> results;  // What a call gives, once lowered: as declared, or else as returned.
 };
 
 // The helpers that share a name, in the order in which Warp tries them.

@@ -1,0 +1,492 @@
+// The wp.tile_* builtins. Their result types depend on the values of constant arguments.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/lower/function_lowerer.h"
+
+namespace kgen::lower {
+
+class FunctionLowerer::TileCall {
+ public:
+  TileCall(FunctionLowerer& lowerer, std::string_view name, const Arguments& arguments)
+      : lowerer_(lowerer), name_(name), arguments_(arguments), call_{name} {}
+
+  Operand lower() {
+    if (is("tile_zeros") || is("tile_ones") || is("tile_empty") || is("tile_full")) return filled();
+    if (is("tile_from_thread")) return from_thread();
+    if (name_.starts_with("tile_rand")) return random();
+    if (is("tile_arange")) return arange();
+    if (is("tile")) return gather_threads();
+    if (is("untile")) return scatter_to_threads();
+    if (name_.starts_with("tile_load")) return load();
+    if (name_.starts_with("tile_store") || name_.starts_with("tile_atomic_add")) return store();
+    if (is("tile_view")) return view();
+    if (is("tile_squeeze")) return squeeze();
+    if (is("tile_reshape")) return reshape();
+    if (is("tile_transpose")) return transpose();
+    if (is("tile_broadcast")) return broadcast();
+    if (is("tile_astype")) return convert();
+    if (is("tile_assign")) return assign();
+    if (is("tile_extract") || name_.starts_with("tile_scatter")) return access_element();
+    if (is("tile_dot") || is("tile_axpy") || is("tile_sort")) return combine();
+    if (name_.starts_with("tile_scan")) return scan();
+    if (is("tile_map")) return map();
+    return name_.find("query") != std::string_view::npos ? next_hits() : reduce();
+  }
+
+ private:
+  bool is(std::string_view name) const { return name_ == name; }
+  void require(bool condition) const {
+    if (!condition) lowerer_.fail_overload(name_, arguments_);
+  }
+
+  // Names the parameters, in order. An empty name is one that this variant of the builtin lacks.
+  void takes(std::initializer_list<std::string_view> names) {
+    std::ranges::copy_if(names, std::back_inserter(names_), [](std::string_view name) { return !name.empty(); });
+    require(arguments_.bind(names_, [](std::string_view name) { return name; }).has_value());
+  }
+
+  const Operand* find(std::string_view name) const {
+    const std::size_t position = std::ranges::find(names_, name) - names_.begin();
+    return position < names_.size() ? arguments_.find(position, name) : nullptr;
+  }
+  Operand value(std::string_view name) const {
+    require(find(name) != nullptr && find(name)->type() != nullptr);
+    return *find(name);
+  }
+  Operand value(std::string_view name, const Type& type) const {
+    require(*value(name).type() == type);
+    return value(name);
+  }
+  Variable* variable(std::string_view name, TypeKind kind) const {
+    require(value(name).type()->is(kind));
+    return lowerer_.as_value(value(name));
+  }
+  TileType& tile(std::string_view name) const { return variable(name, TypeKind::Tile)->type.tile(); }
+
+  bool flag(std::string_view name, bool fallback) const {
+    if (find(name) == nullptr) return fallback;
+    require(value(name, Scalar::Bool).constant() != nullptr &&
+            value(name).constant()->origin == Constant::Origin::Python);
+    return is_true(*value(name).constant());
+  }
+  bool wants_shared(const Operand* storage) const {
+    const std::string* text =
+        storage != nullptr && storage->constant() != nullptr ? storage->constant()->string() : nullptr;
+    require(storage == nullptr || (text != nullptr && (*text == "shared" || *text == "register")));
+    return text != nullptr && *text == "shared";
+  }
+  bool is_tuple(std::string_view name) const {
+    return find(name) != nullptr && (find(name)->type() == nullptr || find(name)->type()->is(TypeKind::Tuple));
+  }
+
+  std::vector<int> constants(std::string_view name) const {
+    require(find(name) != nullptr);
+    std::vector<int> values;
+    for (const Operand& member : lowerer_.tuple_members(*find(name)))
+      values.push_back(lowerer_.constant_int(member, name));
+    return values;
+  }
+  Operands offset(std::size_t rank) const {
+    Operands members = find("offset") != nullptr ? lowerer_.tuple_members(*find("offset"))
+                                                 : Operands(rank, lowerer_.hold(python_int(0)));
+    require(members.size() == rank && std::ranges::all_of(members, [](const Operand& member) {
+              return member.type() != nullptr && *member.type() == Scalar::Int32;
+            }));
+    return members;
+  }
+
+  Type new_tile(const Type& element, std::vector<int> shape, bool shared = false) const {
+    return make_tile(element, std::move(shape), shared, *lowerer_.at_);
+  }
+  Type requested_tile(const Type& element) const {
+    return new_tile(element, constants("shape"), wants_shared(find("storage")));
+  }
+
+  void add_shape(const Type& type) {
+    call_.template_arguments.insert(call_.template_arguments.end(), type.tile().shape.begin(), type.tile().shape.end());
+  }
+  void add_flag(bool value) { call_.template_arguments.emplace_back(std::string(value ? "true" : "false")); }
+  Operand emit(const Type& result, const Operands& arguments) {
+    return lowerer_.emit_call(std::move(call_), std::span(&result, result.is(TypeKind::Void) ? 0 : 1), arguments);
+  }
+
+  Operand filled() {
+    takes({"shape", is("tile_full") ? "value" : "", "dtype", "storage"});
+    const Operand* dtype = find("dtype");
+    require(dtype != nullptr || is("tile_zeros") || is("tile_empty"));
+    const Type element = dtype != nullptr ? lowerer_.type_argument(dtype) : Scalar::Float32;
+    const bool python_spelling = dtype == nullptr || dtype->object->as<TypeObject>()->is_python_builtin;
+    call_.template_arguments = {python_spelling ? ir::TemplateArgument(python_name(element)) : element};
+    const Type result = requested_tile(element);
+    add_shape(result);
+    return emit(result, is("tile_full") ? Operands{value("value")} : Operands());
+  }
+
+  Operand from_thread() {
+    takes({"shape", "value", "thread_idx", "storage"});
+    const Type result = requested_tile(*value("value").type());
+    call_.template_arguments = {result.element()};
+    add_shape(result);
+    return emit(result, {value("value"), value("thread_idx", Scalar::Int32)});
+  }
+
+  Operand random() {
+    const bool bounded = arguments_.find(3, "max") != nullptr;
+    takes({"shape", "rng", bounded ? "min" : "", bounded ? "max" : "", "storage"});
+    const Type result = requested_tile(is("tile_randi") ? Scalar::Int32 : Scalar::Float32);
+    Operands arguments = {value("rng", Scalar::UInt32)};
+    for (const std::string_view name : {"min", "max"}) {
+      if (!bounded) break;
+      const Constant* bound = value(name, result.element()).constant();
+      require(bound != nullptr && bound->origin == Constant::Origin::Python);
+      arguments.push_back(lowerer_.hold(*bound));
+    }
+    add_shape(result);
+    return emit(result, arguments);
+  }
+
+  Operand arange() {
+    const Operand* dtype = arguments_.keyword("dtype");
+    const Operand* storage = arguments_.keyword("storage");
+    Operands bounds = arguments_.positional;
+    require(!bounds.empty() && bounds.size() <= 3 &&
+            arguments_.keywords.size() == (dtype != nullptr ? 1U : 0U) + (storage != nullptr ? 1U : 0U));
+    const Type element = dtype != nullptr ? lowerer_.type_argument(dtype) : Scalar::Float32;
+    require(element.is(TypeKind::Scalar) && element != Scalar::Bool);
+    if (bounds.size() == 1) bounds.insert(bounds.begin(), lowerer_.hold(Constant{element, ir::Number(Integer{0})}));
+    if (bounds.size() == 2) bounds.push_back(lowerer_.hold(Constant{element, ir::Number(Integer{1})}));
+    const auto number = [&](const Operand& bound) {
+      require(bound.constant() != nullptr);
+      return to_double(plain_number(*bound.constant(), *lowerer_.at_));
+    };
+    const double count = (number(bounds[1]) - number(bounds[0])) / number(bounds[2]);
+    require(count >= 1 && count < 1e9);
+    const Type result = new_tile(element, {static_cast<int>(count)}, wants_shared(storage));
+    call_.template_arguments = {element};
+    add_shape(result);
+    return emit(result, bounds);
+  }
+
+  // One value from each thread; a vector or matrix is spread over the leading dimensions.
+  Operand gather_threads() {
+    takes({"x", "preserve_type"});
+    Variable* source = lowerer_.as_value(value("x"));
+    const Type& type = source->type;
+    const int threads = lowerer_.context_.block_size;
+    if (source->is_pointer)
+      lowerer_.fail(reason::kTypeError, "Warp cannot make a tile straight from memory; name the value first");
+    if (flag("preserve_type", false) || !type.is_composite() || type.is(TypeKind::Transform)) {
+      call_.template_arguments = {type};
+      return emit(new_tile(type, {threads}), {source});
+    }
+    const Type scalar = type.scalar();
+    if (type.is(TypeKind::Matrix)) {
+      call_.template_arguments = {long{type.rows()}, long{type.columns()}, scalar};
+      return emit(new_tile(scalar, {type.rows(), type.columns(), threads}), {source});
+    }
+    call_.template_arguments = {scalar, long{type.rows()}};
+    return emit(new_tile(scalar, {type.rows(), threads}), {source});
+  }
+
+  Operand scatter_to_threads() {
+    takes({"a"});
+    const TileType& source = tile("a");
+    const std::vector<int>& shape = source.shape;
+    require(shape.back() == lowerer_.context_.block_size && shape.size() <= 3 &&
+            (shape.size() == 1 || source.element.is(TypeKind::Scalar)));
+    const Scalar scalar = source.element.scalar();
+    return emit(shape.size() == 1   ? source.element
+                : shape.size() == 2 ? Type::vector(shape[0], scalar)
+                                    : Type::matrix(shape[0], shape[1], scalar),
+                {value("a")});
+  }
+
+  // The array, then the index tile and its axis where there is one, then the offset.
+  Operands array_arguments(const Type& moved) {
+    Variable* array = variable("a", TypeKind::Array);
+    const std::vector<int>& shape = moved.tile().shape;
+    require(array->type.array_kind() != ArrayKind::Indexed && array->type.element() == moved.element() &&
+            array->type.rank() == std::ssize(shape));
+    Operands arguments = {array};
+    if (name_.ends_with("indexed")) {
+      const Operand axis = find("axis") != nullptr ? value("axis") : lowerer_.hold(python_int(0));
+      const int along = lowerer_.constant_int(axis, "axis");
+      require(along >= 0 && along < std::ssize(shape) && tile("indices").element == Scalar::Int32 &&
+              tile("indices").shape == std::vector{shape[along]});
+      require(find("offset") == nullptr || is_tuple("offset"));
+      tile("indices").shared = true;
+      arguments.insert(arguments.end(), {value("indices"), axis});
+    }
+    std::ranges::copy(offset(shape.size()), std::back_inserter(arguments));
+    return arguments;
+  }
+
+  Operand load() {
+    const bool indexed = is("tile_load_indexed");
+    indexed ? takes({"a", "indices", "shape", "offset", "axis", "storage"})
+            : takes({"a", "shape", "offset", "storage", "bounds_check", "aligned"});
+    require((find("offset") == nullptr || is_tuple("offset") == is_tuple("shape")) && (!indexed || is_tuple("shape")));
+    const Type result = requested_tile(variable("a", TypeKind::Array)->type.element());
+    if (!indexed) {
+      call_.template_arguments = {result.element()};
+      add_flag(flag("bounds_check", true));
+      add_flag(flag("aligned", false) && result.tile().shared);
+    }
+    add_shape(result);
+    return emit(result, array_arguments(result));
+  }
+
+  Operand store() {
+    const bool indexed = name_.ends_with("indexed");
+    const bool atomic = name_.starts_with("tile_atomic");
+    indexed ? takes({"a", "indices", "t", "offset", "axis"})
+            : takes({"a", "t", "offset", "bounds_check", atomic ? "" : "aligned"});
+    Variable* source = variable("t", TypeKind::Tile);
+    Operands arguments = array_arguments(source->type);
+    arguments.emplace_back(source);
+    const TileType& stored = source->type.tile();
+    require(!atomic || size_in_bytes(stored.element.scalar()) >= 4 || is_float(stored.element.scalar()));
+    if (!indexed) {
+      call_.template_arguments = {stored.element};
+      add_flag(flag("bounds_check", true));
+      if (!atomic) add_flag(flag("aligned", false) && stored.shared);
+    }
+    ++lowerer_.memory_writes_;
+    return emit(atomic ? new_tile(stored.element, stored.shape, stored.shared) : Type(), arguments);
+  }
+
+  Operand alias(std::string_view source, TileType type) {
+    return lowerer_.emit_tile_alias(name_, variable(source, TypeKind::Tile), std::move(type), {});
+  }
+
+  Operand view() {
+    takes({"t", "offset", "shape"});
+    require(is_tuple("offset") && (find("shape") == nullptr || is_tuple("shape")));
+    return lowerer_.tile_view(variable("t", TypeKind::Tile), lowerer_.tuple_members(*find("offset")), find("shape"));
+  }
+
+  Operand squeeze() {
+    takes({"t", "axis"});
+    const TileType& source = tile("t");
+    const int rank = static_cast<int>(source.shape.size());
+    require(find("axis") == nullptr || is_tuple("axis"));
+    std::vector<int> axes = find("axis") != nullptr ? constants("axis") : std::vector<int>();
+    for (int& axis : axes) {
+      if (axis < 0) axis += rank;
+      require(axis >= 0 && axis < rank && source.shape[axis] == 1);
+    }
+    TileType result{.element = source.element, .column_major = source.column_major};
+    for (int axis = 0; axis < rank; ++axis) {
+      if (find("axis") != nullptr ? std::ranges::count(axes, axis) != 0 : source.shape[axis] == 1) continue;
+      result.shape.push_back(source.shape[axis]);
+      result.strides.push_back(source.strides[axis]);
+    }
+    return alias("t", std::move(result));
+  }
+
+  Operand reshape() {
+    takes({"t", "shape"});
+    TileType dense = tile("t");
+    if (dense.column_major) {
+      std::ranges::reverse(dense.shape);
+      std::ranges::reverse(dense.strides);
+    }
+    require(is_tuple("shape") && dense.strides == new_tile(dense.element, dense.shape).tile().strides);
+    const auto size_of = [&](const std::vector<int>& shape) {
+      return shape[0] * new_tile(dense.element, shape).tile().strides[0];
+    };
+    std::vector<int> shape = constants("shape");
+    if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+      *open = 1;
+      *open = size_of(dense.shape) / size_of(shape);
+    }
+    TileType result = new_tile(dense.element, shape).tile();
+    require(size_of(shape) == size_of(dense.shape));
+    result.column_major = dense.column_major;
+    return alias("t", std::move(result));
+  }
+
+  Operand transpose() {
+    takes({"a"});
+    TileType result = tile("a");
+    std::ranges::reverse(result.shape);
+    std::ranges::reverse(result.strides);
+    result.column_major = !result.column_major;
+    return alias("a", std::move(result));
+  }
+
+  Operand broadcast() {
+    takes({"a", "shape"});
+    const TileType& source = tile("a");
+    TileType result{source.element, constants("shape")};
+    require(is_tuple("shape") && result.shape.size() >= source.shape.size());
+    result.strides.resize(result.shape.size() - source.shape.size());
+    for (std::size_t axis = 0; axis < source.shape.size(); ++axis) {
+      require(source.shape[axis] == 1 || source.shape[axis] == result.shape[result.strides.size()]);
+      result.strides.push_back(source.shape[axis] == 1 ? 0 : source.strides[axis]);
+    }
+    return alias("a", std::move(result));
+  }
+
+  Operand convert() {
+    takes({"t", "dtype"});
+    const Type element = lowerer_.type_argument(find("dtype"));
+    require(element.is(TypeKind::Scalar) && tile("t").element.is(TypeKind::Scalar) && element != Scalar::Bool &&
+            tile("t").element != Scalar::Bool);
+    // A type of its own, which stays in registers even if the result moves to shared memory later.
+    call_.template_arguments = {new_tile(element, tile("t").shape)};
+    return emit(new_tile(element, tile("t").shape), {value("t")});
+  }
+
+  Operand assign() {
+    takes({"dst", "src", "offset"});
+    const std::vector<int>& shape = tile("dst").shape;
+    require(tile("src").shape.size() == shape.size() &&
+            (find("offset") != nullptr ? is_tuple("offset")
+                                       : std::ranges::equal(tile("src").shape, shape, std::less_equal())));
+    tile("dst").shared = true;
+    Operands arguments = offset(shape.size());
+    arguments.insert(arguments.begin(), {value("dst"), value("src")});
+    return emit({}, arguments);
+  }
+
+  Operand access_element() {
+    const Operands& given = arguments_.positional;
+    require(!given.empty() && given[0].type() != nullptr && given[0].type()->is(TypeKind::Tile));
+    if (is("tile_extract")) {
+      require(arguments_.keywords.empty());
+      return lowerer_.tile_element(given[0].variable, {given.begin() + 1, given.end()});
+    }
+    const std::size_t rank = given[0].type()->tile().shape.size();
+    takes({"a", "i", rank > 1 ? "j" : "", rank > 2 ? "k" : "", rank > 3 ? "l" : "", "value", "has_value",
+           is("tile_scatter_add") ? "atomic" : ""});
+    Operands indices;
+    for (std::size_t axis = 1; axis <= rank; ++axis) indices.push_back(value(names_[axis]));
+    Operands arguments =
+        joined(given[0].variable, indices, value("value", lowerer_.tile_part_type(given[0].variable, indices)));
+    arguments.push_back(value("has_value", Scalar::Bool));
+    if (!flag("atomic", true)) add_flag(false);
+    return emit({}, arguments);
+  }
+
+  Operand combine() {
+    if (is("tile_dot")) {
+      takes({"a", "b"});
+      return emit(new_tile(tile("a").element.scalar(), {1}), {value("a"), value("b", *value("a").type())});
+    }
+    if (is("tile_axpy")) {
+      takes({"alpha", "src", "dest"});
+      return emit({},
+                  {value("alpha", tile("dest").element.scalar()), value("src", *value("dest").type()), value("dest")});
+    }
+    takes({"keys", "values"});
+    const Type& key = tile("keys").element;
+    require(key.is(TypeKind::Scalar) && size_in_bytes(key.scalar()) >= 4 && key != Scalar::Float64 &&
+            tile("keys").shape == tile("values").shape);
+    tile("keys").shared = tile("values").shared = true;
+    return emit({}, {value("keys"), value("values")});
+  }
+
+  Operand scan() {
+    takes({"a"});
+    const TileType& source = tile("a");
+    require(source.element.is(TypeKind::Scalar) && size_in_bytes(source.element.scalar()) == 4);
+    return emit(new_tile(source.element, source.shape), {value("a")});
+  }
+
+  Operand next_hits() {
+    takes({"query"});
+    const bool is_mesh = name_.find("mesh") != std::string_view::npos;
+    call_.native_name = is_mesh ? "tile_mesh_query_aabb_next" : "tile_bvh_query_next";
+    return emit(new_tile(Scalar::Int32, {lowerer_.context_.block_size}),
+                {value("query", Type::opaque(is_mesh ? "MeshQueryAABBTiled" : "BvhQueryTiled"))});
+  }
+
+  // Names the function that the tile applies, and returns what it gives for elements of these types.
+  Type set_operation(const Operand* function, const std::vector<Type>& elements) {
+    require(function != nullptr && function->object != nullptr && function->object->is_function());
+    if (const auto* builtin = function->object->as<const Builtin*>()) {
+      const auto result = builtin_result((*builtin)->name, elements);
+      require(result && (*builtin)->overloads[0].native_name == (*builtin)->name && elements.size() <= 3);
+      call_.operation = fmt::format("wp::{}", (*builtin)->name);
+      return *result;
+    }
+    Overloads& overloads = **function->object->as<Overloads*>();
+    std::deque<Variable> samples;
+    Arguments arguments;
+    for (const Type& element : elements) arguments.positional.emplace_back(&samples.emplace_back(Variable{element}));
+    Definition* helper = lowerer_.select_helper(overloads, arguments);
+    require(helper != nullptr && helper->parameters.size() == elements.size());
+    // tile_reduce passes the first definition of the name, whatever its types. tile_map lowers a helper with no
+    // declared result twice, which loses the first line marker of one written on a single line.
+    const bool is_first = overloads.generic.empty() && helper == overloads.concrete[0];
+    if ((is("tile_reduce") && !is_first) || helper->node->location.line == helper->node->last_line) {
+      lowerer_.fail(reason::kUnsupportedFeature, "kgen does not support this helper as a tile's operation");
+    }
+    call_.helper = &lowerer_.lowered_helper(*helper);
+    call_.operation = helper->native_name;
+    require(helper->results.size() == 1);
+    return helper->results[0];
+  }
+
+  Operand reduce() {
+    const bool has_axis = is("tile_reduce") || is("tile_sum");
+    takes({is("tile_reduce") ? "op" : "", "a", has_axis ? "axis" : ""});
+    TileType& source = tile("a");
+    if (is("tile_reduce")) set_operation(find("op"), {source.element, source.element});
+    require(source.element.is(TypeKind::Scalar) || is("tile_sum") || (is("tile_reduce") && find("axis") == nullptr));
+    if (find("axis") == nullptr)
+      return emit(new_tile(name_.starts_with("tile_arg") ? Scalar::Int32 : source.element, {1}), {value("a")});
+    const int axis = lowerer_.constant_int(value("axis"), "axis");
+    require(axis >= 0 && axis < std::ssize(source.shape));
+    source.shared = true;
+    std::vector<int> shape = source.shape;
+    shape.erase(shape.begin() + axis);
+    const Type result = new_tile(source.element, shape.empty() ? std::vector{1} : shape);
+    if (is("tile_sum")) {
+      call_.template_arguments = {long{axis}};
+      return emit(result, {value("a")});
+    }
+    call_.native_name = "tile_reduce_axis";
+    return emit(result, {value("a"), value("axis")});
+  }
+
+  Operand map() {
+    const Operands& given = arguments_.positional;
+    require(arguments_.keywords.empty() && given.size() >= 2 && given[1].type() != nullptr &&
+            given[1].type()->is(TypeKind::Tile));
+    const Operands inputs(given.begin() + 1, given.end());
+    const std::vector<int>& shape = inputs[0].type()->tile().shape;
+    std::vector<Type> elements;
+    for (const Operand& input : inputs) {
+      const Type& type = lowerer_.as_value(input)->type;
+      require(type.is(TypeKind::Tile) ? type.tile().shape == shape
+                                      : is_mappable(type) && !(input.variable->is_pointer && inputs.size() > 2));
+      elements.push_back(type.is(TypeKind::Tile) ? type.element() : type);
+    }
+    const Type element = set_operation(given.data(), elements);
+    require(is_mappable(element));
+    if (inputs.size() <= 2) call_.native_name = inputs.size() == 1 ? "tile_unary_map" : "tile_binary_map";
+    return emit(new_tile(element, shape), inputs);
+  }
+
+  static bool is_mappable(const Type& type) {
+    return (type.is(TypeKind::Scalar) && type != Scalar::Bool) || type.is(TypeKind::Vector) ||
+           type.is(TypeKind::Matrix);
+  }
+
+  FunctionLowerer& lowerer_;
+  std::string_view name_;
+  const Arguments& arguments_;
+  std::vector<std::string_view> names_;
+  ir::Call call_;
+};
+
+Operand FunctionLowerer::call_tile_builtin(std::string_view name, const Arguments& arguments) {
+  return TileCall(*this, name, arguments).lower();
+}
+
+}  // namespace kgen::lower
