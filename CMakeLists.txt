@@ -31,6 +31,8 @@ foreach(folder support language generators extractor schemas pipeline batch data
   endif()
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(KGEN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -69,11 +69,14 @@ void CheckpointedDataset::add_structure(std::uint64_t structure) {
 
 void CheckpointedDataset::save_if_due() {
   if (job_.checkpoint_seconds == 0) return save();
-  if (Clock::now() - last_save_ < std::chrono::duration<double>(job_.checkpoint_seconds)) return;
+  // Sooner at first, so that a job that is killed again and again still gets on.
+  const double interval = job_.checkpoint_seconds / (1 << quick_saves_left_);
+  if (Clock::now() - last_save_ < std::chrono::duration<double>(interval)) return;
   if (saving_.valid()) {
     if (saving_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
     saving_.get();
   }
+  if (quick_saves_left_ > 0) --quick_saves_left_;
   saving_ = std::async(std::launch::async, [this, taken = snapshot()] { write(taken); });
 }
 

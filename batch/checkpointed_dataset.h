@@ -52,6 +52,7 @@ class CheckpointedDataset {
   std::optional<DatasetWriter> writer_;
   std::string new_structures_;
   Clock::time_point last_save_;
+  int quick_saves_left_ = 3;
 
   // Only write() touches these once the job runs.
   Checkpoint saved_;

@@ -18,3 +18,11 @@ def kgen():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def default_dataset(kgen, tmp_path_factory):
+    """Sixty records of seed 42 with the default settings. Copy it before changing it."""
+    path = tmp_path_factory.mktemp("default") / "dataset"
+    kgen("batch", "-n", 60, "--checkpoint", path)
+    return path

@@ -1,0 +1,176 @@
+#!/usr/bin/env python3
+"""Measure kgen beside real Warp, on the same kernels, and print Markdown tables. Run it with .venv's Python.
+
+CPU time includes start-up and worker processes. Memory is the peak of the proportional set sizes of kgen and its
+workers added up, so that a library they share counts once. Thread scaling and resuming use the wall clock, and need
+an idle machine.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+KGEN = Path(os.environ.get("KGEN", ROOT / "build" / "kgen"))
+MB = 2**20
+TEXT = "--emit cpp --verify none"
+CHECKED = "--emit cpp --verify compile"
+COMPILED = "--emit cpp,llvm --verify compile"
+DEFAULT = "--emit cpp,llvm --verify run"
+MLIR = "--emit cpp,llvm,mlir --verify run"
+
+
+@dataclass
+class Run:
+    cpu: float
+    wall: float
+    peak_bytes: int
+    output: str
+
+    @property
+    def summary(self) -> Any:
+        return json.loads(self.output)
+
+    @property
+    def cpu_ms_per_pair(self) -> float:
+        return 1e3 * self.cpu / int(self.summary["new_records"])
+
+    def share(self, part: str) -> str:
+        return f"{self.summary['cpu_seconds'][part] / self.cpu:.1%}"
+
+
+def memory_of(pid: int) -> int:
+    """Bytes that the process and its descendants hold now."""
+    try:
+        rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+        children = [int(c) for file in Path(f"/proc/{pid}/task").glob("*/children") for c in file.read_text().split()]
+    except OSError:
+        return 0  # It has just ended.
+    own = sum(1024 * int(line.split()[1]) for line in rollup.splitlines() if line.startswith("Pss:"))
+    return own + sum(map(memory_of, children))
+
+
+def measure(*command: object) -> Run:
+    print(*command, file=sys.stderr)
+    samples = [0]
+    ended = threading.Event()
+    began = time.monotonic()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+
+        def watch() -> None:
+            while not ended.wait(0.25):
+                samples.append(memory_of(process.pid))
+
+        threading.Thread(target=watch, daemon=True).start()
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.monotonic() - began
+        ended.set()
+    if status != 0:
+        raise SystemExit(f"that command failed:\n{output}")
+    return Run(usage.ru_utime + usage.ru_stime, wall, max(samples), output)
+
+
+def table(heading: list[str], rows: list[list[str]]) -> None:
+    for row in [heading, ["---"] + ["---:"] * (len(heading) - 1), *rows]:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def hardware() -> str:
+    names = [line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")]
+    return f"{names[0] if names else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+
+
+class Benchmark:
+    def __init__(self, scratch: Path, kernel_options: list[str]) -> None:
+        self.scratch = scratch
+        self.kernel_options = kernel_options
+
+    def batch(self, name: str, options: str, threads: int = 2) -> Run:
+        flags = [*options.split(), *self.kernel_options, "-j", threads, "--json", "-q"]
+        return measure(KGEN, "batch", *flags, "--checkpoint", self.scratch / name)
+
+    def supports(self, options: str) -> bool:
+        return subprocess.run([KGEN, "sample", *options.split()], capture_output=True).returncode == 0
+
+    def beside_warp(self, records: int) -> None:
+        # Each mode gets enough records to run for a similar time. Trying them first also fills the header cache.
+        counts = {TEXT: 25 * records, CHECKED: 4 * records, COMPILED: records, DEFAULT: records, MLIR: records}
+        modes = [mode for mode in counts if self.supports(mode) or mode != MLIR]
+        runs = {mode: self.batch(mode, f"{mode} -n {counts[mode]}") for mode in modes}
+        warp = measure(sys.executable, ROOT / "scripts/checks/warp_baseline.py", self.scratch / DEFAULT).summary
+
+        rows = []
+        for mode, run in runs.items():
+            way = "codegen" if mode == TEXT else "compile_batched"
+            cost = run.cpu_ms_per_pair
+            figures = [f"{cost:.3f}", f"{warp[way]:.1f} (`{way}`)", f"**{warp[way] / cost:.1f}**"]
+            rows.append([f"`{mode}`", str(counts[mode]), *figures])
+        table(["mode", "pairs", "CPU ms a pair", "Warp's CPU ms a pair", "times faster"], rows)
+
+        rows = []
+        for mode, run in runs.items():
+            size = run.summary["bytes"] / MB
+            figures = [f"{1024 * size / counts[mode]:.1f}", f"{size / run.wall:.2f}", f"{run.peak_bytes / MB:.0f}"]
+            rows.append([f"`{mode}`", *figures, run.share("optimizer"), run.share("serial")])
+        table(["mode, two threads", "KB a pair", "MB/s", "peak MB", "in LLVM's passes", "in serial stages"], rows)
+
+        one_thread = self.batch("one thread", f"{DEFAULT} -n {records}", threads=1)
+        sample = min(measure(KGEN, "sample", *self.kernel_options).wall for _ in range(3))
+        importing = min(measure(sys.executable, "-c", "import warp").wall for _ in range(3))
+        ratios = {
+            "CPU time of `--verify run` over `--verify compile`": runs[DEFAULT].cpu / runs[COMPILED].cpu,
+            "Speed of two threads over one": one_thread.wall / runs[DEFAULT].wall,
+            "Time of `kgen sample` over importing Warp": sample / importing,
+        }
+        if MLIR in runs:
+            ratios["CPU time with `mlir` over without"] = runs[MLIR].cpu / runs[DEFAULT].cpu
+        table(["ratio", "measured"], [[name, f"{ratio:.2f}"] for name, ratio in ratios.items()])
+
+    def growth(self, megabytes: float, mode: str) -> None:
+        def jobs(size: float) -> list[Run]:
+            make = f"{mode} --target-mb {size}"
+            runs = [self.batch("grown", make), measure(KGEN, "validate", self.scratch / "grown", "-j", 2)]
+            runs.append(self.batch("grown", f"{mode} -n {runs[0].summary['records'] + 1}"))
+            shutil.rmtree(self.scratch / "grown")
+            return runs
+
+        small, large = jobs(megabytes), jobs(10 * megabytes)
+        rows = []
+        for name, a, b in zip([f"batch {mode}", "validate"], small, large, strict=False):
+            rows.append([f"`{name}`", *(f"{r.wall:.1f} s, {r.peak_bytes / MB:.0f} MB" for r in (a, b))])
+            rows[-1] += [f"{b.wall / a.wall:.1f}", f"{b.peak_bytes / max(a.peak_bytes, 1):.2f}"]
+        table(["job", f"{megabytes:g} MB", f"{10 * megabytes:g} MB", "time ratio", "memory ratio"], rows)
+        print(f"Resuming the larger one for one more record takes {large[2].wall / large[0].wall:.2%} of making it.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("-n", "--records", type=int, default=2000, help="pairs for the slowest modes; 0 skips them all")
+    parser.add_argument("--growth", type=float, metavar="MB", help="also compare a job of this size with ten times it")
+    parser.add_argument("--growth-mode", default=DEFAULT, metavar="FLAGS", help=f"default: {DEFAULT}")
+    parser.add_argument("kernel_options", nargs="*", help="after --, flags that choose kernels, such as --size small")
+    args = parser.parse_args()
+    print(f"{hardware()}. {subprocess.check_output([KGEN, '--version'], text=True)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(Path(scratch), args.kernel_options)
+        if args.records:
+            benchmark.beside_warp(args.records)
+        if args.growth:
+            benchmark.growth(args.growth, args.growth_mode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+import os
+import subprocess
+
+import pytest
+from conftest import KGEN, ROOT
+
+
+def test_an_installed_kgen_needs_neither_the_checkout_nor_python(tmp_path):
+    subprocess.run(["cmake", "--install", KGEN.parent, "--prefix", tmp_path], check=True, capture_output=True)
+    assert (tmp_path / "share/kgen/warp/LICENSE.md").exists()
+    assert not list(tmp_path.rglob("*libdevice*"))
+
+    def installed(*arguments):
+        bare = {name: os.environ[name] for name in ("HOME", "XDG_CACHE_HOME") if name in os.environ}
+        return subprocess.check_output([tmp_path / "bin/kgen", *arguments], cwd=tmp_path, env=bare, text=True)
+
+    assert str(tmp_path / "share/kgen/warp") in installed("toolchain")
+    assert "2 records" in installed("batch", "-n", "2", "--checkpoint", "dataset")
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["ba"], ["batch"]),
+        (["batch", "--ver"], ["--verify"]),
+        (["batch", "--verify", ""], ["none", "compile", "run"]),
+        (["sample", "--emit", "cpp,ll"], ["cpp,llvm"]),
+        (["sample", "-c", "ma"], ["matrix", "math"]),
+        (["validate", ""], []),
+    ],
+)
+def test_completion(words, expected):
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _kgen; echo "${COMPREPLY[@]}"'
+    command = ["bash", "-c", script, ROOT / "scripts/completion.bash", KGEN, *words]
+    assert subprocess.check_output(command, text=True).split() == expected
