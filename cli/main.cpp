@@ -21,6 +21,8 @@ void add_commands(CLI::App& app) {
   add_sample_command(app);
   add_validate_command(app);
   add_merge_command(app);
+  add_stats_command(app);
+  add_export_command(app);
   add_eval_command(app);
   add_toolchain_command(app);
 }

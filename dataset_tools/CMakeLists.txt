@@ -1,2 +1,15 @@
+find_package(simdjson REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+
 kgen_library(dataset_tools kgen_schemas kgen_run)
-target_link_libraries(kgen_dataset_tools PRIVATE kgen_emit kgen_compile nlohmann_json::nlohmann_json TBB::tbb)
+target_link_libraries(kgen_dataset_tools PRIVATE kgen_batch kgen_emit kgen_compile nlohmann_json::nlohmann_json
+                      simdjson::simdjson TBB::tbb ${ZSTD_LIBRARY})
+
+# These files go into the binary: NAME.inc holds the text of NAME as a string literal.
+foreach(file stats/page.html stats/page.css stats/page.js export/to_parquet.py ../scripts/checks/real_kernels.json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  cmake_path(GET file FILENAME name)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endforeach()
+target_include_directories(kgen_dataset_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

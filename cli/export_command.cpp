@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "batch/interrupt.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "dataset_tools/export/export.h"
+
+namespace kgen::cli {
+namespace {
+
+using exporting::ExportOptions;
+
+// The names are in the order of the values, and the first is the default.
+template <typename Choice, std::size_t Count>
+void add_export_choice(CLI::App& command, const std::string& flag, const std::array<std::string_view, Count>& names,
+                       Choice& choice, std::string_view help) {
+  const auto choose = [flag, names, &choice](const std::string& name) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end())
+      throw UsageError(fmt::format("{}: unknown '{}': choose from {}", flag, name, fmt::join(names, ", ")));
+    choice = static_cast<Choice>(found - names.begin());
+  };
+  command.add_option_function<std::string>(flag, choose, std::string(help))
+      ->type_name(fmt::format("{}", fmt::join(names, "|")));
+}
+
+void add_row_options(CLI::App& command, exporting::RowOptions& rows) {
+  static constexpr std::array<std::string_view, 2> kQuoting = {"keep", "strip"};
+  command.option_defaults()->group("Rows");
+  command.add_option("--from", rows.from, "The stage in the prompt: python, or a target of --emit [python]")
+      ->type_name("STAGE");
+  command.add_option("--to", rows.to, "The stage in the completion [cpp]")->type_name("STAGE");
+  add_export_choice(command, "--form", exporting::kFormNames, rows.form,
+                    "Two strings, one conversation, or two lists of messages [prompt-completion]");
+  add_export_choice(command, "--quoted-python", kQuoting, rows.strip_quoted_python,
+                    "The Python in Warp's comments [strip with --to python, else keep]");
+  command.add_flag("--drop-unpredictable", rows.drop_unpredictable,
+                   "Drop line markers, struct hashes and empty adjoint stubs");
+  command.add_flag("--with-support", rows.with_support, "Put structs and helpers in a cpp or cuda completion too");
+  command.add_option("--prompt", rows.prompt, "A template with {code} or {fenced_code}, {from}, {to}, {name}, ...")
+      ->type_name("TEXT");
+  command.add_option("--system", rows.system, "A system message for each conversation")->type_name("TEXT");
+}
+
+void add_filter_options(CLI::App& command, exporting::FilterOptions& filter) {
+  command.option_defaults()->group("Filters");
+  const auto add_names = [&](const char* flag, std::vector<std::string>& names, const char* help) {
+    command.add_option(flag, names, help)->type_name("NAME,...")->delimiter(',')->allow_extra_args(false);
+  };
+  add_names("-c,--categories", filter.categories, "Only kernels of these categories");
+  add_names("--without-categories", filter.without_categories, "No kernels of these categories");
+  add_names("--features", filter.features, "Only kernels with all of these features");
+  add_names("--without-features", filter.without_features, "No kernels with any of these features");
+  const auto add_bound = [&](const char* flag, std::optional<std::uint64_t>& bound, const char* help) {
+    const auto set = [flag, &bound](const std::string& text) { bound = parse_count(flag, text, 0); };
+    command.add_option_function<std::string>(flag, set, help)->type_name("N");
+  };
+  add_bound("--min-lines", filter.lines.low, "The fewest lines of the Python kernel");
+  add_bound("--max-lines", filter.lines.high, "The most lines of the Python kernel");
+  add_bound("--min-chars", filter.chars.low, "The fewest characters of prompt and completion together");
+  add_bound("--max-chars", filter.chars.high, "The most characters of prompt and completion together");
+}
+
+void run_export_command(const ExportOptions& options) {
+  const std::optional<exporting::ExportResult> result = exporting::export_dataset(options);
+  if (!result) {
+    fmt::print(stderr, "kgen: interrupted, and nothing was written\n");
+    throw CLI::RuntimeError(kInterruptedStatus);
+  }
+  for (const std::string& warning : result->warnings) fmt::print(stderr, "kgen: {}\n", warning);
+  fmt::print("{}", exporting::export_summary(options, *result));
+}
+
+}  // namespace
+
+void add_export_command(CLI::App& app) {
+  const auto options = std::make_shared<ExportOptions>();
+  CLI::App& command = *app.add_subcommand("export", "Write a dataset as prompts and completions, for TRL");
+  command.add_option("path", options->path, "A dataset, a .jsonl or .json file, or a folder of them")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("-o,--output", options->output, "A new or empty directory")->type_name("DIR")->required();
+  command.add_flag("--overwrite", options->overwrite, "Replace an earlier export in that directory");
+  add_export_choice(command, "--format", exporting::kFormatNames, options->format, "Parquet needs pyarrow [jsonl]");
+  const auto set_file_size = [options](const std::string& text) {
+    options->file_bytes = std::min(parse_count("--file-mb", text, 1), UINT64_MAX / kMegabyte) * kMegabyte;
+  };
+  command.add_option_function<std::string>("--file-mb", set_file_size, "The size of a file before compression [256]")
+      ->type_name("N");
+  add_jobs_option(command, options->jobs);
+  add_row_options(command, options->rows);
+  add_filter_options(command, options->filter);
+  command.callback([options] { run_export_command(*options); });
+}
+
+}  // namespace kgen::cli

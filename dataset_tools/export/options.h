@@ -1,0 +1,67 @@
+// The flags of `kgen export`. docs/training.md describes each.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schemas/settings.h"
+
+namespace kgen::exporting {
+
+// TRL calls these standard prompt-completion, conversational language modelling, and conversational prompt-completion.
+enum class Form : std::uint8_t { PromptCompletion, Messages, Chat };
+inline constexpr std::array<std::string_view, 3> kFormNames = {"prompt-completion", "messages", "chat"};
+
+enum class Format : std::uint8_t { Jsonl, ZstdJsonl, Parquet };
+inline constexpr std::array<std::string_view, 3> kFormatNames = {"jsonl", "jsonl.zst", "parquet"};  // And extensions.
+
+inline std::string_view name_of(Form form) { return kFormNames[static_cast<int>(form)]; }
+inline std::string_view name_of(Format format) { return kFormatNames[static_cast<int>(format)]; }
+
+struct RowOptions {
+  std::string from = "python";
+  std::string to = "cpp";
+  Form form = Form::PromptCompletion;
+  std::optional<std::string> prompt;  // A template.
+  std::string system;
+  std::optional<bool> strip_quoted_python;  // By default, where the answer is Python.
+  bool drop_unpredictable = false;
+  bool with_support = false;
+
+  bool strips_quoted_python() const { return strip_quoted_python.value_or(to == "python"); }
+};
+
+// Both ends are allowed.
+struct Bounds {
+  std::optional<std::uint64_t> low;
+  std::optional<std::uint64_t> high;
+
+  bool is_set() const { return low || high; }
+  bool allows(std::uint64_t value) const { return value >= low.value_or(0) && value <= high.value_or(value); }
+};
+
+struct FilterOptions {
+  std::vector<std::string> categories;  // Any of these.
+  std::vector<std::string> features;    // All of these.
+  std::vector<std::string> without_categories;
+  std::vector<std::string> without_features;
+  Bounds lines;  // Of the kernel.
+  Bounds chars;  // Of all the text of a row.
+};
+
+struct ExportOptions {
+  std::string path;
+  std::string output;
+  RowOptions rows;
+  FilterOptions filter;
+  Format format = Format::Jsonl;
+  std::uint64_t file_bytes = 256 * kMegabyte;  // Of JSON, before it is compressed.
+  bool overwrite = false;
+  int jobs = 0;
+};
+
+}  // namespace kgen::exporting

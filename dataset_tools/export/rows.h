@@ -1,0 +1,38 @@
+// One record to one row of an export.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "dataset_tools/export/options.h"
+#include "dataset_tools/export/stage.h"
+
+namespace kgen::exporting {
+
+struct Row {
+  std::string json;  // One line.
+  std::uint64_t chars = 0;
+};
+
+class RowMaker {
+ public:
+  // Throws UsageError for options that cannot work.
+  explicit RowMaker(RowOptions options);
+
+  const std::string& prompt_template() const { return template_; }
+
+  // Safe from many threads. Throws UsageError if the record lacks a stage.
+  Row make(const Record& record) const;
+
+ private:
+  std::string default_template() const;
+  std::string prompt_for(const Record& record, const StageText& given, const StageText& answer) const;
+
+  RowOptions options_;
+  const Stage& from_;
+  const Stage& to_;
+  std::string template_;
+};
+
+}  // namespace kgen::exporting

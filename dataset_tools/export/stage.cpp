@@ -1,0 +1,84 @@
+#include "dataset_tools/export/stage.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "dataset_tools/export/cleaning.h"
+#include "schemas/targets.h"
+#include "support/error.h"
+
+namespace kgen::exporting {
+namespace {
+
+constexpr Stage kStages[] = {
+    {"python", "python", "NVIDIA Warp Python"},
+    {"cpp", "cpp", "Warp's C++ for the CPU", &Record::cpp_forward, &Record::cpp_support},
+    {"llvm", "llvm", "LLVM IR for x86-64 at {opt}", &Record::llvm_ir},
+    {"asm", "asm", "x86-64 assembly at {opt}", &Record::assembly},
+    {"cuda", "cuda", "Warp's CUDA C++", &Record::cuda_forward, &Record::cuda_support},
+    {"nvvm", "llvm", "NVVM IR for {nvidia} at {opt}", &Record::nvvm_ir},
+    {"ptx", "ptx", "PTX for {nvidia} at {opt}", &Record::ptx},
+    {"lto", "text", "LTO-IR for {nvidia}, in base64", &Record::lto_ir},
+    {"mlir", "mlir", "MLIR in the gpu dialect", &Record::mlir},
+    {"amdgcn", "asm", "AMD GPU assembly for {amd} at {opt}", &Record::amdgcn},
+};
+static_assert(std::size(kStages) == std::size(kTargets) + 1, "each target is a stage");
+
+// From a list such as "x86-64,sm_80".
+std::string_view architecture(std::string_view list, std::string_view prefix) {
+  list.remove_prefix(std::min(list.find(prefix), list.size()));
+  return list.substr(0, list.find(','));
+}
+
+[[noreturn]] void refuse_missing(const Stage& wanted, const Record& record) {
+  std::vector<std::string_view> present;
+  for (const Stage& stage : kStages) {
+    if (stage.is_python() || record.*stage.code) present.push_back(stage.name);
+  }
+  throw UsageError(fmt::format("record {0} has no {1} stage, only {2}: that needs a dataset made with --emit {1}",
+                               record.id, wanted.name, fmt::join(present, ", ")));
+}
+
+}  // namespace
+
+const Stage& find_stage(std::string_view flag, std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Stage& stage : kStages) {
+    if (stage.name == name) return stage;
+    names.push_back(stage.name);
+  }
+  throw UsageError(fmt::format("{}: unknown stage '{}': choose from {}", flag, name, fmt::join(names, ", ")));
+}
+
+std::string stage_title(const Stage& stage, const Record& record) {
+  const Metadata& metadata = record.metadata;
+  // The older format keeps the code for either device in cpp_forward.
+  if (record.legacy && stage.is_warp_output() && metadata.device == "cuda") {
+    return std::string(find_stage("", "cuda").title);
+  }
+  return fmt::format(fmt::runtime(stage.title), fmt::arg("opt", metadata.opt),
+                     fmt::arg("nvidia", architecture(metadata.target, "sm_")),
+                     fmt::arg("amd", architecture(metadata.target, "gfx")));
+}
+
+StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning) {
+  if (stage.is_python()) return {.code = record.python_source};
+  if (!(record.*stage.code)) refuse_missing(stage, record);
+  StageText text{.code = *(record.*stage.code)};
+  if (stage.is_warp_output()) {
+    text.support = (record.*stage.support).value_or("");
+    if (cleaning.drop_unpredictable) text.support = without_empty_adjoints(text.support);
+    for (std::string* part : {&text.support, &text.code}) {
+      if (cleaning.strip_quoted_python) *part = without_quoted_python(*part);
+      if (cleaning.drop_unpredictable) *part = without_line_markers(*part);
+    }
+  }
+  if (cleaning.drop_unpredictable) {
+    const std::vector<std::string> names = hashed_struct_names(text.whole(), record.python_source);
+    for (std::string* part : {&text.support, &text.code}) *part = without_struct_hashes(std::move(*part), names);
+  }
+  return text;
+}
+
+}  // namespace kgen::exporting

@@ -1,0 +1,46 @@
+// What --from and --to can name: the Python source, or any target of --emit.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "schemas/record.h"
+
+namespace kgen::exporting {
+
+struct Stage {
+  using Field = std::optional<std::string> Record::*;
+
+  std::string_view name;
+  std::string_view language;  // For a Markdown fence.
+  std::string_view title;     // For the prompt. {opt}, {nvidia} and {amd} come from the record.
+  Field code = nullptr;       // None for python_source.
+  Field support = nullptr;    // Only Warp's own C++ and CUDA have this.
+
+  bool is_python() const { return code == nullptr; }
+  bool is_warp_output() const { return support != nullptr; }
+};
+
+// Throws UsageError, naming the flag and the choices.
+const Stage& find_stage(std::string_view flag, std::string_view name);
+
+// Such as "PTX for sm_80 at O2".
+std::string stage_title(const Stage& stage, const Record& record);
+
+struct Cleaning {
+  bool strip_quoted_python = false;
+  bool drop_unpredictable = false;
+};
+
+struct StageText {
+  std::string support;
+  std::string code;
+
+  std::string whole() const { return support.empty() ? code : support + "\n\n" + code; }
+};
+
+// Throws UsageError if the record lacks the stage.
+StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning);
+
+}  // namespace kgen::exporting

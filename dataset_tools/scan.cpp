@@ -1,0 +1,126 @@
+#include "dataset_tools/scan.h"
+
+#include <fmt/core.h>
+#include <tbb/parallel_pipeline.h>
+
+#include <algorithm>
+#include <exception>
+#include <filesystem>
+#include <memory>
+
+#include "language/diagnostics.h"
+#include "language/source_profile.h"
+#include "support/hash.h"
+#include "support/threads.h"
+
+namespace kgen {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kChunkBytes = 256 << 10;
+constexpr int kMostThreads = 16;  // More would only wait for the one that reads.
+
+struct Item {
+  std::string text;
+  ScannedRecord scanned;
+  Scan::InOrder finish;
+  std::exception_ptr failure;  // Thrown in its turn, so that the first fault is the one reported.
+};
+using Chunk = std::shared_ptr<std::vector<Item>>;
+
+Record parse_at(std::string_view text, const Place& place) {
+  try {
+    return parse_record(text);
+  } catch (const Error& error) {
+    throw Error(place.text() + ": " + error.what());
+  }
+}
+
+}  // namespace
+
+Scan::Scan(std::string path) : path_(std::move(path)), reader_(path_) {
+  if (fs::is_directory(path_ + "/data") || fs::exists(path_ + "/" + kCheckpointFile)) manifest_ = read_manifest(path_);
+  if (!manifest_) return;
+  for (const DataFile& file : manifest_->files) unread_[fs::path(file.path).filename()] = file.records;
+}
+
+// A job that is running, or was killed, has written more than it has listed, and the last record may be torn.
+bool Scan::is_checkpointed(const Place& place) {
+  if (!manifest_ || manifest_->complete) return true;
+  const fs::path file = place.file;
+  const auto unread = unread_.find((file.extension() == ".json" ? file.parent_path() : file).filename().native());
+  if (unread == unread_.end() || unread->second == 0) return false;
+  --unread->second;
+  return true;
+}
+
+void Scan::run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare) {
+  const auto read = [&](tbb::flow_control& control) {
+    auto chunk = std::make_shared<std::vector<Item>>();
+    for (std::size_t bytes = 0; bytes < kChunkBytes;) {
+      const std::optional<std::string_view> text = reader_.next_text();
+      if (!text) break;
+      if (!is_checkpointed(reader_.place())) continue;
+      chunk->push_back({std::string(*text), {.place = reader_.place(), .bytes = text->size() + 1}});
+      bytes += sizeof(Item) + text->size();
+    }
+    if (chunk->empty()) control.stop();
+    return chunk;
+  };
+  const auto parse = [&](Chunk chunk) {
+    for (Item& item : *chunk) {
+      try {
+        item.scanned.record = parse_at(item.text, item.scanned.place);
+        item.finish = prepare(item.scanned);
+      } catch (const Error&) {
+        item.failure = std::current_exception();
+      }
+    }
+    return chunk;
+  };
+  const auto finish = [&](const Chunk& chunk) {
+    for (const Item& item : *chunk) {
+      if (item.failure) std::rethrow_exception(item.failure);
+      item.finish();
+      ++records_;
+    }
+  };
+  const int threads = std::min(thread_count(jobs), kMostThreads);
+  with_threads(threads, [&] {
+    using tbb::filter_mode;
+    tbb::parallel_pipeline(4 * threads, tbb::make_filter<void, Chunk>(filter_mode::serial_in_order, read) &
+                                            tbb::make_filter<Chunk, Chunk>(filter_mode::parallel, parse) &
+                                            tbb::make_filter<Chunk, void>(filter_mode::serial_in_order, finish));
+  });
+  if (records_ == 0) throw Error(path_ + " holds no records");
+}
+
+std::vector<std::string> Scan::warnings() const {
+  std::vector<std::string> warnings;
+  if (manifest_ && !manifest_->complete) {
+    warnings.push_back(
+        fmt::format("the job that writes {} has not finished, so this covers its last checkpoint", path_));
+  }
+  if (manifest_ && manifest_->records() != records_) {
+    warnings.push_back(fmt::format("{} holds {} records, but its manifest lists {}: `kgen validate` says where", path_,
+                                   records_, manifest_->records()));
+  }
+  return warnings;
+}
+
+std::optional<int> profile_record(Record& record) {
+  try {
+    SourceProfile profile = profile_source(record.python_source);
+    if (record.legacy) {
+      record.metadata.structure = profile.structure;
+      record.metadata.features = std::move(profile.features);
+    }
+    return profile.kernel_lines;
+  } catch (const Refusal&) {
+    if (record.legacy) record.metadata.structure = hash64(record.python_source);
+    return std::nullopt;
+  }
+}
+
+}  // namespace kgen

@@ -1,0 +1,53 @@
+// One streaming pass over the records at a path, for commands that read them all.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schemas/manifest.h"
+#include "schemas/reader.h"
+
+namespace kgen {
+
+struct ScannedRecord {
+  Record record;
+  Place place;
+  std::uint64_t bytes = 0;  // As stored.
+};
+
+class Scan {
+ public:
+  using InOrder = std::function<void()>;
+
+  // Throws Error if nothing is at the path, or its manifest is damaged.
+  explicit Scan(std::string path);
+
+  // None for a file or a folder of records.
+  const std::optional<Manifest>& manifest() const { return manifest_; }
+
+  // Calls `prepare` on many threads, and what it returns on one at a time, in the order of the records. A record
+  // lives until then. Of an unfinished job only checkpointed records are read. Throws Error for the first bad record,
+  // and if there are none.
+  void run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare);
+
+  // Why the records that run() saw may not be all that the user expects.
+  std::vector<std::string> warnings() const;
+
+ private:
+  bool is_checkpointed(const Place& place);
+
+  std::string path_;
+  RecordReader reader_;
+  std::optional<Manifest> manifest_;
+  Counts unread_;  // By the manifest's name for each file.
+  std::uint64_t records_ = 0;
+};
+
+// The lines from the kernel's `def` to its end, or nothing if the source does not parse.
+// Fills in the structure and features that a record of the older format lacks.
+std::optional<int> profile_record(Record& record);
+
+}  // namespace kgen

@@ -1,0 +1,147 @@
+#include "dataset_tools/stats/statistics.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "dataset_tools/stats/real_kernels.h"
+#include "dataset_tools/stats/samples.h"
+#include "dataset_tools/words.h"
+
+namespace kgen::stats {
+namespace {
+
+template <typename T>
+void keep_distinct(std::vector<T>& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+// Each NAME of `wp.NAME(`, which is how builtins were counted in the real kernels.
+std::vector<std::string_view> builtins_in(std::string_view source) {
+  constexpr std::string_view kPrefix = "wp.";
+  std::vector<std::string_view> names;
+  words::for_each_match(source, kPrefix, [&](std::size_t at) {
+    const std::string_view name = words::word_at(source, at + kPrefix.size());
+    const bool called = source.substr(at + kPrefix.size() + name.size()).starts_with('(');
+    const bool declares = name.starts_with("array") || name.starts_with("kernel") || name == "func" || name == "struct";
+    if (words::starts_word(source, at) && !name.empty() && called && !declares) names.push_back(name);
+  });
+  keep_distinct(names);
+  return names;
+}
+
+void count(Counts& counts, std::string_view name) {
+  const auto found = counts.find(name);
+  ++(found == counts.end() ? counts[std::string(name)] : found->second);
+}
+
+class Tally {
+ public:
+  explicit Tally(Statistics& result) : result_(result) {
+    result_.fields.push_back({"python_source"});
+    for (const TextField& field : kTextFields) result_.fields.push_back({field.name});
+  }
+
+  void add(const ScannedRecord& scanned, std::optional<int> lines, const std::vector<std::string_view>& builtins) {
+    const Record& record = scanned.record;
+    for (Group* group : {&result_.all, &result_.categories[record.metadata.category]}) {
+      ++group->records;
+      group->bytes += scanned.bytes;
+      if (lines) group->lines.add(*lines);
+    }
+    structures_[record.metadata.category].push_back(record.metadata.structure);
+    if (scanned.place.split) ++result_.splits[static_cast<int>(*scanned.place.split)];
+    result_.fields[0].bytes.add(record.python_source.size());
+    for (std::size_t index = 0; index < std::size(kTextFields); ++index) {
+      if (const auto& text = record.*kTextFields[index].member) result_.fields[index + 1].bytes.add(text->size());
+    }
+    for (const std::string& feature : record.metadata.features) count(result_.features, feature);
+    for (const std::string_view builtin : builtins) count(result_.builtins, builtin);
+    result_.examples += record.examples ? record.examples->size() : 0;
+    result_.older_format += record.legacy;
+    result_.unparsed += !lines;
+  }
+
+  void finish() {
+    std::erase_if(result_.fields, [](const FieldSizes& field) { return field.bytes.count() == 0; });
+    std::vector<std::uint64_t> all;
+    for (auto& [category, structures] : structures_) {
+      keep_distinct(structures);
+      result_.categories[category].structures = structures.size();
+      all.insert(all.end(), structures.begin(), structures.end());
+      structures = std::vector<std::uint64_t>();
+    }
+    keep_distinct(all);
+    result_.all.structures = all.size();
+  }
+
+ private:
+  Statistics& result_;
+  std::map<std::string, std::vector<std::uint64_t>> structures_;
+};
+
+}  // namespace
+
+Statistics measure(const std::string& path, std::size_t samples, int jobs) {
+  Scan scan(path);
+  Statistics result{.path = path, .manifest = scan.manifest()};
+  Tally tally(result);
+  SamplePicker picker(samples);
+  scan.run(jobs, [&](ScannedRecord& scanned) {
+    return [&, lines = profile_record(scanned.record), builtins = builtins_in(scanned.record.python_source)] {
+      tally.add(scanned, lines, builtins);
+      picker.offer(std::move(scanned));
+    };
+  });
+  tally.finish();
+  result.samples = picker.take();
+  result.warnings = scan.warnings();
+  if (result.unparsed > 0) {
+    result.warnings.push_back(
+        fmt::format("the source of {} of the records is not a kernel that kgen can parse, so its "
+                    "lines are not counted",
+                    result.unparsed));
+  }
+  return result;
+}
+
+std::vector<FeatureShare> Statistics::feature_shares() const {
+  const auto& real = real_kernels().feature_percent;
+  Counts named = features;
+  for (const auto& [name, share] : real) named.emplace(name, 0);
+  std::vector<FeatureShare> shares;
+  for (const auto& [name, records] : named) {
+    shares.push_back({name, records, real.contains(name) ? std::optional(real.at(name)) : std::nullopt});
+  }
+  return shares;
+}
+
+BuiltinCoverage Statistics::builtin_coverage() const {
+  BuiltinCoverage coverage;
+  std::uint64_t covered = 0;
+  std::uint64_t total = 0;
+  for (const auto& [name, uses] : real_kernels().builtins) {
+    total += uses;
+    if (builtins.contains(name)) {
+      covered += uses;
+    } else {
+      coverage.missing.push_back(name);
+    }
+  }
+  coverage.percent = percent(covered, total);
+  return coverage;
+}
+
+double percent(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::vector<std::pair<std::string, std::uint64_t>> commonest_first(const Counts& counts) {
+  std::vector<std::pair<std::string, std::uint64_t>> sorted(counts.begin(), counts.end());
+  std::ranges::sort(sorted, [](const auto& a, const auto& b) { return std::tie(b.second, a) < std::tie(a.second, b); });
+  return sorted;
+}
+
+}  // namespace kgen::stats
