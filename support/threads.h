@@ -8,7 +8,7 @@ namespace kgen {
 // What -j means: 0 is every core that this process may use.
 int thread_count(int jobs);
 
-// Runs the work so that the TBB algorithms in it use that many threads, each with a stack deep enough for Clang.
+// Runs the work so that the TBB algorithms in it use that many threads, each with a stack as deep as main's.
 void with_threads(int jobs, const std::function<void()>& work);
 
 // Calls work(0) to work(count - 1), in any order.

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <set>
+#include <thread>
 
 #include "batch/dataset_builder.h"
 #include "batch/progress.h"
@@ -97,6 +98,18 @@ class Job : public testing::Test {
   FakeSource source;
   BatchJob job = small_job(folder / "a", {.records = 20});
 };
+
+TEST_F(Job, TheCallingThreadWorksToo) {
+  std::atomic<int> on_this_thread = 0;
+  source.on_finish = [&, caller = std::this_thread::get_id()](Kernel&) {
+    on_this_thread += std::this_thread::get_id() == caller;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  };
+  job.jobs = 2;
+  job.goal.records = 250;
+  run_batch(job, source);
+  EXPECT_GT(on_this_thread, 50);
+}
 
 TEST_F(Job, RefusesOtherSettings) {
   run_batch(job, source);
