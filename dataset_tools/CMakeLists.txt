@@ -13,3 +13,5 @@ foreach(file stats/page.html stats/page.css stats/page.js export/to_parquet.py .
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
 endforeach()
 target_include_directories(kgen_dataset_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(kgen_dataset_tools PRIVATE kgen_emit kgen_compile nlohmann_json::nlohmann_json TBB::tbb)
+target_link_libraries(kgen_dataset_tools PRIVATE kgen_batch kgen_pipeline kgen_project)

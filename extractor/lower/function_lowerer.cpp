@@ -165,6 +165,7 @@ FunctionLowerer::Symbol* FunctionLowerer::find_symbol(std::string_view name) {
 }
 
 void FunctionLowerer::set_symbol(std::string_view name, Operand value) {
+  if (value.variable != nullptr && value.variable->name.empty()) value.variable->name = name;
   if (Symbol* symbol = find_symbol(name)) {
     *symbol = {name, value};
   } else {

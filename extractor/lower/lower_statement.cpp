@@ -74,6 +74,7 @@ void FunctionLowerer::merge_branches(Variable* condition, const Node& node, cons
       symbol.set_in_one_branch |= escapes(symbol, node.orelse);
     } else if (other->value != symbol.value) {
       symbol.value = call_builtin("where", {condition, as_value(symbol.value), as_value(other->value)});
+      symbol.value.variable->name = symbol.name;
     }
   }
   for (std::size_t index = 0; index < if_false.size(); ++index) {

@@ -1,0 +1,1 @@
+kgen_library(project kgen_lower)

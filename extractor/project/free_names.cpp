@@ -1,0 +1,106 @@
+#include "extractor/project/free_names.h"
+
+#include <unordered_set>
+
+namespace kgen::project {
+namespace {
+
+using syntax::Kind;
+using syntax::Node;
+using Use = FreeName::Use;
+
+// Unlike Python, Warp takes a name from outside until the function has assigned it, so order matters.
+class Collector {
+ public:
+  std::vector<FreeName> collect(const Node& node) {
+    if (!node.is(Kind::Function)) {
+      visit(node, Use::AtDefinition);
+      return std::move(names_);
+    }
+    visit(node.decorators, Use::AtDefinition);
+    for (const Node* parameter : node.children) {
+      annotation(parameter->annotation);
+      visit(parameter->children, Use::AtDefinition);
+    }
+    annotation(node.annotation);
+    for (const Node* parameter : node.children) assign(parameter->text);
+    visit(node.body, Use::InBody);
+    return std::move(names_);
+  }
+
+ private:
+  void annotation(const Node* node) {
+    if (node == nullptr) return;
+    if (!node->is(Kind::String)) return visit(*node, Use::AtDefinition);
+    // The views are of the file's own text, so they outlive this tree.
+    const std::size_t first = names_.size();
+    const syntax::Tree tree = syntax::parse(node->source.substr(1, node->source.size() - 2));
+    if (tree.statements.size() == 1 && tree.statements[0]->is(Kind::Expression))
+      visit(tree.statements, Use::AtDefinition);
+    for (std::size_t index = first; index < names_.size(); ++index) names_[index].node = node;
+  }
+
+  void assign(std::string_view name) {
+    if (locals_.insert(name).second) assigned_.push_back(name);
+  }
+
+  void visit(syntax::Nodes nodes, Use use) {
+    for (const Node* node : nodes) {
+      if (node != nullptr) visit(*node, use);
+    }
+  }
+
+  void visit_target(const Node& target, Use use) {
+    if (target.is(Kind::Attribute) || target.is(Kind::Subscript)) visit(target, use);
+    if (use == Use::InBody) syntax::for_each_bound_name(target, [&](const Node& name) { assign(name.text); });
+  }
+
+  void visit(const Node& node, Use use) {
+    if (auto path = dotted_path(node); !path.empty()) {
+      const bool is_local = locals_.contains(path[0]);
+      if (!is_local || use == Use::InStatic)
+        names_.push_back({std::move(path), &node, use == Use::InStatic && !is_local ? Use::AtDefinition : use});
+      return;
+    }
+    if (use == Use::InBody && (node.is(Kind::Binary) || node.is(Kind::Augmented)))
+      names_.push_back({{syntax::operator_builtin(node.op)}, &node, Use::AsOperator});
+    if (node.is(Kind::If)) return visit_branches(node, use);
+    if (node.is(Kind::Call) && node[0].text == "static" && use == Use::InBody)
+      return visit(node.children, Use::InStatic);
+    const syntax::Nodes targets = node.is(Kind::Augmented) ? syntax::Nodes() : syntax::targets_of(node);
+    if (node.is(Kind::Annotated) && node.children.size() == 1) annotation(node.annotation);
+    visit(node.children.subspan(targets.size()), use);
+    for (const Node* target : targets) visit_target(*target, use);
+    visit(node.body, use);
+  }
+
+  // The `else` side does not see what the other assigns.
+  void visit_branches(const Node& node, Use use) {
+    visit(node[0], use);
+    const std::size_t before = assigned_.size();
+    visit(node.body, use);
+    const std::vector<std::string_view> in_body(assigned_.begin() + static_cast<long>(before), assigned_.end());
+    assigned_.resize(before);
+    for (const std::string_view name : in_body) locals_.erase(name);
+    visit(node.orelse, use);
+    for (const std::string_view name : in_body) assign(name);
+  }
+
+  std::vector<FreeName> names_;
+  std::unordered_set<std::string_view> locals_;
+  std::vector<std::string_view> assigned_;  // locals_, in order.
+};
+
+}  // namespace
+
+std::vector<std::string_view> dotted_path(const Node& node) {
+  if (node.is(Kind::Name)) return {node.text};
+  std::vector<std::string_view> path =
+      node.is(Kind::Attribute) ? dotted_path(node[0]) : std::vector<std::string_view>();
+  if (!path.empty()) path.push_back(node.text);
+  return path;
+}
+
+std::vector<FreeName> free_names(const Node& node) { return Collector().collect(node); }
+
+}  // namespace kgen::project

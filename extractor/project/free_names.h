@@ -1,0 +1,30 @@
+// The names that a definition takes from outside itself.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "language/syntax.h"
+
+namespace kgen::project {
+
+struct FreeName {
+  enum class Use : std::uint8_t {
+    AtDefinition,  // Python looks it up as it runs the statement: a value, an annotation or a default.
+    InBody,        // Warp looks it up when it lowers the function.
+    InStatic,      // A local's name inside wp.static(), where a global of that name wins.
+    AsOperator,    // `mul` for a `*`, in case a helper has that name.
+  };
+
+  std::vector<std::string_view> path;  // a.b.c
+  const syntax::Node* node;
+  Use use;
+};
+
+// For a function, or any statement or expression without a body.
+std::vector<FreeName> free_names(const syntax::Node& node);
+
+// The names in a.b.c; empty for any other expression.
+std::vector<std::string_view> dotted_path(const syntax::Node& node);
+
+}  // namespace kgen::project

@@ -1,0 +1,134 @@
+#include "extractor/project/source_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "extractor/lower/lower.h"
+#include "support/utf8.h"
+
+namespace kgen::project {
+namespace {
+
+std::string_view indentation_of(const Module& module, const Node& statement) {
+  const std::string_view line = module.tree.lines[statement.first_line - 1];
+  return line.substr(0, line.find_first_not_of(" \t\f"));
+}
+
+std::string_view without_margin(std::string_view line, std::string_view margin) {
+  return line.starts_with(margin) ? line.substr(margin.size()) : line;
+}
+
+bool is_docstring(const Node& member) {
+  return member.is(Kind::Pass) || (member.is(Kind::Expression) && member[0].is_literal());
+}
+
+}  // namespace
+
+Position GatheredSource::position_of(SourceLocation location) const {
+  const bool known = location.line >= 1 && location.line <= std::ssize(lines);
+  Position position = known ? lines[location.line - 1] : lines.back();
+  position.location.column += location.column;
+  return position;
+}
+
+ClassForm class_form(const Node& definition) {
+  if (has_decorator(definition, "struct")) return ClassForm::Struct;
+  const auto is_enum = [](const Node* base) { return base->text.ends_with("Enum") || base->text.ends_with("Flag"); };
+  return std::ranges::any_of(definition.children, is_enum) ? ClassForm::Enum : ClassForm::Group;
+}
+
+bool is_essential(ClassForm form, const Node& member) {
+  if (form == ClassForm::Group || is_docstring(member)) return false;
+  if (member.is(Kind::Function))
+    return form == ClassForm::Enum && (member.text == "__new__" || member.text == "_generate_next_value_");
+  return form == ClassForm::Struct || !member.is(Kind::Annotated) || member.children.size() > 1;
+}
+
+void SourceWriter::write_line(std::string_view text, const Position& origin) {
+  if (source_.text.size() > kMaxSourceBytes)
+    throw ProjectRefusal(reason::kLimitExceeded, "the kernel and all that it needs come to more than 4 MB", origin);
+  (source_.text += text) += '\n';
+  source_.lines.push_back(origin);
+}
+
+void SourceWriter::separate(Sort sort) {
+  const bool around_definition = sort == Sort::Definition || last_sort_ == Sort::Definition;
+  const int gap = last_sort_ == Sort::None ? 0 : around_definition ? 2 : static_cast<int>(sort != last_sort_);
+  for (int line = 0; line < gap; ++line) write_line("", Position(source_.lines.back()));
+  last_sort_ = sort;
+}
+
+void SourceWriter::write(const Module& module, const Node& statement, const Kept& kept) {
+  write_statement(module, statement, indentation_of(module, statement), kept);
+}
+
+void SourceWriter::write_statement(const Module& module, const Node& statement, std::string_view margin,
+                                   const Kept& kept) {
+  if (statement.is(Kind::Class)) return write_class(module, statement, margin, kept);
+  if (statement.body.empty()) return write_assignment(module, statement, margin);
+  write_lines(module, statement.first_line, statement.last_line, margin);
+}
+
+void SourceWriter::write_lines(const Module& module, int first, int last, std::string_view margin) {
+  for (int number = first; number <= last; ++number) {
+    const std::string_view line = module.tree.lines[number - 1];
+    const std::string_view moved = without_margin(line, margin);
+    write_line(moved, {module.file, {number, static_cast<int>(line.size() - moved.size())}});
+  }
+}
+
+// Only the statement itself, since it may share its line. Later lines stay put, since they may be inside a string.
+void SourceWriter::write_assignment(const Module& module, const Node& statement, std::string_view margin) {
+  std::string text(without_margin(indentation_of(module, statement), margin));
+  Position origin = module.position(statement);
+  origin.location.column -= static_cast<int>(text.size());
+  // The record has no `from __future__ import annotations`, so Python would evaluate a constant's annotation.
+  const bool drops_annotation = statement.is(Kind::Annotated) && statement.children.size() > 1 &&
+                                statement.annotation->text != "int" && statement.annotation->text != "float" &&
+                                statement.annotation->text != "bool" && !in_struct_;
+  if (drops_annotation) {
+    const std::string_view rest =
+        statement.source.substr(statement.annotation->source.end() - statement.source.begin());
+    ((text += statement[0].source) += ' ') += rest.substr(rest.find('='));
+  } else {
+    text += statement.source;
+  }
+  const std::string_view last_line = module.tree.lines[statement.last_line - 1];
+  const std::string_view after(statement.source.end(), last_line.end());
+  if (python_strip(after).starts_with('#')) text += after;
+  for (std::size_t start = 0; start <= text.size(); origin.location = {origin.location.line + 1, 0}) {
+    const std::size_t end = std::min(text.find('\n', start), text.size());
+    write_line(std::string_view(text).substr(start, end - start), origin);
+    start = end + 1;
+  }
+}
+
+void SourceWriter::write_class(const Module& module, const Node& definition, std::string_view margin,
+                               const Kept& kept) {
+  const ClassForm form = class_form(definition);
+  const auto is_needed = [&](const Node* member) { return is_essential(form, *member) || kept.contains(member); };
+  const bool on_one_line =
+      definition.body[0]->location.column != std::ssize(indentation_of(module, *definition.body[0]));
+  if (on_one_line || (form == ClassForm::Struct && std::ranges::all_of(definition.body, [&](const Node* member) {
+                        return is_needed(member) || is_docstring(*member);
+                      }))) {
+    return write_lines(module, definition.first_line, definition.last_line, margin);
+  }
+  const std::string indentation(without_margin(indentation_of(module, definition), margin));
+  if (form == ClassForm::Group) {
+    write_line(indentation + "class " + std::string(definition.text) + ":", module.position(definition));
+  } else {
+    write_lines(module, definition.first_line, definition.body[0]->first_line - 1, margin);
+  }
+  const bool was_in_struct = std::exchange(in_struct_, form == ClassForm::Struct);
+  for (const Node* member : definition.body) {
+    if (is_needed(member)) write_statement(module, *member, margin, kept);
+  }
+  in_struct_ = was_in_struct;
+  if (std::ranges::none_of(definition.body, is_needed)) {
+    write_line(std::string(without_margin(indentation_of(module, *definition.body[0]), margin)) + "pass",
+               module.position(definition));
+  }
+}
+
+}  // namespace kgen::project
