@@ -62,7 +62,7 @@ std::unique_ptr<clang::CompilerInstance> ClangSetup::make_instance(std::string& 
 std::unique_ptr<clang::CompilerInstance> ClangSetup::configure(const std::vector<std::string>& inputs,
                                                                std::string& log) const {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  files->setCurrentWorkingDirectory(kRoot);
+  if (files->setCurrentWorkingDirectory(kRoot)) throw InternalError("cannot enter a folder in memory");
   const auto add = [&](const std::string& path, llvm::StringRef text) {
     files->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path));
   };

@@ -29,6 +29,7 @@ class SessionPool {
       return std::nullopt;
     }
     // Only a clean Clang's verdict counts against a kernel, so that no diagnostic depends on the kernels before it.
+    ++times.clang_starts;
     auto clean = std::make_unique<Session>(setup_, outputs.any(), libdevice_);
     auto rejection = clean->compile(name, text, outputs, times);
     if (!rejection) give_back(std::move(clean));
@@ -123,6 +124,7 @@ std::vector<Compiled> Compiler::compile(std::span<const CompileRequest> requests
   state_->times.total += spent.total;
   state_->times.frontend += spent.frontend;
   state_->times.optimizer += spent.optimizer;
+  state_->times.clang_starts += spent.clang_starts;
   return results;
 }
 

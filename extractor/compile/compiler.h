@@ -50,6 +50,7 @@ struct CompileTimes {
   double total = 0;      // Inside compile().
   double frontend = 0;   // Of that: Clang parsing the text and generating IR.
   double optimizer = 0;  // Of that: LLVM's optimisation passes.
+  int clang_starts = 0;  // One for each thread and target, and again after a rejection or when it has grown large.
 };
 
 class Compiler {

@@ -12,6 +12,8 @@
 #include <fmt/core.h>
 #include <llvm/IR/Module.h>
 
+#include "extractor/compile/lookup_memo.h"
+
 namespace kgen::compile {
 namespace {
 
@@ -127,6 +129,12 @@ class Frontend::State {
     if (!failed()) parse("forward.cpp", (as_warp_prints ? "extern \"C\" " : "") + text.forward);
     if (!failed()) instantiate_templates();
     if (failed()) return compile_error();
+    if (memo_ && (spoiled_ || !memo_->confirm(own_declarations_))) {
+      spoiled_ = true;
+      return Rejection{"compile_error", "this text needs a clean Clang"};
+    }
+    // The first kernel is parsed the plain way. So is CUDA, whose overloads also depend on the caller.
+    if (!memo_ && device_ == Device::Cpu) memo_.emplace(ast());
 
     clang::FunctionDecl* forward = find_definition(name);
     if (forward == nullptr) return Rejection{"missing_forward", fmt::format("the text does not define {}", name)};
@@ -157,6 +165,7 @@ class Frontend::State {
         sources.createFileID(llvm::MemoryBuffer::getMemBufferCopy(text, file_name), clang::SrcMgr::C_User, 0, 0, start);
     text_bytes_ += text.size();
     clang_->getPreprocessor().EnterSourceFile(file, nullptr, start);
+    if (memo_) annotate_rest_of_file();
     parser_->ConsumeToken();  // The end of the previous text.
     auto imports = clang::Sema::ModuleImportState::NotACXX20Module;
     while (parser_->getCurToken().isNot(clang::tok::eof)) {
@@ -165,6 +174,14 @@ class Frontend::State {
       if (!group) continue;
       for (clang::Decl* decl : group.get()) remember(decl);
     }
+  }
+
+  void annotate_rest_of_file() {
+    clang::Preprocessor& preprocessor = clang_->getPreprocessor();
+    tokens_.clear();
+    preprocessor.LexTokensUntilEOF(&tokens_);
+    memo_->annotate(tokens_);
+    preprocessor.EnterTokenStream(tokens_, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
   }
 
   void remember(clang::Decl* decl) {
@@ -266,6 +283,8 @@ class Frontend::State {
   std::unique_ptr<clang::CompilerInstance> clang_;
   OpenAction action_;
   std::optional<clang::Parser> parser_;
+  std::optional<LookupMemo> memo_;
+  std::vector<clang::Token> tokens_;
 
   std::vector<clang::Decl*> own_declarations_;
   std::vector<std::string> own_name_parts_;

@@ -26,7 +26,8 @@ class Frontend {
   Frontend(const ClangSetup& setup, llvm::LLVMContext* context);
   ~Frontend();
 
-  // Replaces the last kernel with this one.
+  // Replaces the last kernel with this one. Only the first kernel's rejection is final: a later one may be rejected
+  // just for being unusual, and should be given to a new Frontend.
   std::optional<Rejection> load(const std::string& kernel_name, const KernelText& text);
 
   // The kernel's unoptimised forward function, in a module that also holds the helpers of all kernels so far.

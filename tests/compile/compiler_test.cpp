@@ -91,6 +91,24 @@ TEST(Neighbours, CannotLendAKernelWhatItLacks) {
   }
 }
 
+TEST(Neighbours, DoNotDecideWhichOverloadAKernelCalls) {
+  const Compiler warm({.llvm_ir = true});
+  const Compiler clean({.llvm_ir = true, .untrusted = true});
+  const CompileRequest usual = multiplying("wp::float32", "wp::float32");
+  const std::vector<CompileRequest> unusual = {
+      multiplying("wp::float32", "wp::float32", "double var_1 = x.data[1], var_3 = 0.1;"),
+      multiplying("wp::float32", "wp::float32", "auto var_1 = i; int const var_3 = 7;"),
+      multiplying("wp::float32", "wp::float32", "unsigned var_1 = i;"),
+      multiplying("wp::float32", "wp::float32", "struct wp { static float mul(float, float) { return 8; } };"),
+      multiplying("wp::float32", "wp::float32",
+                  "[&](auto var_1, auto var_3) { x.data[1] = wp::mul(var_1, var_3); }(i, i);"),
+  };
+  for (const CompileRequest& request : unusual) {
+    warm.compile(std::vector(4, usual));
+    EXPECT_EQ(outputs_of(compile_one(warm, request)), outputs_of(compile_one(clean, request))) << request.cpu.forward;
+  }
+}
+
 TEST(Neighbours, CannotChangeWarpsHelpers) {
   const Compiler compiler({.llvm_ir = true});
   const CompileRequest victim = storing("wp::length(wp::vec_t<2, float>(x.data[0], x.data[1]))");

@@ -29,6 +29,15 @@ inline CompileRequest storing(const std::string& value, const std::string& suppo
   return kernel_with("wp::array_store(x, i, wp::float32(" + value + "));", support);
 }
 
+// In Warp's own style, with a variable for each value. `between` stands after the declarations.
+inline CompileRequest multiplying(const std::string& left, const std::string& right, const std::string& between = "") {
+  return kernel_with(
+      fmt::format("{0}* var_0; {0} var_1; {0} var_2; const {1} var_3 = 3;\n"
+                  "var_0 = reinterpret_cast<{0}*>(x.data); var_1 = wp::load(var_0);\n"
+                  "{{ {2} var_2 = wp::mul(var_1, var_3); }} wp::store(var_0, var_2);",
+                  left, right, between));
+}
+
 // They share the names of the kernel, a struct and a helper, and give each another meaning.
 inline std::vector<CompileRequest> lookalike_kernels() {
   const auto with_struct = [](const std::string& fields, const std::string& result) {
@@ -51,6 +60,10 @@ inline std::vector<CompileRequest> lookalike_kernels() {
       kernel_with("auto half = [](float v) { return v / 2; }; x.data[i] = half(x.data[0]);"),
       kernel_with("static const float table[] = {1, 2, 3}; x.data[i] = table[i % 3];"),
       kernel_with("static const float table[] = {4, 5, 6, 7}; x.data[i] = table[i % 4];"),
+      multiplying("wp::float32", "wp::float32"),
+      multiplying("wp::int32", "wp::int32"),
+      multiplying("wp::vec_t<3, wp::float32>", "wp::float32"),
+      multiplying("wp::vec_t<2, wp::float32>", "wp::float32"),
       storing("wp::float16(x.data[0]) * wp::float16(3.0f)"),
   };
 }
