@@ -19,7 +19,9 @@ const Domain& draw_domain(const Policy& policy, RandomStream& random) {
     const Topic topic = domain.topics.front();
     const double rigid = topic == Topic::Bodies ? 20 : topic == Topic::Joints ? 2 : topic == Topic::Particles ? 0.7 : 0;
     const double affinity = policy.allows(trait::kQuatOrTransform) ? rigid : 1;
-    weights.push_back(policy.allows(domain.needs) ? domain.weight * affinity : 0);
+    // Long kernels are about something.
+    const double length = policy.budget > 60 && is_abstract(*domain.typical.front()) ? 0.3 : 1;
+    weights.push_back(policy.allows(domain.needs) ? domain.weight * affinity * length : 0);
   }
   return domains()[random.weighted(weights)];
 }
@@ -34,7 +36,7 @@ GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings
     const Domain& domain = draw_domain(policy, random);
     Composer composer(policy, domain, random, observer);
     Program& program = composer.builder.program;
-    composer.open();
+    if (!category.block_wide) composer.open();
     if (!category.compose(composer) || composer.builder.failed() || has_loose_ends(program)) continue;
 
     polish(program, policy, random);

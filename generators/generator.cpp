@@ -16,7 +16,7 @@ using namespace gen;
 constexpr std::array kCategories = {
     &kArithmeticCategory, &kVectorCategory,      &kMatrixCategory,         &kControlFlowCategory,
     &kMathCategory,       &kAtomicCategory,      &kNestedCategory,         &kMultiCondCategory,
-    &kCombinedCategory,   &kScalarParamCategory, &kExpressionTreeCategory,
+    &kCombinedCategory,   &kScalarParamCategory, &kExpressionTreeCategory, &kCooperativeCategory,
 };
 
 const Category& find_category(std::string_view name) {
@@ -42,7 +42,9 @@ const Category& draw_category(const GeneratorSettings& settings, RandomStream& r
   std::vector<double> weights;
   if (settings.categories.empty()) {
     const Traits ruled_out = ruled_out_features(settings);
-    for (const Category* category : kCategories) weights.push_back(category->needs & ruled_out ? 0 : 1);
+    for (const Category* category : kCategories) {
+      weights.push_back(category->block_wide || (category->needs & ruled_out) ? 0 : 1);
+    }
     return *kCategories[random.weighted(weights)];
   }
   // In the table's order, so that the order in which the user lists them does not matter.

@@ -51,6 +51,16 @@ void draw_indices(std::span<double> values, int low, int high, RandomStream& ran
   }
 }
 
+// One value from each of as many equal parts of the range.
+void draw_ascending(const InputPlan& input, std::span<double> row, RandomStream& random) {
+  const bool real = is_float(input.type.scalar());
+  const int part = static_cast<int>((input.high - input.low) * (real ? 32 : 1)) / static_cast<int>(row.size());
+  for (int at = 0; at < std::ssize(row); ++at) {
+    const int steps = at * part + random.between(0, part - 1);
+    row[at] = input.low + (real ? (steps + 0.5) / 32 : steps);
+  }
+}
+
 // One row, along the array's last axis.
 void draw_row(const InputPlan& input, std::span<double> row, RandomStream& random) {
   const int low = static_cast<int>(input.low);
@@ -73,10 +83,9 @@ void draw_row(const InputPlan& input, std::span<double> row, RandomStream& rando
       std::ranges::sort(row);
       return;
     case Fill::Ascending:
-      for (std::size_t at = 0; at < row.size(); ++at) {
-        const double step = (input.high - input.low) / static_cast<double>(row.size());
-        row[at] = draw_element(input.low + step * (at + 0.2), input.low + step * (at + 0.8), random);
-      }
+    case Fill::Distinct:
+      draw_ascending(input, row, random);
+      if (input.fill == Fill::Distinct) random.shuffle(row);
       return;
     default: break;
   }

@@ -9,23 +9,23 @@ using namespace trait;
 
 // The rates are tuned so that the default mix of categories has each feature about as often as real kernels do.
 constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
-    {"and_or", kAndOr, 0.30, kIf},
+    {"and_or", kAndOr, 0.27, kIf},
     {"atomic", kAtomic, 0.09, 0},
     {"augmented_assign", kAugmentedAssign, 0.36, 0},
     {"bit_ops", kBitOps, 0.20, 0},
-    {"break_or_continue", kBreakOrContinue, 0.11, kIf | kFor},
-    {"comment", kComment, 0.62, 0},
+    {"break_or_continue", kBreakOrContinue, 0.12, kIf | kFor},
+    {"comment", kComment, 0.70, 0},
     {"constant", kConstant, 0.15, 0},
     {"docstring", kDocstring, 0.35, 0},
     {"early_return", kEarlyReturn, 0.36, kIf},
     {"float16", kFloat16, 0.04, 0},
     {"float64", kFloat64, 0.05, 0},
-    {"for", kFor, 0.16, 0},
+    {"for", kFor, 0.12, 0},
     {"helper_call", kHelperCall, 0.42, 0},
-    {"if", kIf, 0.10, 0},
+    {"if", kIf, 0.03, 0},
     {"int_div_or_mod", kIntDivOrMod, 0.19, 0},
-    {"nd_array", kNdArray, 0.44, 0},
-    {"quat_or_transform", kQuatOrTransform, 0.27, kVecOrMat},
+    {"nd_array", kNdArray, 0.52, 0},
+    {"quat_or_transform", kQuatOrTransform, 0.31, kVecOrMat},
     {"random", kRandom, 0.06, 0},
     {"shape", kShape, 0.24, 0},
     {"static", kStatic, 0.12, kConstant},
@@ -50,10 +50,10 @@ double factor_of(const GeneratorSettings& settings, std::string_view feature) {
 
 int draw_budget(KernelSize size, RandomStream& random) {
   if (size == KernelSize::Small) return random.between(6, 12);
-  if (size == KernelSize::Large) return random.between(150, 380);
+  if (size == KernelSize::Large) return random.between(120, 320);
   // Real kernels are mostly short, with a long tail.
-  constexpr std::array kShares = {0.17, 0.42, 0.24, 0.17};
-  constexpr std::array kBounds = {14, 30, 70, 140, 290};
+  constexpr std::array kShares = {0.25, 0.43, 0.18, 0.14};
+  constexpr std::array kBounds = {12, 24, 50, 100, 220};
   const std::size_t band = random.weighted(kShares);
   return random.between(kBounds[band], kBounds[band + 1]);
 }
@@ -93,9 +93,10 @@ Policy draw_policy(const GeneratorSettings& settings, Traits needed, Traits excl
   const Traits off = with_dependents(excluded) | ruled_out_features(settings);
   Policy policy;
   policy.budget = draw_budget(settings.size, random);
+  policy.ruled_out = off;
   policy.allowed = (needed | ~kFeatures) & ~off;
   // As in real code, longer kernels use more of the language.
-  const double reach = small ? 0.3 : policy.budget < 30 ? 0.65 : policy.budget < 140 ? 1 : 1.25;
+  const double reach = small ? 0.3 : policy.budget < 24 ? 0.7 : policy.budget < 100 ? 1 : 1.25;
   for (const FeatureInfo& feature : kFeatureTable) {
     const bool on = random.chance(feature.rate * reach * factor_of(settings, feature.name));
     if (on && !(feature.trait & off)) policy.allowed |= feature.trait | feature.needs;

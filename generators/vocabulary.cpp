@@ -121,6 +121,7 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"sample", Real, "s/sample/x", "signal/samples/audio/wave", -1.5, 1.5},
     {"intensity", Real, "lum/value/gray/intensity", "image/gray/luminance/intensity", 0, 1},
     {"opacity", Real, "alpha/opacity/a", "alpha/opacity/coverage", 0, 1},
+    {"priority", Real, "key/priority", "keys/depths/priorities/scores", -4, 4},
     {"padded", Real, "v/value", "padded/src/halo_field", -2, 2},
     {"half", Half, "h/half", "half_values/fp16", -2, 2},
     {"depth", Real, "z/depth/d", "depth/depth_map/z_buffer", 0.5, 3},
@@ -152,6 +153,7 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"rotation", Quaternion, "q/rot/r/orientation", "rot/rotations/quat/orientations", -1, 1, 0.05, Fill::Unit},
     {"pose", Transform, "X/pose/xform/tf", "q/poses/xform/transforms", -1.5, 1.5, 0.05, Fill::Pose},
     {"mount", Transform, "X_local/local_xform/offset_tf", "local_xform/X_p/local_poses", -1.5, 1.5, 0.3, Fill::Pose},
+    {"relative", Transform, "X_rel/rel/delta_tf", "rel_xform/relative_poses", -1.5, 1.5, 0, Fill::Pose},
     {"twist", Spatial, "qd/twist/v_s", "qd/twists/spatial_vel", -1.5, 1.5},
     {"wrench", Spatial, "f_s/wrench/load", "wrench/wrenches/spatial_force", -1.5, 1.5},
 
@@ -169,6 +171,7 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"kind", Integer, "kind/mode/type_id", "type/kinds/modes/types", 0, 3, 0.1},
     {"label", Integer, "label/category/cls", "label/labels/classes", 0, 3},
     {"count", Integer, "count/n/num", "count/counts/tally", 0, 12},
+    {"rank", Integer, "key/rank", "keys/ranks/cell_ids/sort_keys", 0, 999},
     {"hash", Integer, "h/key/hashed", "hash/keys/hashes", 0, 99999, 0, Fill::Spread, "", Scalar::UInt32},
     {"byte", Integer, "byte/raw/level", "bytes/raw/data_u8/packed", 0, 255, 0, Fill::Spread, "", Scalar::UInt8},
     {"quantized", Integer, "q/code/qv", "quantized/q_values/codes", -20, 20, 0, Fill::Spread, "", Scalar::Int8},

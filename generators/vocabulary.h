@@ -41,6 +41,7 @@ enum class Fill : std::uint8_t {
   Pose,         // A position and a rotation.
   Definite,     // A symmetric matrix whose diagonal dominates.
   Ascending,    // Sorted along the last axis.
+  Distinct,     // No two alike along the last axis.
   Mask,         // Mostly ones.
   Index,        // Into the role's extent; from -1 if `low` is. Neighbouring entries differ.
   Count,        // From `low` to the extent's size.

@@ -93,6 +93,8 @@ Estimate Analysis::compute(NodeId node) {
       return info.operation->name == "where" ? choose(node) : connect(node);
     case NodeKind::Choice: return choose(node);
     case NodeKind::HelperCall: return call_helper(node);
+    // The only pattern that turns up within an expression is an element of its first operand.
+    case NodeKind::Pattern: return evaluate(operands[0]);
     default: return {};
   }
 }

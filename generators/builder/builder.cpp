@@ -132,6 +132,10 @@ bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> o
   if (operation.name == "neg" || operation.name == "transpose" || operation.name == "normalize") {
     return program.nodes[operands[0]].operation == &operation;
   }
+  if (operation.name.starts_with("transform_get") || operation.name.starts_with("spatial_")) {
+    const Node& whole = program.nodes[operands[0]];
+    return whole.kind == NodeKind::Variable && program.variables[whole.variable].assembled;
+  }
   if (operands.size() < 2 || operation.name == "where") return false;
   if (std::ranges::all_of(operands, is_literal)) {
     return operation.name != "div" && program.nodes[operands[1]].number != std::numbers::pi;
@@ -194,6 +198,9 @@ NodeId Builder::tidy_binary(const Operation& operation, NodeId left, NodeId righ
       return binary(flipped, left, right);
     }
     if (program.is_operator(right, "neg")) return binary(flipped, left, inner[0]);
+    if (program.is_operator(right, "*") && program.is_operator(inner[0], "neg")) {
+      return binary(flipped, left, binary("*", program.operands(inner[0])[0], inner[1]));
+    }
   }
   const bool regroups = (operation.symbol == "+" && info.operation && info.operation->precedence == Precedence::Sum) ||
                         (operation.symbol == "*" && program.is_operator(right, "*") && !type_of(left).is_composite()) ||
@@ -231,6 +238,8 @@ NodeId Builder::construct(const Type& type, std::span<const NodeId> operands) {
     if (components > 1 && components != type.component_count()) return refuse("the components do not add up");
   } else if (type_of(operands[0]).is_composite()) {
     return refuse("only a scalar converts");
+  } else if (program.nodes[operands[0]].kind == NodeKind::Literal && type_of(operands[0]) != type) {
+    return literal(program.nodes[operands[0]].number, type.scalar());
   } else if (size_in_bytes(type.scalar()) == 8 && may_be_named_constant(operands[0])) {
     return refuse("Warp would widen the constant itself");
   } else if (type_of(operands[0]) == type && program.nodes[operands[0]].kind != NodeKind::Literal) {
@@ -273,6 +282,7 @@ void Builder::assign(NodeId target, NodeId value) {
   if (info.kind == NodeKind::Variable) {
     Variable& variable = program.variables[info.variable];
     const bool certain = variable.block == block() && program.nodes[value].kind != NodeKind::Variable;
+    variable.assembled = certain && program.nodes[value].kind == NodeKind::Construct;
     variable.terms = certain ? terms_of(value) : 0;
   } else if (info.kind == NodeKind::Load) {
     program.variables[info.variable].written = true;

@@ -30,7 +30,7 @@ class Builder {
     Traits used;
     int function;
     bool paragraph;
-    std::string_view comment;
+    Phrase comment;
   };
 
   explicit Builder(const Policy& policy);
@@ -51,7 +51,7 @@ class Builder {
   // Notes that what was built since `used_before` held will move into a helper.
   void move_to_helper(Traits used_before) {
     constexpr Traits kStillThere = ~trait::kFeatures | trait::kVecOrMat | trait::kQuatOrTransform | trait::kNdArray |
-                                   trait::kStatic | trait::kRandom | trait::kConstant;
+                                   trait::kStatic | trait::kRandom | trait::kConstant | trait::kComment;
     used_ = used_before | (used_ & kStillThere) | trait::kHelperCall;
   }
 
@@ -76,6 +76,7 @@ class Builder {
   // Like apply, but as a person would write it: a + (b - c) loses its parentheses, and a + -1 becomes a - 1.
   NodeId tidy_binary(const Operation& operation, NodeId left, NodeId right);
 
+  void append(Statement statement);  // Unchecked, unlike those below.
   void assign(NodeId target, NodeId value);
   void atomic(std::string_view name, NodeId element, NodeId value);
   void jump(StatementKind kind, NodeId value = kNone);
@@ -95,14 +96,13 @@ class Builder {
 
   // For the next statement.
   void start_paragraph() { paragraph_ = true; }
-  void comment(std::string_view text) { comment_ = text; }
+  void comment(Phrase phrase) { comment_ = phrase; }
 
   // Refuses a comparison, clamp or the like that can go only one way, in what was built since the checkpoint.
   void check_decisions(const Checkpoint& since);
   void check_decisions(NodeId expression);
 
  private:
-  void append(Statement statement);
   void use_type(const Type& type);
   bool may_be_named_constant(NodeId node) const;
   std::uint64_t terms_of(NodeId node) const;
@@ -117,7 +117,7 @@ class Builder {
   std::size_t helper_base_ = 0;
   Flow before_helper_;
   bool paragraph_ = false;
-  std::string_view comment_;
+  Phrase comment_;
 };
 
 }  // namespace kgen::gen

@@ -20,7 +20,7 @@ bool Program::same(NodeId a, NodeId b) const {
   const Node& left = nodes[a];
   const Node& right = nodes[b];
   if (left.kind != right.kind || left.operation != right.operation || left.variable != right.variable ||
-      left.number != right.number) {
+      left.number != right.number || left.pattern != right.pattern) {
     return false;
   }
   if (left.operation && (left.operation->traits & trait::kRandom)) return false;

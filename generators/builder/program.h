@@ -31,6 +31,9 @@ enum class NodeKind : std::uint8_t {
   HelperCall,  // Of the function `number`.
   Tuple,
   ThreadId,
+  Pattern,  // Text in which each {} is an operand, for the tile API with its keywords.
+  HelperName,
+  TypeName,
 };
 
 struct Node {
@@ -39,12 +42,22 @@ struct Node {
   const Operation* operation = nullptr;
   VariableId variable = kNone;
   double number = 0;
+  std::string_view pattern = {};
   int first_operand = 0;
   int operand_count = 0;
   unsigned outcomes = 0;  // Those that the analysis has found possible so far.
 };
 
-enum class StatementKind : std::uint8_t { Assign, Atomic, If, Elif, Else, For, While, Break, Continue, Return };
+// True words about some code, starting with their only verb. In them '%' stands for the domain's noun, and "the value"
+// or "the vector" gives way to the subject's role.
+struct Phrase {
+  std::string_view text;
+  const Role* subject = nullptr;
+
+  bool empty() const { return text.empty(); }
+};
+
+enum class StatementKind : std::uint8_t { Assign, Atomic, Effect, If, Elif, Else, For, While, Break, Continue, Return };
 
 // A body is a flat list: a block is the run of deeper statements after its header.
 struct Statement {
@@ -53,7 +66,7 @@ struct Statement {
   NodeId target = kNone;
   NodeId value = kNone;          // Also a condition, or the tuple of range()'s arguments.
   std::string_view atomic = {};  // "add", "min"...
-  std::string_view comment = {};
+  Phrase comment = {};
   bool starts_paragraph = false;
 };
 
@@ -80,6 +93,8 @@ struct Variable {
   VariableId bounds = kNone;  // What a threshold is compared with.
   int function = 0;
   int block = 0;
+  bool assembled = false;  // By a constructor, so that taking it apart again would be silly.
+  bool tile = false;
   bool pending = false;     // A result that nothing has read or stored yet.
   std::uint64_t terms = 0;  // The variables that it is a plain sum of, which must not be subtracted from it again.
 
@@ -94,7 +109,7 @@ struct Variable {
 
 struct Function {
   std::string_view names = {};
-  std::string_view summary = {};
+  Phrase summary = {};
   std::vector<VariableId> parameters = {};
   Body body = {};
 };
@@ -102,7 +117,7 @@ struct Function {
 // One idiom, as it was applied.
 struct Step {
   std::string_view names;
-  std::string_view summary;  // A true phrase that starts with its only verb. '%' stands for the domain's noun.
+  Phrase summary;
   int begin = 0;             // Its own statements in the kernel, after the loads that it asked for.
   int end = 0;
   bool outlined = false;  // To be moved into a helper.

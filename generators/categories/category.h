@@ -17,6 +17,9 @@ struct Category {
 
   // Writes all that follows the guards. False if the kernel did not come out on the subject.
   bool (*compose)(Composer& composer) = nullptr;
+
+  // A whole block runs each launch index. Such a kernel writes its own opening, and is made only if asked for.
+  bool block_wide = false;
 };
 
 extern const Category kArithmeticCategory;
@@ -30,6 +33,7 @@ extern const Category kMultiCondCategory;
 extern const Category kCombinedCategory;
 extern const Category kScalarParamCategory;
 extern const Category kExpressionTreeCategory;
+extern const Category kCooperativeCategory;
 
 // Starts with a step on the subject, and keeps to it in `share` of the others.
 inline bool compose_around(Composer& composer, Traits subject, double share) {

@@ -1,6 +1,7 @@
 #include "generators/composer/composer.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "generators/composer/expressions.h"
 #include "generators/composer/reader.h"
@@ -14,6 +15,8 @@ using namespace trait;
 // The features that only the choice of idioms brings about. Polishing and printing see to the others.
 constexpr Traits kFromIdioms = kAndOr | kAtomic | kBreakOrContinue | kFor | kIf | kIntDivOrMod | kNdArray |
                                kQuatOrTransform | kRandom | kShape | kStatic | kVecOrMat | kWhile | kAugmentedAssign;
+// A general idiom with one of these makes something else of a value.
+constexpr Traits kTransforming = kTree | kMath | kFor | kWhile;
 constexpr std::size_t kMaxDerivation = 4;
 
 bool suits_every_domain(Topic topic) { return topic <= Topic::Matrices && topic != Topic::Integers; }
@@ -22,6 +25,15 @@ std::vector<VariableId> variables_of(std::span<const Binding> bindings) {
   std::vector<VariableId> variables;
   for (const Binding& binding : bindings) variables.push_back(binding.variable);
   return variables;
+}
+
+// What "the value" or "the vector" is in the idiom's summary.
+const Role* subject_of(const Program& program, std::span<const Binding> bindings) {
+  for (const std::string_view hole : {"$vector", "$scalar"}) {
+    const auto found = std::ranges::find(bindings, hole, &Binding::hole);
+    if (found != bindings.end()) return program.variables[found->variable].role;
+  }
+  return nullptr;
 }
 
 bool is_unbound_value(const Token& token, std::span<const Binding> bindings) {
@@ -128,7 +140,7 @@ bool Composer::apply_one_of(Topic topic) {
 double Composer::weight_of(const Idiom& idiom, const Wish& wish) const {
   if (wish.subject && !(idiom.offers & wish.subject)) return 0;
   const bool general = idiom.topic <= Topic::Matrices;
-  double weight = general ? 1 : 5;
+  double weight = general ? general_weight_ : 1;
   if (wish.result) {
     const bool any = general_role(*wish.result) == wish.result;
     const bool yields = idiom.yields.test(role_number(*wish.result));
@@ -142,6 +154,7 @@ double Composer::weight_of(const Idiom& idiom, const Wish& wish) const {
     const bool keeps_role = idiom.passes_on ? idiom.passes_on == any : idiom.yields.test(role_number(role));
     if (wish.in_place && !(keeps_role && idiom.results == 1 && idiom.self_contained)) return 0;
     if (exact) weight *= 3;
+    if (general && !is_abstract(role) && (idiom.offers & kTransforming)) weight *= 0.3;
   }
   if (wish.sink ? idiom.results > 0 : idiom.results == 0 && general) return 0;
   if (nesting_ > 0 && (!idiom.self_contained || (idiom.offers & kHelperCall))) return 0;
@@ -159,6 +172,9 @@ bool Composer::grant(const Wish& wish, int attempts) {
     const auto same = [&](const Step& step) { return step.names.data() == idiom->names.data(); };
     return std::ranges::count(in_progress_, idiom) == 0 && std::ranges::none_of(builder.program.steps, same);
   };
+  // A kernel from a field of its own takes in a general step or two, and then tires of them.
+  const auto general_steps = std::ranges::count_if(builder.program.steps, &Step::general);
+  general_weight_ = is_abstract(*builder.program.domain->typical.front()) ? 0.7 : 0.12 / static_cast<double>(1 + 2 * general_steps);
   std::vector<const Idiom*> candidates;
   std::vector<double> weights;
   candidates.reserve(eligible_.size());
@@ -169,6 +185,8 @@ bool Composer::grant(const Wish& wish, int attempts) {
     candidates.push_back(idiom);
     weights.push_back(weight);
   }
+  // A result that only general idioms could take is often better stored as it is.
+  if (wish.optional && !random.chance(std::accumulate(weights.begin(), weights.end(), 0.0) * 0.6)) return false;
   for (std::size_t left = candidates.size(); left > 0 && attempts > 0 && !builder.failed(); --left) {
     const std::size_t chosen = random.weighted(weights);
     weights[chosen] = 0;
@@ -203,13 +221,13 @@ void Composer::apply(const Idiom& idiom, VariableId seed) {
   for (int attempt = 0; attempt < 3 && seed != kNone && !hole_for(seed, tokens); ++attempt) {
     tokens = idiom.instantiate(policy.allowed, random);
   }
+  const bool seed_was_pending = seed != kNone && program.variables[seed].pending;
   promised_ += idiom.cost;
   std::vector<Binding> bindings = bind_computed(tokens, seed);
   promised_ -= idiom.cost;
   if (builder.failed()) return;
 
   Step step = {.names = idiom.names,
-               .summary = nesting_ == 0 ? idiom.summary : "",
                .guard = idiom.topic >= Topic::Guards,
                .general = idiom.topic <= Topic::Matrices};
   if (nesting_ == 0 && idiom.self_contained && idiom.cost >= 6 && !(idiom.offers & kHelperCall) && !step.guard) {
@@ -220,18 +238,31 @@ void Composer::apply(const Idiom& idiom, VariableId seed) {
   }
   const bool spaced = nesting_ == 0 && (!idiom.summary.empty() || idiom.cost > 10 || builder.body().size() == 1);
   const bool loads_first = program.steps.empty() || program.steps.back().guard || random.chance(0.3);
-  const auto introduce = [&] {
-    if (spaced) builder.start_paragraph();
-    if (random.chance(policy.style.comment_rate * (nesting_ == 0 ? 1 : 0.3))) builder.comment(idiom.summary);
-  };
-  if (!loads_first) introduce();
-  if (loads_first && spaced) builder.start_paragraph();
+  const std::size_t first_load = program.kernel().size();
+  if (spaced) builder.start_paragraph();
   bind_inputs(tokens, step.outlined, bindings);
-  if (loads_first) introduce();
+  const Phrase summary = {idiom.summary, subject_of(program, bindings)};
+  if (nesting_ == 0) step.summary = summary;
+  const double worth = nesting_ > 0 ? 0.3 : step.general && has_used(kComment) ? 0.5 : 1;
+  if (policy.allows(kComment) && !summary.empty() && random.chance(policy.style.comment_rate * worth)) {
+    builder.use(kComment);
+    if (!loads_first && first_load < program.kernel().size()) {
+      program.kernel()[first_load].comment = summary;
+    } else {
+      builder.comment(summary);
+    }
+  }
+  if (loads_first && spaced) builder.start_paragraph();
 
   const Traits used_before = builder.used();
+  const std::size_t first_variable = program.variables.size();
   step.begin = static_cast<int>(program.kernel().size());
-  read_idiom(*this, tokens, std::move(bindings));
+  read_idiom(*this, tokens, std::move(bindings), nesting_ > 0 || !step.general || !(idiom.needs & kTransforming));
+  // A label or a count says little about the real number that it came from, so that is stored too.
+  const bool coarse = std::ranges::any_of(std::span(program.variables).subspan(first_variable), [](const Variable& result) {
+    return result.pending && !is_float(result.type.scalar());
+  });
+  if (coarse && seed_was_pending && is_float(program.variables[seed].type.scalar())) program.variables[seed].pending = true;
   step.end = static_cast<int>(program.kernel().size());
   if (step.outlined) builder.move_to_helper(used_before);
   if (idiom.offers & policy.allowed & kShape) builder.use(kShape);
@@ -278,7 +309,7 @@ VariableId Composer::derive(const Role& hole, Values::Taken taken) {
   if (!random.chance(policy.derive_rate)) return kNone;
   const Role& role = values.concrete(hole, taken);
   if (!is_abstract(role) && values.latest(role, taken) != kNone) return kNone;
-  return grant({.result = is_abstract(role) ? &hole : &role}, 2) ? values.pending(hole, taken) : kNone;
+  return grant({.result = is_abstract(role) ? &hole : &role, .optional = true}, 2) ? values.pending(hole, taken) : kNone;
 }
 
 // Fills the remaining holes. The reader makes a literal of one that is bound to no variable.
@@ -336,10 +367,12 @@ bool Composer::add_step(Traits subject) {
     if (info.storage != Storage::Local || !info.role || !builder.is_visible(variable)) continue;
     (info.pending ? results : earlier).push_back(variable);
   }
-  if (!results.empty() && grant({.seed = random.pick(results), .subject = subject}, 3)) return true;
+  if (!results.empty() && grant({.seed = random.pick(results), .subject = subject, .optional = true}, 3)) return true;
   // A new line of computation at least starts from something that the kernel already has.
-  const bool begun = !results.empty() && !earlier.empty();
-  if (begun && grant({.seed = random.pick(earlier), .subject = subject}, 2)) return true;
+  for (int attempt = 0; attempt < 2 && !results.empty() && !earlier.empty(); ++attempt) {
+    if (grant({.seed = random.pick(earlier), .subject = subject, .optional = true}, 2)) return true;
+  }
+  if (!results.empty() && grant({.seed = random.pick(results), .subject = subject}, 3)) return true;
   return grant({.subject = subject}, 4);
 }
 
@@ -348,7 +381,7 @@ void Composer::fill(Traits subject, double share) {
     if (!add_step(random.chance(share) ? subject : 0)) ++failures;
   }
   const Traits missing = missing_features() & ~(kAtomic | kAugmentedAssign | kShape);
-  if (missing && policy.budget >= 30) add_step(missing);
+  if (missing && policy.budget >= 24) add_step(missing);
 }
 
 void Composer::store(VariableId result) {
@@ -389,7 +422,7 @@ void Composer::store_results(Traits subject) {
   }
   if (builder.body().size() > 4 && !stores.empty()) builder.start_paragraph();
   if (stores.size() > 1 && random.chance(0.3)) {
-    builder.comment(random.pick<std::string_view>({"write results", "store outputs", "write back"}));
+    builder.comment({random.pick<std::string_view>({"write results", "store outputs", "write back"})});
   }
   for (const VariableId result : stores) store(result);
 }

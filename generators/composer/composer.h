@@ -53,6 +53,7 @@ class Composer {
     const Role* result = nullptr;  // To be yielded.
     Traits subject = 0;
     bool sink = false;
+    bool optional = false;  // To be dropped if no idiom suits it well.
     bool in_place = false;  // For vary(): its one result replaces the seed.
   };
 
@@ -74,6 +75,7 @@ class Composer {
   const IdiomObserver* observer_;
   std::vector<const Idiom*> eligible_;
   std::vector<const Idiom*> in_progress_;
+  double general_weight_ = 1;
   int promised_ = 0;  // The cost of the idioms in progress.
   int nesting_ = 0;   // Of vary().
 };

@@ -62,7 +62,7 @@ struct Grammar {
       "it {>|<|>=} ?", "it {>|<=} ?", "it % 2 == {0|1}", "it % {3|4|$period} {==|!=} 0", "(it & {1|2|4}) {!=|==} 0",
   });
   Formulas side_tests = formulas({
-      "_scalar {>|<} ?", "_scalar {>|<} ?", "$mask {!= 0|== 1|== 0}", "$kind {==|!=} 0~2", "{|not} $toggle",
+      "_scalar {>|<} ?", "_scalar {>|<} ?", "$mask {!= 0|== 1|== 0}", "$label {==|!=} 0~2", "{|not} $toggle",
       "($flags & {1|2|4}) != 0",
   });
 };
@@ -147,6 +147,10 @@ class Grower {
       const NodeId operand = unused_.back();
       unused_.pop_back();
       return operand;
+    }
+    if (builder_.in_helper()) {
+      const VariableId parameter = composer_.random.pick(builder_.program.functions.back().parameters);
+      if (builder_.program.variables[parameter].type == type) return builder_.read(parameter);
     }
     const Role* role = general_role_for(type);
     if (!role || builder_.in_helper()) return builder_.refuse("nothing of the type is at hand");

@@ -35,7 +35,7 @@ namespace kgen::gen {
 
 struct IdiomText {
   std::string_view names;    // For a helper or kernel that does this.
-  std::string_view summary;  // As Step::summary. Empty if there is nothing worth saying.
+  std::string_view summary;  // A Phrase. Empty if there is nothing worth saying.
   std::string_view code;
 };
 

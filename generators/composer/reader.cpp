@@ -18,6 +18,7 @@ class Reader {
       : composer_(composer), builder_(composer.builder), values_(composer.values), tokens_(tokens) {}
 
   std::vector<Binding> bindings;
+  bool keeps_meaning = true;
   const std::function<NodeId(const Token&)>* fill = nullptr;
 
   void read_all() {
@@ -91,7 +92,7 @@ class Reader {
     if (peek().kind == TokenKind::Comment) {
       const std::string_view text = next().text;
       if (builder_.in_helper() || !composer_.random.chance(composer_.policy.style.comment_rate)) return;
-      builder_.comment(text);
+      builder_.comment({text});
       builder_.start_paragraph();
     } else if (accept("if")) {
       branches(depth);
@@ -175,7 +176,11 @@ class Reader {
       const Local* known = find_local(name.text);
       target = builder_.read(known ? known->variable : declare(name, builder_.type_of(value)));
     }
-    if (!sign.is("=")) value = builder_.binary(sign.text.substr(0, sign.text.size() - 1), target, value);
+    if (!sign.is("=")) {
+      const Operation& update = *find_operator(sign.text.substr(0, sign.text.size() - 1));
+      value = composer_.policy.allows(trait::kAugmentedAssign) ? builder_.apply(update, std::array{target, value})
+                                                               : builder_.tidy_binary(update, target, value);
+    }
     builder_.assign(target, value);
   }
 
@@ -192,7 +197,7 @@ class Reader {
   const Role* role_of(const Token& token) {
     if (token.inherits.empty()) return token.role;
     const VariableId lender = bound(token.inherits);
-    if (lender == kNone) return &find_role(token.inherits.substr(1));  // The chosen alternatives lack the hole.
+    if (lender == kNone || (!keeps_meaning && token.kind == TokenKind::Name)) return &find_role(token.inherits.substr(1));
     return &role_after_change(*builder_.program.variables[lender].role);
   }
 
@@ -384,8 +389,9 @@ class Reader {
 
 }  // namespace
 
-void read_idiom(Composer& composer, Tokens tokens, std::vector<Binding> bindings) {
+void read_idiom(Composer& composer, Tokens tokens, std::vector<Binding> bindings, bool keeps_meaning) {
   Reader reader(composer, tokens);
+  reader.keeps_meaning = keeps_meaning;
   reader.bindings = std::move(bindings);
   reader.read_all();
 }

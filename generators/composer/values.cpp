@@ -107,7 +107,9 @@ VariableId Values::declare_uniform(const Role& role, Estimate range, bool consta
 VariableId Values::input(const Role& hole, bool constant, Taken taken) {
   const Role& role = concrete(hole, taken);
   if (constant) return declare_uniform(role, range_of(role), true);
-  const bool shared = !is_abstract(role) || random_.chance(std::min(0.8, 0.025 * program_.variables.size()));
+  // A kernel has one time step, but each formula has a rate or a limit of its own.
+  const bool own = is_abstract(role) || role.key == "rate" || role.key == "fraction" || role.key == "limit";
+  const bool shared = !own || random_.chance(std::min(0.6, 0.015 * static_cast<double>(program_.variables.size())));
   VariableId found = shared ? latest(role, taken) : kNone;
   if (shared && found == kNone) found = own_array(role, taken);
   if (found != kNone) return found;
@@ -163,8 +165,11 @@ VariableId Values::declare_array(const Role& role, const Axes& axes, int rank, b
 }
 
 VariableId Values::input_array(const Role& hole, std::span<const NodeId> indices, Taken taken) {
-  const Role& role = concrete(hole, taken);
   Axes axes = axes_of(indices);
+  // A table with an axis of its own holds no quantity of the domain.
+  const bool table = std::ranges::any_of(std::span(axes).first(indices.size()),
+                                         [](int axis) { return axis >= kLaunchExtents && extents()[axis].noun.empty(); });
+  const Role& role = table && hole.key == "scalar" ? find_role("datum") : concrete(hole, taken);
   const int rank = static_cast<int>(indices.size());
   if (role.key == "padded") std::fill_n(axes.begin(), rank, kNone);
   const bool shared = !is_abstract(role) && std::ranges::find(axes, kNone) == axes.end();

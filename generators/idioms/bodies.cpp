@@ -40,7 +40,11 @@ constexpr IdiomText kBodyTexts[] = {
             X_parent = &pose[$parent]
         X_world/X_wc:pose = {X_parent * $mount|wp.transform_multiply(X_parent, $mount)})py"},
     {"relative_pose/pose_in_frame", "express the pose in another frame", R"py(
-        X_rel/rel:mount = {wp.transform_inverse($pose2) * $pose|wp.transform_multiply(wp.transform_inverse($pose2), $pose)})py"},
+        X_rel/rel:relative = {wp.transform_inverse($pose2) * $pose|wp.transform_multiply(wp.transform_inverse($pose2), $pose)})py"},
+    {"pose_error/frame_error", "split the relative pose into linear and angular errors", R"py(
+        q_err/dq = wp.transform_get_rotation($relative)
+        lin_err/dx:offset = wp.transform_get_translation($relative)
+        ang_err/dtheta:spin = wp.vec3(q_err[0], q_err[1], q_err[2]) * 2.0)py"},
     {"to_local/world_to_body", "move the point into the body frame", R"py(
         p_local/x_local:offset = wp.transform_point(wp.transform_inverse($pose), $position))py"},
     {"rotate_vectors/body_to_world", "rotate the vector into world space", R"py(

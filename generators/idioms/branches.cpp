@@ -11,12 +11,12 @@ constexpr IdiomText kBranchTexts[] = {
             y/r/picked:$scalar = vary($scalar)
         else:
             y = {vary($scalar)|vary($scalar2)|$scalar2|$bias|-$scalar})py"},
-    {"switch_on/choose/conditional_map", "pick a formula by a second value", R"py(
+    {"switch_on/choose/conditional_map", "switch between two formulas", R"py(
         if test($scalar2):
             y/res/chosen:$scalar = vary($scalar)
         else:
             y = {vary($scalar)|tree($scalar, $scalar2)|$scalar})py"},
-    {"adjust/correct/conditional_update", "adjust the value where a condition holds", R"py(
+    {"adjust/correct/conditional_update", "adjust the value if needed", R"py(
         y/adjusted:$scalar = $scalar
         if test({$scalar|$scalar2}):
             y = vary(y))py"},
@@ -24,7 +24,7 @@ constexpr IdiomText kBranchTexts[] = {
         y/selected:$scalar = wp.where(test($scalar), {$scalar|vary($scalar)}, {$scalar2|$bias|0.0}))py"},
     {"pick/either/choose_value", "select one of two values", R"py(
         y/picked:$scalar = $scalar * $gain if test($scalar) else {$scalar2|$scalar|$scalar + $bias})py"},
-    {"nested_select/two_level_branch/decide", "decide in two stages", R"py(
+    {"nested_select/two_level_branch/decide", "branch on two conditions", R"py(
         if test($scalar):
             if test($scalar2):
                 y/r:$scalar = vary($scalar)
@@ -48,7 +48,7 @@ constexpr IdiomText kBranchTexts[] = {
         y/total:$scalar = $scalar
         if $link >= 0:
             y += {|$gain *} &scalar2[$link])py"},
-    {"static_option/configurable_map", "apply a step that is switched on at compile time", R"py(
+    {"static_option/configurable_map", "apply an optional correction", R"py(
         y/r:$scalar = $scalar
         if wp.static($OPTION):
             y = vary(y))py"},
@@ -57,7 +57,7 @@ constexpr IdiomText kBranchTexts[] = {
             r/chosen:$vector = vary($vector)
         else:
             r = {vary($vector)|$vector2|-$vector|$vector})py"},
-    {"adjust_vector/correct_vector", "adjust the vector where a condition holds", R"py(
+    {"adjust_vector/correct_vector", "adjust the vector if needed", R"py(
         r/adjusted:$vector = $vector
         if test({$vector|$scalar}):
             r = vary(r))py"},

@@ -31,10 +31,10 @@ constexpr IdiomText kGuardTexts[] = {
         if $kind != 0~2:
             return)py"},
     {"typed", "ignore one type of %", R"py(
-        if $kind == 0~2 {|or $mask == 0}:
+        if $kind == {0|3} {|or $mask == 0}:
             return)py"},
     {"types", "ignore two types of %", R"py(
-        if $kind == 0~1 or $kind == 2~3:
+        if $kind == 0 or $kind == 3:
             return)py"},
     {"filtered", "", R"py(
         if test($scalar):

@@ -27,7 +27,7 @@ constexpr IdiomText kScalarTexts[] = {
     {"clamp_values/clip/saturate", "clamp to a range", R"py(
         clamped/clipped:$scalar = {wp.clamp($scalar, ?, ?)|wp.min(wp.max($scalar, ?), ?)|wp.clamp($scalar, -$limit, $limit)})py"},
     {"polynomial/horner/eval_poly", "evaluate a polynomial", R"py(
-        p/poly:$scalar = ({$gain|$gain * $scalar + $bias3} * $scalar + $bias) * $scalar + $bias2)py"},
+        p/poly:$scalar = ({$gain|($gain * $scalar + $bias3)} * $scalar + $bias) * $scalar + $bias2)py"},
     {"rational/soft_ratio/squash", "evaluate a rational function", R"py(
         denom/d = {1.0|$positive} + $scalar * $scalar
         ratio/r:$scalar = {$scalar|$scalar2|$gain * $scalar} / denom)py"},

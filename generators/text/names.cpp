@@ -20,6 +20,8 @@ std::string joined(std::string_view first, std::string_view second) {
   return std::string(first).append("_").append(second);
 }
 
+std::string plural(std::string_view noun) { return noun == "body" ? "bodies" : std::string(noun) + "s"; }
+
 // The synonym at `position`, counting round and round.
 std::string_view name_at(std::string_view list, int position) {
   for (position %= static_cast<int>(std::ranges::count(list, '/')) + 1; position > 0; --position) {
@@ -116,24 +118,34 @@ class Namer {
     for (std::size_t function = 1; function < program_.functions.size(); ++function) {
       names_.functions[function] = claim_one(program_.functions[function].names);
     }
-    // The kernel is named for its last step that says something.
-    const Step* main = nullptr;
-    const auto rank = [](const Step& step) { return step.guard ? 0 : step.summary.empty() ? 1 : step.general ? 2 : 3; };
-    for (const Step& step : program_.steps) {
-      if (!main || rank(step) >= rank(*main)) main = &step;
-    }
-    std::string name(find_free(main->names));
+    names_.functions[0] = claim(kernel_name());
+  }
+
+  // For its longest step that says something, or if it has many, for what they come to.
+  std::string kernel_name() {
+    const auto rank = [](const Step& step) {
+      return std::pair(step.guard ? 0 : step.summary.empty() ? 1 : step.general ? 2 : 3, step.end - step.begin);
+    };
+    const Step* main = &*std::ranges::max_element(program_.steps, {}, rank);
     const std::string_view prefix = program_.domain->prefix;
+    std::string name(find_free(main->names));
+    if (program_.steps.size() > 3 && !program_.domain->topics.empty() && random_.chance(0.6)) {
+      const auto result = std::ranges::find_if(program_.variables, [](const Variable& array) {
+        return array.written && !is_abstract(*array.role) && is_float(array.type.scalar());
+      });
+      const bool named = result != program_.variables.end();
+      const std::string_view verb = named && result->output ? random_.pick({"compute", "eval"}) : "update";
+      name = named ? joined(verb, result->role->key) : joined("process", plural(program_.domain->noun));
+      if (named && !prefix.empty() && random_.chance(0.5)) name.insert(verb.size(), joined("", prefix));
+    }
     if (name.empty() || random_.chance(0.35)) {
       name = joined(name.empty() ? first_name(main->names) : name, "kernel");
     } else if (program_.rank > 1 && random_.chance(0.2)) {
       name = joined(name, program_.rank == 2 ? "2d" : "3d");
     } else if (program_.batched && random_.chance(0.2)) {
       name = joined(name, "batched");
-    } else if (main->general && !prefix.empty() && random_.chance(0.6)) {
-      name = joined(prefix, name);
     }
-    names_.functions[0] = claim(name);
+    return name;
   }
 
   void name_groups() {
@@ -142,7 +154,7 @@ class Namer {
       const std::string title = upper_case(noun.substr(0, 1)) + noun.substr(1);
       if (group.per_item) {
         names_.group_types.push_back(claim(title + random_.pick({"", "Data", "Info"})));
-        names_.groups.push_back(claim(noun == "body" ? "bodies" : noun + "s"));
+        names_.groups.push_back(claim(plural(noun)));
       } else if (group.of_arrays) {
         names_.group_types.push_back(claim(random_.pick<std::string>({title + "State", title + "Buffers", "State"})));
         names_.groups.push_back(claim_one("state/data/buffers"));
@@ -181,7 +193,7 @@ class Namer {
     const int axis = array.axes[program_.batched ? 1 : 0];
     std::string_view prefix = axis == kNone ? "" : extents()[axis].noun;
     if (axis == kItemExtent && style_.prefixed_arrays && array.group == kNone) prefix = program_.domain->prefix;
-    if (!prefix.empty() && (!is_abstract(role) || axis != kItemExtent)) {
+    if (!prefix.empty() && !role.array_names.starts_with(prefix) && (!is_abstract(role) || axis != kItemExtent)) {
       return claim(joined(prefix, is_abstract(role) ? "values" : first_name(role.array_names)));
     }
     if (array.group != kNone && program_.groups[array.group].per_item) return claim_one(role.names);
@@ -223,6 +235,10 @@ class Namer {
 
   std::string local_name(const Variable& local) {
     if (local.names == "_") return "_";
+    if (local.tile) {
+      const std::string& array = names_.variables[local.source];
+      return claim(output_style_ < 4 ? joined(array, "tile") : joined("t", array));
+    }
     if (local.names.empty() && local.source != kNone && is_abstract(*local.role)) {
       const std::string& array = names_.variables[local.source];
       if (array.size() == 1) return claim(array + (output_style_ < 2 ? "_val" : output_style_ < 4 ? "i" : "_i"));

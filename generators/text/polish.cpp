@@ -163,36 +163,79 @@ void settle_size(Program& program, VariableId size, const Policy& policy, Random
   }
 }
 
+// The least depth between a local's first statement and the one at `at`, which is that of the block that holds both.
+int depth_of_block(const Body& body, const Usage& usage, int at) {
+  return std::ranges::min(std::span(body).subspan(usage.first, at + 1 - usage.first), {}, &Statement::depth).depth;
+}
+
+void rename(Program& program, std::span<const Statement> statements, VariableId from, VariableId to) {
+  const auto change = [&](NodeId node) {
+    if (program.nodes[node].variable == from) program.nodes[node].variable = to;
+  };
+  for (const Statement& statement : statements) {
+    program.walk(statement.target, change);
+    program.walk(statement.value, change);
+  }
+}
+
+// A local that repeats an earlier one, such as a second wp.spatial_top(qd), gives way to it.
+void merge_repeats(Program& program) {
+  Body& body = program.kernel();
+  const std::vector<Usage> usage = find_usage(program, body);
+  const auto is_settled = [&](const Statement& statement) {
+    const VariableId local = assigned_variable(program, statement);
+    bool settled = local != kNone && usage[local].writes == 1 && program.nodes[statement.value].operand_count > 0;
+    program.walk(settled ? statement.value : kNone, [&](NodeId node) {
+      const VariableId input = program.nodes[node].variable;
+      if (input != kNone) settled &= usage[input].writes <= 1;
+    });
+    return settled;
+  };
+  for (int at = 1; at + 1 < std::ssize(body); ++at) {
+    if (!is_settled(body[at])) continue;
+    int depth = body[at].depth;
+    for (int earlier = at - 1; earlier > 0; --earlier) {
+      depth = std::min(depth, body[earlier].depth);
+      const Statement& other = body[earlier];
+      if (other.depth > depth || other.value == kNone || !program.same(other.value, body[at].value) || !is_settled(other)) {
+        continue;
+      }
+      if (body[at + 1].depth != body[at].depth) break;
+      rename(program, std::span(body).subspan(at + 1), assigned_variable(program, body[at]), assigned_variable(program, other));
+      erase_statement(body, at--);
+      break;
+    }
+  }
+}
+
 // A new value takes over the name of the one that it replaces: v = v + a * dt.
 void reuse_locals(Program& program, RandomStream& random) {
   Body& body = program.kernel();
   std::vector<Usage> usage = find_usage(program, body);
   for (int at = 0; at < std::ssize(body); ++at) {
     const VariableId fresh = assigned_variable(program, body[at]);
-    if (fresh == kNone || usage[fresh].first != at || !program.variables[fresh].role) continue;
+    if (fresh == kNone || usage[fresh].first != at) continue;
     const Variable& info = program.variables[fresh];
+    const bool copy = program.nodes[body[at].value].kind == NodeKind::Variable;
+    if (!info.role && !copy) continue;
     VariableId old = kNone;
     program.walk(body[at].value, [&](NodeId node) {
       const VariableId other = program.nodes[node].variable;
       if (program.nodes[node].kind != NodeKind::Variable || old != kNone) return;
       const Variable& candidate = program.variables[other];
-      // Its first assignment must not be a literal, which Warp would not let a loop change.
-      if (candidate.storage == Storage::Local && candidate.role == info.role && usage[other].last == at &&
-          candidate.block == info.block && body[usage[other].first].depth == body[at].depth) {
+      const bool alike = candidate.role && (copy || candidate.role == info.role);
+      if (candidate.storage == Storage::Local && alike && usage[other].last == at && candidate.block == info.block &&
+          body[at].depth == depth_of_block(body, usage[other], at)) {
         old = other;
       }
     });
-    const bool copy = program.nodes[body[at].value].kind == NodeKind::Variable;
     if (old == kNone || !(copy || random.chance(is_abstract(*info.role) ? 0.45 : 0.75))) continue;
-    const auto rename = [&](NodeId node) {
-      if (program.nodes[node].variable == fresh) program.nodes[node].variable = old;
-    };
-    for (const Statement& statement : std::span(body).subspan(at)) {
-      program.walk(statement.target, rename);
-      program.walk(statement.value, rename);
+    rename(program, std::span(body).subspan(at), fresh, old);
+    usage[old].last = usage[fresh].last;
+    if (copy) {
+      erase_statement(body, at--);
+      usage = find_usage(program, body);
     }
-    if (copy) erase_statement(body, at--);
-    usage = find_usage(program, body);
   }
 }
 
@@ -237,9 +280,10 @@ void fold_locals(Program& program, Body& body, const Policy& policy, RandomStrea
     });
     if (!read_next || ordered || reads_oddly(program, next, read, value)) continue;
     const bool whole = next.value == read;
-    const bool trivial = program.nodes[value].kind == NodeKind::Variable || next.kind == StatementKind::Return;
+    const bool trivial = program.nodes[value].kind == NodeKind::Variable || next.kind == StatementKind::Return ||
+                         (whole && assigned_variable(program, next) != kNone);
     const bool commented = !next.comment.empty() && !body[at].comment.empty();
-    if (!trivial && (commented || node_count(program, value) + node_count(program, next.value) > (whole ? 24 : 16))) continue;
+    if (!trivial && (commented || program.variables[local].tile || node_count(program, value) + node_count(program, next.value) > (whole ? 24 : 16))) continue;
     if (!random.chance(trivial && whole ? 1 : whole ? 0.65 + policy.style.fold_rate / 2 : policy.style.fold_rate)) continue;
     program.nodes[read] = program.nodes[value];
     if (program.nodes[read].kind == NodeKind::Variable) usage[program.nodes[read].variable].last_read = read;
@@ -261,7 +305,11 @@ void gather_structs(Program& program, RandomStream& random) {
   // An array that is passed on whole, or asked for its shape, cannot become a field of each element.
   std::vector<bool> whole(program.variables.size());
   for (const Node& node : program.nodes) {
-    if (node.variable != kNone && node.kind != NodeKind::Load) whole[node.variable] = true;
+    if (node.variable == kNone) continue;
+    // Warp's C++ for bodies[ids[i]].mass does not compile.
+    const bool by_name = node.kind == NodeKind::Load &&
+                         program.nodes[program.operand_list[node.first_operand]].kind == NodeKind::Variable;
+    if (!by_name) whole[node.variable] = true;
   }
   const auto per_item = [&](const Variable& array) {
     return array.rank == 1 && array.axes[0] == kItemExtent && array.fill != Fill::Offsets && !array.written &&
@@ -287,6 +335,7 @@ void polish(Program& program, const Policy& policy, RandomStream& random) {
   for (VariableId variable = static_cast<int>(program.variables.size()) - 1; variable >= 0; --variable) {
     if (program.variables[variable].storage == Storage::Size) settle_size(program, variable, policy, random);
   }
+  merge_repeats(program);
   reuse_locals(program, random);
   for (Function& function : program.functions) fold_locals(program, function.body, policy, random);
   if (policy.allows(kStruct)) gather_structs(program, random);

@@ -67,7 +67,7 @@ class Printer {
     out_ += "@wp.func\n";
     out_ += signature_text(names_.functions[function], parameters, annotated ? type_text(result, style_) : "", style_);
     if (policy_.allows(trait::kDocstring) && !info.summary.empty()) {
-      write_docstring(capitalized(phrase(info.summary, program_.domain->noun)) + ".");
+      write_docstring(capitalized(wording(info.summary, *program_.domain)) + ".");
     }
     body(info.body);
     out_ += "\n\n";
@@ -111,7 +111,7 @@ class Printer {
         out_ += '\n';
       }
       if (commented) {
-        const std::string text = phrase(statement.comment, program_.domain->noun);
+        const std::string text = wording(statement.comment, *program_.domain);
         indent(statement.depth);
         out_.append("# ").append(style_.sentence_comments ? capitalized(text) : text).append("\n");
       }
@@ -134,6 +134,7 @@ class Printer {
         expression(statement.value);
         out_ += ')';
         break;
+      case StatementKind::Effect: expression(statement.value); break;
       case StatementKind::If: header("if ", statement.value); break;
       case StatementKind::Elif: header("elif ", statement.value); break;
       case StatementKind::While: header("while ", statement.value); break;
@@ -283,9 +284,22 @@ class Printer {
         expression(operands[2]);
         break;
       case NodeKind::HelperCall: call(names_.functions[static_cast<int>(info.number)], operands); break;
+      case NodeKind::HelperName: out_ += names_.functions[static_cast<int>(info.number)]; break;
+      case NodeKind::TypeName: out_ += type_text(info.type, style_); break;
+      case NodeKind::Pattern: pattern(info.pattern, operands); break;
       case NodeKind::Tuple: list(operands); break;
       case NodeKind::ThreadId: out_ += "wp.tid()"; break;
     }
+  }
+
+  void pattern(std::string_view text, std::span<const NodeId> operands) {
+    for (const NodeId part : operands) {
+      const std::size_t hole = text.find("{}");
+      out_ += text.substr(0, hole);
+      text.remove_prefix(hole + 2);
+      operand(part, text.starts_with('[') && precedence_of(part) != Precedence::Atom);
+    }
+    out_ += text;
   }
 
   void element(VariableId array, std::span<const NodeId> indices) {

@@ -17,15 +17,20 @@ std::vector<std::string> main_phrases(const Program& program, std::size_t limit)
     steps.erase(general == steps.end() ? steps.begin() : general);
   }
   std::vector<std::string> phrases;
-  for (const Step* step : steps) phrases.push_back(phrase(step->summary, program.domain->noun));
+  for (const Step* step : steps) phrases.push_back(wording(step->summary, *program.domain));
   return phrases;
 }
 
 }  // namespace
 
-std::string phrase(std::string_view summary, std::string_view noun) {
-  std::string text(summary);
-  if (const std::size_t at = text.find('%'); at != std::string::npos) text.replace(at, 1, noun);
+std::string wording(const Phrase& phrase, const Domain& domain) {
+  std::string text(phrase.text);
+  if (const std::size_t at = text.find('%'); at != std::string::npos) text.replace(at, 1, domain.noun);
+  const Role* subject = phrase.subject;
+  if (!subject || is_abstract(*subject) || subject->key.find('_') != std::string_view::npos) return text;
+  const std::string_view vague = subject->form == Form::Vector ? "the vector" : "the value";
+  const std::size_t at = text.find(vague);
+  if (at != std::string::npos && text[at + vague.size()] != 's') text.replace(at + 4, vague.size() - 4, subject->key);
   return text;
 }
 

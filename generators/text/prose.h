@@ -10,8 +10,7 @@
 
 namespace kgen::gen {
 
-// A summary with the domain's noun put in for '%'.
-std::string phrase(std::string_view summary, std::string_view noun);
+std::string wording(const Phrase& phrase, const Domain& domain);
 std::string capitalized(std::string text);
 
 // "scale the value" becomes "scales the value".
