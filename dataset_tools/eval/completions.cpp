@@ -22,23 +22,15 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
-// Removes the first line from `text` and returns it with its newline.
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+// Removes the first line from `text` and returns it with its ending.
+std::string_view take_line(std::string_view& text, char ending = '\n') {
+  const std::string_view line = text.substr(0, std::min(text.find(ending), text.size() - 1) + 1);
   text.remove_prefix(line.size());
   return line;
 }
 
-// Returns what is wrong with the line, or nothing.
-std::string read_line(std::string_view text, Completion& completion) {
-  json line;
-  try {
-    line = json::parse(text);
-  } catch (const json::parse_error& error) {
-    return fmt::format("not valid JSON at byte {}", error.byte);
-  } catch (const json::exception&) {
-    return "not valid JSON";
-  }
+// These return what is wrong with the line, or nothing.
+std::string read_object(json& line, Completion& completion) {
   if (!line.is_object()) return R"(not an object such as {"id": ..., "completion": ...})";
 
   const json& id = line["id"];
@@ -58,13 +50,34 @@ std::string read_line(std::string_view text, Completion& completion) {
   return "";
 }
 
+std::string read_line(std::string_view text, Completion& completion) {
+  if (text.ends_with(',')) text.remove_suffix(1);
+  try {
+    json line = json::parse(text);
+    return read_object(line, completion);
+  } catch (const json::parse_error& error) {
+    return fmt::format("not valid JSON at byte {}", error.byte);
+  } catch (const json::exception&) {
+    return "not valid JSON";
+  }
+}
+
 }  // namespace
 
 std::vector<Completion> parse_completions(std::string_view jsonl) {
   if (jsonl.starts_with("\xFF\xFE") || jsonl.starts_with("\xFE\xFF")) throw Error("it is UTF-16; save it as UTF-8");
   std::vector<Completion> completions;
+  // json.dump() of a list of lines, which are then numbered by their place in it.
+  if (json list = trimmed(jsonl).starts_with('[') ? json::parse(jsonl, nullptr, false) : json(); list.is_array()) {
+    for (json& item : list) {
+      Completion& completion = completions.emplace_back(Completion{completions.size() + 1});
+      completion.problem = read_object(item, completion);
+    }
+    return completions;
+  }
+  const char ending = jsonl.find('\n') == std::string_view::npos ? '\r' : '\n';
   for (std::uint64_t number = 1; !jsonl.empty(); ++number) {
-    const std::string_view line = trimmed(take_line(jsonl));
+    const std::string_view line = trimmed(take_line(jsonl, ending));
     if (line.empty()) continue;
     Completion& completion = completions.emplace_back(Completion{number});
     completion.problem = read_line(line, completion);

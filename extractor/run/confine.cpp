@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <seccomp.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -72,6 +73,9 @@ bool forbid_system_calls(OnForbiddenCall action) {
   // One thread never waits for a lock, so the process has no way to sleep, and its CPU time is all the time it has.
   const scmp_arg_cmp wakes{.arg = 1, .op = SCMP_CMP_EQ, .datum_a = FUTEX_WAKE_PRIVATE};
   ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(futex), 1, wakes) == 0;
+  // Allocators give harmless advice. The higher numbers include some that let root take memory out of service.
+  const scmp_arg_cmp harmless{.arg = 2, .op = SCMP_CMP_LE, .datum_a = MADV_DODUMP};
+  ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(madvise), 1, harmless) == 0;
   // A further filter can only forbid more.
   if (!trap) ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(seccomp), 0) == 0;
   ok = ok && seccomp_load(filter) == 0;

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::uint64_t kStepsWatchedForCoverage = 2'000;
 constexpr std::size_t kStackBytes = 8 << 20;
+constexpr std::size_t kHeapBytes = 64 << 20;  // All that one launch may ask of malloc, freed or not.
 constexpr std::size_t kSignalStackBytes = 256 << 10;
 constexpr std::uint8_t kNotReached = 0xff;
 constexpr std::byte kHugeFill{0x7f};
@@ -34,6 +35,7 @@ struct Flight {
   std::uint64_t max_steps = 0;
   std::uint64_t steps = 0;
   std::uint64_t task = 0;
+  std::size_t allocated = 0;
   Stop stop = Stop::Finished;
   siginfo_t signal{};
 };
@@ -81,8 +83,9 @@ void run_threads() {
 }
 
 void* allocate(std::size_t bytes) {
-  void* memory = std::malloc(bytes);
+  void* memory = bytes <= kHeapBytes - flight.allocated ? std::malloc(bytes) : nullptr;
   if (memory == nullptr) abandon(Stop::OutOfMemory);
+  flight.allocated += bytes;
   return memory;
 }
 

@@ -83,7 +83,9 @@ struct Jit::State {
   void check(llvm::Error error) {
     const std::string message = error ? llvm::toString(std::move(error)) : "";
     if (first_error.empty()) first_error = message;
-    if (!first_error.empty()) throw Rejected(reason::kBadIr, first_error);
+    if (first_error.empty()) return;
+    throw Rejected(first_error.starts_with("Symbols not found") ? reason::kUndefinedSymbol : reason::kBadIr,
+                   first_error);
   }
 
   // Leaves the machine code in `object`.

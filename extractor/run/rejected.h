@@ -11,6 +11,7 @@ namespace kgen::run {
 
 namespace reason {
 inline constexpr const char* kBadIr = "bad_ir";
+inline constexpr const char* kUndefinedSymbol = "undefined_symbol";
 inline constexpr const char* kBadLaunch = "bad_launch";
 inline constexpr const char* kCrash = "crash";
 inline constexpr const char* kOutOfBounds = "out_of_bounds";

@@ -67,6 +67,15 @@ TEST(ParseCompletions, KeepsLineNumbersAndSaysWhatIsWrong) {
   EXPECT_THAT(lines[5], testing::FieldsAre(7, "", "", HasSubstr("not an object")));
 }
 
+TEST(ParseCompletions, TakesAJsonListAndOtherLineEndings) {
+  const std::string line = R"({"id": "a", "completion": "x"})";
+  for (const std::string& text : {"[\n" + line + ",\n" + line + "\n]\n", line + "\r" + line, line + ",\n" + line}) {
+    EXPECT_THAT(parse_completions(text),
+                testing::ElementsAre(testing::FieldsAre(1, "a", "x", ""), testing::FieldsAre(2, "a", "x", "")));
+  }
+  EXPECT_THROW(parse_completions("\xFF\xFE{"), Error);
+}
+
 TEST(StructHashes, AreFilledInOnlyForTheRecordsOwnStructs) {
   EXPECT_EQ(with_struct_hashes("Body a; Body_00000000 b; Body_12 c; wp::Body d; a.Body; Other_00000000 e; MyBody f;",
                                "struct Body_1234abcd\n{};\nstruct wp_args_k {};"),

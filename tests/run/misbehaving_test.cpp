@@ -64,7 +64,7 @@ const std::vector<Misbehaviour> kMisbehaviours = {
     {"AmplifiesLastBit", "unstable", "last bit",
      ir_kernel("%big = fmul float %xi, 1.0e6  %v = call float @sinf(float %big)  store float %v, ptr %y_i",
                "declare float @sinf(float)")},
-    {"CallsUnknownFunction", "bad_ir", "fopen", ir_kernel("call void @fopen()", "declare void @fopen()")},
+    {"CallsUnknownFunction", "undefined_symbol", "fopen", ir_kernel("call void @fopen()", "declare void @fopen()")},
     {"IsNotIr", "bad_ir", "line 1", "not IR"},
     {"LacksForwardFunction", "bad_ir", "k_cpu_kernel_forward", "define void @other() { ret void }"},
 };
