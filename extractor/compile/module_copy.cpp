@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/raw_ostream.h>
@@ -27,8 +28,11 @@ llvm::StringRef base_name(llvm::StringRef name) {
 // copied: it belongs to the context.
 class Copier final : llvm::ValueMaterializer {
  public:
-  Copier(llvm::Module& target, BodyOf body_of)
-      : target_(target), body_of_(body_of), source_location_(target.getContext().getMDKindID("srcloc")) {}
+  Copier(llvm::Module& target, BodyOf body_of, IsOwn is_own = nullptr)
+      : target_(target),
+        body_of_(body_of),
+        is_own_(is_own),
+        source_location_(target.getContext().getMDKindID("srcloc")) {}
 
   void add(llvm::Function& function, llvm::Function* body) {
     pending_.emplace_back(counterpart(function, body), body);
@@ -106,7 +110,28 @@ class Copier final : llvm::ValueMaterializer {
     copy.copyAttributesFrom(&original);
     copy.copyMetadata(&original, 0);
     copy_comdat(original, copy);
+    if (is_own_ && is_own_(original)) {
+      move_blocks(original, copy);
+    } else {
+      clone_blocks(original, copy);
+    }
+    for (llvm::Instruction& instruction : llvm::instructions(copy)) {
+      instruction.setMetadata(source_location_, nullptr);  // An offset into all the text that Clang has read.
+      for (llvm::Use& operand : instruction.operands()) {
+        if (auto* constant = llvm::dyn_cast<llvm::Constant>(operand)) operand.set(map(constant));
+      }
+    }
+  }
 
+  static void move_blocks(llvm::Function& original, llvm::Function& copy) {
+    copy.splice(copy.end(), &original);
+    for (llvm::Argument& argument : original.args()) {
+      argument.reverseUseList();  // Replacing reverses it again.
+      argument.replaceAllUsesWith(copy.getArg(argument.getArgNo()));
+    }
+  }
+
+  static void clone_blocks(llvm::Function& original, llvm::Function& copy) {
     llvm::DenseMap<const llvm::Value*, llvm::Value*> locals;
     locals.reserve(original.getInstructionCount() + original.size());
     for (llvm::BasicBlock& block : original) {
@@ -115,7 +140,6 @@ class Copier final : llvm::ValueMaterializer {
       for (llvm::Instruction& instruction : block) {
         llvm::Instruction* clone = instruction.clone();
         clone->insertInto(block_copy, block_copy->end());
-        clone->setMetadata(source_location_, nullptr);  // An offset into all the text that Clang has read.
         locals[&instruction] = clone;
       }
     }
@@ -137,14 +161,9 @@ class Copier final : llvm::ValueMaterializer {
     }
 
     for (llvm::BasicBlock& block : copy) {
-      for (llvm::Instruction& instruction : block) {
-        for (llvm::Use& operand : instruction.operands()) {
-          if (auto* constant = llvm::dyn_cast<llvm::Constant>(operand)) operand.set(map(constant));
-        }
-        if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
-          for (unsigned edge = 0; edge < phi->getNumIncomingValues(); ++edge) {
-            phi->setIncomingBlock(edge, llvm::cast<llvm::BasicBlock>(locals[phi->getIncomingBlock(edge)]));
-          }
+      for (llvm::PHINode& phi : block.phis()) {
+        for (unsigned edge = 0; edge < phi.getNumIncomingValues(); ++edge) {
+          phi.setIncomingBlock(edge, llvm::cast<llvm::BasicBlock>(locals[phi.getIncomingBlock(edge)]));
         }
       }
     }
@@ -152,6 +171,7 @@ class Copier final : llvm::ValueMaterializer {
 
   llvm::Module& target_;
   BodyOf body_of_;
+  IsOwn is_own_;
   unsigned source_location_;
   llvm::ValueToValueMapTy constants_;
   std::deque<std::pair<llvm::GlobalObject*, llvm::GlobalObject*>> pending_;  // Each copy with its original.
@@ -167,7 +187,7 @@ void claim_name(llvm::StructType& type, const std::string& name) {
 
 }  // namespace
 
-std::unique_ptr<llvm::Module> copy_reachable(llvm::Function& root, BodyOf body_of) {
+std::unique_ptr<llvm::Module> copy_reachable(llvm::Function& root, BodyOf body_of, IsOwn is_own) {
   const llvm::Module& source = *root.getParent();
   auto module = std::make_unique<llvm::Module>("kernel.cpp", root.getContext());
   module->setTargetTriple(source.getTargetTriple());
@@ -175,7 +195,7 @@ std::unique_ptr<llvm::Module> copy_reachable(llvm::Function& root, BodyOf body_o
   if (llvm::NamedMDNode* flags = source.getModuleFlagsMetadata()) {
     for (llvm::MDNode* flag : flags->operands()) module->getOrInsertModuleFlagsMetadata()->addOperand(flag);
   }
-  Copier(*module, body_of).add(root, &root);
+  Copier(*module, body_of, is_own).add(root, &root);
   return module;
 }
 

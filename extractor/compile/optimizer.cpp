@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "extractor/compile/cpu_clock.h"
-#include "extractor/compile/module_copy.h"
 
 namespace kgen::compile {
 namespace {
@@ -102,9 +101,10 @@ class Optimizer::State {
   }
 
   std::unique_ptr<llvm::Module> copy_without_helpers(llvm::Function& root, IsOwn is_own) {
-    return copy_reachable(root, [&](llvm::Function& function) {
+    const auto body_of = [&](llvm::Function& function) {
       return function.isDeclaration() || prepare_helper(function, is_own) ? nullptr : &function;
-    });
+    };
+    return copy_reachable(root, body_of, is_own);
   }
 
   // Runs the pipeline to the end of the inliner, and returns the rest of it. The prepared helpers join just before

@@ -4,13 +4,11 @@
 // result does not depend on the caller, so it is worked out once and handed to the inliner of every later kernel.
 #pragma once
 
-#include <llvm/ADT/STLFunctionalExtras.h>
-
 #include <memory>
 
+#include "extractor/compile/module_copy.h"
+
 namespace llvm {
-class Function;
-class Module;
 class TargetMachine;
 }  // namespace llvm
 
@@ -21,10 +19,8 @@ class Optimizer {
   Optimizer(llvm::TargetMachine& machine, int opt_level);
   ~Optimizer();
 
-  // Says whether a function is the kernel's own, so that its name may mean something else next time.
-  using IsOwn = llvm::function_ref<bool(const llvm::Function&)>;
-
-  // An optimised module with `forward` as its one entry point, under the name given. `forward` is left as it is.
+  // An optimised module with `forward` as its one entry point, under the name given. Uses up the kernel's own
+  // functions.
   std::unique_ptr<llvm::Module> optimize_kernel(llvm::Function& forward, const std::string& name, IsOwn is_own);
 
   void optimize_module(llvm::Module& module);
