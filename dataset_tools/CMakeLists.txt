@@ -2,7 +2,8 @@ find_package(simdjson REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 kgen_library(dataset_tools kgen_schemas kgen_run)
-target_link_libraries(kgen_dataset_tools PRIVATE kgen_batch kgen_emit kgen_compile nlohmann_json::nlohmann_json
+target_link_libraries(kgen_dataset_tools PRIVATE kgen_batch kgen_pipeline kgen_project
+                      kgen_emit kgen_compile nlohmann_json::nlohmann_json
                       simdjson::simdjson TBB::tbb ${ZSTD_LIBRARY})
 
 # These files go into the binary: NAME.inc holds the text of NAME as a string literal.
@@ -13,5 +14,3 @@ foreach(file stats/page.html stats/page.css stats/page.js export/to_parquet.py .
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
 endforeach()
 target_include_directories(kgen_dataset_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(kgen_dataset_tools PRIVATE kgen_emit kgen_compile nlohmann_json::nlohmann_json TBB::tbb)
-target_link_libraries(kgen_dataset_tools PRIVATE kgen_batch kgen_pipeline kgen_project)

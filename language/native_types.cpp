@@ -9,6 +9,8 @@ std::vector<NativeType> make_native_types() {
   const Type real = Scalar::Float32;
   const Type vec3 = Type::vector(3, Scalar::Float32);
   const NamedType result{"result", Scalar::Bool};
+  const NamedType width{"width", Scalar::Int32};
+  const NamedType height{"height", Scalar::Int32};
   const NamedType face{"face", Scalar::Int32};
   return {
       {"str", "str"},
@@ -28,9 +30,9 @@ std::vector<NativeType> make_native_types() {
       {"HashGridQuery", "hash_grid_query_f"},
       {"grid_half", "hash_grid_query_h"},
       {"grid_double", "hash_grid_query_d"},
-      {"Texture1D", "texture1d_t"},
-      {"Texture2D", "texture2d_t"},
-      {"Texture3D", "texture3d_t"},
+      {"Texture1D", "texture1d_t", "", {width}},
+      {"Texture2D", "texture2d_t", "", {width, height}},
+      {"Texture3D", "texture3d_t", "", {width, height, {"depth", Scalar::Int32}}},
       {"MeshQueryPoint", "mesh_query_point_t", "", {result, {"sign", real}, face, {"u", real}, {"v", real}}},
       {"MeshQueryRay",
        "mesh_query_ray_t",

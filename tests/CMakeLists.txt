@@ -22,3 +22,11 @@ add_library(mock_cuda SHARED run/mock_cuda/driver.cpp)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock_cuda)
 add_dependencies(run_tests mock_cuda)
 target_compile_definitions(run_tests PRIVATE MOCK_CUDA_FOLDER="$<TARGET_FILE_DIR:mock_cuda>")
+
+# Always compiled, so that it cannot rot. scripts/fuzz links it with libFuzzer.
+add_library(fuzz_entry OBJECT fuzz/front_end_fuzzer.cpp)
+target_link_libraries(fuzz_entry PUBLIC kgen_emit kgen_project)
+if(KGEN_SANITIZE MATCHES fuzzer)
+  add_executable(front_end_fuzzer)
+  target_link_libraries(front_end_fuzzer PRIVATE fuzz_entry -fsanitize=fuzzer)
+endif()

@@ -97,6 +97,8 @@ Text& Text::operator<<(const ir::Constant& constant) {
   if (const double* real = constant.as<double>(); real != nullptr && !std::isfinite(*real)) {
     return *this << (std::isnan(*real) ? "NAN" : *real > 0 ? "INFINITY" : "-INFINITY");
   }
+  if (constant.holds_numpy_float32)
+    return *this << python_repr(std::stod(fmt::format("{}", static_cast<float>(*constant.as<double>()))));
   *this << number_text(*constant.number());
   if (constant.as<Integer>() == nullptr || constant.origin == ir::Constant::Origin::Python) return *this;
   return *this << (scalar == Scalar::UInt64   ? "ull"

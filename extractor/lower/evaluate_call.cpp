@@ -50,7 +50,10 @@ Object convert_with_python(Scalar to, const Object& argument, const Node& at) {
 
 // A composite stores C values, so a float32 component is rounded here and prints with all its digits.
 ir::Number to_component(const Object& object, Scalar scalar, const Node& at) {
-  const ir::Number& number = plain_number(object, at);
+  const Constant* typed = object.as<Constant>();
+  const bool is_own_float =
+      typed != nullptr && typed->origin == Origin::WarpScalar && typed->type == scalar && is_float(scalar);
+  const ir::Number& number = is_own_float ? *typed->number() : plain_number(object, at);
   if (scalar == Scalar::Float32) return static_cast<double>(static_cast<float>(to_double(number)));
   if (scalar == Scalar::Float64) return to_double(number);
   if (scalar == Scalar::Bool) return to_double(number) != 0;
@@ -105,6 +108,11 @@ Object construct(const TypeObject& callee, const Arguments& arguments, const Nod
   if (!callee.type.is(TypeKind::Scalar)) refuse_evaluation(at);
   const Object& argument = only_argument(arguments, at);
   if (callee.is_python_builtin) return convert_with_python(callee.type.scalar(), argument, at);
+  if (const Constant* given = argument.as<Constant>(); given != nullptr && given->origin == Origin::Numpy &&
+                                                       given->type == Scalar::Float32 &&
+                                                       callee.type == Scalar::Float32) {
+    return Constant{callee.type, given->value, Origin::WarpScalar, true};
+  }
   const ir::Number& number = plain_number(argument, at);
   if (std::holds_alternative<bool>(number) && callee.type != Scalar::Bool) refuse_evaluation(at);
   return Constant{callee.type, number, Origin::WarpScalar};
@@ -129,6 +137,7 @@ Type composite_type(std::string_view maker, const Arguments& arguments, const No
   }
   if (maker == "vector") return Type::vector(dimension(*bound->front(), at), element.scalar());
   if (!sized && !is_float(element.scalar())) refuse_evaluation(at);
+  if (!sized) check_rotation_dtype(*bound->back(), at);
   if (!sized) return maker == "quaternion" ? Type::quaternion(element.scalar()) : Type::transform(element.scalar());
   const auto shape = items_of(*bound->front());
   if (!shape || shape->size() != 2) refuse_evaluation(at);

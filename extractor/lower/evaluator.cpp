@@ -54,6 +54,22 @@ Type as_type(const Object& object, const Node& at) {
   refuse(reason::kUnsupportedFeature, at, "kgen does not know this as a Warp type");
 }
 
+void check_parameter_type(const Type& type, const Node& at) {
+  const Type& held = type.is(TypeKind::Array) ? type.element() : type;
+  if (held.is(TypeKind::Tuple)) refuse(reason::kUnsupportedFeature, at, "kgen does not support tuple parameters");
+  if (held.is_opaque("Mesh") || held.is_opaque("slice") ||
+      (held.is(TypeKind::Opaque) && held.opaque_name().ends_with("Tiled"))) {
+    refuse(reason::kTypeError, at, fmt::format("Warp cannot take a {} as a parameter", python_name(type)));
+  }
+}
+
+void check_rotation_dtype(const Object& dtype, const Node& at) {
+  if (dtype.as<TypeObject>() != nullptr && dtype.as<TypeObject>()->is_python_builtin) {
+    refuse(reason::kUnsupportedFeature, at,
+           "kgen does not support dtype=float for a quaternion or transform; write wp.float32");
+  }
+}
+
 std::optional<int> static_length(const Type& type) {
   if (type.is(TypeKind::Tuple)) return static_cast<int>(type.members().size());
   if (type.is(TypeKind::Tile)) return type.tile().shape[0];
@@ -192,6 +208,11 @@ Evaluator::Arguments Evaluator::arguments_of(const Node& call) const {
   for (const Node* argument : call.children.subspan(1)) {
     if (argument->is(Kind::Keyword)) {
       arguments.keywords.emplace_back(argument->text, evaluate((*argument)[0]));
+    } else if (argument->is(Kind::Starred)) {
+      const Object packed = evaluate((*argument)[0]);
+      const auto* collection = packed.as<Collection>();
+      if (collection == nullptr || collection->kind == Kind::Dict) refuse_evaluation(*argument);
+      arguments.positional.insert(arguments.positional.end(), collection->items->begin(), collection->items->end());
     } else {
       arguments.positional.push_back(evaluate(*argument));
     }

@@ -78,6 +78,10 @@ std::optional<Object> type_attribute(const Type& type, std::string_view name);
 std::optional<int> static_length(const Type& type);
 Type as_type(const Object& object, const Node& at);
 bool is_true(const Object& object, const Node& at);
+// Warp hashes every signature, and has no code for some of its own types.
+void check_parameter_type(const Type& type, const Node& at);
+// Warp spells a quaternion or transform of Python's `float` in its own way, which spreads from variable to variable.
+void check_rotation_dtype(const Object& dtype, const Node& at);
 Object make_collection(Kind kind, std::vector<Object> items, const Node& at);
 
 // evaluate_operator.cpp

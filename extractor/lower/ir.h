@@ -28,6 +28,7 @@ struct Constant {
   Type type;
   std::variant<Number, std::string, std::vector<Number>> value;  // A scalar, a string or a composite.
   Origin origin = Origin::Python;
+  bool holds_numpy_float32 = false;  // Which prints with only the digits that a float32 needs.
 
   const Number* number() const { return std::get_if<Number>(&value); }
   const std::string* string() const { return std::get_if<std::string>(&value); }

@@ -47,7 +47,7 @@ Operand FunctionLowerer::attribute(const Node& node, Operand object) {
   if (type.is(TypeKind::Array) && node.text == "ptr" && type.array_kind() != ArrayKind::Indexed)
     return field_address(variable, "data", Scalar::UInt64);
   if (const Type* field = find_field(type, node.text)) return field_address(variable, node.text, *field);
-  fail(reason::kTypeError, fmt::format("a {} has no attribute `{}`", python_name(type), node.text));
+  fail(reason::kTypeError, fmt::format("{} has no attribute `{}`", python_name(type), node.text));
 }
 
 Variable* FunctionLowerer::field_address(Variable* object, std::string_view field, const Type& type) {
@@ -67,7 +67,7 @@ Variable* FunctionLowerer::field_address(Variable* object, std::string_view fiel
 Variable* FunctionLowerer::component_index(const Type& type, std::string_view letter) {
   const std::size_t index = std::string_view("xyzw").substr(0, type.rows()).find(letter);
   if (letter.size() != 1 || index == std::string_view::npos)
-    fail(reason::kTypeError, fmt::format("a {} has no attribute `{}`", python_name(type), letter));
+    fail(reason::kTypeError, fmt::format("{} has no attribute `{}`", python_name(type), letter));
   return new_constant(python_int(static_cast<long>(index)));
 }
 
@@ -106,7 +106,7 @@ FunctionLowerer::Subscripted FunctionLowerer::subscripted(const Node& node) {
   }
   if (rank == 0 || access.indices.size() <= rank) return access;
   if (!splits_evenly)
-    fail(reason::kTypeError, fmt::format("too many indices for a {}", python_name(access.target->type)));
+    fail(reason::kTypeError, fmt::format("too many indices for {}", python_name(access.target->type)));
   const std::vector<const Node*> rest(access.indices.begin() + static_cast<long>(rank), access.indices.end());
   access.indices.resize(rank);
   Variable* element = index_into(access.target, indices_of(access));
@@ -181,7 +181,7 @@ Type FunctionLowerer::part_type(const Type& whole, const Operands& indices,
                                 std::vector<ir::TemplateArgument>& slice_shape) {
   const std::size_t rank = whole.is(TypeKind::Matrix) ? 2 : 1;
   if (!whole.is_composite() || indices.empty() || indices.size() > rank)
-    fail(reason::kTypeError, fmt::format("a {} cannot be indexed in this way", python_name(whole)));
+    fail(reason::kTypeError, fmt::format("{} cannot be indexed in this way", python_name(whole)));
   std::vector<int> shape;
   for (const Operand& index : indices) {
     if (is_integer_index(index)) continue;

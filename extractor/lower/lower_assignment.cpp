@@ -92,8 +92,8 @@ void FunctionLowerer::check_rebinding(std::string_view name, const Variable& val
     fail(reason::kTypeError,
          fmt::format("Warp cannot rebind `{}`, which was unpacked from memory or names a function", name));
   if (!same_for_warp(erased(before->type), erased(value.type))) {
-    fail(reason::kTypeError,
-         fmt::format("`{}` is a {} and cannot become a {}", name, python_name(before->type), python_name(value.type)));
+    fail(reason::kTypeError, fmt::format("`{}` has type {} and cannot become {}", name, python_name(before->type),
+                                         python_name(value.type)));
   }
 }
 
@@ -197,7 +197,7 @@ Variable* FunctionLowerer::component_address(Variable* pointer, const Operands& 
 void FunctionLowerer::store_through(Variable* pointer, Operand stored) {
   if (!same_for_warp(pointer->type, as_value(stored)->type)) {
     fail(reason::kTypeError,
-         fmt::format("a {} cannot be stored in a {}", python_name(stored.variable->type), python_name(pointer->type)));
+         fmt::format("{} cannot be stored in {}", python_name(stored.variable->type), python_name(pointer->type)));
   }
   ++memory_writes_;
   emit_call({"store"}, std::span<const Type>(), {pointer, stored}, true);
@@ -214,7 +214,7 @@ void FunctionLowerer::modify_in_place(std::string_view builtin, Variable* target
   if (part != as_value(operand)->type || (is_bitwise && !is_integer(type.scalar())) ||
       (type.scalar() == Scalar::Bool && !takes_bool)) {
     fail(reason::kTypeError,
-         fmt::format("this part of a {} cannot take a {}", python_name(type), python_name(operand.variable->type)));
+         fmt::format("this part of {} cannot take {}", python_name(type), python_name(operand.variable->type)));
   }
   if (type.is(TypeKind::Matrix) && builtin != "assign_inplace") call.template_arguments.clear();
   emit_call(std::move(call), std::span<const Type>(), joined(target, indices, operand));
@@ -253,7 +253,7 @@ void FunctionLowerer::store_attribute(const Node& target, Variable* object, Oper
   const Variable* source = copy_if_pointer(as_value(stored));
   if (!same_for_warp(*field, source->type))
     fail(reason::kTypeError,
-         fmt::format("`{}` is a {}, not a {}", target.text, python_name(*field), python_name(source->type)));
+         fmt::format("`{}` has type {}, not {}", target.text, python_name(*field), python_name(source->type)));
   emit(ir::Move{&function_->members.emplace_back(Variable{.type = *field, .name = target.text, .owner = object}),
                 source});
 }

@@ -133,7 +133,7 @@ Variable* FunctionLowerer::compare(const Node& node) {
     const bool both_scalars = operand.type.is(TypeKind::Scalar) && operands[0]->type.is(TypeKind::Scalar);
     if (!both_scalars && (!operand.type.is_composite() || operand.type != operands[0]->type ||
                           comparison.operators[0] < Operator::Equal)) {
-      fail(reason::kTypeError, fmt::format("a {} cannot be compared in this way", python_name(operand.type)));
+      fail(reason::kTypeError, fmt::format("{} cannot be compared in this way", python_name(operand.type)));
     }
     comparison.operands.push_back(load(operands[index]));
   }

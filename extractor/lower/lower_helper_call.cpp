@@ -70,6 +70,7 @@ Definition* FunctionLowerer::select_helper(Overloads& overloads, const Arguments
     if (generic->snippets) fail(reason::kUnsupportedFeature, "kgen does not support generic native snippets");
     Definition& instance = context_.program.definitions.emplace_back(*generic);
     for (std::size_t index = 0; index < types->size(); ++index) instance.parameters[index].type = (*types)[index];
+    for (const Type& type : *types) check_parameter_type(type, *at_);
     instance.declared_result.reset();
     instance.is_instance = true;
     fold_static_calls(instance, globals_, context_.tree);

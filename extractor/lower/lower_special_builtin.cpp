@@ -58,6 +58,10 @@ std::optional<Operand> FunctionLowerer::call_special(std::string_view name, cons
 
   if (arguments.expected_results > 0) fail_overload(name, arguments);
   if (name.find("tile") != std::string_view::npos) return call_tile_builtin(name, arguments);
+  if (name.starts_with("quat") || name.starts_with("transform")) {
+    const Operand* dtype = name.ends_with("identity") ? arguments.find(0, "dtype") : arguments.keyword("dtype");
+    if (dtype != nullptr && dtype->object != nullptr) check_rotation_dtype(*dtype->object, *at_);
+  }
   if (name == "vector") return construct_vector_or_matrix(TypeKind::Vector, arguments);
   if (name == "matrix") return construct_vector_or_matrix(TypeKind::Matrix, arguments);
   if (name == "quaternion") return construct_quaternion(arguments);
@@ -79,7 +83,7 @@ std::optional<Operand> FunctionLowerer::widen_literal(Scalar wide, const Argumen
   Variable* variable = operand != nullptr ? operand->variable : nullptr;
   if (variable == nullptr || !variable->constant || variable->constant->number() == nullptr) return std::nullopt;
   const ir::Number number = *variable->constant->number();
-  if (std::isnan(to_double(number)) ||
+  if (variable->constant->holds_numpy_float32 || std::isnan(to_double(number)) ||
       (variable->type == Scalar::Bool && variable->constant->origin != Constant::Origin::Python))
     return std::nullopt;
   if (variable->type == Scalar::Bool)
@@ -146,9 +150,9 @@ Operands FunctionLowerer::converted_components(const Operands& parts, Scalar sca
     const Constant* constant = part.variable != nullptr ? part.constant() : nullptr;
     if (constant == nullptr || constant->number() == nullptr || constant->type == Scalar::Bool) {
       fail(reason::kTypeError,
-           fmt::format("a component must be a {}, not a {}", python_name(scalar), python_name(*part.type())));
+           fmt::format("a component must have type {}, not {}", python_name(scalar), python_name(*part.type())));
     }
-    part = hold(Constant{scalar, constant->value, Constant::Origin::WarpScalar});
+    part = hold(Constant{scalar, constant->value, Constant::Origin::WarpScalar, constant->holds_numpy_float32});
   }
   return converted;
 }

@@ -148,10 +148,14 @@ class ProgramReader {
   }
 
   void read_function(const Node& node, const Scope& scope) {
-    if (node.decorators.size() != 1)
+    const bool is_static_method =
+        !scope.prefix.empty() && node.decorators.size() == 2 && node.decorators[0]->is_name("staticmethod");
+    if (node.decorators.size() != 1 && !is_static_method)
       refuse(reason::kNeedsInterpreter, node,
              fmt::format("`{}` is a Python function, not a plain @wp.func", node.text));
-    const Node& decorator = *node.decorators[0];
+    const Node& decorator = *node.decorators.back();
+    if (is_static_method && (scope.names.contains(node.text) || syntax::decorator_name(decorator).text != "func"))
+      refuse_evaluation(node);
     const Object role = evaluator(scope).evaluate(syntax::decorator_name(decorator));
     const auto options = decorator.is(Kind::Call) ? evaluator(scope).arguments_of(decorator) : Evaluator::Arguments();
     Definition& definition = read_signature(node, scope);
@@ -186,8 +190,7 @@ class ProgramReader {
                repeated ? "duplicate parameter" : "a parameter without a default follows one with a default");
       }
       const Type type = annotations.annotation(*parameter->annotation);
-      if (type.is(TypeKind::Tuple))
-        refuse(reason::kUnsupportedFeature, *parameter, "kgen does not support tuple parameters");
+      check_parameter_type(type, *parameter);
       definition.parameters.push_back({std::string(parameter->text), type});
       definition.defaults.push_back(parameter->children.empty() ? std::nullopt
                                                                 : std::optional(read_default((*parameter)[0], scope)));
@@ -267,6 +270,15 @@ class ProgramReader {
     if ((is_flag || base.is_library("enum.IntEnum")) && (decorator.is_none() || decorator.is_library("enum.unique"))) {
       return read_enum(node, scope, is_flag ? Constant::Origin::IntFlag : Constant::Origin::IntEnum);
     }
+    if (base.as<TypeObject>() != nullptr && base.as<TypeObject>()->type.is_composite() && decorator.is_none()) {
+      // A named vector or matrix type. A member could change how it behaves.
+      for (const Node* statement : node.body) {
+        if (!is_inert(*statement))
+          refuse(reason::kUnsupportedFeature, *statement, "kgen does not support members in a vector or matrix class");
+      }
+      scope.names[node.text] = base;
+      return;
+    }
     if (!base.is_none() && !base.is_library("builtins.object")) refuse_evaluation(node[0]);
     if (decorator.is_library("warp.struct")) return read_struct(node, scope);
     if (!decorator.is_none()) refuse_evaluation(*node.decorators[0]);
@@ -296,6 +308,10 @@ class ProgramReader {
     bool in_order = true;  // Python versions disagree on auto() after members that are out of order.
     for (const Node* statement : node.body) {
       if (is_inert(*statement)) continue;
+      if (statement->is(Kind::Function) && statement->decorators.size() == 2) {
+        read_function(*statement, {*members, native_identifier(scope, node.text) + "__"});
+        continue;
+      }
       const bool assigns =
           (statement->is(Kind::Assign) || statement->is(Kind::Annotated)) && statement->children.size() == 2;
       const std::string_view name = assigns && (*statement)[0].is(Kind::Name) ? (*statement)[0].text : "_";
@@ -312,7 +328,9 @@ class ProgramReader {
       if (in_order) highest = static_cast<int>(integer);
       (*members)[name] = python_constant(integer);
     }
-    for (auto& [name, member] : *members) std::get<Constant>(member).origin = origin;
+    for (auto& [name, member] : *members) {
+      if (auto* constant = std::get_if<Constant>(&member)) constant->origin = origin;
+    }
     scope.names[node.text] = Class{members};
   }
 

@@ -27,7 +27,7 @@ std::string hash_code(const Type& type, const Node& at) {
     default:
       if (type.is(TypeKind::Opaque) && type.opaque_name().starts_with("Texture"))
         return fmt::format("t{}", type.opaque_name()[7]);
-      refuse(reason::kTypeError, at, fmt::format("a struct cannot hold a {}", python_name(type)));
+      refuse(reason::kTypeError, at, fmt::format("a struct cannot hold {}", python_name(type)));
   }
 }
 

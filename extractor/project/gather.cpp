@@ -201,7 +201,7 @@ class Gatherer {
     }
     const Node& statement = entity.statement();
     if (rest.empty()) return;
-    if (statement.is(Kind::Class) && class_form(statement) == ClassForm::Group) {
+    if (statement.is(Kind::Class) && class_form(statement) != ClassForm::Struct) {
       Scope& members = *scope.module->class_scopes.at(&statement);
       if (!members.bindings.contains(rest[0])) {
         throw ProjectRefusal(reason::kNeedsInterpreter,

@@ -33,12 +33,19 @@ Position GatheredSource::position_of(SourceLocation location) const {
 
 ClassForm class_form(const Node& definition) {
   if (has_decorator(definition, "struct")) return ClassForm::Struct;
+  const auto is_composite = [](const Node* base) {
+    const std::string_view name = syntax::decorator_name(*base).text;
+    return name.starts_with("vec") || name.starts_with("mat") || name.starts_with("quat") ||
+           name.starts_with("transform") || name.starts_with("spatial_");
+  };
+  if (std::ranges::any_of(definition.children, is_composite)) return ClassForm::Subtype;
   const auto is_enum = [](const Node* base) { return base->text.ends_with("Enum") || base->text.ends_with("Flag"); };
   return std::ranges::any_of(definition.children, is_enum) ? ClassForm::Enum : ClassForm::Group;
 }
 
 bool is_essential(ClassForm form, const Node& member) {
   if (form == ClassForm::Group || is_docstring(member)) return false;
+  if (form == ClassForm::Subtype) return member.text.starts_with("__") || member.source.starts_with("_");
   if (member.is(Kind::Function))
     return form == ClassForm::Enum && (member.text == "__new__" || member.text == "_generate_next_value_");
   return form == ClassForm::Struct || !member.is(Kind::Annotated) || member.children.size() > 1;

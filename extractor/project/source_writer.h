@@ -20,7 +20,8 @@ struct GatheredSource {
 enum class ClassForm : std::uint8_t {
   Struct,
   Enum,
-  Group,  // Any other class, of which only the members in use are kept.
+  Subtype,  // A name for a vector or matrix type.
+  Group,    // Any other class, of which only the members in use are kept.
 };
 
 ClassForm class_form(const Node& definition);

@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Compare extracted records with what Warp prints for each kernel imported from its own package.
+
+This imports the package, so pass trusted code only. Line numbers, paths and helper suffixes are ignored.
+"""
+
+import argparse
+import difflib
+import importlib
+import re
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import real_warp
+import warp as wp
+from dataset import Record, sample_records
+from warp._src import codegen, context
+
+
+def comparable(text: str) -> str:
+    text = re.sub(r" *<L \d+>|(?<=^// ).*\.py:\d+$", "", text, flags=re.MULTILINE)
+    return re.sub(r"(?<=\w)_\d+\(", "(", text)
+
+
+def imported_text(record: Record) -> tuple[str, str] | None:
+    """Warp's (support, forward) for the kernel alone; None for one that is not an attribute of its module."""
+    metadata = record["metadata"]
+    module = importlib.import_module(metadata["file"].removesuffix(".py").removesuffix("/__init__").replace("/", "."))
+    name = metadata["kernel_name"]
+    if not isinstance(getattr(module, name, None), wp.Kernel):
+        return None
+    kernel = real_warp.find_kernel(module, name)
+    kernel.adj.lineno = None
+    options = kernel.module.resolve_options(wp.config, block_dim=1)
+    context.ModuleHasher([kernel], options)
+    builder = context.ModuleBuilder(kernel.module, options, SimpleNamespace(get_unique_kernels=lambda: [kernel]))
+    text = builder.codegen("cpu").split(codegen.codegen_cast_macros, 1)[1]
+    for helper in builder.functions:
+        helper.adj.lineno = None  # or its next build would not quote its first line again
+    support, forward = real_warp.split_forward(text, name, "cpu")
+    return support, forward
+
+
+def difference(record: Record) -> str | None:
+    """Empty if the texts agree, and None if there is nothing to compare."""
+    expected = imported_text(record)
+    if expected is None:
+        return None
+    ours = comparable(record["cpp_support"] + "\n" + record["cpp_forward"])
+    lines = difflib.unified_diff(comparable("\n".join(expected)).split("\n"), ours.split("\n"), "warp", "kgen", n=1)
+    return "\n".join(list(lines)[:14])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path)
+    parser.add_argument("folder", help="the folder that holds the package that was extracted")
+    parser.add_argument("-n", type=int, default=200, help="records to compare")
+    args = parser.parse_args()
+    sys.path.insert(0, args.folder)
+    agreed = compared = skipped = 0
+    for record in sample_records(args.dataset, args.n):
+        try:
+            fault = difference(record)
+        except ImportError:
+            fault = None
+        skipped += fault is None
+        compared += fault is not None
+        agreed += fault == ""
+        if fault:
+            print(f"--- {record['metadata']['file']} {record['metadata']['kernel_name']}\n{fault}")
+    print(f"{agreed} of {compared} agree with Warp; {skipped} could not be imported")
+    return int(compared == 0 or agreed != compared)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,9 @@
+import warp as wp
+
+
+@wp.kernel
+def split_offset(offset: int, width: int, res: wp.array[float]):
+    res[0] = float(offset // width)  # warns: truncating_division
+    res[1] = float(offset % width)
+    res[2] = float(offset) // float(width)
+    res[3] = float(offset / width)  # warns: integer_division

@@ -1,0 +1,2 @@
+from .core.types import Shape as ShapeKind
+from .core import geometry
