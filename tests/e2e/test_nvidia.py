@@ -1,0 +1,94 @@
+"""The NVIDIA fields. Tests that need NVIDIA's tools are skipped without the CUDA toolkit."""
+
+import json
+import os
+import subprocess
+
+import nvidia_tools
+import pytest
+from dataset import read_records
+
+needs_ptxas = pytest.mark.skipif(not nvidia_tools.find_ptxas(), reason="ptxas (CUDA toolkit) is not installed")
+needs_linker = pytest.mark.skipif(
+    not (nvidia_tools.load_library("nvrtc") and nvidia_tools.load_library("nvJitLink")),
+    reason="NVRTC and nvJitLink (CUDA toolkit) are not installed",
+)
+SETTINGS = ("--emit", "cuda,nvvm,ptx", "--verify", "compile")
+
+
+@pytest.fixture(scope="module")
+def datasets(kgen, tmp_path_factory):
+    made = {}
+    for name, count, categories in [
+        ("mixed", 11, ()),
+        ("atomic", 6, ("-c", "atomic")),
+        ("tiles", 6, ("-c", "cooperative")),
+    ]:
+        folder = tmp_path_factory.mktemp(name)
+        kgen("batch", "-n", count, "-j", 1, "--checkpoint", folder, *categories, *SETTINGS)
+        made[name] = list(read_records(folder))
+        assert len(made[name]) == count
+    return made
+
+
+@pytest.fixture(scope="module")
+def records(datasets):
+    return [record for dataset in datasets.values() for record in dataset]
+
+
+def test_nvvm_ir_passes_the_verifier_and_holds_one_kernel(records):
+    for record in records:
+        subprocess.run(["opt-22", "-passes=verify", "-disable-output"], input=record["nvvm_ir"], text=True, check=True)
+        assert record["nvvm_ir"].count(" ptx_kernel ") == 1
+        assert f"ptx_kernel void @{nvidia_tools.entry_name(record)}(" in record["nvvm_ir"]
+
+
+def test_atomic_and_cooperative_kernels_have_their_instructions(datasets):
+    for record in datasets["atomic"] + datasets["tiles"]:
+        assert nvidia_tools.instruction_problem(record, "sm_80") is None
+        assert nvidia_tools.instruction_problem(record | {"ptx": "ld.global; st.global;"}, "sm_80")
+
+
+def test_a_kernel_compiled_alone_has_the_same_code(kgen, datasets):
+    for record in datasets["tiles"][-2:]:
+        alone = kgen("sample", "--json", "--index", record["metadata"]["index"], "-c", "cooperative", *SETTINGS)
+        assert json.loads(alone.stdout) == record
+
+
+@needs_ptxas
+def test_ptxas_assembles_every_record(records):
+    assert [nvidia_tools.assembly_problem(record, "sm_80") for record in records] == [None] * len(records)
+    assert nvidia_tools.assembly_problem(records[0] | {"ptx": records[0]["ptx"].replace("ret;", "nope;")}, "sm_80")
+
+
+@needs_ptxas
+def test_another_architecture_assembles(kgen):
+    record = json.loads(kgen("sample", "--json", "--arch", "sm_90", *SETTINGS).stdout)
+    assert ".target sm_90\n" in record["ptx"]
+    assert nvidia_tools.assembly_problem(record, "sm_90") is None
+
+
+@needs_linker
+@pytest.mark.parametrize("category", ["math", "cooperative"])
+def test_lto_ir_links_and_is_the_same_each_time(kgen, tmp_path, category):
+    settings = ("--emit", "lto", "--verify", "compile", "-c", category)
+    kgen("batch", "-n", 2, "-j", 1, "--checkpoint", tmp_path, *settings)
+    first, second = sorted(read_records(tmp_path), key=lambda record: record["metadata"]["index"])
+    assert nvidia_tools.link_problem(first, "sm_80") is None
+    assert nvidia_tools.link_problem(first | {"lto_ir": second["lto_ir"][:400]}, "sm_80")
+    assert json.loads(kgen("sample", "--json", "--index", second["metadata"]["index"], *settings).stdout) == second
+
+
+@pytest.mark.parametrize(
+    ("settings", "variable", "status", "message"),
+    [
+        (("--emit", "ptx", "--arch", "sm_81"), None, 2, "sm_80, sm_86"),
+        (("--emit", "ptx"), "KGEN_LIBDEVICE", 1, "KGEN_LIBDEVICE"),
+        (("--emit", "lto"), "KGEN_NVRTC", 1, "Install the CUDA toolkit"),
+    ],
+)
+def test_a_target_that_cannot_work_fails_before_any_work(kgen, tmp_path, settings, variable, status, message):
+    environment = dict(os.environ) | ({variable: str(tmp_path / "absent")} if variable else {})
+    result = kgen("batch", "-n", 1, "--checkpoint", tmp_path / "out", *settings, status=status, env=environment)
+    assert message in result.stderr
+    assert not (tmp_path / "out").exists()
