@@ -48,7 +48,7 @@ void add_row_options(CLI::App& command, exporting::RowOptions& rows) {
 void add_filter_options(CLI::App& command, exporting::FilterOptions& filter) {
   command.option_defaults()->group("Filters");
   const auto add_names = [&](const char* flag, std::vector<std::string>& names, const char* help) {
-    command.add_option(flag, names, help)->type_name("NAME,...")->delimiter(',')->allow_extra_args(false);
+    command.add_option(flag, names, help)->option_text("NAME,...")->delimiter(',')->allow_extra_args(false);
   };
   add_names("-c,--categories", filter.categories, "Only kernels of these categories");
   add_names("--without-categories", filter.without_categories, "No kernels of these categories");

@@ -48,6 +48,8 @@ std::uint64_t ExportResult::rows(Split split) const {
 }
 
 // No text of the user's goes into the card: export.json holds that.
+// The library caches by the folder's last name and the card's header, not by the data. Without the checksum there it
+// would serve the rows of an earlier export.
 std::string export_card(const ExportOptions& options, const ExportResult& result) {
   std::string data_files;
   std::string counts;
@@ -61,14 +63,16 @@ std::string export_card(const ExportOptions& options, const ExportResult& result
   return fmt::format(
       "---\npretty_name: Warp kernels from {from} to {to}\ntask_categories:\n- text-generation\n"
       "tags:\n- code\n- compilers\n- nvidia-warp\n- trl\n"
-      "configs:\n- config_name: default\n  data_files:\n{data_files}dataset_info:\n  features:\n{features}---\n\n"
+      "configs:\n- config_name: default\n  description: rows {checksum:016x}\n"
+      "  data_files:\n{data_files}dataset_info:\n  features:\n{features}---\n\n"
       "# Warp kernels from {from} to {to}\n\n"
       "Rows for TRL in the `{form}` form, exported by kgen {version}. Each `id` is that of a record in the source "
       "dataset, against which `kgen eval` scores completions. `{description}` has the source, the filters and the "
       "prompt's template.\n\n| split | rows |\n| --- | ---: |\n{counts}",
       fmt::arg("from", rows.from), fmt::arg("to", rows.to), fmt::arg("data_files", data_files),
       fmt::arg("features", features_yaml(rows.form)), fmt::arg("form", name_of(rows.form)),
-      fmt::arg("version", kgen_version()), fmt::arg("description", kExportFile), fmt::arg("counts", counts));
+      fmt::arg("version", kgen_version()), fmt::arg("description", kExportFile), fmt::arg("counts", counts),
+      fmt::arg("checksum", result.checksum));
 }
 
 std::string export_json(const ExportOptions& options, const ExportResult& result) {

@@ -10,6 +10,7 @@
 #include "dataset_tools/export/rows.h"
 #include "dataset_tools/export/staging.h"
 #include "dataset_tools/scan.h"
+#include "support/hash.h"
 
 namespace kgen::exporting {
 namespace {
@@ -18,8 +19,9 @@ namespace fs = std::filesystem;
 
 // Rows among the records would be read as records, by this export or by the next command.
 void require_output_outside_records(const ExportOptions& options) {
+  if (!fs::is_directory(options.path)) return;
   const fs::path data = fs::path(options.path) / "data";
-  const fs::path records = fs::weakly_canonical(fs::is_directory(data) ? data : fs::path(options.path));
+  const fs::path records = fs::canonical(fs::is_directory(data) ? data : fs::path(options.path));
   const fs::path output = fs::weakly_canonical(fs::current_path() / options.output);
   if (std::ranges::mismatch(records, output).in1 == records.end()) {
     throw UsageError(
@@ -78,7 +80,9 @@ class Export {
         return;
       }
       if (metadata.origin && !metadata.origin->license.empty()) result_.licenses.insert(metadata.origin->license);
-      writers_[static_cast<int>(split_for(scanned))].add(line);
+      const Split split = split_for(scanned);
+      writers_[static_cast<int>(split)].add(line);
+      result_.checksum = hash64(line, result_.checksum + static_cast<int>(split));
     };
   }
 

@@ -7,6 +7,7 @@
 #include "dataset_tools/export/cleaning.h"
 #include "schemas/targets.h"
 #include "support/error.h"
+#include "support/utf8.h"
 
 namespace kgen::exporting {
 namespace {
@@ -79,6 +80,14 @@ StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning
     for (std::string* part : {&text.support, &text.code}) *part = without_struct_hashes(std::move(*part), names);
   }
   return text;
+}
+
+bool is_exported_completion(const Stage& stage, const Record& record, std::string_view text) {
+  for (const Cleaning cleaning : {Cleaning{false, false}, {false, true}, {true, false}, {true, true}}) {
+    const StageText exported = stage_text(stage, record, cleaning);
+    if (python_strip(exported.code) == text || python_strip(exported.whole()) == text) return true;
+  }
+  return false;
 }
 
 }  // namespace kgen::exporting

@@ -43,4 +43,7 @@ struct StageText {
 // Throws UsageError if the record lacks the stage.
 StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning);
 
+// Whether the text, without white space at its ends, is a completion that some export gives for the record.
+bool is_exported_completion(const Stage& stage, const Record& record, std::string_view text);
+
 }  // namespace kgen::exporting

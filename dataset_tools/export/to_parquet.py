@@ -15,16 +15,22 @@ def main() -> None:
     import json
 
     import pyarrow
-    from pyarrow import parquet
+    import pyarrow.json
+    import pyarrow.parquet
 
     if len(sys.argv) == 1:
         return
+    text = pyarrow.string()
+    messages = pyarrow.list_(pyarrow.struct([("role", text), ("content", text)]))
     with open(sys.argv[1], "rb") as source, open(sys.argv[2], "wb") as target:
-        schema = pyarrow.Table.from_pylist([json.loads(source.readline())]).schema
+        first = json.loads(source.readline())
+        schema = pyarrow.schema([(key, text if isinstance(value, str) else messages) for key, value in first.items()])
+        parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
         source.seek(0)
-        with parquet.ParquetWriter(target, schema, compression="zstd") as writer:
-            while lines := source.readlines(ROW_GROUP_BYTES):
-                writer.write_table(pyarrow.Table.from_pylist([json.loads(line) for line in lines], schema))
+        with pyarrow.parquet.ParquetWriter(target, schema, compression="zstd") as writer:
+            while lines := source.read(ROW_GROUP_BYTES) + source.readline():
+                reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines))
+                writer.write_table(pyarrow.json.read_json(pyarrow.BufferReader(lines), reading, parsing))
 
 
 if __name__ == "__main__":

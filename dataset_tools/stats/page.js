@@ -103,7 +103,7 @@ function showLinesAndBuiltins() {
 }
 
 function showSizes(chosen) {
-  fill("size-chart", muted(`Records by the size of ${chosen}. Choose another field below.`),
+  fill("size-chart", muted(`Records by the size of ${chosen}, on a log scale. Choose another field below.`),
     histogram(stats.field_bytes[chosen].histogram, size));
   fillTable("sizes", ["", "median", "90%", "99%", "largest", "total"], Object.entries(stats.field_bytes).map(
     ([name, bytes]) => [make("button", { onclick: () => showSizes(name), ariaPressed: name === chosen }, name),
