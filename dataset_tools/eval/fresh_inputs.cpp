@@ -98,6 +98,7 @@ void vary_integers(std::vector<double>& values, Scalar scalar, const Observed& s
 std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Launch> models, int count,
                                   RandomStream& random) {
   std::vector<Observed> seen;
+  seen.reserve(layout.fields.size());
   for (std::size_t index = 0; index < layout.fields.size(); ++index) seen.push_back(observe(models, index));
   std::vector<Launch> launches;
   for (int number = 0; number < count; ++number) {

@@ -160,6 +160,7 @@ void Judge::prepare_tests(const Record& record) {
   if (record.llvm_ir) {
     // Where the optimised code parts from the unoptimised, the input has met undefined behaviour and proves nothing.
     std::vector<Launch> launches;
+    launches.reserve(fresh.size());
     for (const Example& example : fresh) launches.push_back(example.launch);
     const std::vector<Example> optimised = keep_sound({.language = Language::Llvm, .text = *record.llvm_ir}, launches);
     std::erase_if(fresh, [&](const Example& example) {
