@@ -6,6 +6,7 @@
 //   K M N  a size             T  any type; T<S> is a scalar or composite of the scalar S
 //   B  any scalar             S  any but bool          F  a float          I  an integer      Z  an integer or bool
 //   W  32 or 64 bits wide     A  W or float16          X  an integer of 32 or 64 bits
+//   V  W but not uint64       G  float32 or float64    texel  as T, for float, vec2 and vec4
 // A parameter named dtype takes a type, which becomes a template argument.
 // `index` is any integer and `any` is any type, each time afresh. indexable<RANK,T> includes indexed arrays.
 
@@ -327,16 +328,23 @@ constexpr BuiltinRow kRows[] = {
 
     // Volumes and textures
     {"_texture_sample",
-     "tex: Texture1D, u: f32, dtype: T<F>, lod: f32=-1.0 -> T | "
-     "tex: Texture2D, uv: vec<2,f32>, dtype: T<F>, lod: f32=-1.0 -> T | "
-     "tex: Texture2D, u: f32, v: f32, dtype: T<F>, lod: f32=-1.0 -> T | "
-     "tex: Texture3D, uvw: vec3, dtype: T<F>, lod: f32=-1.0 -> T | "
-     "tex: Texture3D, u: f32, v: f32, w: f32, dtype: T<F>, lod: f32=-1.0 -> T"},
-    {"_volume_sample", "id: u64, uvw: vec3, sampling_mode: i32, dtype: T<W> -> T"},
+     "tex: Texture1D, u: f32, dtype: texel, lod: f32=-1.0 -> T | "
+     "tex: Texture2D, uv: vec<2,f32>, dtype: texel, lod: f32=-1.0 -> T | "
+     "tex: Texture2D, u: f32, v: f32, dtype: texel, lod: f32=-1.0 -> T | "
+     "tex: Texture3D, uvw: vec3, dtype: texel, lod: f32=-1.0 -> T | "
+     "tex: Texture3D, u: f32, v: f32, w: f32, dtype: texel, lod: f32=-1.0 -> T"},
+    {"_volume_sample",
+     "id: u64, uvw: vec3, sampling_mode: i32, dtype: V -> V | "
+     "id: u64, uvw: vec3, sampling_mode: i32, dtype: vec<3,G> -> vec<3,G> | "
+     "id: u64, uvw: vec3, sampling_mode: i32, dtype: vec<4,G> -> vec<4,G>"},
     {"_volume_sample_grad",
-     "id: u64, uvw: vec3, sampling_mode: i32, grad: vec<3,W>, dtype: W -> W | "
-     "id: u64, uvw: vec3, sampling_mode: i32, grad: mat<N,3,F>, dtype: vec<N,F> -> vec<N,F>"},
-    {"_volume_lookup", "id: u64, i: i32, j: i32, k: i32, dtype: T<W> -> T"},
+     "id: u64, uvw: vec3, sampling_mode: i32, grad: vec<3,V>, dtype: V -> V | "
+     "id: u64, uvw: vec3, sampling_mode: i32, grad: mat<3,3,G>, dtype: vec<3,G> -> vec<3,G> | "
+     "id: u64, uvw: vec3, sampling_mode: i32, grad: mat<4,3,G>, dtype: vec<4,G> -> vec<4,G>"},
+    {"_volume_lookup",
+     "id: u64, i: i32, j: i32, k: i32, dtype: V -> V | "
+     "id: u64, i: i32, j: i32, k: i32, dtype: vec<3,G> -> vec<3,G> | "
+     "id: u64, i: i32, j: i32, k: i32, dtype: vec<4,G> -> vec<4,G>"},
     {"volume_sample_f", "id: u64, uvw: vec3, sampling_mode: i32 -> f32"},
     {"volume_lookup_f", "id: u64, i: i32, j: i32, k: i32 -> f32"},
     {"_volume_store_f", "id: u64, i: i32, j: i32, k: i32, value: f32 -> void"},
@@ -347,12 +355,20 @@ constexpr BuiltinRow kRows[] = {
     {"volume_lookup_i", "id: u64, i: i32, j: i32, k: i32 -> i32"},
     {"_volume_store_i", "id: u64, i: i32, j: i32, k: i32, value: i32 -> void"},
     {"volume_sample_grad_f", "id: u64, uvw: vec3, sampling_mode: i32, grad: vec3 -> f32"},
-    {"_volume_store", "id: u64, i: i32, j: i32, k: i32, value: T<W> -> void"},
-    {"_volume_sample_index", "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<T<W>>, background: T -> T"},
+    {"_volume_store",
+     "id: u64, i: i32, j: i32, k: i32, value: V -> void | "
+     "id: u64, i: i32, j: i32, k: i32, value: vec<3,G> -> void | "
+     "id: u64, i: i32, j: i32, k: i32, value: vec<4,G> -> void"},
+    {"_volume_sample_index",
+     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<V>, background: V -> V | "
+     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<vec<3,G>>, background: vec<3,G> -> vec<3,G> | "
+     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<vec<4,G>>, background: vec<4,G> -> vec<4,G>"},
     {"_volume_sample_grad_index",
-     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<W>, background: W, grad: vec<3,W> -> W | "
-     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<vec<N,W>>, background: vec<N,W>, grad: mat<N,3,W> -> "
-     "vec<N,W>"},
+     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<V>, background: V, grad: vec<3,V> -> V | "
+     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<vec<3,G>>, background: vec<3,G>, grad: mat<3,3,G> -> "
+     "vec<3,G> | "
+     "id: u64, uvw: vec3, sampling_mode: i32, voxel_data: array<vec<4,G>>, background: vec<4,G>, grad: mat<4,3,G> -> "
+     "vec<4,G>"},
     {"volume_lookup_index", "id: u64, i: i32, j: i32, k: i32 -> i32"},
     {"volume_voxel_count", "id: u64 -> i32"},
     {"volume_index_to_world", "id: u64, uvw: vec3 -> vec3 | id: u64, uvw: vec<3,f64> -> vec<3,f64>"},

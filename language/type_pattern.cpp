@@ -9,7 +9,14 @@ namespace kgen {
 namespace {
 
 constexpr std::string_view kSizeLetters = "KMN";
-constexpr std::string_view kScalarLetters = "ABFISWXZ";
+constexpr std::string_view kScalarLetters = "ABFGISVWXZ";
+
+constexpr char kTexel = 't';
+
+bool is_texel(const Type& type) {
+  return type == Scalar::Float32 || type == Type::vector(2, Scalar::Float32) ||
+         type == Type::vector(4, Scalar::Float32);
+}
 
 std::string_view take_word(std::string_view& text) {
   const std::string_view word = text.substr(0, text.find_first_of("<>,=| "));
@@ -39,6 +46,8 @@ bool letter_allows(char letter, Scalar scalar) {
     case 'F': return is_float(scalar);
     case 'I': return is_integer(scalar);
     case 'W': return wide;
+    case 'V': return wide && scalar != Scalar::UInt64;
+    case 'G': return wide && is_float(scalar);
     case 'A': return wide || scalar == Scalar::Float16;
     case 'X': return wide && is_integer(scalar);
     case 'Z': return !is_float(scalar);
@@ -69,6 +78,9 @@ TypePattern TypePattern::take(std::string_view& text) {
       pattern.type_ = Type::vector(3, Scalar::Float32);
     } else if (word == "any" || word == "index" || word == "T") {
       pattern.form_ = word == "any" ? Form::Anything : word == "index" ? Form::AnyInteger : Form::Whole;
+    } else if (word == "texel") {
+      pattern.form_ = Form::Whole;
+      pattern.letter_ = kTexel;
     } else if (word.size() == 1 && kScalarLetters.find(word[0]) != std::string_view::npos) {
       pattern.form_ = Form::ScalarLetter;
       pattern.letter_ = word[0];
@@ -115,6 +127,7 @@ bool TypePattern::match(const Type& type, PatternBindings& bindings) const {
     case Form::Anything: return true;
     case Form::AnyInteger: return type.is_integer_scalar();
     case Form::Whole:
+      if (letter_ == kTexel && !is_texel(type)) return false;
       if (letter_ != 0 && !(type.is_numeric() && match_scalar(type.scalar(), bindings))) return false;
       if (bindings.whole != nullptr) return same_for_warp(*bindings.whole, type);
       bindings.whole = &type;

@@ -43,7 +43,9 @@ std::optional<Operand> FunctionLowerer::call_special(std::string_view name, cons
   if (name == "uint64") return widen_literal(Scalar::UInt64, arguments);
   if (name == "len" && arguments.size() == 1 && given.size() == 1 && given[0].type() != nullptr &&
       !has_kind(given[0], TypeKind::Scalar)) {
-    if (const auto length = static_length(*given[0].type())) return new_constant(python_int(*length));
+    const bool holds_bools = given[0].type()->is_composite() && given[0].type()->scalar() == Scalar::Bool;
+    if (const auto length = static_length(*given[0].type()); length && !holds_bools)
+      return new_constant(python_int(*length));
   }
   if (name == "where" && given.size() == 3 && has_kind(given[1], TypeKind::Opaque) &&
       has_kind(given[2], TypeKind::Opaque)) {

@@ -38,6 +38,16 @@ struct Piece {
 
 bool is_python_function(const Node& node) { return node.is(Kind::Function) && node.decorators.empty(); }
 
+bool has_custom_derivative(const Scope& scope, std::string_view helper) {
+  return std::ranges::any_of(scope.module->decorated, [&](const Decorated& other) {
+    return other.scope == &scope && std::ranges::any_of(other.node->decorators, [&](const Node* decorator) {
+             const std::string_view role = syntax::decorator_name(*decorator).text;
+             return (role == "func_grad" || role == "func_replay") && decorator->children.size() == 2 &&
+                    (*decorator)[1].is_name(helper);
+           });
+  });
+}
+
 bool have_same_text(const Entity& left, const Entity& right) {
   const auto text = [](const Binding& binding) { return binding.statement->source; };
   return left.scope != nullptr && right.scope != nullptr && left.name == right.name &&
@@ -197,6 +207,13 @@ class Gatherer {
                              fmt::format("only Python can call `{}`, which is not a @wp.func", entity.name), use);
       }
       if (!visited_.insert(&statement).second) continue;
+      if (statement.is(Kind::Function) && has_custom_derivative(scope, entity.name)) {
+        throw ProjectRefusal(
+            reason::kUnsupportedFeature,
+            fmt::format("`{}` has a custom gradient or replay, which Warp prints too and kgen does not support",
+                        entity.name),
+            use);
+      }
       statement.is(Kind::Class) ? require_class(scope, statement, piece) : require_names(scope, statement, piece);
     }
     const Node& statement = entity.statement();

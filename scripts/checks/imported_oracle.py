@@ -24,9 +24,13 @@ def comparable(text: str) -> str:
 
 
 def imported_text(record: Record) -> tuple[str, str] | None:
-    """Warp's (support, forward) for the kernel alone; None for one that is not an attribute of its module."""
+    """Warp's (support, forward) for the kernel alone; None if importing its module does not give it."""
     metadata = record["metadata"]
-    module = importlib.import_module(metadata["file"].removesuffix(".py").removesuffix("/__init__").replace("/", "."))
+    dotted = metadata["file"].removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    try:
+        module = importlib.import_module(dotted)
+    except Exception:  # it may need a GPU, or a package that is not installed
+        return None
     name = metadata["kernel_name"]
     if not isinstance(getattr(module, name, None), wp.Kernel):
         return None
@@ -61,10 +65,7 @@ def main() -> int:
     sys.path.insert(0, args.folder)
     agreed = compared = skipped = 0
     for record in sample_records(args.dataset, args.n):
-        try:
-            fault = difference(record)
-        except ImportError:
-            fault = None
+        fault = difference(record)
         skipped += fault is None
         compared += fault is not None
         agreed += fault == ""

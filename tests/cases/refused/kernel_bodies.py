@@ -152,3 +152,13 @@ def case_25(n: int, out: wp.array[float]):
 @wp.kernel
 def case_26(n: int, out: wp.array[float]):
     out[0] = wp.static(sorted(SIZES)[0])  # refused: needs_interpreter
+
+
+@wp.kernel
+def case_27(volume: wp.uint64):
+    wp.volume_store(volume, 0, 0, 0, volume)  # refused by both: no_overload
+
+
+@wp.kernel
+def case_28(flags: wp.types.vector(2, bool), out: wp.array[int]):
+    out[0] = len(flags)  # refused by both: no_overload

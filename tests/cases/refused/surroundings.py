@@ -57,6 +57,21 @@ def recursive(out: wp.array[int]):
     out[0] = factorial(3)
 
 
+@wp.func
+def halved(x: float):
+    return 0.5 * x
+
+
+@wp.func_grad(halved)
+def halved_gradient(x: float, upstream: float):
+    wp.adjoint[x] += 0.5 * upstream
+
+
+@wp.kernel
+def custom_gradient(out: wp.array[float]):
+    out[0] = halved(out[0])  # refused: unsupported_feature
+
+
 @wp.kernel
 def leaky_snippet():
     reaches_outside()
