@@ -42,7 +42,7 @@ std::string goal_flag(Goal goal) {
   if (goal.bytes == 0) return fmt::format("-n {}", goal.records);
   // The fewest digits that give the same number of bytes.
   const double megabytes = static_cast<double>(goal.bytes) / kMegabyte;
-  for (double scale = 1; scale <= 1e7; scale *= 10) {
+  for (const double scale : {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}) {
     const double rounded = std::floor(megabytes * scale) / scale;
     if (rounded > 0 && goal_in_megabytes(rounded) == goal) return fmt::format("--target-mb {}", rounded);
   }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -24,7 +25,7 @@ double fraction_of(Goal goal, Amount amount) {
 }
 
 std::string clock_text(double seconds) {
-  const auto total = static_cast<std::uint64_t>(std::min(seconds, 1e12) + 0.5);
+  const auto total = std::llround(std::min(seconds, 1e12));
   if (total < 3600) return fmt::format("{}:{:02}", total / 60, total % 60);
   return fmt::format("{}:{:02}:{:02}", total / 3600, total / 60 % 60, total % 60);
 }

@@ -15,6 +15,7 @@ Settings settings_of(const Record& record) {
   if (!record.legacy) {
     apply_setting(settings, "opt", record.metadata.opt);
     apply_setting(settings, "arch", record.metadata.target);
+    check_nvidia_arch(settings.nvidia_arch);
   }
   return settings;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "schemas/manifest.h"
+#include "support/hash.h"
 
 namespace kgen {
 namespace {
@@ -47,10 +48,19 @@ std::string_view size_category(std::uint64_t records) {
   return kNames[std::min(step, std::size(kNames) - 1)];
 }
 
+// The library keys its cache on the folder's name and this header, and never looks at the data. Without this in the
+// header it would serve the old rows of an extended dataset, or those of another folder of the same name.
+std::string fingerprint(const Manifest& manifest) {
+  std::string files;
+  for (const DataFile& file : manifest.files) files += file.path + hex64(file.checksum);
+  return hex64(hash64(files));
+}
+
 // An empty split is left out: the library refuses a pattern that matches no file.
 std::string configs_yaml(const Manifest& manifest) {
   if (manifest.records() == 0) return "";
-  std::string yaml = "configs:\n- config_name: default\n  data_files:\n";
+  std::string yaml =
+      fmt::format("configs:\n- config_name: default\n  description: data {}\n  data_files:\n", fingerprint(manifest));
   for (const Split split : kSplits) {
     if (manifest.records(split) == 0) continue;
     yaml += fmt::format("  - split: {0}\n    path: data/{0}-*{1}\n", name_of(split),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <utility>
@@ -86,7 +87,7 @@ struct RecordReader::State {
   void read_block() {
     const std::size_t kept = unread.size();
     if (kept >= kLongestRecord) give_up(fmt::format("has a record of {} MB or more", kLongestRecord / kMegabyte));
-    std::char_traits<char>::move(buffer.data(), unread.data(), kept);
+    if (kept > 0) std::memmove(buffer.data(), unread.data(), unread.size());
     buffer.resize(std::max({buffer.size(), kBlockBytes, 2 * kept}));
     unread = {};
     File source = *std::exchange(file, std::nullopt);  // A file that fails is not tried again.

@@ -150,8 +150,9 @@ def test_a_dataset_of_the_first_format_opens_and_resumes(kgen, tmp_path, name):
 def test_hugging_face_loads_the_splits_that_have_records(kgen, tmp_path, layout):
     datasets = pytest.importorskip("datasets")
     options = ["--split", "2,0,1", "--format", layout, "--emit", "cpp,cuda", "--size", "small"]
-    kgen("batch", "-n", 12, *options, "--checkpoint", tmp_path / "kernels")
-    for streaming in (False, True):
+    # The second round must not get the first one's rows from the library's cache.
+    for count, streaming in [(12, False), (14, False), (14, True)]:
+        kgen("batch", "-n", count, *options, "--checkpoint", tmp_path / "kernels")
         loaded = datasets.load_dataset(
             str(tmp_path / "kernels"), streaming=streaming, cache_dir=str(tmp_path / "cache")
         )

@@ -46,3 +46,13 @@ def test_does_not_overwrite_a_users_kernel(kgen, tmp_path):
     (tmp_path / "kernel.py").write_text("mine")
     assert "kernel.py is not from an earlier sample" in kgen("sample", *TEXT_ONLY, "-o", tmp_path, status=2).stderr
     assert (tmp_path / "kernel.py").read_text() == "mine"
+
+
+def test_a_cooperative_kernel_says_what_its_block_needs(kgen):
+    def metadata(index):
+        options = ["-c", "cooperative", "--emit", "cpp,cuda", "--verify", "none", "--index", index]
+        return json.loads(kgen("sample", "--json", *options).stdout)["metadata"]
+
+    samples = [metadata(index) for index in range(10)]
+    assert {sample["block_size"] for sample in samples} == {256}
+    assert any(sample["shared_bytes"] > 0 for sample in samples)

@@ -35,6 +35,7 @@ def test_only_deep_sees_a_well_formed_lie(kgen, default_dataset, tmp_path):
     values = records[2]["examples"][1]["outputs"][0]["values"]
     values[0] = float(values[0] == 0)
     records[3]["metadata"]["features"] = ["invented"]
+    records[4]["metadata"]["target"] = "sm_1"
     path = write_lines(tmp_path / "some.jsonl", records)
     kgen("validate", path)
     faults = kgen("validate", path, "--deep", status=1).stdout.splitlines()[:-1]
@@ -43,6 +44,7 @@ def test_only_deep_sees_a_well_formed_lie(kgen, default_dataset, tmp_path):
         ["2", "llvm_ir"],
         ["3", "examples"],
         ["4", "metadata.features"],
+        ["5", "metadata.target"],
     ]
 
 

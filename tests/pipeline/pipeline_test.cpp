@@ -17,7 +17,8 @@ TEST(Pipeline, ARefusedKernelLeavesItsNeighboursAlone) {
   Settings settings;
   settings.verify = Verify::Compile;
   std::vector<Kernel> kernels;
-  for (const std::string& source : {std::string(kScale), kScale + std::string("    x[i] = missing\n"), std::string(kScale)}) {
+  for (const std::string& source :
+       {std::string(kScale), kScale + std::string("    x[i] = missing\n"), std::string(kScale)}) {
     kernels.push_back(extracted_kernel(source, {"sim.py", 10, "MIT"}));
   }
   Pipeline(settings).process(kernels, 2);
