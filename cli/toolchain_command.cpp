@@ -4,6 +4,8 @@
 
 #include "cli/commands.h"
 #include "extractor/compile/toolchain.h"
+#include "extractor/mlir/amd_compiler.h"
+#include "extractor/mlir/tools.h"
 #include "extractor/run/cuda_runner.h"
 
 namespace kgen::cli {
@@ -17,6 +19,8 @@ struct Ability {
 
 std::vector<Component> all_components() {
   std::vector<Component> components = compiler_components();
+  components.push_back(probe_component("MLIR", load_mlir));
+  components.push_back(probe_component("ROCm libs", find_rocm_math_library));
   components.push_back(probe_component("GPU", describe_gpu));
   return components;
 }
@@ -30,6 +34,8 @@ std::vector<Ability> all_abilities() {
       {"--emit nvvm", {"Warp"}},
       {"--emit ptx", {"Warp", "libdevice"}},
       {"--emit lto", {"Warp", "NVRTC"}},
+      {"--emit mlir", {"MLIR"}},
+      {"--emit amdgcn", {"MLIR", "ROCm libs"}},
       {"--verify compile", {"Warp"}},
       {"--verify run", {"Warp"}},
       {"validate --device cuda", {"GPU"}},
@@ -54,6 +60,7 @@ void print_toolchain() {
   }
 
   fmt::print("\nArchitectures for --arch\n  {:<12}{}\n", "NVIDIA", fmt::join(nvidia_architectures(), " "));
+  fmt::print("  {:<12}{}\n", "AMD", fmt::join(amd_architectures(), " "));
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "extractor/mlir/tools.h"
+
 namespace kgen {
 namespace {
 
@@ -45,6 +47,17 @@ void compare_metadata(const Metadata& stored, const Metadata& derived, std::vect
   if (stored.kgen_version != derived.kgen_version) return;
   compare("structure", hex(stored.structure), hex(derived.structure));
   compare("features", list(stored.features), list(derived.features));
+}
+
+// Verifies the record's own MLIR, and runs it on the CPU if there are examples.
+std::optional<Rejection> check_mlir(const Record& record, const KernelSignature& signature, Runner& runner) {
+  try {
+    verify_mlir(*record.mlir);
+    if (!record.examples) return std::nullopt;
+    return runner.check_examples(mlir_to_cpu_ir(*record.mlir, signature), signature, *record.examples);
+  } catch (const Refusal& refusal) {
+    return Rejection{std::string(refusal.reason()), refusal.what()};
+  }
 }
 
 }  // namespace
@@ -93,6 +106,9 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
     if (const auto wrong = runner_.check_examples(kernel.llvm_ir, kernel.cpu.signature, *record.examples)) {
       faults.push_back(fmt::format("examples: {}: {}", wrong->reason, wrong->detail));
     }
+  }
+  if (const auto wrong = record.mlir ? check_mlir(record, kernel.cpu.signature, runner_) : std::nullopt) {
+    faults.push_back(fmt::format("mlir: {}: {}", wrong->reason, wrong->detail));
   }
   if (gpu_ && faults.empty()) {
     const Translation& cuda = kernel.cuda;

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "extractor/mlir/emit_mlir.h"
+#include "extractor/mlir/tools.h"
 #include "generators/generator.h"
 #include "pipeline/base64.h"
 #include "support/threads.h"
@@ -49,11 +51,8 @@ std::optional<CompileOptions> compile_options(const Settings& settings, Pipeline
 
 void check_targets(const Settings& settings) {
   check_nvidia_arch(settings.nvidia_arch);
-  for (const Target target : {Target::Mlir, Target::Amdgcn}) {
-    if (settings.emit.contains(target)) {
-      throw UsageError(fmt::format("this build of kgen cannot emit {}", target_info(target).name));
-    }
-  }
+  check_amd_arch(settings.amd_arch);
+  if (settings.emit.contains(Target::Mlir)) load_mlir();
 }
 
 Metadata common_metadata(const Settings& settings) {
@@ -89,6 +88,7 @@ Pipeline::Pipeline(Settings settings, PipelineExtras extras)
     : settings_(std::move(settings)), common_metadata_(common_metadata(settings_)) {
   check_settings(settings_.generator);
   check_targets(settings_);
+  if (emits(Target::Amdgcn)) amd_compiler_.emplace(settings_.amd_arch, settings_.opt_level);
   if (const auto options = compile_options(settings_, extras)) compiler_ = std::make_unique<Compiler>(*options);
   if (settings_.verify == Verify::Run) runner_ = std::make_unique<Runner>();
 }
@@ -114,6 +114,7 @@ void Pipeline::finish(std::span<Kernel> kernels) const {
     for (Kernel& kernel : kernels) attempt(kernel, [&] { (this->*stage)(kernel); });
   };
   if (settings_.emits_for(Processor::Nvidia)) for_each(&Pipeline::translate_for_cuda);
+  if (emits(Target::Mlir) || amd_compiler_) for_each(&Pipeline::translate_to_mlir);
   if (compiler_) compile(kernels);
   if (runner_) for_each(&Pipeline::run);
   for_each(&Pipeline::fill_record);
@@ -159,6 +160,16 @@ void Pipeline::translate_for_cuda(Kernel& kernel) const {
     kernel.record.cuda_forward = kernel.cuda.text.forward;
     kernel.record.cuda_support = kernel.cuda.text.support;
   }
+}
+
+void Pipeline::translate_to_mlir(Kernel& kernel) const {
+  std::string mlir = emit_mlir(kernel.cpu);
+  if (amd_compiler_) {
+    kernel.record.amdgcn = amd_compiler_->compile(mlir);
+  } else {
+    verify_mlir(mlir);
+  }
+  if (emits(Target::Mlir)) kernel.record.mlir = std::move(mlir);
 }
 
 void Pipeline::compile(std::span<Kernel> kernels) const {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "extractor/compile/compiler.h"
+#include "extractor/mlir/amd_compiler.h"
 #include "extractor/run/runner.h"
 #include "pipeline/kernel.h"
 #include "schemas/settings.h"
@@ -43,6 +45,7 @@ class Pipeline final : public RecordSource {
  private:
   void translate_for_cpu(Kernel& kernel) const;
   void translate_for_cuda(Kernel& kernel) const;
+  void translate_to_mlir(Kernel& kernel) const;
   void compile(std::span<Kernel> kernels) const;
   void run(Kernel& kernel) const;
   void fill_record(Kernel& kernel) const;
@@ -53,6 +56,7 @@ class Pipeline final : public RecordSource {
   Metadata common_metadata_;
   std::unique_ptr<Compiler> compiler_;  // None if nothing is compiled.
   std::unique_ptr<Runner> runner_;      // None if nothing is run.
+  std::optional<AmdCompiler> amd_compiler_;
 };
 
 }  // namespace kgen
