@@ -8,7 +8,9 @@ target_link_libraries(kgen_mlir PUBLIC kgen_emit kgen_compile kgen_run PRIVATE k
 find_library(KGEN_MLIR_LIBRARY MLIR PATHS ${KGEN_LLVM_LIBDIR} NO_DEFAULT_PATH)
 if(KGEN_MLIR AND KGEN_MLIR_LIBRARY AND EXISTS ${KGEN_LLVM_INCLUDEDIR}/mlir-c/IR.h)
   add_library(kgen_mlir_plugin MODULE plugin/plugin.cpp)
-  set_target_properties(kgen_mlir_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set_target_properties(kgen_mlir_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                                                    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS kgen_mlir_plugin LIBRARY DESTINATION lib/kgen)
   target_include_directories(kgen_mlir_plugin PRIVATE ${PROJECT_SOURCE_DIR})
   foreach(part RegisterEverything Target IR)
     target_link_libraries(kgen_mlir_plugin PRIVATE ${KGEN_LLVM_LIBDIR}/libMLIRCAPI${part}.a)

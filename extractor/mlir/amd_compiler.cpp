@@ -42,10 +42,23 @@ const Architecture& architecture(const std::string& name) {
   return *found;
 }
 
-// The library is the same for every GPU, and reads these constants. ROCm ships each as a file of its own, but an
+// ROCDL asks ROCm's other library for the size of a block. That one is tied to the code objects of its release, so
+// kgen reads the size itself, 12 bytes into the hidden arguments.
+constexpr std::string_view kBlockSizeFunction = R"(
+define linkonce_odr i64 @__ockl_get_local_size(i32 %axis) alwaysinline {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %sizes = getelementptr i8, ptr addrspace(4) %hidden, i64 12
+  %place = getelementptr i16, ptr addrspace(4) %sizes, i32 %axis
+  %size = load i16, ptr addrspace(4) %place
+  %wide = zext i16 %size to i64
+  ret i64 %wide
+}
+)";
+
+// The math library is the same for every GPU, and reads these constants. ROCm ships each as a file of its own, but an
 // older release has none for a newer GPU.
-std::string library_options(const Architecture& arch) {
-  std::string text = fmt::format("target triple = \"{}\"\n", kTriple);
+std::string support_code(const Architecture& arch) {
+  std::string text(kBlockSizeFunction);
   const auto define = [&](std::string_view name, std::string_view type, int value) {
     text += fmt::format("@__oclc_{} = linkonce_odr hidden addrspace(4) constant {} {}\n", name, type, value);
   };
@@ -99,15 +112,16 @@ class Compilation {
   void read(const std::string& llvm_ir) { module_ = parse(llvm_ir); }
 
   // The library's functions are linkonce, so only those that the kernel calls are read and linked.
-  void link_library(const std::string& bitcode, const std::string& options) {
+  void link_library(const std::string& bitcode) {
     LLVMModuleRef library = nullptr;
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(bitcode.data(), bitcode.size(), "ocml", 0);
     if (LLVMGetBitcodeModuleInContext2(context_.get(), buffer, &library) != 0) {
       throw Error("LLVM cannot read ROCm's ocml.bc: " + errors_);
     }
     link(library);
-    link(parse(options));
   }
+
+  void link_text(const std::string& llvm_ir) { link(parse(llvm_ir)); }
 
   void optimize() {
     for (LLVMValueRef function = LLVMGetFirstFunction(module_); function != nullptr;
@@ -118,8 +132,9 @@ class Compilation {
       if (LLVMIsDeclaration(global) == 0) make_private(global);
     }
     // Even at O0 the library's tests of its options must go, since each side may use another GPU's instructions.
-    const std::string passes = opt_level_ == 0 ? "globaldce,ipsccp,function(instsimplify,simplifycfg),globaldce"
-                                               : fmt::format("globaldce,default<O{}>", opt_level_);
+    const std::string passes = opt_level_ == 0
+                                   ? "globaldce,always-inline,ipsccp,function(instsimplify,simplifycfg),globaldce"
+                                   : fmt::format("globaldce,default<O{}>", opt_level_);
     const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(LLVMCreatePassBuilderOptions());
     LLVMConsumeError(LLVMRunPasses(module_, passes.c_str(), machine_.get(), options.get()));
     for (LLVMValueRef function = LLVMGetFirstFunction(module_); function != nullptr;
@@ -189,7 +204,7 @@ class Compilation {
 }  // namespace
 
 AmdCompiler::AmdCompiler(std::string arch, int opt_level)
-    : arch_(std::move(arch)), opt_level_(opt_level), library_options_(library_options(architecture(arch_))) {
+    : arch_(std::move(arch)), opt_level_(opt_level), support_code_(support_code(architecture(arch_))) {
   load_mlir();
   math_library_ = read_file(find_rocm_math_library());
 }
@@ -200,7 +215,8 @@ std::string AmdCompiler::compile(std::string_view mlir) const {
   try {
     const compile::FatalErrorTrap trap;
     compilation->read(llvm_ir);
-    if (llvm_ir.find("@__ocml_") != std::string::npos) compilation->link_library(math_library_, library_options_);
+    if (llvm_ir.find("@__ocml_") != std::string::npos) compilation->link_library(math_library_);
+    compilation->link_text(support_code_);
     compilation->optimize();
     return compilation->assembly();
   } catch (const compile::BackendFailure& failure) {

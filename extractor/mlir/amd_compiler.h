@@ -19,7 +19,7 @@ class AmdCompiler {
   std::string arch_;
   int opt_level_;
   std::string math_library_;  // Bitcode.
-  std::string library_options_;
+  std::string support_code_;  // LLVM IR.
 };
 
 std::vector<std::string> amd_architectures();

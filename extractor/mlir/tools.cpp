@@ -21,6 +21,8 @@ constexpr bool kBuiltWithMlir = false;
 constexpr std::string_view kCommonPasses =
     "convert-vector-to-scf{full-unroll},expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-vector-to-llvm";
 
+constexpr std::string_view kPluginName = "libkgen_mlir_plugin.so";
+
 struct Plugin {
   std::string path;
   decltype(&kgen_mlir_process) process;
@@ -30,12 +32,14 @@ Plugin open_plugin() {
   if (!kBuiltWithMlir) {
     throw Error("kgen was built without MLIR: install libmlir-22-dev, and build again with -DKGEN_MLIR=ON");
   }
-  const std::string path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libkgen_mlir_plugin.so");
+  // Beside the program in a build folder, and under lib/ once installed.
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  std::string path = folder / kPluginName;
+  if (!std::filesystem::exists(path)) path = folder.parent_path() / "lib/kgen" / kPluginName;
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* function = library != nullptr ? dlsym(library, "kgen_mlir_process") : nullptr;
   if (function == nullptr) {
-    throw Error(
-        fmt::format("MLIR cannot be loaded ({}): run scripts/setup, and keep the plug-in beside kgen", dlerror()));
+    throw Error(fmt::format("MLIR cannot be loaded ({}): run scripts/setup, or install kgen again", dlerror()));
   }
   return {path, reinterpret_cast<decltype(Plugin::process)>(function)};
 }

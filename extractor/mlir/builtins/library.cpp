@@ -65,8 +65,9 @@ Value position_of(Value index, Value extent) {
   Builder& builder = *index.builder;
   // Warp takes any index as an int, but an unsigned one that turned negative there would be a mistake.
   const bool is_plain = !index.type.is_signed() || builder.is_never_negative(index);
-  Value position = convert(index, Ty::index());
-  if (!is_plain) position = index.is_constant() ? extent + position : call("wrap_index", {position, extent});
+  const Value position = is_plain              ? convert(index, Ty::index())
+                         : index.is_constant() ? extent + convert(index, Ty::index())
+                                               : call("wrap_index", {index, extent});
   return index.node->name.empty() ? position : position.suggest(index.node->name + "_idx");
 }
 

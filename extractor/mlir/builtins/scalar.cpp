@@ -46,6 +46,11 @@ Value lerp(Arguments a) {
   return first + a[1] * a[2];
 }
 
+Value wrap_index(Value index, Value extent) {
+  const Value from_start = convert(index, Ty::index()).suggest("from_start");
+  return select(compare(Less, index, 0).suggest("is_negative"), (from_start + extent).suggest("from_end"), from_start);
+}
+
 #define KGEN_MATH(name, op) {name, KGEN_RECIPE(math("math." op, {a.begin(), a.end()}))}
 
 constexpr Recipe kRecipes[] = {
@@ -84,7 +89,7 @@ constexpr Recipe kRecipes[] = {
     {"isnan", KGEN_RECIPE(reduce("or", compare(NotEqual, a[0], a[0])))},
     {"isinf", KGEN_RECIPE(reduce("or", compare(Equal, abs(a[0]), infinity(a[0]))))},
     {"isfinite", KGEN_RECIPE(reduce("and", compare(Less, abs(a[0]), infinity(a[0]))))},
-    {"wrap_index", KGEN_RECIPE(select(compare(Less, a[0], 0), a[0] + a[1], a[0])), "index extent"},
+    {"wrap_index", KGEN_RECIPE(wrap_index(a[0], a[1])), "index extent"},
 
     {"asin", KGEN_RECIPE(math("math.asin", {unit_clamped(a[0])}))},
     {"acos", KGEN_RECIPE(math("math.acos", {unit_clamped(a[0])}))},

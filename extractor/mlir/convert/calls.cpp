@@ -191,8 +191,14 @@ Values Converter::extract(const ir::Call& call) {
     return {size};
   }
   Values parts = part_positions(whole[0], std::span(call.arguments).subspan(1));
+  const Ty type = numeric_type(call.results[0]->type);
+  if (source.is(TypeKind::Matrix) && call.arguments.size() == 2 && type.columns == 0 && parts[0].is_constant()) {
+    const int row = static_cast<int>(parts[0].number()) / type.rows;
+    return {builder_.emit("vector.extract", fmt::format("$[{}] : {} from {}", row, type.text(), whole[0].type.text()),
+                          whole, type)};
+  }
   for (Value& part : parts) part = component(whole[0], part);
-  return {assemble(numeric_type(call.results[0]->type), parts)};
+  return {assemble(type, parts)};
 }
 
 // v[i] = x, m[i] += row and the like, on a local variable. False for any other call.

@@ -70,6 +70,17 @@ std::optional<Value> fold_integers(Binary op, Value left, Value right) {
   return std::nullopt;
 }
 
+// A double is wide enough to round these to a narrower float correctly.
+std::optional<Value> fold_reals(Binary op, Value left, Value right) {
+  if (!left.is_constant() || !right.is_constant() || op > Binary::Divide) return std::nullopt;
+  const auto a = static_cast<double>(left.number());
+  const auto b = static_cast<double>(right.number());
+  return like(left, op == Binary::Add        ? a + b
+                    : op == Binary::Subtract ? a - b
+                    : op == Binary::Multiply ? a * b
+                                             : a / b);
+}
+
 Value comparison(std::string_view predicate, Value left, Value right) {
   return left.builder->emit(left.type.is_real() ? "arith.cmpf" : "arith.cmpi",
                             fmt::format("{}, $, $ : {}", predicate, left.type.text()), {left, right},
@@ -143,9 +154,9 @@ std::string holes(std::size_t count) {
 Value binary(Binary op, Value left, Value right) {
   match_shapes(left, right);
   const Ty& type = left.type;
-  if (!type.is_real() && !type.is_vector()) {
-    const auto folded = type.scalar == Scalar::Bool ? fold_logic(op, left, right) : fold_integers(op, left, right);
-    if (folded) return *folded;
+  if (!type.is_vector()) {
+    const auto fold = type.is_real() ? fold_reals : type.scalar == Scalar::Bool ? fold_logic : fold_integers;
+    if (const auto folded = fold(op, left, right)) return *folded;
   }
   const bool is_shift = op == Binary::Left || op == Binary::Right;
   if (is_shift && type.bits() < 32 && !(right.is_constant() && !type.is_vector() && right.number() < type.bits())) {
@@ -169,7 +180,7 @@ Value operator-(Value value) {
 
 Value abs(Value value) {
   if (value.type.is_real()) return elementwise("math.absf", {value});
-  // Not math.absi below 32 bits, for which NVIDIA's math library has no function.
+  // The way to NVVM turns math.absi into a library call that takes 32 bits.
   if (value.type.is_signed() && value.type.bits() != 32) return max(value, -value);
   return value.type.is_signed() ? elementwise("math.absi", {value}) : value;
 }
