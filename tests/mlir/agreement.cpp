@@ -13,8 +13,7 @@ namespace {
 
 double draw_number(Scalar scalar, Interval range, RandomStream& random) {
   if (scalar == Scalar::Bool) return random.between(0, 1);
-  if (is_float(scalar))
-    return (2 * random.between(std::ceil(range.low * 32), std::floor(range.high * 32) - 1) + 1) / 64.0;
+  if (is_float(scalar)) return random.uniform(range.low, range.high);
   const bool is_negative = range.low < 0 && !is_unsigned(scalar) && random.between(0, 1) == 0;
   return random.between(1, kExtent - 1) * (is_negative ? -1 : 1);
 }
