@@ -21,7 +21,7 @@ namespace {
 thread_local bool trap_is_set = false;
 
 void on_fatal_error(void*, const char* reason, bool) {
-  if (trap_is_set) throw BackendFailure(reason);
+  if (trap_is_set) throw FatalError(reason);
   llvm::errs() << "LLVM ERROR: " << reason << "\n";
 }
 

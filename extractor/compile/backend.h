@@ -16,13 +16,19 @@ class TargetMachine;
 
 namespace kgen::compile {
 
-// LLVM gave up on a kernel. Whatever it was working on is left half done, and must not be used or destroyed.
+// LLVM cannot make code of a kernel.
 class BackendFailure : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// While one exists, what would make LLVM end the process throws BackendFailure on this thread.
+// LLVM stopped in mid-step. Whatever it was working on is left half done, and must not be used or destroyed.
+class FatalError : public BackendFailure {
+ public:
+  using BackendFailure::BackendFailure;
+};
+
+// While one exists, what would make LLVM end the process throws FatalError on this thread.
 class FatalErrorTrap {
  public:
   FatalErrorTrap();

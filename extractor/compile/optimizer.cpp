@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "extractor/compile/cpu_clock.h"
+#include "support/error.h"
 
 namespace kgen::compile {
 namespace {
@@ -73,19 +74,20 @@ class Optimizer::State {
     entry.setName(name);
     entry.setLinkage(llvm::GlobalValue::ExternalLinkage);
     entry.setComdat(nullptr);
-    if (opt_level_ == 0) {
-      optimize_module(*module);
-    } else {
-      Passes rest = simplify(*module);
-      run(rest, *module);
-      modules_.clear();
-    }
+    Passes rest = opt_level_ == 0 ? pipeline() : simplify(*module);
+    run(rest, *module);
+    modules_.clear();
     return module;
   }
 
-  void optimize_module(llvm::Module& module) {
-    Passes all = pipeline();
-    run(all, module);
+  // Both sides are optimised already, so the whole pipeline would find little more.
+  void inline_libdevice(llvm::Module& module) {
+    std::string names = "nvvm-reflect,always-inline,globaldce";
+    if (opt_level_ > 0)
+      names += ",function(sroa,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+    Passes passes;
+    if (llvm::Error error = builder_.parsePassPipeline(passes, names)) throw InternalError(toString(std::move(error)));
+    run(passes, module);
     modules_.clear();
   }
 
@@ -194,7 +196,7 @@ std::unique_ptr<llvm::Module> Optimizer::optimize_kernel(llvm::Function& forward
                                                          IsOwn is_own) {
   return state_->optimize_kernel(forward, name, is_own);
 }
-void Optimizer::optimize_module(llvm::Module& module) { state_->optimize_module(module); }
+void Optimizer::inline_libdevice(llvm::Module& module) { state_->inline_libdevice(module); }
 double Optimizer::take_seconds() { return std::exchange(state_->seconds, 0); }
 
 }  // namespace kgen::compile

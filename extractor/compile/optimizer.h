@@ -23,7 +23,8 @@ class Optimizer {
   // functions.
   std::unique_ptr<llvm::Module> optimize_kernel(llvm::Function& forward, const std::string& name, IsOwn is_own);
 
-  void optimize_module(llvm::Module& module);
+  // Inlines the libdevice functions that were added to an optimised module, and tidies up after them.
+  void inline_libdevice(llvm::Module& module);
 
   // CPU time spent in LLVM's passes since the last call.
   double take_seconds();

@@ -88,7 +88,7 @@ struct Session::State {
     for (llvm::Function& function : llvm::drop_begin(module)) {
       if (!function.isDeclaration()) function.setLinkage(llvm::GlobalValue::InternalLinkage);
     }
-    optimizer->optimize_module(module);
+    optimizer->inline_libdevice(module);
   }
 
   Device device;
@@ -116,8 +116,11 @@ std::optional<Rejection> Session::compile(const std::string& kernel_name, const 
     auto rejection = state_->generate(kernel_name, outputs);
     times.optimizer += state_->optimizer->take_seconds();
     return rejection;
-  } catch (const BackendFailure& failure) {
+  } catch (const FatalError& failure) {
     [[maybe_unused]] const State* abandoned = state_.release();
+    return Rejection{"backend_error", failure.what()};
+  } catch (const BackendFailure& failure) {
+    state_.reset();
     return Rejection{"backend_error", failure.what()};
   }
 }

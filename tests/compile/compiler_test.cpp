@@ -156,6 +156,8 @@ TEST(Rejections, CoverCodeThatCannotBeLinkedOrAssembled) {
   EXPECT_EQ(verdict(compile_one(compiler, storing("absent(i)", "float absent(int);"))),
             "undefined_symbol: absent(int) is called but not defined");
   EXPECT_THAT(verdict(compile_one(compiler, kernel_with("asm(\"not_an_instruction\");"))), StartsWith("backend_error"));
+  EXPECT_THAT(verdict(compile_one(compiler, kernel_with("static void* to[] = {&&a, &&b}; goto *to[i]; a: ++i; b:;"))),
+              StartsWith("backend_error"));
   EXPECT_THAT(verdict(compile_one(compiler, storing("late", "float late = sinf(printf(\"\"));"))),
               HasSubstr("needs code to initialise it"));
   EXPECT_EQ(verdict(compile_one(compiler, storing("1"))), "accepted");
