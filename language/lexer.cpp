@@ -59,7 +59,8 @@ class Lexer {
   }
 
   void advance() {
-    if (position_ < source_.size() && source_[position_++] == '\n') {
+    if (position_ == source_.size()) return;
+    if (source_[position_++] == '\n') {
       ++line_;
       line_start_ = position_;
     }
@@ -196,7 +197,7 @@ class Lexer {
         if (!skip_replacement_field(nesting + 1)) return false;
         continue;
       }
-      const bool pair = peek() == '\\' ? !(formatted && peek(1) == '{') : formatted && peek() == '{';
+      const bool pair = peek() == '\\' ? !formatted || peek(1) != '{' : formatted && peek() == '{';
       if (pair) advance();
       advance();
     }

@@ -40,7 +40,7 @@ void Parser::statement_or_invalid() {
         next_ > start && (at(TokenKind::Dedent) || at(TokenKind::End) || failure.why == kNoBlock);
     Node* node = line_was_read ? make(Kind::Invalid, tokens_[start]) : passed_over(Kind::Invalid);
     node->first_line = tokens_[start].line;
-    node->source = {tokens_[start].text.data(), node->source.data() + node->source.size()};
+    node->source = {tokens_[start].text.begin(), node->source.end()};
     node->text = failure.why;
     node->location = failure.location;
     pending_.push_back(node);
@@ -275,7 +275,7 @@ std::string_view Parser::dotted_name() {
   const std::string_view first = expect_name();
   std::string_view last = first;
   while (accept(".")) last = expect_name();
-  return {first.data(), last.data() + last.size()};
+  return {first.begin(), last.end()};
 }
 
 // Takes one line and the block below it without understanding the line, and notes every name that it may bind.

@@ -41,7 +41,7 @@ Node* Parser::make(Kind kind, const Token& start, Nodes children, Operator op) {
   node->first_line = start.line;
   node->last_line = last->line;
   if (last->kind == TokenKind::String) node->last_line += static_cast<int>(std::ranges::count(last->text, '\n'));
-  node->source = {start.text.data(), last->text.data() + last->text.size()};
+  node->source = {start.text.begin(), last->text.end()};
   node->children = children;
   adopt(*node, children);
   return node;

@@ -35,9 +35,15 @@ Nodes targets_of(const Node& statement) {
   }
 }
 
-const Node& attribute_root(const Node& node) { return node.is(Kind::Attribute) ? attribute_root(node[0]) : node; }
+const Node& attribute_root(const Node& node) {
+  const Node* root = &node;
+  while (root->is(Kind::Attribute)) root = root->children[0];
+  return *root;
+}
 
-const Node& decorator_name(const Node& decorator) { return decorator.is(Kind::Call) ? decorator[0] : decorator; }
+const Node& decorator_name(const Node& decorator) {
+  return *(decorator.is(Kind::Call) ? decorator.children[0] : &decorator);
+}
 
 bool has_decorator(const Node& definition, std::string_view name) {
   return std::ranges::any_of(definition.decorators,

@@ -91,12 +91,12 @@ const ir::Place* FunctionLowerer::extend(const ir::Place* parent, PlaceKind kind
 FunctionLowerer::Subscripted FunctionLowerer::subscripted(const Node& node) {
   std::vector<const Node*> chain;
   const Node* root = &node;
-  for (; root->is(Kind::Subscript); root = root->children[0]) chain.push_back(root->children[1]);
+  for (; root->is(Kind::Subscript); root = root->children[0]) chain.insert(chain.begin(), root->children[1]);
   Subscripted access{value(*root)};
   const std::size_t rank = access.target->type.is(TypeKind::Array) ? access.target->type.rank() : 0;
   bool splits_evenly = false;
-  for (auto group = chain.rbegin(); group != chain.rend(); ++group) {
-    const syntax::Nodes indices = (*group)->is(Kind::Tuple) ? (*group)->children : syntax::Nodes(&*group, 1);
+  for (const Node* const& group : chain) {
+    const syntax::Nodes indices = group->is(Kind::Tuple) ? group->children : syntax::Nodes(&group, 1);
     access.indices.insert(access.indices.end(), indices.begin(), indices.end());
     splits_evenly |= access.indices.size() == rank;
   }

@@ -464,7 +464,7 @@ class FunctionLowerer::TileCall {
     for (const Operand& input : inputs) {
       const Type& type = lowerer_.as_value(input)->type;
       require(type.is(TypeKind::Tile) ? type.tile().shape == shape
-                                      : is_mappable(type) && !(input.variable->is_pointer && inputs.size() > 2));
+                                      : is_mappable(type) && (!input.variable->is_pointer || inputs.size() <= 2));
       elements.push_back(type.is(TypeKind::Tile) ? type.element() : type);
     }
     const Type element = set_operation(given.data(), elements);

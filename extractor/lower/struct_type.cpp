@@ -12,7 +12,7 @@ constexpr int kMaxFields = 4096;
 
 std::string hash_code(const Type& type, const Node& at) {
   const Scalar scalar = type.scalar();
-  const std::string scalar_code =
+  std::string scalar_code =
       scalar == Scalar::Bool ? "b" : fmt::format("{}{}", scalar_name(scalar)[0], size_in_bytes(scalar));
   switch (type.kind()) {
     case TypeKind::Scalar: return scalar_code;

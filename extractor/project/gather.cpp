@@ -126,7 +126,7 @@ class Gatherer {
       }
       Piece* piece = require(entity, name.path[0], Path(name.path).subspan(1), use, user);
       // A helper may use a stand-in that holds the helper itself. Only its body needs it, so that can come later.
-      if (piece != nullptr && piece != &user && !(piece->stand_in && name.use == Use::InBody))
+      if (piece != nullptr && piece != &user && (!piece->stand_in || name.use != Use::InBody))
         user.needs.push_back(piece);
     }
     --depth_;

@@ -8,7 +8,9 @@
 
 #include "extractor/project/gather.h"
 #include "extractor/translate.h"
+#include "language/syntax.h"
 #include "support/file.h"
+#include "support/random.h"
 
 namespace {
 
@@ -40,6 +42,28 @@ void try_extract(std::string_view source) {
 }
 
 }  // namespace
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
+
+// Most byte edits stop at the parser, so two times in three one node's text takes the place of another's.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
+                                               unsigned seed) {
+  kgen::RandomStream random(seed, 0, "mutation");
+  const std::string source(data, data + size);
+  const kgen::syntax::Tree tree = kgen::syntax::parse(source);
+  std::vector<std::string_view> parts;
+  for (const kgen::syntax::Node* statement : tree.statements) {
+    kgen::syntax::walk(*statement, [&](const kgen::syntax::Node& node) { parts.push_back(node.source); });
+  }
+  if (parts.empty() || random.chance(1.0 / 3)) return LLVMFuzzerMutate(data, size, max_size);
+  const std::string_view victim = random.pick(parts);
+  const std::string_view extreme =
+      random.pick<std::string_view>({"0", "-1", "2147483647", "-2147483648", "1e999", "4096", "()", "::-1"});
+  const std::string_view donor = random.chance(0.2) ? extreme : random.pick(parts);
+  return std::string(source)
+      .replace(victim.data() - source.data(), victim.size(), donor)
+      .copy(reinterpret_cast<char*>(data), max_size);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view source(reinterpret_cast<const char*>(data), size);
