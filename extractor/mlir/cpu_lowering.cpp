@@ -33,7 +33,7 @@ bool replace(std::string& text, std::string_view start, std::string_view end, st
 std::string as_cpu_function(std::string text) {
   const bool is_kernel = replace(text, "gpu.module @", " {", "module {") &&
                          replace(text, "gpu.func @", "(", "func.func @kgen.kernel(%kgen-thread: index, ") &&
-                         replace(text, ") kernel {", "", ") {") && replace(text, "gpu.return", "", "return");
+                         replace(text, ") kernel {", "", ") {") && replace(text, " gpu.return\n", "", " return\n");
   if (!is_kernel) throw Refusal(reason::kMlirInvalid, "it holds no gpu.module with a gpu.func kernel");
   while (replace(text, "gpu.global_id x", "", "arith.maxui %kgen-thread, %kgen-thread : index") ||
          replace(text, "gpu.block_dim x", "", "arith.constant 1 : index")) {

@@ -44,7 +44,7 @@ def guarded(x: wp.array[float], n: int):
         y = x[i - 1]
     x[i] = y
 )");
-  EXPECT_THAT(mlir, AllOf(ContainsRegex("= scf.if %[0-9]+ -> \\(f32\\)"), HasSubstr("arith.andi"),
+  EXPECT_THAT(mlir, AllOf(ContainsRegex("%y = scf.if %[0-9]+ -> \\(f32\\)"), HasSubstr("arith.andi"),
                           Not(HasSubstr("arith.select")), Not(HasSubstr("true")), Not(HasSubstr("wrap_index"))));
 }
 
@@ -61,7 +61,7 @@ TEST(Refusals, AreNamedAndPlaced) {
   EXPECT_EQ(refusal_of("mesh: wp.uint64", "x[1] = wp.mesh_get_point(mesh, 0)[0]"), "mlir_unsupported_builtin at 4");
   EXPECT_EQ(refusal_of("n: int", "wp.atomic_cas(x, n, 0.0, 1.0)"), "mlir_unsupported_builtin at 4");
   EXPECT_EQ(refusal_of("n: int", "x[1] = float(len(x[n:]))"), "mlir_unsupported_feature at 4");
-  EXPECT_EQ(refusal_of("y: wp.indexedarray[float]", "x[1] = y[0]"), "mlir_unsupported_type at 0");
+  EXPECT_EQ(refusal_of("y: wp.indexedarray[float]", "x[1] = y[0]"), "mlir_unsupported_type at 1");
   EXPECT_EQ(refusal_of("n: int", "wp.tile_store(x, wp.tile_load(x, shape=4))"), "mlir_tiles at 0");
 }
 

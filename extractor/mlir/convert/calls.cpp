@@ -115,6 +115,7 @@ std::optional<Values> Converter::structural(const ir::Call& call) {
   if (name.ends_with("identity")) return Values{identity(builder_, numeric_type(type))};
   if (name == "where") {
     const Value condition = truth_of(call.arguments[0]);
+    inherit_name(call.results[0], call.arguments[1], call.arguments[2]);
     Values chosen = read(call.arguments[1]);
     const Values others = read(call.arguments[2]);
     for (std::size_t at = 0; at < chosen.size(); ++at) chosen[at] = merged(condition, chosen[at], others[at]);

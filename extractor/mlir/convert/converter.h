@@ -65,6 +65,7 @@ class Converter {
   void write(const Variable* variable, Arguments values);
   Arguments write_all(std::span<const Variable* const> variables, Arguments values);
   void name_after_slot(Value value, int slot);
+  void inherit_name(const Variable* merged, const Variable* first, const Variable* second);
   void convert(const ir::Compare& comparison);
   void convert(const ir::Move& move);
   void convert(const ir::SetConstant& set);
@@ -107,7 +108,7 @@ class Converter {
   Builder& builder_;
   const ir::Function& function_;
   int depth_;
-  int line_ = 0;
+  int line_;
   long work_ = 0;
 
   struct Layout {
@@ -118,6 +119,7 @@ class Converter {
   Values slots_;
   std::vector<Ty> slot_types_;
   std::vector<std::string> slot_names_;
+  std::unordered_map<const Variable*, std::string_view> inherited_names_;
   std::unordered_map<const Variable*, Reference> references_;
   std::unordered_map<const Variable*, const Variable*> pointer_sources_;
   int result_count_ = 0;

@@ -36,6 +36,8 @@ void add_leaves(const Type& type, const std::string& suffix, std::vector<Leaf>& 
     }
   } else if (type.is_opaque("range") || type.is_opaque("slice") || type.is_opaque("shape")) {
     leaves.insert(leaves.end(), type.is_opaque("shape") ? 4 : 3, {{Scalar::Int32}, suffix});
+  } else if (type.is(TypeKind::Array)) {
+    refuse(type, type.array_kind() == ArrayKind::Fixed ? " that is local to a thread" : "");
   } else if (type.is(TypeKind::Tile)) {
     throw Refusal(reason::kMlirTiles, "kgen does not express tiles in MLIR");
   } else if (!type.is_opaque("str")) {

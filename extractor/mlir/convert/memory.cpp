@@ -130,6 +130,7 @@ void Converter::convert(const ir::StoreInElement& statement) {
 
 // False if the call is no access.
 bool Converter::convert_access(const ir::Call& call) {
+  if (call.global) return false;  // A struct may have any name.
   const std::string_view name = call.native_name;
   const std::span<const Variable* const> arguments = call.arguments;
   if (name == "address") {

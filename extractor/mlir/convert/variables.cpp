@@ -40,6 +40,7 @@ Converter::Converter(Builder& builder, const ir::Function& function, int depth)
     : builder_(builder),
       function_(function),
       depth_(depth),
+      line_(function.line),
       slots_(kFirstResult, builder.flag(false)),
       slot_types_(kFirstResult, {Scalar::Bool}),
       slot_names_{"skip", "done", "returned", "keep_going"} {
@@ -112,7 +113,13 @@ Values Converter::convert_helper(Arguments arguments) {
 }
 
 void Converter::declare(const Variable& variable) {
-  const Layout& layout = layouts_[&variable] = {static_cast<int>(slots_.size()), leaves_of(variable.type)};
+  Layout layout{static_cast<int>(slots_.size())};
+  try {
+    layout.leaves = leaves_of(variable.type);
+  } catch (const Refusal&) {
+    return;  // leaves() refuses it again where it is used, which gives the refusal a line.
+  }
+  layouts_[&variable] = layout;
   for (const Leaf& leaf : layout.leaves) {
     slots_.emplace_back();
     slot_types_.push_back(leaf.type);
@@ -121,11 +128,11 @@ void Converter::declare(const Variable& variable) {
 }
 
 const std::vector<Leaf>& Converter::leaves(const Variable& variable) {
-  if (variable.owner != nullptr && !layouts_.contains(&variable)) {
-    const int first = slot_of(*variable.owner) + field_leaves(variable.owner->type, variable.name).first;
-    layouts_[&variable] = {first, leaves_of(variable.type)};
-  }
-  return layouts_.at(&variable).leaves;
+  if (const auto found = layouts_.find(&variable); found != layouts_.end()) return found->second.leaves;
+  std::vector<Leaf> parts = leaves_of(variable.type);
+  if (variable.owner == nullptr) throw InternalError("a pointer or constant has no slots");
+  const int first = slot_of(*variable.owner) + field_leaves(variable.owner->type, variable.name).first;
+  return (layouts_[&variable] = {first, std::move(parts)}).leaves;
 }
 
 int Converter::slot_of(const Variable& variable) {
@@ -189,13 +196,25 @@ void Converter::name_after_slot(Value value, int slot) {
   const std::string& name = slot_names_[slot];
   if (name.empty() || value.node == nullptr || value.node->named_by_user) return;
   if (slot < kFirstResult + result_count_) {
-    value.suggest(name);
+    if (slot > kReturned || value.made_by(kIf) || value.node->region != nullptr) value.suggest(name);
     return;
   }
   const bool is_cast = value.made_by("arith.index_cast") && !value.operand(0).node->named_by_user;
   value.node->name = is_cast ? name + "_i32" : name;
   value.node->named_by_user = true;
   if (is_cast) name_after_slot(value.operand(0), slot);
+}
+
+// The `where` that merges two versions of a variable is that variable too.
+void Converter::inherit_name(const Variable* merged, const Variable* first, const Variable* second) {
+  const auto name_of = [&](const Variable* variable) {
+    return variable->name.empty() ? inherited_names_[variable] : variable->name;
+  };
+  const std::string_view name = name_of(first);
+  if (!merged->name.empty() || name.empty() || name != name_of(second)) return;
+  inherited_names_[merged] = name;
+  int slot = slot_of(*merged);
+  for (const Leaf& leaf : leaves(*merged)) slot_names_[slot++] = std::string(name) + leaf.suffix;
 }
 
 void Converter::write(const Variable* variable, Arguments values) {

@@ -74,7 +74,7 @@ std::string identifier(std::string_view name) {
   std::string result;
   for (const char c : name) {
     const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x80 && (std::isalnum(byte) != 0 || c == '_' || c == '.')) {
+    if (byte < 0x80 && (std::isalnum(byte) != 0 || c == '_' || c == '.' || c == '-')) {
       result += c;
     } else {
       result += fmt::format("x{:02x}", byte);
