@@ -8,6 +8,7 @@
 
 #include "dataset_tools/eval/completions.h"
 #include "dataset_tools/eval/fresh_inputs.h"
+#include "dataset_tools/export/stage.h"
 #include "extractor/run/compare.h"
 #include "extractor/run/rejected.h"
 #include "extractor/translate.h"
@@ -31,6 +32,13 @@ const std::string& reference_text(const Record& record, Language target) {
   if (text) return *text;
   throw UsageError(fmt::format("record {0} has no {1}: --target {2} needs a dataset made with --emit {2}", record.id,
                                cpp ? "cpp_forward" : "llvm_ir", cpp ? "cpp" : "llvm"));
+}
+
+// A model that was trained on a cleaned export can match only the cleaned text.
+bool is_exported_reference(const Record& record, Language target, std::string_view code) {
+  if (target == Language::Python) return false;
+  const exporting::Stage& stage = exporting::find_stage("--target", target == Language::Cpp ? "cpp" : "llvm");
+  return exporting::is_exported_completion(stage, record, code);
 }
 
 // How a run falls short of the tests, of which the first `stored_count` come from the record.
@@ -103,13 +111,13 @@ std::string with_struct_hashes(std::string_view code, std::string_view support) 
 }
 
 Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox)
-    : options_(options),
+    : record_(record),
+      options_(options),
       sandbox_(sandbox),
-      legacy_(record.legacy),
       reference_(tidied(reference_text(record, options.target))),
       support_(record.cpp_support.value_or("")),
       layout_{record.metadata.kernel_name} {
-  if (legacy_) return;
+  if (record_.legacy) return;
   try {
     prepare_tests(record);
   } catch (const Refusal& refusal) {
@@ -196,8 +204,8 @@ Verdict Judge::judge(std::string_view answer) const {
   // A reference may itself hold a fence, in a docstring.
   std::string code = tidied(answer);
   if (code != reference_) code = extract_code(answer, options_.target == Language::Python ? "def " : "_kernel_forward");
-  Verdict verdict{.exact = code == reference_};
-  if (legacy_) {
+  Verdict verdict{.exact = code == reference_ || is_exported_reference(record_, options_.target, code)};
+  if (record_.legacy) {
     verdict.reason = "older_format";
     verdict.detail = "a record in the older format has no support code or examples, so only its text is compared";
     return verdict;

@@ -32,7 +32,7 @@ struct Verdict {
 
 class Judge {
  public:
-  // Runs the reference. Throws UsageError if the record lacks the target's text.
+  // Runs the reference. The record must outlive the judge. Throws UsageError if the record lacks the target's text.
   Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox);
 
   // Safe to call from many threads at once.
@@ -43,9 +43,9 @@ class Judge {
   std::vector<Example> keep_sound(Trial trial, std::vector<Launch> offered);
   Trial trial_of(std::string code) const;
 
+  const Record& record_;
   const JudgeOptions& options_;
   Sandbox& sandbox_;
-  bool legacy_;
   std::string reference_;
   std::string support_;
   run::Layout layout_;

@@ -98,6 +98,23 @@ bool frames_name(std::string_view before, std::size_t name_length, std::string_v
   return words::starts_word(before, before.size()) && words::word_at(after, 0).empty();
 }
 
+// As the code may spell them: a class within another is Outer__Inner there.
+std::set<std::string> class_names(std::string_view code, std::string_view python_source) {
+  constexpr std::string_view kKeyword = "class";
+  std::set<std::string> names;
+  words::for_each_match(python_source, kKeyword, [&](std::size_t at) {
+    if (words::word_at(python_source, at) != kKeyword || !words::starts_word(python_source, at)) return;
+    const std::string name(words::word_at(unindented(python_source.substr(at + kKeyword.size())), 0));
+    if (name.empty()) return;
+    std::set<std::string> spellings = {name};
+    for (const std::string& outer : names) {
+      if (const std::string nested = outer + "__" + name; code.find(nested) != npos) spellings.insert(nested);
+    }
+    names.merge(spellings);
+  });
+  return names;
+}
+
 std::optional<std::string> hashed_name(std::string_view code, std::string_view name) {
   std::set<std::string_view> spellings;
   words::for_each_match(code, name, [&](std::size_t at) {
@@ -144,13 +161,10 @@ std::string without_empty_adjoints(std::string_view code) {
 }
 
 std::vector<std::string> hashed_struct_names(std::string_view code, std::string_view python_source) {
-  constexpr std::string_view kKeyword = "class";
   std::vector<std::string> names;
-  words::for_each_match(python_source, kKeyword, [&](std::size_t at) {
-    if (words::word_at(python_source, at) != kKeyword || !words::starts_word(python_source, at)) return;
-    const std::string_view name = words::word_at(unindented(python_source.substr(at + kKeyword.size())), 0);
-    if (auto hashed = name.empty() ? std::nullopt : hashed_name(code, name)) names.push_back(std::move(*hashed));
-  });
+  for (const std::string& name : class_names(code, python_source)) {
+    if (auto hashed = hashed_name(code, name)) names.push_back(std::move(*hashed));
+  }
   return names;
 }
 

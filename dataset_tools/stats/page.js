@@ -60,7 +60,7 @@ function showTotals() {
   const splits = Object.entries(stats.splits).filter(([, records]) => records > 0);
   const total = (label, value, note) => make("div", {}, label, make("b", {}, value), muted(note));
   fill("totals",
-    total("Records", count(stats.records), splits.map(([name, records]) => `${count(records)} ${name}`).join(", ")),
+    total("Records", count(stats.records), splits.map(([name, records]) => `${count(records)}\u00a0${name}`).join(", ")),
     total("Size", size(stats.bytes), `${size(stats.bytes / stats.records)} a record`),
     total("Distinct structures", percent(stats.distinct_percent), `real kernels: ${percent(real.distinct_percent)}`),
     total("Median lines", count(lines.median), `real kernels: ${real.lines_median}`),

@@ -44,6 +44,11 @@ TEST(Cleaning, DropsStructHashesAndKeepsSymbolsWellFormed) {
   EXPECT_EQ(without_struct_hashes(code, names), "// Body()\nadj_Body(Body, MyBody_0123abcd); _ZL1f4Bodyi");
 }
 
+TEST(Cleaning, FindsAStructWithinAClass) {
+  EXPECT_THAT(hashed_struct_names("Cloth__Data_0123abcd a;", "class Cloth:\n    @wp.struct\n    class Data:"),
+              ElementsAre("Cloth__Data_0123abcd"));
+}
+
 TEST(Cleaning, KeepsAHashThatTellsTwoThingsApart) {
   EXPECT_THAT(hashed_struct_names("Body_0123abcd a; Body_ffffffff b;", "class Body:"), IsEmpty());
   EXPECT_THAT(hashed_struct_names("dim_0123abcd a; int dim;", "class dim:"), IsEmpty());
