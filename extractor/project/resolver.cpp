@@ -194,6 +194,13 @@ Entity Resolver::resolve_bindings(Scope& scope, std::string_view name, const Pos
                                      : fmt::format("`{}` {}", name, why),
                           use);
   };
+  for (const Binding& binding : bindings) {
+    const Node& statement = *binding.statement;
+    if (statement.is(Kind::Invalid)) {
+      throw ProjectRefusal(reason::kSyntaxError, fmt::format("{}, on a line that may bind `{}`", statement.text, name),
+                           scope.module->position(statement));
+    }
+  }
   if (!std::ranges::all_of(bindings, &Binding::is_plain)) throw refuse("gets its value as the module runs");
   if (std::ranges::none_of(bindings, [](const Binding& binding) { return binding.alias != nullptr; })) {
     const Node& first = *bindings[0].statement;

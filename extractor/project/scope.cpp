@@ -73,6 +73,8 @@ class ScopeReader {
   void read_passed_over(const Node& statement, Scope& scope) {
     const bool is_broken_definition = statement.is(Kind::Invalid) && has_block(statement);
     for (const Node* name : statement.children) {
+      const std::string_view after(name->source.end(), module_.tree.source.end());
+      if (after.starts_with('.') && !statement.source.starts_with("import")) continue;
       scope.bindings[name->text].push_back({&statement});
       if (is_broken_definition) break;
       if (statement.text == "global") module_.scope().bindings[name->text].push_back({&statement});

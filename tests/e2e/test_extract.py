@@ -72,7 +72,7 @@ def test_gathered_kernels_match_the_imported_ones(extract, tmp_path, monkeypatch
         MODULE.rstrip(),
         ("#!/usr/bin/env python\n# -*- coding: latin-1 -*-\n" + MODULE).encode("latin-1"),
         ("# vim: fileencoding=shift_jis\n" + MODULE).encode("shift_jis"),
-        "\f\n" + MODULE + "\f\nprint 'Python 2'\n",
+        "\f\n" + MODULE + "\f\nprint wp.config, 'in Python 2'\n",
     ],
     ids=["bom", "crlf", "cr", "no-final-newline", "latin-1", "shift-jis", "form-feeds"],
 )
@@ -137,6 +137,7 @@ def helper(name, expression):
             "name_conflict",
         ),
         ({"a.py": "from elsewhere import *\n" + uses("sqrt(2.0)")}, "foreign_library"),
+        ({"a.py": "X = 1.0 2.0\n" + uses("X")}, "syntax_error"),
     ],
     ids=[
         "import-cycle",
@@ -146,6 +147,7 @@ def helper(name, expression):
         "hidden-builtin",
         "hidden-operator",
         "foreign-star",
+        "broken-constant",
     ],
 )
 def test_what_cannot_be_known_is_refused(extract, files, reason):
