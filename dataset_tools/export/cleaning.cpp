@@ -54,7 +54,7 @@ bool take_assertion(std::string_view& code, std::string& out) {
   const std::string_view condition = words::word_at(statement, quote + 2);
   const std::string_view rest = statement.substr(quote + 2 + condition.size());
   if (!rest.starts_with("));")) return false;
-  out.append(code.data(), statement.data()).append("assert(").append(condition);
+  out.append(code.substr(0, code.size() - statement.size())).append("assert(").append(condition);
   code = rest.substr(1);
   return true;
 }
