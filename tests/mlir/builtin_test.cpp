@@ -94,6 +94,36 @@ def halves(x: wp.array[wp.float16], k: wp.float16, out: wp.array2d[wp.float16], 
                                     {0.5, 2}));
 }
 
+// wp.atan2(0.0, -0.0) is pi, so the sign of a zero can decide a result.
+TEST(Builtins, GiveZerosWarpsSigns) {
+  EXPECT_TRUE(mlir_agrees_with_warp(R"(@wp.func
+def signs(v: wp.vec3):
+    return wp.vec3(wp.copysign(1.0, v.x), wp.copysign(1.0, v.y), wp.copysign(1.0, v.z))
+
+@wp.kernel
+def zeros(x: wp.array3d[wp.vec3], t: wp.array2d[wp.transform], m: wp.array2d[wp.mat33], out: wp.array3d[wp.vec3], more: wp.array3d[wp.vec3]):
+    i, j = wp.tid()
+    v = x[i, j, 0]
+    zero = x[i, j, 1] * 0.0
+    q = wp.transform_get_rotation(t[i, j])
+    null = wp.quat(zero, v.x * 0.0)
+    product = q * null
+    flat = wp.quat_rpy(zero.x, zero.y, v.z)
+    out[i, j, 0] = signs(wp.quat_rotate(q, zero))
+    out[i, j, 1] = signs(wp.quat_rotate_inv(q, zero))
+    out[i, j, 2] = signs(m[i, j] * zero) + 2.0 * signs(zero * m[i, j])
+    out[i, j, 3] = signs(wp.vec3(wp.dot(v, zero), wp.dot(q, null), wp.trace(m[i, j] * 0.0)))
+    out[i, j, 4] = signs(wp.cross(v, zero)) + 2.0 * signs(-zero) + 4.0 * signs(wp.normalize(zero))
+    out[i, j, 5] = signs(wp.vec3(product.x, product.w, -zero.x))
+    more[i, j, 0] = signs(wp.inverse(wp.diag(v)) * zero)
+    more[i, j, 1] = signs(wp.get_diag(m[i, j] * wp.diag(zero)))
+    more[i, j, 2] = signs(wp.vec3(flat.x, flat.y, wp.determinant(m[i, j] * 0.0)))
+    more[i, j, 3] = signs(wp.vec3(wp.dot(wp.vec4(*q), wp.vec4(*null)), wp.ddot(m[i, j], wp.diag(zero)), wp.lerp(zero.x, zero.y, v.z)))
+    more[i, j, 4] = signs(wp.vec3(wp.min(zero.x, zero.y), wp.max(zero.x, zero.y), wp.clamp(zero.z, 0.0, 1.0)))
+    more[i, j, 5] = signs(wp.min(zero, v * 0.0)) + 2.0 * signs(wp.max(zero, v * 0.0))
+)"));
+}
+
 TEST(Builtins, DrawWarpsRandomNumbers) {
   EXPECT_TRUE(mlir_agrees_with_warp(R"(@wp.kernel
 def draws(seed: int, whole: wp.array2d[int], words: wp.array2d[wp.uint32], real: wp.array2d[float], flat: wp.array2d[wp.vec2], solid: wp.array2d[wp.vec3]):

@@ -52,13 +52,12 @@ Values call_all(std::string_view name, const Values& arguments) {
   return expand(*recipe, arguments);
 }
 
-Value choose(Value condition, const std::function<Value()>& if_true, const std::function<Value()>& if_false) {
-  Builder& builder = *condition.builder;
-  if (const auto truth = builder.known(condition)) return *truth ? if_true() : if_false();
-  Value first;
-  Value second;
-  Op& branch = builder.branch(condition, [&] { first = if_true(); }, [&] { second = if_false(); });
-  return builder.merge(branch, first, second);
+Value sum(Value vector) {
+  if (!vector.type.is_vector() || !vector.type.is_real()) return reduce("add", vector);
+  const Ty type = vector.type.component();
+  return vector.builder->emit("vector.reduction",
+                              fmt::format("<add>, $, $ : {} into {}", vector.type.text(), type.text()),
+                              {vector, like(vector, -0.0)}, type);
 }
 
 Value position_of(Value index, Value extent) {

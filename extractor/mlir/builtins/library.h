@@ -1,4 +1,6 @@
 // Warp's builtins that compute on values, as MLIR. Short ones are expanded in place, and the rest become functions.
+//
+// A recipe should add in the order that Warp does. Even the sign of a zero can reach a result, through wp.atan2.
 #pragma once
 
 #include "extractor/mlir/ssa/arithmetic.h"
@@ -27,14 +29,14 @@ Values expand(const Recipe& recipe, Arguments arguments);
 Values call_all(std::string_view name, const Values& arguments);
 inline Value call(std::string_view name, const Values& arguments) { return call_all(name, arguments)[0]; }
 
-// An scf.if with one result.
-Value choose(Value condition, const std::function<Value()>& if_true, const std::function<Value()>& if_false);
-
 // The position that Warp means by an index into `extent` items, counting from the end if it is negative.
 Value position_of(Value index, Value extent);
 
-inline Value dot(Value left, Value right) { return reduce("add", left * right); }
-inline Value length(Value vector) { return math("math.sqrt", {dot(vector, vector)}); }
+// Unlike reduce(), which starts from 0.0, this keeps a sum of negative zeros negative.
+Value sum(Value vector);
+
+inline Value length_sq(Value vector) { return reduce("add", vector * vector); }
+inline Value length(Value vector) { return math("math.sqrt", {length_sq(vector)}); }
 inline Value zeros(Value shape) { return shape.builder->constant(shape.type, 0); }
 inline Value entry(Value matrix, int row, int column) { return component(matrix, row * matrix.type.columns + column); }
 

@@ -20,15 +20,31 @@ Value tabulate(Value model, int rows, int columns, Entry entry_at) {
   return assemble(model.type.shaped(rows, columns), entries);
 }
 
+// Warp starts the sum from zero for all but short vectors.
+Value dot(Value left, Value right) {
+  return left.type.count() <= 3 && left.type.columns == 0 ? sum(left * right) : reduce("add", left * right);
+}
+
+// Not a vector.contract, whose sums start from zero.
+Value weighted_rows(Value matrix, Value weights) {
+  Value total;
+  for (int at = 0; at < matrix.type.rows; ++at) {
+    const Value row = row_of(matrix, at);
+    const Value term = row * component(weights, at);
+    total = at == 0 ? term : total + term;
+  }
+  return total;
+}
+
 Value multiply(Value left, Value right) {
   if (!left.type.is_vector() || !right.type.is_vector()) return left * right;
-  const Ty& a = left.type;
-  const Ty& b = right.type;
-  const Ty result = a.columns == 0 ? a.shaped(b.columns) : a.shaped(a.rows, b.columns);
-  const std::string_view form = a.columns == 0 ? "vecmat" : b.columns == 0 ? "matvec" : "matmul";
-  return left.builder->emit("vector.contract",
-                            fmt::format("#{} $, $, $ : {}, {} into {}", form, a.text(), b.text(), result.text()),
-                            {left, right, left.builder->constant(result, 0)}, result);
+  if (left.type.columns == 0) return call("vecmat", {left, right});
+  if (right.type.columns == 0) return call("matvec", {left, right});
+  const Ty result = left.type.shaped(left.type.rows, right.type.columns);
+  return left.builder->emit(
+      "vector.contract",
+      fmt::format("#matmul $, $, $ : {}, {} into {}", left.type.text(), right.type.text(), result.text()),
+      {left, right, left.builder->constant(result, 0)}, result);
 }
 
 Value outer(Value left, Value right) {
@@ -80,16 +96,27 @@ std::vector<int> all_positions(Value matrix) {
 // Laplace's expansion along the first row. The builder merges the minors that recur.
 Value minor_of(Value matrix, const std::vector<int>& rows, const std::vector<int>& columns) {
   if (rows.size() == 1) return entry(matrix, rows[0], columns[0]);
-  Value sum;
+  Value total;
+
   for (int at = 0; at < std::ssize(columns); ++at) {
     const Value factor = entry(matrix, rows[0], columns[at]);
     const Value term = factor * minor_of(matrix, without(rows, 0), without(columns, at));
-    sum = at == 0 ? term : at % 2 == 0 ? sum + term : sum - term;
+    total = at == 0 ? term : at % 2 == 0 ? total + term : total - term;
   }
-  return sum;
+  return total;
+}
+
+// Of a 3x3 matrix: the cross product of the other two rows.
+Value cofactors(Value matrix, int row) {
+  const Value next = row_of(matrix, (row + 1) % 3);
+  return call("cross", {next, row_of(matrix, (row + 2) % 3)});
 }
 
 Value determinant(Value matrix) {
+  if (matrix.type.rows == 3) {
+    const Value first = row_of(matrix, 0);
+    return dot(first, cofactors(matrix, 0)).suggest("det");
+  }
   components(matrix);
   return minor_of(matrix, all_positions(matrix), all_positions(matrix)).suggest("det");
 }
@@ -99,6 +126,7 @@ Value inverse(Value matrix) {
   const Value det = determinant(matrix);
   const std::vector<int> all = all_positions(matrix);
   const Value adjugate = tabulate(matrix, matrix.type.rows, matrix.type.rows, [&](int row, int column) {
+    if (all.size() == 3) return component(cofactors(matrix, column), row);
     const Value minor = minor_of(matrix, without(all, column), without(all, row));
     return (row + column) % 2 == 0 ? minor : -minor;
   });
@@ -136,9 +164,11 @@ Value spatial_adjoint(Value r, Value s) {
 
 constexpr Recipe kRecipes[] = {
     {"mul", KGEN_RECIPE(multiply(a[0], a[1]))},
+    {"matvec", KGEN_RECIPE(weighted_rows(transpose(a[0]).suggest("columns"), a[1])), "m v"},
+    {"vecmat", KGEN_RECIPE(weighted_rows(a[1], a[0])), "v m"},
     {"dot", KGEN_RECIPE(dot(a[0], a[1]))},
     {"ddot", KGEN_RECIPE(dot(a[0], a[1]))},
-    {"length_sq", KGEN_RECIPE(dot(a[0], a[0]))},
+    {"length_sq", KGEN_RECIPE(length_sq(a[0]))},
     {"length", KGEN_RECIPE(length(a[0]))},
     {"normalize", KGEN_RECIPE(normalize(a[0])), "v"},
     {"cross", KGEN_RECIPE(cross(a[0], a[1])), "a b"},
@@ -148,7 +178,7 @@ constexpr Recipe kRecipes[] = {
     {"determinant", KGEN_RECIPE(determinant(a[0])), "m"},
     {"inverse", KGEN_RECIPE(inverse(a[0])), "m"},
     {"approx_inverse", KGEN_RECIPE(call("inverse", {a[0]}))},
-    {"trace", KGEN_RECIPE(reduce("add", diagonal_of(a[0])))},
+    {"trace", KGEN_RECIPE(sum(diagonal_of(a[0])))},
     {"get_diag", KGEN_RECIPE(diagonal_of(a[0]))},
     {"diag", KGEN_RECIPE(diagonal_matrix(a[0]))},
     {"matrix_from_rows", KGEN_RECIPE(from_rows(a))},

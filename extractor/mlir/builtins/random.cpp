@@ -104,7 +104,7 @@ Value noise_corner(Value seed, Value corner, Value offset) {
   for (int axis = 0; axis < last; ++axis) key = key ^ coordinates[axis] * kPrimes[axis];
   Stream stream(key.suggest("key"));
   if (last == 0) return offset * (stream.fraction() * 2.0 - 1.0);
-  return dot(offset, call("normalize", {stream.point_in_cube(last + 1)}).suggest("gradient"));
+  return sum(offset * call("normalize", {stream.point_in_cube(last + 1)}).suggest("gradient"));
 }
 
 // Perlin's noise, in as many dimensions as the point has.

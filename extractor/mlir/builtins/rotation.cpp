@@ -18,27 +18,35 @@ Value quaternion(Value imaginary, Value real) {
   return assemble(parts);
 }
 
-Value quat_multiply(Value a, Value b) {
-  const Value u = head(a).suggest("u");
-  const Value v = head(b).suggest("v");
-  const Value s = real_part(a);
-  const Value t = real_part(b);
-  Value imaginary = s * v;
-  imaginary = imaginary + t * u;
-  imaginary = imaginary + cross(u, v);
-  const Value product = s * t;
-  return quaternion(imaginary.suggest("ijk"), (product - dot(u, v)).suggest("w"));
+// Hamilton's product.
+Value quat_multiply(Value left, Value right) {
+  const Values a = components(left);
+  const Values b = components(right);
+  Values parts;
+  Value real = a[3] * b[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    const int next = (axis + 1) % 3;
+    const int last = (axis + 2) % 3;
+    Value part = a[3] * b[axis];
+    part = part + a[axis] * b[3];
+    part = part + a[next] * b[last];
+    parts.push_back((part - a[last] * b[next]).suggest({"xyz"[axis]}));
+    real = real - a[axis] * b[axis];
+  }
+  parts.push_back(real.suggest("w"));
+  return assemble(parts);
 }
 
-// v (2 w^2 - 1) + 2 u (u . v) + 2 w (u x v). Other forms of it agree with Warp's only for quaternions of length one.
-Value quat_rotate(Value q, Value v) {
+// v (2 w^2 - 1) + 2 u (u . v) + 2 w (u x v), where subtracting the last term turns the other way. Other forms of it
+// agree with Warp's only for quaternions of length one.
+Value quat_rotate(Value q, Value v, Binary turn) {
   const Value u = head(q).suggest("u");
   const Value w = real_part(q);
   const Value twice_w = 2.0 * w;
   const Value kept = (v * (twice_w * w - 1.0)).suggest("kept");
-  const Value along = (u * (2.0 * dot(u, v))).suggest("along");
+  const Value along = (u * (2.0 * sum(u * v))).suggest("along");
   const Value across = (cross(u, v) * twice_w).suggest("across");
-  return kept + along + across;
+  return binary(turn, kept + along, across);
 }
 
 Value quat_inverse(Value q) { return q * q.builder->constants(q.type, {-1, -1, -1, 1}); }
@@ -72,16 +80,25 @@ Value quat_slerp(Value from, Value to, Value t) {
 
 // Roll about x first, then pitch about y, then yaw about z.
 Value quat_rpy(Arguments angles) {
-  Value result;
-  for (int axis = 0; axis < 3; ++axis) {
-    const Value half = angles[axis] * 0.5;
-    Values parts(3, like(half, 0));
-    parts[axis] = math("math.sin", {half});
-    parts.push_back(math("math.cos", {half}));
-    const Value turn = assemble(parts).suggest(std::string("about_") + "xyz"[axis]);
-    result = axis == 0 ? turn : call("quat_multiply", {turn, result});
+  Values sines;
+  Values cosines;
+  for (const Value& angle : angles) {
+    const Value half = angle * 0.5;
+    sines.push_back(math("math.sin", {half}).suggest("sin_" + angle.node->name));
+    cosines.push_back(math("math.cos", {half}).suggest("cos_" + angle.node->name));
   }
-  return result;
+  Values parts;
+  for (int part = 0; part < 4; ++part) {
+    // The product that has a sine for this part's own axis alone, and the one that has it for the others.
+    const auto product = [&](const Values& own, const Values& others) {
+      const auto factor = [&](int axis) { return (axis == part ? own : others)[axis]; };
+      return factor(2) * factor(0) * factor(1);
+    };
+    const Value first = product(sines, cosines);
+    const Value second = product(cosines, sines);
+    parts.push_back((part % 2 == 0 ? first - second : first + second).suggest({"xyzw"[part]}));
+  }
+  return assemble(parts);
 }
 
 Value quat_to_matrix(Value q) {
@@ -151,8 +168,9 @@ constexpr Recipe kRecipes[] = {
     {"quat_multiply", KGEN_RECIPE(quat_multiply(a[0], a[1])), "a b"},
     {"quat_normalize", KGEN_RECIPE(quat_normalize(a[0])), "q"},
     {"quat_inverse", KGEN_RECIPE(quat_inverse(a[0]))},
-    {"quat_rotate", KGEN_RECIPE(quat_rotate(a[0], a[1])), "q v"},
-    {"quat_rotate_inv", KGEN_RECIPE(call("quat_rotate", {quat_inverse(a[0]), a[1]}))},
+    {"quat_dot", KGEN_RECIPE(sum(a[0] * a[1]))},
+    {"quat_rotate", KGEN_RECIPE(quat_rotate(a[0], a[1], Binary::Add)), "q v"},
+    {"quat_rotate_inv", KGEN_RECIPE(quat_rotate(a[0], a[1], Binary::Subtract)), "q v"},
     {"quat_from_axis_angle", KGEN_RECIPE(quat_from_axis_angle(a[0], a[1])), "axis angle"},
     {"quat_to_axis_angle", quat_to_axis_angle, "q", 1},
     {"quat_slerp", KGEN_RECIPE(quat_slerp(a[0], a[1], a[2])), "from to t"},
@@ -171,7 +189,7 @@ constexpr Recipe kRecipes[] = {
 
     {"spatial_top", KGEN_RECIPE(head(a[0]))},
     {"spatial_bottom", KGEN_RECIPE(tail(a[0]))},
-    {"spatial_dot", KGEN_RECIPE(dot(a[0], a[1]))},
+    {"spatial_dot", KGEN_RECIPE(call("dot", {a[0], a[1]}))},
     {"spatial_cross", KGEN_RECIPE(spatial_cross(a[0], a[1], false)), "a b"},
     {"spatial_cross_dual", KGEN_RECIPE(spatial_cross(a[0], a[1], true)), "a b"},
 };

@@ -10,7 +10,7 @@ namespace {
 
 using enum Relation;
 
-Value clamp(Value x, Value low, Value high) { return min(max(x, low), high); }
+Value clamp(Value x, Value low, Value high) { return min(max(low, x), high); }
 Value unit_clamped(Value x) { return clamp(x, like(x, -1), like(x, 1)); }
 Value infinity(Value x) { return like(x, std::numeric_limits<Number>::infinity()); }
 

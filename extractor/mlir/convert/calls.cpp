@@ -21,6 +21,7 @@ std::string_view recipe_name(const ir::Call& call) {
   };
   if (call.native_name == "mul" && all_are(TypeKind::Quaternion)) return "quat_multiply";
   if (call.native_name == "mul" && all_are(TypeKind::Transform)) return "transform_multiply";
+  if (call.native_name == "dot" && all_are(TypeKind::Quaternion)) return "quat_dot";
   if (call.native_name == "normalize" && all_are(TypeKind::Quaternion)) return "quat_normalize";
   return call.native_name;
 }
@@ -194,9 +195,7 @@ Values Converter::extract(const ir::Call& call) {
   Values parts = part_positions(whole[0], std::span(call.arguments).subspan(1));
   const Ty type = numeric_type(call.results[0]->type);
   if (source.is(TypeKind::Matrix) && call.arguments.size() == 2 && type.columns == 0 && parts[0].is_constant()) {
-    const int row = static_cast<int>(parts[0].number()) / type.rows;
-    return {builder_.emit("vector.extract", fmt::format("$[{}] : {} from {}", row, type.text(), whole[0].type.text()),
-                          whole, type)};
+    return {row_of(whole[0], static_cast<int>(parts[0].number()) / type.rows)};
   }
   for (Value& part : parts) part = component(whole[0], part);
   return {assemble(type, parts)};

@@ -311,6 +311,12 @@ Values components(Value vector) {
   return all;
 }
 
+Value row_of(Value matrix, int row) {
+  const Ty type = matrix.type.shaped(matrix.type.columns);
+  return matrix.builder->emit("vector.extract", fmt::format("$[{}] : {} from {}", row, type.text(), matrix.type.text()),
+                              {matrix}, type);
+}
+
 Value with_component(Value vector, Value position, Value replacement) {
   Builder& builder = *vector.builder;
   const auto syntax = [&](const std::string& place, const Ty& type) {

@@ -59,6 +59,7 @@ Value assemble(const Values& components);  // One-dimensional.
 Value component(Value vector, Value position);
 Value component(Value vector, int position);
 Values components(Value vector);
+Value row_of(Value matrix, int row);
 Value with_component(Value vector, Value position, Value replacement);
 Value slice(Value vector, int first, int count);
 Value concatenate(Value first, Value second);

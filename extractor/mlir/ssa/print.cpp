@@ -13,18 +13,13 @@ namespace {
 
 constexpr std::size_t kLongSignature = 100;
 
-// The attributes that vector.contract refers to by name.
-constexpr std::pair<std::string_view, std::string_view> kContractions[] = {
-    {"#matmul",
-     "{\n  indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, "
-     "affine_map<(i, j, k) -> (i, j)>],\n  iterator_types = [\"parallel\", \"parallel\", \"reduction\"]\n}"},
-    {"#matvec",
-     "{\n  indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>],\n"
-     "  iterator_types = [\"parallel\", \"reduction\"]\n}"},
-    {"#vecmat",
-     "{\n  indexing_maps = [affine_map<(j, k) -> (k)>, affine_map<(j, k) -> (k, j)>, affine_map<(j, k) -> (j)>],\n"
-     "  iterator_types = [\"parallel\", \"reduction\"]\n}"},
-};
+// What vector.contract refers to.
+constexpr std::string_view kMatmul = R"(#matmul = {
+  indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>],
+  iterator_types = ["parallel", "parallel", "reduction"]
+}
+
+)";
 
 // As MLIR names integers (%c0, %c-1_i32), and likewise floats that are short to write (%c0.5_f32).
 std::string constant_name(const Node& node, const std::string& literal) {
@@ -208,11 +203,8 @@ std::string print(Module& module) {
   std::string functions;
   std::set<const Function*> printed;
   print_reachable(module.functions.front(), module, printed, functions);
-  std::string text;
-  for (const auto& [alias, attribute] : kContractions) {
-    if (functions.find(alias) != std::string::npos) text += fmt::format("{} = {}\n\n", alias, attribute);
-  }
-  return text + "gpu.module @kernels {\n" + functions + "}\n";
+  const std::string aliases(functions.find("#matmul") != std::string::npos ? kMatmul : "");
+  return aliases + "gpu.module @kernels {\n" + functions + "}\n";
 }
 
 }  // namespace kgen::mlir
