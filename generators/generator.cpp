@@ -19,9 +19,7 @@ constexpr std::array kCategories = {
     &kCombinedCategory,   &kScalarParamCategory, &kExpressionTreeCategory, &kCooperativeCategory,
 };
 
-const Category& find_category(std::string_view name) {
-  return **std::ranges::find(kCategories, name, &Category::name);
-}
+const Category& find_category(std::string_view name) { return **std::ranges::find(kCategories, name, &Category::name); }
 
 void check_weights(std::span<const Weight> weights, std::string_view kind, std::span<const std::string_view> choices) {
   for (const Weight& weight : weights) {

@@ -28,7 +28,8 @@ void draw_unit(std::span<double> components, RandomStream& random) {
     for (double& component : components) component = random.uniform(-1, 1);
     squared = std::inner_product(components.begin(), components.end(), components.begin(), 0.0);
   }
-  for (double& component : components) component = (std::min(std::floor(component / std::sqrt(squared) * 32), 31.0) + 0.5) / 32;
+  for (double& component : components)
+    component = (std::min(std::floor(component / std::sqrt(squared) * 32), 31.0) + 0.5) / 32;
 }
 
 void draw_definite(std::span<double> matrix, int order, RandomStream& random) {

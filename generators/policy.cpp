@@ -13,7 +13,7 @@ constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
     {"atomic", kAtomic, 0.09, 0},
     {"augmented_assign", kAugmentedAssign, 0.36, 0},
     {"bit_ops", kBitOps, 0.20, 0},
-    {"break_or_continue", kBreakOrContinue, 0.12, kIf | kFor},
+    {"break_or_continue", kBreakOrContinue, 0.15, kIf | kFor},
     {"comment", kComment, 0.70, 0},
     {"constant", kConstant, 0.15, 0},
     {"docstring", kDocstring, 0.35, 0},
@@ -31,7 +31,7 @@ constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
     {"static", kStatic, 0.12, kConstant},
     {"struct", kStruct, 0.14, 0},
     {"vec_or_mat", kVecOrMat, 0.28, 0},
-    {"while", kWhile, 0.06, 0},
+    {"while", kWhile, 0.07, 0},
 }};
 
 Traits with_dependents(Traits features) {
@@ -53,7 +53,7 @@ int draw_budget(KernelSize size, RandomStream& random) {
   if (size == KernelSize::Large) return random.between(120, 320);
   // Real kernels are mostly short, with a long tail.
   constexpr std::array kShares = {0.25, 0.43, 0.18, 0.14};
-  constexpr std::array kBounds = {12, 24, 50, 100, 220};
+  constexpr std::array kBounds = {12, 24, 52, 110, 240};
   const std::size_t band = random.weighted(kShares);
   return random.between(kBounds[band], kBounds[band + 1]);
 }

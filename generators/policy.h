@@ -43,7 +43,7 @@ struct Style {
 struct Policy {
   Traits allowed = 0;
   Traits ruled_out = 0;  // By the user or the category, rather than by chance.
-  int budget = 0;  // In expression nodes. No new step starts once it is spent.
+  int budget = 0;        // In expression nodes. No new step starts once it is spent.
   int tree_depth = 2;
   int width = 3;  // Of vectors and matrices.
   Scalar real = Scalar::Float32;

@@ -168,7 +168,7 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"mask", Integer, "active/enabled/valid", "active/mask/enabled/valid", 0, 1, 0, Fill::Mask},
     {"byte_mask", Integer, "active/enabled/valid", "mask/active_mask/valid", 0, 1, 0, Fill::Mask, "", Scalar::UInt8},
     {"flags", Integer, "flags/bits/state", "flags/status/state_bits", 0, 15},
-    {"kind", Integer, "kind/mode/type_id", "type/kinds/modes/types", 0, 3, 0.1},
+    {"kind", Integer, "kind/mode/type_id", "type/kinds/modes/types", 0, 3},
     {"label", Integer, "label/category/cls", "label/labels/classes", 0, 3},
     {"count", Integer, "count/n/num", "count/counts/tally", 0, 12},
     {"rank", Integer, "key/rank", "keys/ranks/cell_ids/sort_keys", 0, 999},
@@ -264,7 +264,7 @@ const Role* general_role(const Role& role) {
   if (role.is_setting()) return nullptr;
   if (role.form <= Matrix) return &kRoles[static_cast<int>(role.form)];
   const bool plain = role.form == Integer && role.fill == Fill::Spread && role.integer_count == 1;
-  return plain && role.integer == Scalar::Int32 ? &kRoles[3] : nullptr;
+  return plain && role.integer == Scalar::Int32 && role.key != "kind" && role.key != "flags" ? &kRoles[3] : nullptr;
 }
 
 bool is_abstract(const Role& role) { return role_number(role) < kAbstractRoles; }

@@ -236,7 +236,8 @@ void Analysis::narrow(NodeId node, std::string_view symbol, const Estimate& boun
     return;
   }
   if (!whole && !bound.is_exact() && !value.is_exact()) {  // The usual values end where the bound usually lies.
-    const Estimate usual = symbol.front() == '<' ? narrowed(result, low, bound.mean) : narrowed(result, bound.mean, high);
+    const Estimate usual =
+        symbol.front() == '<' ? narrowed(result, low, bound.mean) : narrowed(result, bound.mean, high);
     if (usual.is_set() && usual.spread > 0) {
       result.mean = usual.mean;
       result.spread = usual.spread;
@@ -367,7 +368,8 @@ void Analysis::run_for(const Body& body, std::size_t header) {
   flow.merge(loop.after);
 }
 
-// Intervals prove that most loops end. One whose bounds stop changing, such as a bisection, is the idiom's to get right.
+// Intervals prove that most loops end. One whose bounds stop changing, such as a bisection, is the idiom's to get
+// right.
 void Analysis::run_while(const Body& body, std::size_t header) {
   const NodeId condition = body[header].value;
   Loop loop;

@@ -127,14 +127,21 @@ std::uint64_t Builder::terms_of(NodeId node) const {
   return terms_of(operands[0]) | (info.operation->symbol == "+" ? terms_of(operands[1]) : 0);
 }
 
+// A local's definition if that is certain, and otherwise the node itself.
+NodeId Builder::looked_through(NodeId node) const {
+  const Node& info = program.nodes[node];
+  const NodeId definition = info.kind == NodeKind::Variable ? program.variables[info.variable].definition : kNone;
+  return definition == kNone ? node : definition;
+}
+
 bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> operands) const {
   const auto is_literal = [&](NodeId node) { return program.nodes[node].kind == NodeKind::Literal; };
   if (operation.name == "neg" || operation.name == "transpose" || operation.name == "normalize") {
     return program.nodes[operands[0]].operation == &operation;
   }
-  if (operation.name.starts_with("transform_get") || operation.name.starts_with("spatial_")) {
-    const Node& whole = program.nodes[operands[0]];
-    return whole.kind == NodeKind::Variable && program.variables[whole.variable].assembled;
+  if (operation.name.starts_with("transform_get") || operation.name == "transform_inverse" ||
+      operation.name.starts_with("spatial_")) {
+    return program.nodes[looked_through(operands[0])].kind == NodeKind::Construct;  // Only just put together.
   }
   if (operands.size() < 2 || operation.name == "where") return false;
   if (std::ranges::all_of(operands, is_literal)) {
@@ -146,7 +153,7 @@ bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> o
   }
   const bool squares = operation.name == "mul" || operation.name == "cw_mul" || operation.name.ends_with("dot") ||
                        operation.name == "outer";
-  return !squares && program.same(operands[0], operands[1]);
+  return !squares && program.same(looked_through(operands[0]), looked_through(operands[1]));
 }
 
 NodeId Builder::apply(const Operation& operation, std::span<const NodeId> operands) {
@@ -261,9 +268,10 @@ NodeId Builder::call_helper(int function, std::span<const NodeId> arguments) {
     return type_of(argument) == program.variables[parameter].type;
   };
   if (!std::ranges::equal(arguments, helper.parameters, fits)) return refuse("the arguments do not fit the helper");
-  return program.add(
-      {.kind = NodeKind::HelperCall, .type = type_of(helper.body.back().value), .number = static_cast<double>(function)},
-      arguments);
+  return program.add({.kind = NodeKind::HelperCall,
+                      .type = type_of(helper.body.back().value),
+                      .number = static_cast<double>(function)},
+                     arguments);
 }
 
 void Builder::append(Statement statement) {
@@ -281,11 +289,13 @@ void Builder::assign(NodeId target, NodeId value) {
   const Node& info = program.nodes[target];
   if (info.kind == NodeKind::Variable) {
     Variable& variable = program.variables[info.variable];
-    const bool certain = variable.block == block() && program.nodes[value].kind != NodeKind::Variable;
-    variable.assembled = certain && program.nodes[value].kind == NodeKind::Construct;
+    const bool certain = variable.block == block();
+    variable.definition = certain ? looked_through(value) : kNone;
     variable.terms = certain ? terms_of(value) : 0;
   } else if (info.kind == NodeKind::Load) {
     program.variables[info.variable].written = true;
+  } else {
+    program.variables[program.nodes[program.operands(target)[0]].variable].definition = kNone;
   }
   append({.kind = StatementKind::Assign, .target = target, .value = value});
   analysis_.run_statement(body(), body().size() - 1);

@@ -104,6 +104,7 @@ class Builder {
 
  private:
   void use_type(const Type& type);
+  NodeId looked_through(NodeId node) const;
   bool may_be_named_constant(NodeId node) const;
   std::uint64_t terms_of(NodeId node) const;
   bool is_pointless(const Operation& operation, std::span<const NodeId> operands) const;

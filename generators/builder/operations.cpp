@@ -201,6 +201,10 @@ Estimate logarithm(const Estimate& value) {
   return result;
 }
 
+Estimate binary_logarithm(Application& call) {
+  return call[0].low <= 0 ? kUndefined : product(logarithm(call[0]), Estimate::exactly(std::numbers::log2e));
+}
+
 Estimate power(Application& call) {
   if (call[0].low < 0 || call[1].low <= 0) return kUndefined;
   const Estimate base = narrowed(call[0], 1e-30, call[0].high);
@@ -349,7 +353,7 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"length_sq", length_squared, kVector},
     {"lerp", interpolate},
     {"log", [](A& call) { return logarithm(call[0]); }, kMath},
-    {"log2", [](A& call) { return product(logarithm(call[0]), Estimate::exactly(std::numbers::log2e)); }, kMath},
+    {"log2", binary_logarithm, kMath},
     {"matrix_from_cols", any_operand, kMatrix},
     {"matrix_from_rows", any_operand, kMatrix},
     {"max", maximum},

@@ -93,7 +93,7 @@ struct Variable {
   VariableId bounds = kNone;  // What a threshold is compared with.
   int function = 0;
   int block = 0;
-  bool assembled = false;  // By a constructor, so that taking it apart again would be silly.
+  NodeId definition = kNone;  // Its value, if that is certain.
   bool tile = false;
   bool pending = false;     // A result that nothing has read or stored yet.
   std::uint64_t terms = 0;  // The variables that it is a plain sum of, which must not be subtracted from it again.
@@ -118,7 +118,7 @@ struct Function {
 struct Step {
   std::string_view names;
   Phrase summary;
-  int begin = 0;             // Its own statements in the kernel, after the loads that it asked for.
+  int begin = 0;  // Its own statements in the kernel, after the loads that it asked for.
   int end = 0;
   bool outlined = false;  // To be moved into a helper.
   bool guard = false;

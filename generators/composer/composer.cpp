@@ -19,7 +19,8 @@ constexpr Traits kFromIdioms = kAndOr | kAtomic | kBreakOrContinue | kFor | kIf 
 constexpr Traits kTransforming = kTree | kMath | kFor | kWhile;
 constexpr std::size_t kMaxDerivation = 4;
 
-bool suits_every_domain(Topic topic) { return topic <= Topic::Matrices && topic != Topic::Integers; }
+constexpr std::array kGeneralTopics = {Topic::Scalars, Topic::Branches, Topic::Loops,
+                                       Topic::Atomics, Topic::Vectors,  Topic::Matrices};
 
 std::vector<VariableId> variables_of(std::span<const Binding> bindings) {
   std::vector<VariableId> variables;
@@ -52,10 +53,16 @@ Composer::Composer(const Policy& policy, const Domain& domain, RandomStream& ran
   // Examples stay small however many axes there are.
   if (program.batched || program.rank > 1) program.sizes[kItemExtent] = program.rank == 1 ? 3 : 4;
   if (program.rank == 3) program.sizes[kItemExtent + 1] = 3;
-  for (const Idiom& idiom : catalog()) {
-    const bool on_topic = suits_every_domain(idiom.topic) || std::ranges::count(domain.topics, idiom.topic) > 0;
-    if (on_topic && is_eligible(idiom)) eligible_.push_back(&idiom);
-  }
+  const auto offer = [&](Topic topic) {
+    for (const Idiom& idiom : idioms_on(topic)) {
+      if (!is_eligible(idiom)) continue;
+      eligible_.push_back({idiom.takes, idiom.yields, idiom.offers, &idiom});
+      if (idiom.passes_on) eligible_.back().yields.set(role_number(*idiom.passes_on));
+    }
+  };
+  eligible_.reserve(catalog().size() / 2);
+  std::ranges::for_each(kGeneralTopics, offer);
+  std::ranges::for_each(domain.topics, offer);
 }
 
 bool Composer::is_eligible(const Idiom& idiom) const {
@@ -108,7 +115,8 @@ void Composer::open() {
   const Program& program = builder.program;
   const bool returns = policy.allows(kEarlyReturn);
   const double bounds_rate = !policy.allows(kIf) ? 0 : policy.allows(kShape) ? 0.65 : returns ? 0.35 : 0.06;
-  const bool bounded = (program.rank == 1 || (program.rank == 2 && policy.allows(kAndOr))) && random.chance(bounds_rate);
+  const bool bounded =
+      (program.rank == 1 || (program.rank == 2 && policy.allows(kAndOr))) && random.chance(bounds_rate);
   write_thread_indices(bounded);
   if (bounded && !apply_one_of(Topic::Bounds)) builder.refuse("no guard fits the launch");
   if (values.cursor.size() == 1 && policy.budget > 25 && random.chance(0.06)) {
@@ -124,33 +132,26 @@ void Composer::open() {
 
 bool Composer::apply_one_of(Topic topic) {
   std::vector<const Idiom*> fitting;
-  for (const Idiom& idiom : catalog()) {
+  for (const Idiom& idiom : idioms_on(topic)) {
     // Whoever returns early does so in every guard.
     const bool in_style = (idiom.needs & kEarlyReturn) == (policy.allowed & kEarlyReturn);
-    if (idiom.topic == topic && in_style && is_eligible(idiom)) fitting.push_back(&idiom);
+    if (in_style && is_eligible(idiom)) fitting.push_back(&idiom);
   }
   for (int attempt = 0; attempt < 3 && !fitting.empty(); ++attempt) {
     const Idiom* idiom = random.pick(fitting);
     if (!(idiom->offers & missing_features() & (kAndOr | kIntDivOrMod))) idiom = random.pick(fitting);
-    if (try_idiom(*idiom, kNone)) return true;
+    if (try_idiom(*idiom)) return true;
   }
   return false;
 }
 
 double Composer::weight_of(const Idiom& idiom, const Wish& wish) const {
-  if (wish.subject && !(idiom.offers & wish.subject)) return 0;
   const bool general = idiom.topic <= Topic::Matrices;
   double weight = general ? general_weight_ : 1;
-  if (wish.result) {
-    const bool any = general_role(*wish.result) == wish.result;
-    const bool yields = idiom.yields.test(role_number(*wish.result));
-    if (!yields && !(any && idiom.passes_on == wish.result)) return 0;
-  }
   if (wish.seed != kNone) {
     const Role& role = *builder.program.variables[wish.seed].role;
     const Role* any = general_role(role);
     const bool exact = !is_abstract(role) && idiom.takes.test(role_number(role));
-    if (!exact && !(any && idiom.takes.test(role_number(*any)))) return 0;
     const bool keeps_role = idiom.passes_on ? idiom.passes_on == any : idiom.yields.test(role_number(role));
     if (wish.in_place && !(keeps_role && idiom.results == 1 && idiom.self_contained)) return 0;
     if (exact) weight *= 3;
@@ -174,15 +175,23 @@ bool Composer::grant(const Wish& wish, int attempts) {
   };
   // A kernel from a field of its own takes in a general step or two, and then tires of them.
   const auto general_steps = std::ranges::count_if(builder.program.steps, &Step::general);
-  general_weight_ = is_abstract(*builder.program.domain->typical.front()) ? 0.7 : 0.12 / static_cast<double>(1 + 2 * general_steps);
+  general_weight_ =
+      is_abstract(*builder.program.domain->typical.front()) ? 0.7 : 0.12 / static_cast<double>(1 + 2 * general_steps);
   std::vector<const Idiom*> candidates;
   std::vector<double> weights;
   candidates.reserve(eligible_.size());
   weights.reserve(eligible_.size());
-  for (const Idiom* idiom : eligible_) {
-    const double weight = weight_of(*idiom, wish);
+  // An idiom takes the seed by its own role, or by the general one.
+  const Role* role = wish.seed == kNone ? nullptr : builder.program.variables[wish.seed].role;
+  const std::size_t own = role ? role_number(*role) : 0;
+  const std::size_t general = role && general_role(*role) ? role_number(*general_role(*role)) : own;
+  const std::size_t result = wish.result ? role_number(*wish.result) : 0;
+  for (const Offer& offer : eligible_) {
+    if ((wish.subject && !(offer.traits & wish.subject)) || (wish.result && !offer.yields[result])) continue;
+    if (role && !offer.takes[own] && !offer.takes[general]) continue;
+    const double weight = weight_of(*offer.idiom, wish);
     if (weight == 0) continue;
-    candidates.push_back(idiom);
+    candidates.push_back(offer.idiom);
     weights.push_back(weight);
   }
   // A result that only general idioms could take is often better stored as it is.
@@ -227,9 +236,7 @@ void Composer::apply(const Idiom& idiom, VariableId seed) {
   promised_ -= idiom.cost;
   if (builder.failed()) return;
 
-  Step step = {.names = idiom.names,
-               .guard = idiom.topic >= Topic::Guards,
-               .general = idiom.topic <= Topic::Matrices};
+  Step step = {.names = idiom.names, .guard = idiom.topic >= Topic::Guards, .general = idiom.topic <= Topic::Matrices};
   if (nesting_ == 0 && idiom.self_contained && idiom.cost >= 6 && !(idiom.offers & kHelperCall) && !step.guard) {
     const bool first = policy.allows(kHelperCall) && !has_used(kHelperCall);
     // What the policy wants in the kernel itself had better stay there.
@@ -259,10 +266,11 @@ void Composer::apply(const Idiom& idiom, VariableId seed) {
   step.begin = static_cast<int>(program.kernel().size());
   read_idiom(*this, tokens, std::move(bindings), nesting_ > 0 || !step.general || !(idiom.needs & kTransforming));
   // A label or a count says little about the real number that it came from, so that is stored too.
-  const bool coarse = std::ranges::any_of(std::span(program.variables).subspan(first_variable), [](const Variable& result) {
-    return result.pending && !is_float(result.type.scalar());
-  });
-  if (coarse && seed_was_pending && is_float(program.variables[seed].type.scalar())) program.variables[seed].pending = true;
+  const bool coarse =
+      std::ranges::any_of(std::span(program.variables).subspan(first_variable),
+                          [](const Variable& result) { return result.pending && !is_float(result.type.scalar()); });
+  if (coarse && seed_was_pending && is_float(program.variables[seed].type.scalar()))
+    program.variables[seed].pending = true;
   step.end = static_cast<int>(program.kernel().size());
   if (step.outlined) builder.move_to_helper(used_before);
   if (idiom.offers & policy.allowed & kShape) builder.use(kShape);
@@ -306,10 +314,11 @@ std::vector<Binding> Composer::bind_computed(Tokens tokens, VariableId seed) {
 
 VariableId Composer::derive(const Role& hole, Values::Taken taken) {
   if (room() < 8 || nesting_ > 0 || in_progress_.size() >= kMaxDerivation) return kNone;
-  if (!random.chance(policy.derive_rate)) return kNone;
+  if (in_progress_.front()->topic >= Topic::Guards || !random.chance(policy.derive_rate)) return kNone;
   const Role& role = values.concrete(hole, taken);
   if (!is_abstract(role) && values.latest(role, taken) != kNone) return kNone;
-  return grant({.result = is_abstract(role) ? &hole : &role, .optional = true}, 2) ? values.pending(hole, taken) : kNone;
+  return grant({.result = is_abstract(role) ? &hole : &role, .optional = true}, 2) ? values.pending(hole, taken)
+                                                                                   : kNone;
 }
 
 // Fills the remaining holes. The reader makes a literal of one that is bound to no variable.
@@ -342,7 +351,8 @@ NodeId Composer::vary(NodeId value) {
   const Role* role = general_role_for(type);
   if (role && room() > 12 && nesting_ < 2 && !builder.in_helper() && random.chance(0.6)) {
     Builder::Checkpoint before = builder.checkpoint();
-    VariableId seed = builder.program.nodes[value].kind == NodeKind::Variable ? builder.program.nodes[value].variable : kNone;
+    VariableId seed =
+        builder.program.nodes[value].kind == NodeKind::Variable ? builder.program.nodes[value].variable : kNone;
     if (seed == kNone || !values.fits(seed, *role)) {
       const Role* known = builder.program.nodes[value].variable == kNone
                               ? nullptr
@@ -372,12 +382,13 @@ bool Composer::add_step(Traits subject) {
   for (int attempt = 0; attempt < 2 && !results.empty() && !earlier.empty(); ++attempt) {
     if (grant({.seed = random.pick(earlier), .subject = subject, .optional = true}, 2)) return true;
   }
-  if (!results.empty() && grant({.seed = random.pick(results), .subject = subject}, 3)) return true;
-  return grant({.subject = subject}, 4);
+  const bool needed = results.empty() || (subject && !(builder.used() & subject));
+  if (needed && !results.empty() && grant({.seed = random.pick(results), .subject = subject}, 3)) return true;
+  return (needed || room() > 30) && grant({.subject = subject, .optional = !needed}, 4);
 }
 
 void Composer::fill(Traits subject, double share) {
-  for (int failures = 0; room() > 5 && failures < 3 && !builder.failed();) {
+  for (int failures = 0; room() > 5 && failures < 2 + policy.budget / 40 && !builder.failed();) {
     if (!add_step(random.chance(share) ? subject : 0)) ++failures;
   }
   const Traits missing = missing_features() & ~(kAtomic | kAugmentedAssign | kShape);
@@ -409,8 +420,8 @@ void Composer::store_results(Traits subject) {
   for (VariableId variable = 0; variable < count && !builder.failed(); ++variable) {
     const Variable& info = program.variables[variable];
     if (info.pending) {
-      const Traits wanted = subject | (missing_features() & (kAtomic | kIf | kAndOr | kFor)) |
-                            (policy.allowed & kFloat16);
+      const Traits wanted =
+          subject | (missing_features() & (kAtomic | kIf | kAndOr | kFor)) | (policy.allowed & kFloat16);
       const bool special = wanted && random.chance(wanted & kAtomic ? (has_used(kAtomic) ? 0.6 : 1) : 0.6);
       const Wish wish = {.seed = variable, .subject = wanted & kAtomic ? kAtomic : wanted, .sink = true};
       if (!special || !grant(wish, 3)) stores.push_back(variable);

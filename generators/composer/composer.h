@@ -1,5 +1,5 @@
-// Grows a kernel out of idioms. A step picks an idiom that takes a pending result, and fills its other holes, often with
-// the results of further idioms. So all that a kernel computes leads to something that it stores.
+// Grows a kernel out of idioms. A step picks an idiom that takes a pending result, and fills its other holes, often
+// with the results of further idioms. So all that a kernel computes leads to something that it stores.
 #pragma once
 
 #include <functional>
@@ -36,6 +36,9 @@ class Composer {
   // Adds one idiom, with those that feed it. If `subject` has any bits, the idiom has one of them.
   bool add_step(Traits subject = 0);
 
+  // Applies the idiom, to `seed` if there is one. If the builder refuses any of it, nothing changes.
+  bool try_idiom(const Idiom& idiom, VariableId seed = kNone);
+
   // Adds steps until the budget is spent, `share` of them on the subject.
   void fill(Traits subject, double share);
 
@@ -57,13 +60,20 @@ class Composer {
     bool in_place = false;  // For vary(): its one result replaces the seed.
   };
 
+  // What most wishes turn an idiom down for, kept close together because every wish looks at every idiom.
+  struct Offer {
+    RoleSet takes;
+    RoleSet yields;
+    Traits traits;
+    const Idiom* idiom;
+  };
+
   int room() const { return policy.budget - static_cast<int>(builder.program.nodes.size()) - promised_; }
   Traits missing_features() const;
   bool is_eligible(const Idiom& idiom) const;
   double weight_of(const Idiom& idiom, const Wish& wish) const;
   bool grant(const Wish& wish, int attempts);
   bool apply_one_of(Topic topic);
-  bool try_idiom(const Idiom& idiom, VariableId seed);
   void apply(const Idiom& idiom, VariableId seed);
   const Token* hole_for(VariableId result, Tokens tokens) const;
   std::vector<Binding> bind_computed(Tokens tokens, VariableId seed);
@@ -73,7 +83,7 @@ class Composer {
   void store(VariableId result);
 
   const IdiomObserver* observer_;
-  std::vector<const Idiom*> eligible_;
+  std::vector<Offer> eligible_;
   std::vector<const Idiom*> in_progress_;
   double general_weight_ = 1;
   int promised_ = 0;  // The cost of the idioms in progress.

@@ -201,7 +201,7 @@ NodeId random_expression(Composer& composer, std::span<const NodeId> operands, i
 NodeId random_condition(Composer& composer, NodeId subject) {
   const Grammar& rules = grammar();
   const Type type = composer.builder.type_of(subject);
-  const Formulas& tests = is_integer(type.scalar())    ? rules.integer_tests
+  const Formulas& tests = is_integer(type.scalar())   ? rules.integer_tests
                           : type.is(TypeKind::Matrix) ? rules.matrix_tests
                           : type.is_composite()       ? rules.vector_tests
                                                       : rules.scalar_tests;

@@ -262,7 +262,8 @@ int width_needed(std::string_view code, Traits needs) {
 
 bool is_allowed(std::span<const Token> tokens, Traits allowed) { return has_all(allowed, unavoidable(tokens)); }
 
-void choose_tokens(std::span<const Token> tokens, Traits allowed, RandomStream& random, std::vector<const Token*>& out) {
+void choose_tokens(std::span<const Token> tokens, Traits allowed, RandomStream& random,
+                   std::vector<const Token*>& out) {
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at].optional) {
       std::size_t end = at + 1;

@@ -72,7 +72,8 @@ class Reader {
   NodeId malformed(const std::string& message) const {
     if (builder_.failed()) return 0;
     std::string context;
-    for (const Token* token : tokens_.first(std::min(at_ + 1, tokens_.size()))) context += std::string(token->text) + ' ';
+    for (const Token* token : tokens_.first(std::min(at_ + 1, tokens_.size())))
+      context += std::string(token->text) + ' ';
     throw InternalError("malformed idiom: " + message + " after " + context);
   }
   bool next_line_is(int depth, std::string_view keyword) const {
@@ -197,7 +198,8 @@ class Reader {
   const Role* role_of(const Token& token) {
     if (token.inherits.empty()) return token.role;
     const VariableId lender = bound(token.inherits);
-    if (lender == kNone || (!keeps_meaning && token.kind == TokenKind::Name)) return &find_role(token.inherits.substr(1));
+    if (lender == kNone || (!keeps_meaning && token.kind == TokenKind::Name))
+      return &find_role(token.inherits.substr(1));
     return &role_after_change(*builder_.program.variables[lender].role);
   }
 

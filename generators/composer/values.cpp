@@ -6,9 +6,9 @@ namespace kgen::gen {
 namespace {
 
 // The numbers that people write.
-constexpr std::array kRoundNumbers = {0.0,  0.001, 0.01, 0.02, 0.05, 0.1, 0.1, 0.15, 0.2,  0.25, 0.3,  0.4,  0.5,
-                                      0.5,  0.6,   0.7,  0.75, 0.8,  0.9, 0.95, 0.99, 1.0, 1.2,  1.25, 1.5,  2.0,
-                                      2.0,  2.5,   3.0,  4.0,  5.0,  6.0, 7.5, 9.81, 10.0, 12.0, 15.0, 20.0, 50.0};
+constexpr std::array kRoundNumbers = {0.0, 0.001, 0.01, 0.02, 0.05, 0.1, 0.1,  0.15, 0.2,  0.25, 0.3,  0.4,  0.5,
+                                      0.5, 0.6,   0.7,  0.75, 0.8,  0.9, 0.95, 0.99, 1.0,  1.2,  1.25, 1.5,  2.0,
+                                      2.0, 2.5,   3.0,  4.0,  5.0,  6.0, 7.5,  9.81, 10.0, 12.0, 15.0, 20.0, 50.0};
 
 }  // namespace
 
@@ -122,7 +122,8 @@ VariableId Values::input(const Role& hole, bool constant, Taken taken) {
 
 Values::Axes Values::own_axes() const {
   Axes axes = {};
-  for (std::size_t axis = 0; axis < cursor.size(); ++axis) axes[axis] = static_cast<int>(axis) + (program_.batched ? 0 : 1);
+  for (std::size_t axis = 0; axis < cursor.size(); ++axis)
+    axes[axis] = static_cast<int>(axis) + (program_.batched ? 0 : 1);
   return axes;
 }
 
@@ -167,8 +168,9 @@ VariableId Values::declare_array(const Role& role, const Axes& axes, int rank, b
 VariableId Values::input_array(const Role& hole, std::span<const NodeId> indices, Taken taken) {
   Axes axes = axes_of(indices);
   // A table with an axis of its own holds no quantity of the domain.
-  const bool table = std::ranges::any_of(std::span(axes).first(indices.size()),
-                                         [](int axis) { return axis >= kLaunchExtents && extents()[axis].noun.empty(); });
+  const bool table = std::ranges::any_of(std::span(axes).first(indices.size()), [](int axis) {
+    return axis >= kLaunchExtents && extents()[axis].noun.empty();
+  });
   const Role& role = table && hole.key == "scalar" ? find_role("datum") : concrete(hole, taken);
   const int rank = static_cast<int>(indices.size());
   if (role.key == "padded") std::fill_n(axes.begin(), rank, kNone);

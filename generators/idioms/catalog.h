@@ -8,6 +8,7 @@
 namespace kgen::gen {
 
 std::span<const Idiom> catalog();
+std::span<const Idiom> idioms_on(Topic topic);
 
 using IdiomList = std::span<const IdiomText>;
 

@@ -155,7 +155,7 @@ constexpr IdiomText kStencilTexts[] = {
                     continue
                 total += &scalar[ni, nj]
                 n += 1
-        mean/avg:scalar = total / float(wp.max(n, 1)))py"},
+        mean/avg:scalar = total / float(n))py"},
     {"bilinear/advect/semi_lagrangian", "sample the field upstream, bilinearly", R"py(
         x/px = wp.clamp(float($i) - $velocity[0] * $dt, 0.0, float(#i) - 1.01)
         y/py = wp.clamp(float($j) - $velocity[1] * $dt, 0.0, float(#j) - 1.01)
@@ -165,7 +165,7 @@ constexpr IdiomText kStencilTexts[] = {
         s0/bottom = wp.lerp(&scalar[x0, y0], &scalar[x0 + 1, y0], tx)
         s1/top = wp.lerp(&scalar[x0, y0 + 1], &scalar[x0 + 1, y0 + 1], tx)
         s/sampled:scalar = wp.lerp(s0, s1, y - float(y0)))py"},
-    {"upsample/prolong", "add the value of the coarser grid", R"py(
+    {"upsample/prolong", "add a correction from the coarser grid", R"py(
         fine/corrected:$scalar = $scalar + &scalar2[$i // 2, $j // 2] {|* $rate})py"},
     {"transpose_add/mirror_grid", "combine with the mirrored cell", R"py(
         sym/mirrored:$scalar = 0.5 * ($scalar + &scalar2[#i - 1 - $i, $j]))py"},

@@ -87,7 +87,7 @@ constexpr IdiomText kLoopTexts[] = {
     {"halve/reduce_range/normalize_exponent", "halve the value until it is small", R"py(
         x/m:$scalar = $scalar
         steps/n:count = int(0)
-        while wp.abs(x) > 0.3~0.7 and steps < 3~8:
+        while wp.abs(x) > 0.1~0.25 and steps < 2~3:
             x *= 0.5
             steps += 1)py"},
     {"march/advance/step_until", "advance in steps until a bound is reached", R"py(

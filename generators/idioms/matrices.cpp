@@ -56,8 +56,8 @@ constexpr IdiomText kMatrixTexts[] = {
         M/acc:$matrix = $matrix
         for k/c in range({#tap|2}):
             M += &matrix2[k] * &weight[k])py"},
-    {"skew_matrix/cross_matrix", "build the cross-product matrix", R"py(
-        K/W:matrix = wp.skew($vector) {|* $dt|* $matrix})py"},
+    {"skew_matrix/cross_matrix", "multiply by the cross-product matrix", R"py(
+        K/W:matrix = wp.skew($vector) * $matrix {|* $dt})py"},
     {"basis_from_axes/make_frame", "build a frame around the normal", R"py(
         t/tangent = wp.normalize(wp.cross($normal, $vector))
         b/bitangent = wp.cross($normal, t)

@@ -6,10 +6,10 @@
 namespace kgen::gen {
 namespace {
 
-// Python's keywords and builtins that an idiom or a role might otherwise claim.
+// Python's builtins that an idiom or a role might otherwise claim, and `ret`, which Warp's C++ for a helper uses.
 constexpr std::array kReserved = std::to_array<std::string_view>(
-    {"abs", "all", "any", "bin", "bytes", "dir", "filter", "hash", "id", "input", "lambda", "len", "map", "max", "min",
-     "next", "pow", "range", "round", "sum", "type", "wp"});
+    {"abs", "all", "any", "bin",  "bytes", "dir",   "filter", "hash",  "id",  "input", "lambda", "len",
+     "map", "max", "min", "next", "pow",   "range", "ret",    "round", "sum", "type",  "wp"});
 
 std::string upper_case(std::string name) {
   for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
@@ -72,7 +72,7 @@ class Namer {
 
  private:
   bool is_free(std::string_view name) const {
-    return std::ranges::find(claimed_, name) == claimed_.end() && !std::ranges::binary_search(kReserved, name);
+    return std::ranges::find(claimed_, name) == claimed_.end() && std::ranges::find(kReserved, name) == kReserved.end();
   }
 
   std::string claim(std::string name) {
@@ -130,10 +130,11 @@ class Namer {
     const std::string_view prefix = program_.domain->prefix;
     std::string name(find_free(main->names));
     if (program_.steps.size() > 3 && !program_.domain->topics.empty() && random_.chance(0.6)) {
-      const auto result = std::ranges::find_if(program_.variables, [](const Variable& array) {
-        return array.written && !is_abstract(*array.role) && is_float(array.type.scalar());
-      });
-      const bool named = result != program_.variables.end();
+      const auto result =
+          std::find_if(program_.variables.rbegin(), program_.variables.rend(), [](const Variable& array) {
+            return array.written && !is_abstract(*array.role) && is_float(array.type.scalar());
+          });
+      const bool named = result != program_.variables.rend();
       const std::string_view verb = named && result->output ? random_.pick({"compute", "eval"}) : "update";
       name = named ? joined(verb, result->role->key) : joined("process", plural(program_.domain->noun));
       if (named && !prefix.empty() && random_.chance(0.5)) name.insert(verb.size(), joined("", prefix));

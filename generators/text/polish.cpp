@@ -43,7 +43,8 @@ std::vector<Usage> find_usage(const Program& program, std::span<const Statement>
 }
 
 VariableId assigned_variable(const Program& program, const Statement& statement) {
-  const bool plain = statement.kind == StatementKind::Assign && program.nodes[statement.target].kind == NodeKind::Variable;
+  const bool plain =
+      statement.kind == StatementKind::Assign && program.nodes[statement.target].kind == NodeKind::Variable;
   return plain ? program.nodes[statement.target].variable : kNone;
 }
 
@@ -66,7 +67,8 @@ std::vector<VariableId> find_captures(const Program& program, const Function& he
   std::vector<VariableId> captures;
   for (VariableId variable = 0; variable < std::ssize(usage); ++variable) {
     if (usage[variable].reads > 0 && usage[variable].writes == 0 &&
-        program.variables[variable].storage != Storage::Constant && std::ranges::count(helper.parameters, variable) == 0) {
+        program.variables[variable].storage != Storage::Constant &&
+        std::ranges::count(helper.parameters, variable) == 0) {
       captures.push_back(variable);
     }
   }
@@ -184,7 +186,8 @@ void merge_repeats(Program& program) {
   const std::vector<Usage> usage = find_usage(program, body);
   const auto is_settled = [&](const Statement& statement) {
     const VariableId local = assigned_variable(program, statement);
-    bool settled = local != kNone && usage[local].writes == 1 && program.nodes[statement.value].operand_count > 0;
+    bool settled =
+        local != kNone && usage[local].writes == 1 && program.nodes[statement.value].kind != NodeKind::Literal;
     program.walk(settled ? statement.value : kNone, [&](NodeId node) {
       const VariableId input = program.nodes[node].variable;
       if (input != kNone) settled &= usage[input].writes <= 1;
@@ -192,19 +195,21 @@ void merge_repeats(Program& program) {
     return settled;
   };
   for (int at = 1; at + 1 < std::ssize(body); ++at) {
-    if (!is_settled(body[at])) continue;
+    if (body[at + 1].depth != body[at].depth || !is_settled(body[at])) continue;
+    const Node& value = program.nodes[body[at].value];
+    VariableId original = value.kind == NodeKind::Variable ? value.variable : kNone;
     int depth = body[at].depth;
-    for (int earlier = at - 1; earlier > 0; --earlier) {
-      depth = std::min(depth, body[earlier].depth);
+    for (int earlier = at - 1; earlier > 0 && original == kNone; --earlier) {
       const Statement& other = body[earlier];
-      if (other.depth > depth || other.value == kNone || !program.same(other.value, body[at].value) || !is_settled(other)) {
-        continue;
+      depth = std::min(depth, other.depth);
+      if (other.depth == depth && other.value != kNone && program.same(other.value, body[at].value) &&
+          is_settled(other)) {
+        original = assigned_variable(program, other);
       }
-      if (body[at + 1].depth != body[at].depth) break;
-      rename(program, std::span(body).subspan(at + 1), assigned_variable(program, body[at]), assigned_variable(program, other));
-      erase_statement(body, at--);
-      break;
     }
+    if (original == kNone) continue;
+    rename(program, std::span(body).subspan(at + 1), assigned_variable(program, body[at]), original);
+    erase_statement(body, at--);
   }
 }
 
@@ -223,14 +228,16 @@ void reuse_locals(Program& program, RandomStream& random) {
       const VariableId other = program.nodes[node].variable;
       if (program.nodes[node].kind != NodeKind::Variable || old != kNone) return;
       const Variable& candidate = program.variables[other];
-      const bool alike = candidate.role && (copy || candidate.role == info.role);
+      const bool named_for_array = candidate.source != kNone && candidate.role && is_abstract(*candidate.role);
+      const bool alike = candidate.role && (copy || (candidate.role == info.role && !named_for_array));
       if (candidate.storage == Storage::Local && alike && usage[other].last == at && candidate.block == info.block &&
           body[at].depth == depth_of_block(body, usage[other], at)) {
         old = other;
       }
     });
-    if (old == kNone || !(copy || random.chance(is_abstract(*info.role) ? 0.45 : 0.75))) continue;
+    if (old == kNone || !(copy || random.chance(is_abstract(*info.role) ? 0.3 : 0.7))) continue;
     rename(program, std::span(body).subspan(at), fresh, old);
+    if (!copy || usage[fresh].writes > 1) program.variables[old].names = {};  // Only its role's names still fit.
     usage[old].last = usage[fresh].last;
     if (copy) {
       erase_statement(body, at--);
@@ -283,8 +290,11 @@ void fold_locals(Program& program, Body& body, const Policy& policy, RandomStrea
     const bool trivial = program.nodes[value].kind == NodeKind::Variable || next.kind == StatementKind::Return ||
                          (whole && assigned_variable(program, next) != kNone);
     const bool commented = !next.comment.empty() && !body[at].comment.empty();
-    if (!trivial && (commented || program.variables[local].tile || node_count(program, value) + node_count(program, next.value) > (whole ? 24 : 16))) continue;
-    if (!random.chance(trivial && whole ? 1 : whole ? 0.65 + policy.style.fold_rate / 2 : policy.style.fold_rate)) continue;
+    if (!trivial && (commented || program.variables[local].tile ||
+                     node_count(program, value) + node_count(program, next.value) > (whole ? 24 : 16)))
+      continue;
+    if (!random.chance(trivial && whole ? 1 : whole ? 0.65 + policy.style.fold_rate / 2 : policy.style.fold_rate))
+      continue;
     program.nodes[read] = program.nodes[value];
     if (program.nodes[read].kind == NodeKind::Variable) usage[program.nodes[read].variable].last_read = read;
     if (!body[at].starts_paragraph && whole) body[at + 1].starts_paragraph = false;
@@ -315,7 +325,8 @@ void gather_structs(Program& program, RandomStream& random) {
     return array.rank == 1 && array.axes[0] == kItemExtent && array.fill != Fill::Offsets && !array.written &&
            array.type != Scalar::Bool && array.type != Scalar::Float16 && !whole[&array - program.variables.data()];
   };
-  if (random.chance(0.75)) gather(program, {}, [](const Variable& value) { return value.storage == Storage::Parameter; });
+  if (random.chance(0.75))
+    gather(program, {}, [](const Variable& value) { return value.storage == Storage::Parameter; });
   if (!program.groups.empty() && random.chance(0.75)) return;
   if (random.chance(0.5)) {
     gather(program, {.per_item = true}, per_item);

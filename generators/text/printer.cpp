@@ -269,7 +269,8 @@ class Printer {
       case NodeKind::Construct:
         // Of the spatial vector's constructors, only the one without a suffix takes two halves.
         out_ += info.type.rows() == 6 && operands.size() == 2 ? "wp.spatial_vector" : type_text(info.type, style_);
-        if (operands.size() == 1 && program_.nodes[operands[0]].kind == NodeKind::Literal && !info.type.is_composite()) {
+        if (operands.size() == 1 && program_.nodes[operands[0]].kind == NodeKind::Literal &&
+            !info.type.is_composite()) {
           const Node& number = program_.nodes[operands[0]];
           out_.append("(").append(bare_literal(number.number, number.type.scalar())).append(")");
         } else {
@@ -329,7 +330,8 @@ class Printer {
   void operation(const Node& info, std::span<const NodeId> operands) {
     const Operation& operation = *info.operation;
     if (operation.name == "identity") {
-      out_ += "wp.identity(n=" + std::to_string(info.type.rows()) + ", dtype=" + type_text(info.type.scalar(), style_) + ")";
+      out_ += "wp.identity(n=" + std::to_string(info.type.rows()) + ", dtype=" + type_text(info.type.scalar(), style_) +
+              ")";
     } else if (operation.symbol.empty()) {
       out_ += "wp.";
       call(operation.name, operands);
@@ -337,15 +339,9 @@ class Printer {
       out_ += operation.name == "neg" ? "-" : "not ";
       operand(operands[0], precedence_of(operands[0]) <= operation.precedence);
     } else {
-      // Few people trust themselves to know how bit operators bind, so those keep their parentheses among their kind.
-      const auto is_bitwise = [](Precedence level) { return level >= Precedence::BitOr && level <= Precedence::Shift; };
-      const auto unclear = [&](NodeId side) {
-        const Precedence inner = precedence_of(side);
-        return inner != operation.precedence && is_bitwise(inner);
-      };
-      operand(operands[0], precedence_of(operands[0]) < operation.precedence || unclear(operands[0]));
+      operand(operands[0], precedence_of(operands[0]) < operation.precedence);
       out_.append(" ").append(operation.symbol).append(" ");
-      operand(operands[1], precedence_of(operands[1]) <= operation.precedence || unclear(operands[1]));
+      operand(operands[1], precedence_of(operands[1]) <= operation.precedence);
     }
   }
 

@@ -34,7 +34,8 @@ std::string bare_literal(double value, Scalar scalar) {
 }
 
 std::string typed_literal(double value, Scalar scalar) {
-  if (scalar == Scalar::Float32 || scalar == Scalar::Int32 || scalar == Scalar::Bool) return bare_literal(value, scalar);
+  if (scalar == Scalar::Float32 || scalar == Scalar::Int32 || scalar == Scalar::Bool)
+    return bare_literal(value, scalar);
   return python_name(scalar) + "(" + bare_literal(value, scalar) + ")";
 }
 

@@ -28,11 +28,12 @@ class TileSteps {
     for (int step = 0; step < steps; ++step) {
       const bool across = random_.chance(collective_ ? 0.25 : 0.45);
       for (int attempt = 0; attempt < 4; ++attempt) {
-        const Step choice = across ? random_.pick({&TileSteps::scan, &TileSteps::scan, &TileSteps::sort, &TileSteps::center,
-                                                   &TileSteps::normalize, &TileSteps::softmax})
-                                   : random_.pick({&TileSteps::combine, &TileSteps::scale, &TileSteps::map_builtin,
-                                                   &TileSteps::map_helper, &TileSteps::map_helper, &TileSteps::weigh,
-                                                   &TileSteps::convert, &TileSteps::transpose});
+        const Step choice =
+            across
+                ? random_.pick({&TileSteps::scan, &TileSteps::scan, &TileSteps::sort, &TileSteps::center,
+                                &TileSteps::normalize, &TileSteps::softmax})
+                : random_.pick({&TileSteps::combine, &TileSteps::scale, &TileSteps::map_builtin, &TileSteps::map_helper,
+                                &TileSteps::map_helper, &TileSteps::weigh, &TileSteps::convert, &TileSteps::transpose});
         if (choice == last_ || !try_step(choice)) continue;
         collective_ |= across;
         break;
@@ -93,7 +94,8 @@ class TileSteps {
 
   // The number of elements, as one of them.
   NodeId count() {
-    if (!policy_.allows(kConstant) || type() != Scalar::Float32) return builder_.literal(writer_.element_count(), type().scalar());
+    if (!policy_.allows(kConstant) || type() != Scalar::Float32)
+      return builder_.literal(writer_.element_count(), type().scalar());
     NodeId whole = writer_.side(0);
     if (writer_.layout() == Layout::Patches) whole = builder_.binary("*", whole, writer_.side(1));
     return builder_.construct(type(), std::array{whole});
@@ -102,7 +104,8 @@ class TileSteps {
   void begin() {
     const Scalar integer = random_.pick({Scalar::Int32, Scalar::Int32, Scalar::Int32, Scalar::UInt32, Scalar::Int64});
     const Type element = random_.chance(0.28) ? integer : policy_.real;
-    const Role& role = find_role(is_integer(element.scalar()) ? "integer" : random_.pick({"datum", "signal", "scalar"}));
+    const Role& role =
+        find_role(is_integer(element.scalar()) ? "integer" : random_.pick({"datum", "signal", "scalar"}));
     if (policy_.allows(kFor | kNdArray)) {
       announce("sum_slices/accumulate_tiles", "sum the tile over all slices");
       tile_ = writer_.load_sum_of_slices(role, element);
@@ -138,16 +141,20 @@ class TileSteps {
     NodeId other = builder_.read(writer_.load(data_role(), type(), Fill::Spread));
     const std::string_view symbol = random_.pick({"+", "+", is_unsigned(type().scalar()) ? "+" : "-", "*"});
     if (symbol != "*" && random_.chance(0.4)) other = builder_.binary("*", other, coefficient());
-    return become(symbol == "*" ? "prod/weighted" : symbol == "+" ? "combined/summed/mixed" : "diff/delta/residual",
+    return become(symbol == "*"   ? "prod/weighted"
+                  : symbol == "+" ? "combined/summed/mixed"
+                                  : "diff/delta/residual",
                   builder_.binary(symbol, tile(), other));
   }
 
   bool weigh() {
     if (!is_real()) return false;
     const bool scales = random_.chance(0.6);
-    announce(scales ? "apply_weights/weight_tile" : "add_bias/bias_tile", scales ? "apply the weights" : "add the bias", true);
+    announce(scales ? "apply_weights/weight_tile" : "add_bias/bias_tile", scales ? "apply the weights" : "add the bias",
+             true);
     const VariableId shared = writer_.load_shared_by_all(find_role(scales ? "weight" : "intercept"), type());
-    return become(scales ? "weighted/scaled" : "biased/shifted", builder_.binary(scales ? "*" : "+", tile(), builder_.read(shared)));
+    return become(scales ? "weighted/scaled" : "biased/shifted",
+                  builder_.binary(scales ? "*" : "+", tile(), builder_.read(shared)));
   }
 
   bool scale() {
@@ -163,7 +170,8 @@ class TileSteps {
     if (is_real() && random_.chance(0.65)) {
       const std::string_view name = random_.pick({"sin", "cos", "tanh", "abs", "exp", "sqrt", "log", "atan"});
       const Estimate estimate = estimate_of(name, {tile()});
-      tile_ = writer_.define("mapped/y/activated", writer_.call("wp.tile_map(wp.{}, {})", type(), {writer_.text(name), tile()}), estimate);
+      tile_ = writer_.define("mapped/y/activated",
+                             writer_.call("wp.tile_map(wp.{}, {})", type(), {writer_.text(name), tile()}), estimate);
       return true;
     }
     const std::string_view name = random_.pick({"max", "min"});
@@ -177,7 +185,8 @@ class TileSteps {
 
   // Writes a helper over elements of these tiles, and returns its name and the estimate of its result.
   template <typename Formula>
-  std::pair<NodeId, Estimate> helper(std::string_view names, std::span<const VariableId> tiles, const Formula& formula) {
+  std::pair<NodeId, Estimate> helper(std::string_view names, std::span<const VariableId> tiles,
+                                     const Formula& formula) {
     const int function = builder_.begin_helper(names);
     std::vector<NodeId> parameters;
     for (const VariableId source : tiles) {
@@ -199,12 +208,12 @@ class TileSteps {
     announce("map_tile/transform_tile/fused_map", "map a custom function over the tile", true);
     std::vector<VariableId> tiles = {tile_};
     if (random_.chance(0.35)) tiles.push_back(writer_.load(data_role(), type(), Fill::Spread));
-    const auto [name, estimate] = helper(
-        tiles.size() == 1 ? "transform/activation/shape_fn/remap/element_op" : "blend/combine/mix/pair_op", tiles,
-        [&](std::span<const NodeId> operands) {
-          const int depth = random_.between(1, 2);
-          return random_expression(composer_, operands, depth, random_.chance(0.6));
-        });
+    const auto [name, estimate] =
+        helper(tiles.size() == 1 ? "transform/activation/shape_fn/remap/element_op" : "blend/combine/mix/pair_op",
+               tiles, [&](std::span<const NodeId> operands) {
+                 const int depth = random_.between(1, 2);
+                 return random_expression(composer_, operands, depth, random_.chance(0.6));
+               });
     const NodeId value = tiles.size() == 1
                              ? writer_.call("wp.tile_map({}, {})", type(), {name, tile()})
                              : writer_.call("wp.tile_map({}, {}, {})", type(), {name, tile(), builder_.read(tiles[1])});
@@ -221,7 +230,7 @@ class TileSteps {
   }
 
   bool scan() {
-    // Warp scans 32-bit numbers only.
+    // Warp scans 32-bit numbers only, and for a running extreme only signed ones.
     if (size_in_bytes(type().scalar()) != 4) return false;
     struct Scan {
       std::string_view call, names, summary, result;
@@ -231,13 +240,16 @@ class TileSteps {
                                  "take the inclusive prefix sum", "prefix/running/cumsum", true};
     constexpr Scan kExclusive = {"wp.tile_scan_exclusive({})", "exclusive_scan/block_offsets/scan_offsets",
                                  "take the exclusive prefix sum", "starts/before/prefix", true};
-    constexpr Scan kMax = {"wp.tile_scan_max_inclusive({})", "running_max/cummax", "take the running maximum", "peaks/high_water", false};
-    constexpr Scan kMin = {"wp.tile_scan_min_inclusive({})", "running_min/cummin", "take the running minimum", "lows/low_water", false};
+    constexpr Scan kMax = {"wp.tile_scan_max_inclusive({})", "running_max/cummax", "take the running maximum",
+                           "peaks/high_water", false};
+    constexpr Scan kMin = {"wp.tile_scan_min_inclusive({})", "running_min/cummin", "take the running minimum",
+                           "lows/low_water", false};
     const Scan chosen = random_.pick({kInclusive, kInclusive, kExclusive, kExclusive, kMax, kMin});
-    if (!chosen.sums && std::exchange(monotonic_, true)) return false;
+    if (!chosen.sums && (is_unsigned(type().scalar()) || std::exchange(monotonic_, true))) return false;
     announce(chosen.names, chosen.summary);
     const Estimate estimate =
-        chosen.sums ? either(Estimate::exactly(0), either(known(), repeated_sum(known(), writer_.element_count()))) : known();
+        chosen.sums ? either(Estimate::exactly(0), either(known(), repeated_sum(known(), writer_.element_count())))
+                    : known();
     tile_ = writer_.define(chosen.result, writer_.call(chosen.call, type(), {tile()}), estimate);
     return true;
   }
@@ -246,8 +258,10 @@ class TileSteps {
   bool sort() {
     if (writer_.layout() == Layout::Patches || std::exchange(sorted_, true)) return false;
     announce("sort_by_key/block_sort/sort_tile", "sort the values by key");
-    const Scalar scalar = random_.pick({Scalar::Float32, Scalar::Float32, Scalar::Int32, Scalar::Int32, Scalar::UInt32, Scalar::Int64});
-    const VariableId keys = writer_.load(find_role(is_float(scalar) ? "priority" : "rank"), scalar, Fill::Distinct, true);
+    const Scalar scalar =
+        random_.pick({Scalar::Float32, Scalar::Float32, Scalar::Int32, Scalar::Int32, Scalar::UInt32, Scalar::Int64});
+    const VariableId keys =
+        writer_.load(find_role(is_float(scalar) ? "priority" : "rank"), scalar, Fill::Distinct, true);
     writer_.effect(writer_.call("wp.tile_sort({}, {})", Type(), {builder_.read(keys), tile()}));
     if (random_.chance(0.5)) writer_.store(keys, "sorted_keys/keys_out");
     return true;
@@ -265,8 +279,9 @@ class TileSteps {
   // Subtracts a one-element tile from every element.
   void subtract(VariableId single, std::string_view names, const Estimate& estimate) {
     const bool maps = random_.chance(0.5);
-    const NodeId amount = maps ? only_element(single)
-                               : writer_.call("wp.tile_broadcast({}, shape={})", type(), {builder_.read(single), writer_.shape(true)});
+    const NodeId amount =
+        maps ? only_element(single)
+             : writer_.call("wp.tile_broadcast({}, shape={})", type(), {builder_.read(single), writer_.shape(true)});
     const NodeId value = maps ? writer_.call("wp.tile_map(wp.sub, {}, {})", type(), {tile(), amount})
                               : builder_.binary("-", tile(), amount);
     tile_ = writer_.define(names, value, estimate);
@@ -284,7 +299,8 @@ class TileSteps {
     announce("subtract_mean/center_tile", "subtract the mean");
     const VariableId total = reduce("sum", tile_, "total/tile_total");
     const NodeId share = builder_.binary("/", builder_.read(total), count());
-    subtract(writer_.define("mean/avg", share, known()), "centered/deviation", Estimate::around_zero(width, known().spread));
+    subtract(writer_.define("mean/avg", share, known()), "centered/deviation",
+             Estimate::around_zero(width, known().spread));
     return true;
   }
 
@@ -293,11 +309,13 @@ class TileSteps {
     announce("rms_norm/normalize_tile", "normalize by the root mean square");
     const VariableId squares = writer_.define("sq/squares", builder_.binary("*", tile(), tile()), squared(known()));
     const NodeId mean = builder_.binary("/", only_element(reduce("sum", squares, "sum_sq/ss")), count());
-    const NodeId root = builder_.apply(*find_function("sqrt"), std::array{builder_.binary("+", mean, composer_.values.epsilon())});
+    const NodeId root =
+        builder_.apply(*find_function("sqrt"), std::array{builder_.binary("+", mean, composer_.values.epsilon())});
     const VariableId rms = writer_.define("rms/norm", root, builder_.estimate(root));
     const NodeId value = builder_.binary("/", tile(), builder_.read(rms));
     const double reach = std::sqrt(static_cast<double>(writer_.element_count())) + 0.1;
-    tile_ = writer_.define("normed/unit", value, known().low >= 0 ? Estimate{0, reach, 0.85, 0.5} : Estimate::around_zero(reach, 1));
+    tile_ = writer_.define("normed/unit", value,
+                           known().low >= 0 ? Estimate{0, reach, 0.85, 0.5} : Estimate::around_zero(reach, 1));
     return true;
   }
 
@@ -318,26 +336,44 @@ class TileSteps {
     if (writer_.layout() == Layout::Patches && random_.chance(0.5)) {
       const int axis = random_.between(0, 1);
       announce(axis == 0 ? "column_sums" : "row_sums", axis == 0 ? "sum each column" : "sum each row");
-      const NodeId value = writer_.call("wp.tile_sum({}, axis={})", type(), {tile(), builder_.literal(axis, Scalar::Int32)});
-      writer_.store_axis(writer_.define("sums/partial", value, repeated_sum(known(), 8)), 1 - axis, "partial_sums/sums_out");
+      const NodeId value =
+          writer_.call("wp.tile_sum({}, axis={})", type(), {tile(), builder_.literal(axis, Scalar::Int32)});
+      writer_.store_axis(writer_.define("sums/partial", value, repeated_sum(known(), 8)), 1 - axis,
+                         "partial_sums/sums_out");
       return;
     }
     // Centered values sum to nothing, and a softmax to one.
     const bool sums = last_ != &TileSteps::center && last_ != &TileSteps::softmax && random_.chance(0.55);
     const bool lowest = !sums && last_ != &TileSteps::center && random_.chance(0.4);
-    announce(sums ? "block_sum/reduce_tile/tile_total" : lowest ? "block_min/tile_minimum" : "block_max/tile_maximum",
-             sums ? "sum the tile" : lowest ? "find the minimum" : "find the maximum");
+    announce(sums     ? "block_sum/reduce_tile/tile_total"
+             : lowest ? "block_min/tile_minimum"
+                      : "block_max/tile_maximum",
+             sums     ? "sum the tile"
+             : lowest ? "find the minimum"
+                      : "find the maximum");
     VariableId result = kNone;
     if (random_.chance(0.25)) {
-      const NodeId value = writer_.call("wp.tile_reduce(wp.{}, {})", type(), {writer_.text(sums ? "add" : lowest ? "min" : "max"), tile()});
+      const NodeId value = writer_.call("wp.tile_reduce(wp.{}, {})", type(),
+                                        {writer_.text(sums     ? "add"
+                                                      : lowest ? "min"
+                                                               : "max"),
+                                         tile()});
       result = writer_.define("reduced/r", value, repeated_sum(known(), sums ? writer_.element_count() : 1));
     } else {
-      result = reduce(sums ? "sum" : lowest ? "min" : "max", tile_, sums ? "s/block_total" : lowest ? "lo/smallest" : "hi/largest");
+      result = reduce(sums     ? "sum"
+                      : lowest ? "min"
+                               : "max",
+                      tile_,
+                      sums     ? "s/block_total"
+                      : lowest ? "lo/smallest"
+                               : "hi/largest");
     }
     if (sums && policy_.allows(kAtomic)) {
       writer_.add_atomically(result, 1, "result/grand_total/total_out");
     } else {
-      writer_.store_one_a_block(result, sums ? "block_sums/partials/sums_out" : lowest ? "minima/min_out" : "maxima/max_out");
+      writer_.store_one_a_block(result, sums     ? "block_sums/partials/sums_out"
+                                        : lowest ? "minima/min_out"
+                                                 : "maxima/max_out");
     }
   }
 

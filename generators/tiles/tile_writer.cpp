@@ -52,8 +52,10 @@ NodeId TileWriter::side(int axis) {
     const std::string_view names = layout_ == Layout::Patches ? (axis == 0 ? "tile_m" : "tile_n")
                                    : layout_ == Layout::Rows  ? "row_len/tile_width/num_cols/tile_size"
                                                               : "tile_size/tile/chunk_size/block_size";
-    side_constants_[axis] = builder_.declare(
-        {.storage = Storage::Constant, .type = Scalar::Int32, .names = names, .initial = Estimate::exactly(sides_[axis])});
+    side_constants_[axis] = builder_.declare({.storage = Storage::Constant,
+                                              .type = Scalar::Int32,
+                                              .names = names,
+                                              .initial = Estimate::exactly(sides_[axis])});
   }
   return builder_.read(side_constants_[axis]);
 }
@@ -64,7 +66,8 @@ NodeId TileWriter::shape(bool as_tuple) {
 }
 
 NodeId TileWriter::storage() {
-  return text(composer_.random.pick({"", "", "", "", R"(, storage="shared")", R"(, storage="shared")", R"(, storage="register")"}));
+  return text(composer_.random.pick(
+      {"", "", "", "", R"(, storage="shared")", R"(, storage="shared")", R"(, storage="register")"}));
 }
 
 NodeId TileWriter::start(int axis) { return call("{} * {}", Scalar::Int32, {index(axis), side(axis)}); }
@@ -117,6 +120,7 @@ VariableId TileWriter::output(VariableId tile, const std::vector<int>& shape, st
   const VariableId result = array(find_role("scalar"), type, shape, Fill::Level);
   Variable& info = program_.variables[result];
   info.names = names;
+  info.initial = Estimate::exactly(0);
   info.output = info.written = true;
   return result;
 }
@@ -144,13 +148,15 @@ VariableId TileWriter::load_sum_of_slices(const Role& role, const Type& type) {
   const VariableId source = array(role, type, stack_shape, Fill::Spread);
   program_.variables[source].axes[0] = extent;
   const NodeId dtype = program_.add({.kind = NodeKind::TypeName, .type = type});
-  const VariableId total = define("acc/total/summed", call("wp.tile_zeros(shape={}, dtype={}{})", type, {shape(), dtype, storage()}),
-                                  repeated_sum(Estimate::between(role.low, role.high), program_.sizes[extent]));
+  const VariableId total =
+      define("acc/total/summed", call("wp.tile_zeros(shape={}, dtype={}{})", type, {shape(), dtype, storage()}),
+             repeated_sum(Estimate::between(role.low, role.high), program_.sizes[extent]));
   const VariableId slice = builder_.declare({.type = Scalar::Int32, .names = "k/c"});
   const NodeId range = program_.add({.kind = NodeKind::Tuple}, std::array{composer_.values.size(extent)});
   builder_.append({.kind = StatementKind::For, .target = builder_.read(slice), .value = range});
-  const NodeId part = layout_ == Layout::Rows ? call("{}[{}, {}]", Type(), {builder_.read(source), builder_.read(slice), index(0)})
-                                              : call("{}[{}]", Type(), {builder_.read(source), builder_.read(slice)});
+  const NodeId part = layout_ == Layout::Rows
+                          ? call("{}[{}, {}]", Type(), {builder_.read(source), builder_.read(slice), index(0)})
+                          : call("{}[{}]", Type(), {builder_.read(source), builder_.read(slice)});
   const NodeId addend = call("wp.tile_load({}, shape={}{})", type, {part, shape(), offset()});
   const NodeId target = builder_.read(total);
   builder_.body().push_back(
@@ -176,7 +182,8 @@ void TileWriter::store_one_a_block(VariableId tile, std::string_view names) {
 void TileWriter::store_axis(VariableId tile, int kept_axis, std::string_view names) {
   const int other = 1 - kept_axis;
   const NodeId target = builder_.read(output(tile, {program_.dim[other], whole_shape()[kept_axis]}, names));
-  effect(call("wp.tile_store({}[{}], {}, offset={})", Type(), {target, index(other), builder_.read(tile), start(kept_axis)}));
+  effect(call("wp.tile_store({}[{}], {}, offset={})", Type(),
+              {target, index(other), builder_.read(tile), start(kept_axis)}));
 }
 
 void TileWriter::add_atomically(VariableId tile, int count, std::string_view names) {

@@ -1,0 +1,188 @@
+#include "generators/generator.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "language/source_profile.h"
+#include "support/error.h"
+
+namespace kgen {
+namespace {
+
+using testing::AllOf;
+using testing::AnyOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+using testing::ThrowsMessage;
+
+std::vector<GeneratedKernel> kernels(const GeneratorSettings& settings, int count, std::uint64_t seed = 1) {
+  std::vector<GeneratedKernel> made;
+  made.reserve(count);
+  for (int index = 0; index < count; ++index) made.push_back(generate_kernel(settings, seed, index));
+  return made;
+}
+
+GeneratorSettings only(std::string_view category) { return {.categories = {{std::string(category)}}}; }
+
+// The profile's features, and those that it does not record.
+bool has_feature(const std::string& source, std::string_view feature) {
+  const std::map<std::string_view, std::vector<std::string_view>> signs = {
+      {"bit_ops", {" & ", " | ", " ^ ", " << ", " >> "}},
+      {"docstring", {R"(""")"}},
+      {"float16", {"float16"}},
+      {"float64", {"float64", "vec3d"}},
+      {"constant", {"wp.constant"}},
+  };
+  if (!signs.contains(feature)) return std::ranges::count(profile_source(source).features, feature) > 0;
+  return std::ranges::any_of(signs.at(feature), [&](auto sign) { return source.find(sign) != std::string::npos; });
+}
+
+int count_with(const GeneratorSettings& settings, std::string_view feature, int count) {
+  const auto has = [&](const GeneratedKernel& kernel) { return has_feature(kernel.python_source, feature); };
+  return static_cast<int>(std::ranges::count_if(kernels(settings, count), has));
+}
+
+TEST(Generator, DependsOnlyOnSettingsSeedAndIndex) {
+  const std::vector<GeneratedKernel> forward = kernels({}, 200);
+  for (int index = 199; index >= 0; --index) {
+    const GeneratedKernel again = generate_kernel({}, 1, index);
+    ASSERT_EQ(again.python_source, forward[index].python_source);
+    ASSERT_EQ(again.description, forward[index].description);
+    RandomStream first(1, index, "launch");
+    RandomStream second = first;
+    ASSERT_EQ(again.draw_launch(first), forward[index].draw_launch(second));
+  }
+}
+
+TEST(Generator, NeighbouringSeedsShareNoKernel) {
+  std::set<std::string> sources;
+  for (const int seed : {1, 2, 3}) {
+    for (const GeneratedKernel& kernel : kernels({}, 200, seed)) sources.insert(kernel.python_source);
+  }
+  EXPECT_EQ(sources.size(), 600);
+}
+
+TEST(Generator, DefaultsToAllCategoriesButCooperative) {
+  std::map<std::string, int> counts;
+  for (const GeneratedKernel& kernel : kernels({}, 1100)) ++counts[kernel.category];
+  EXPECT_EQ(counts.size(), 11);
+  EXPECT_FALSE(counts.contains("cooperative"));
+  for (const auto& [name, count] : counts) EXPECT_NEAR(count, 100, 40) << name;
+}
+
+TEST(Generator, FollowsCategoryWeightsInAnyOrder) {
+  const std::vector<GeneratedKernel> made = kernels({.categories = {{"math", 3}, {"atomic", 1}, {"vector", 0}}}, 400);
+  EXPECT_NEAR(std::ranges::count(made, "math", &GeneratedKernel::category), 300, 35);
+  EXPECT_EQ(std::ranges::count(made, "vector", &GeneratedKernel::category), 0);
+  const std::vector<GeneratedKernel> reordered = kernels({.categories = {{"atomic", 1}, {"math", 3}}}, 20);
+  for (int index = 0; index < 20; ++index) EXPECT_EQ(reordered[index].python_source, made[index].python_source);
+}
+
+TEST(Generator, EachCategoryShowsItsSubject) {
+  const std::map<std::string_view, testing::Matcher<std::string>> subjects = {
+      {"arithmetic",
+       AllOf(ContainsRegex(" [-+*/]=? "), Not(ContainsRegex("wp\\.(sin|sqrt|dot|min|max|abs)|for .* in ")))},
+      {"vector", ContainsRegex("wp\\.(vec[234]|transform|spatial|quat)")},
+      {"matrix", ContainsRegex("wp\\.(mat[234]|matrix_from|quat_to_matrix|outer|identity)")},
+      {"control_flow", AllOf(HasSubstr("else:"), Not(HasSubstr("elif ")))},
+      {"math", ContainsRegex("wp\\.(a?sin|a?cos|a?tan|exp|log|sqrt|pow)")},
+      {"atomic", HasSubstr("wp.atomic_")},
+      {"nested", ContainsRegex("        for .* in range")},
+      {"multi_cond", HasSubstr("elif ")},
+      {"combined", AllOf(HasSubstr("if "), ContainsRegex("wp\\.(a?sin|a?cos|a?tan|exp|log|sqrt|pow)"))},
+      {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
+      {"expression_tree", ContainsRegex(" [-+*/]=? |wp\\.[a-z_2]+\\(.*wp\\.")},
+      {"cooperative", AllOf(HasSubstr("wp.tile_load"), ContainsRegex("wp\\.tile_(sum|min|max|reduce|scan|sort)"),
+                            AnyOf(HasSubstr("wp.tile_store"), HasSubstr("wp.tile_atomic_add")))},
+  };
+  ASSERT_EQ(subjects.size(), category_names().size());
+  for (const std::string_view category : category_names()) {
+    for (const GeneratedKernel& kernel : kernels(only(category), 150)) {
+      ASSERT_THAT(kernel.python_source, subjects.at(category)) << category;
+    }
+  }
+}
+
+TEST(Generator, EachCategoryIsVariedAndReadsAllItsVariables) {
+  for (const std::string_view category : category_names()) {
+    std::set<std::uint64_t> structures;
+    for (const GeneratedKernel& kernel : kernels(only(category), 500)) {
+      const SourceProfile profile = profile_source(kernel.python_source);
+      structures.insert(profile.structure);
+      ASSERT_THAT(profile.features, Not(testing::Contains("unread_variable"))) << kernel.python_source;
+    }
+    EXPECT_GE(structures.size(), 475) << category;
+  }
+}
+
+TEST(Generator, WeightZeroRulesAFeatureOutAndALargeOneMakesItCommoner) {
+  for (const std::string_view feature : feature_names()) {
+    const std::string name(feature);
+    EXPECT_EQ(count_with({.features = {{name, 0}}}, feature, 400), 0) << feature;
+    EXPECT_GT(count_with({.features = {{name, 100}}}, feature, 200), count_with({}, feature, 200)) << feature;
+  }
+}
+
+TEST(Generator, WorksWithEveryFeatureOnOrOff) {
+  for (const double weight : {0.0, 1000.0}) {
+    for (const KernelSize size : {KernelSize::Small, KernelSize::Large}) {
+      GeneratorSettings settings = {.size = size};
+      for (const std::string_view feature : feature_names())
+        settings.features.push_back({std::string(feature), weight});
+      for (const GeneratedKernel& kernel : kernels(settings, 100))
+        EXPECT_GT(profile_source(kernel.python_source).kernel_lines, 2);
+      settings.categories = {{"cooperative"}};
+      for (const GeneratedKernel& kernel : kernels(settings, 30))
+        EXPECT_TRUE(has_feature(kernel.python_source, "tile"));
+    }
+  }
+}
+
+TEST(Generator, SizesDiffer) {
+  const auto mean_lines = [](KernelSize size) {
+    int lines = 0;
+    for (const GeneratedKernel& kernel : kernels({.size = size}, 300))
+      lines += profile_source(kernel.python_source).kernel_lines;
+    return lines / 300.0;
+  };
+  EXPECT_LT(mean_lines(KernelSize::Small) * 1.8, mean_lines(KernelSize::Mixed));
+  EXPECT_LT(mean_lines(KernelSize::Mixed) * 1.5, mean_lines(KernelSize::Large));
+}
+
+TEST(Generator, InputsAreSmallShortAndDifferBetweenDraws) {
+  RandomStream random(1, 0, "launch");
+  for (const std::string_view category : category_names()) {
+    for (const GeneratedKernel& kernel : kernels(only(category), 60)) {
+      const Launch launch = kernel.draw_launch(random);
+      for (const Argument& input : launch.inputs) {
+        ASSERT_LE(input.values.size(), 1024) << input.name;
+        for (const double value : input.values) ASSERT_EQ(value * 64, std::round(value * 64)) << input.name;
+      }
+      const auto differs = [&] { return kernel.draw_launch(random) != launch; };
+      ASSERT_TRUE(differs() || differs()) << kernel.python_source;
+    }
+  }
+}
+
+TEST(Settings, BadOnesAreRefusedWithTheCause) {
+  const auto refused = [](const GeneratorSettings& settings, const std::string& cause) {
+    EXPECT_THAT([&] { check_settings(settings); }, ThrowsMessage<UsageError>(HasSubstr(cause)));
+  };
+  refused({.categories = {{"vectors"}}}, "unknown category 'vectors'; choose from arithmetic, vector,");
+  refused({.features = {{"loops"}}}, "unknown feature 'loops'; choose from and_or, atomic,");
+  refused({.categories = {{"math", -1}}}, "weight of category 'math'");
+  refused({.features = {{"for", std::nan("")}}}, "weight of feature 'for'");
+  refused({.categories = {{"math"}, {"math"}}}, "category 'math' is given twice");
+  refused({.categories = {{"math", 0}}}, "at least one category");
+  refused({.categories = {{"nested"}}, .features = {{"for", 0}}}, "category 'nested' needs the feature 'for'");
+  EXPECT_NO_THROW(check_settings({.features = {{"for", 0}}}));
+}
+
+}  // namespace
+}  // namespace kgen
