@@ -49,7 +49,7 @@ double factor_of(const GeneratorSettings& settings, std::string_view feature) {
 }
 
 int draw_budget(KernelSize size, RandomStream& random) {
-  if (size == KernelSize::Small) return random.between(6, 12);
+  if (size == KernelSize::Small) return random.between(6, 10);
   if (size == KernelSize::Large) return random.between(120, 320);
   // Real kernels are mostly short, with a long tail.
   constexpr std::array kShares = {0.25, 0.43, 0.18, 0.14};
@@ -96,16 +96,17 @@ Policy draw_policy(const GeneratorSettings& settings, Traits needed, Traits excl
   policy.ruled_out = off;
   policy.allowed = (needed | ~kFeatures) & ~off;
   // As in real code, longer kernels use more of the language.
-  const double reach = small ? 0.3 : policy.budget < 24 ? 0.7 : policy.budget < 100 ? 1 : 1.25;
+  const double reach = small ? 0.2 : policy.budget < 24 ? 0.7 : policy.budget < 100 ? 1 : 1.25;
   for (const FeatureInfo& feature : kFeatureTable) {
     const bool on = random.chance(feature.rate * reach * factor_of(settings, feature.name));
     if (on && !(feature.trait & off)) policy.allowed |= feature.trait | feature.needs;
   }
-  policy.tree_depth = policy.budget < 30 ? 1 : 2;
+  policy.tree_depth = policy.budget < 30 ? random.between(1, 2) : 2;
+  policy.tree_bias = small ? 40 : policy.budget < 24 ? 2 : 1;
   policy.width = policy.allows(kQuatOrTransform) ? 3 : random.pick({2, 2, 3, 3, 3, 3, 3, 4});
   policy.real = policy.allows(kFloat64) ? Scalar::Float64 : Scalar::Float32;
   policy.literal_rate = random.uniform(0.1, 0.6);
-  policy.inline_load_rate = small ? 0.9 : random.pick({0.1, 0.4, 0.7, 0.9});
+  policy.inline_load_rate = small ? 0.75 : random.pick({0.1, 0.4, 0.7, 0.9});
   policy.derive_rate = random.uniform(0.45, 0.9);
   policy.constant_rate = policy.allows(kConstant) ? random.uniform(0.3, 0.8) : 0;
   policy.outline_rate = policy.allows(kHelperCall) ? random.uniform(0.1, 0.4) : 0;

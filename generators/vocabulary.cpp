@@ -261,7 +261,7 @@ const Role& find_role(std::string_view key) {
 }
 
 const Role* general_role(const Role& role) {
-  if (role.is_setting()) return nullptr;
+  if (role.is_setting() || (role.form == Real && role.uniform_rate > 0.5)) return nullptr;
   if (role.form <= Matrix) return &kRoles[static_cast<int>(role.form)];
   const bool plain = role.form == Integer && role.fill == Fill::Spread && role.integer_count == 1;
   return plain && role.integer == Scalar::Int32 && role.key != "kind" && role.key != "flags" ? &kRoles[3] : nullptr;

@@ -7,7 +7,7 @@ const Category kExpressionTreeCategory = {
     .name = "expression_tree",
     .adjust =
         [](Policy& policy, RandomStream&) {
-          policy.tree_depth = policy.budget < 30 ? 2 : 3;
+          policy.tree_depth = policy.budget < 24 ? 2 : 3;
           policy.inline_load_rate = std::min(policy.inline_load_rate, 0.4);
         },
     .compose = [](Composer& composer) { return compose_around(composer, trait::kTree, 0.7); },

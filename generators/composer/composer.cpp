@@ -28,8 +28,9 @@ std::vector<VariableId> variables_of(std::span<const Binding> bindings) {
   return variables;
 }
 
-// What "the value" or "the vector" is in the idiom's summary.
-const Role* subject_of(const Program& program, std::span<const Binding> bindings) {
+// What "the value" or "the vector" is in the idiom's summary, unless the idiom changes it first.
+const Role* subject_of(const Program& program, Tokens tokens, std::span<const Binding> bindings) {
+  if (std::ranges::any_of(tokens, [](const Token* token) { return token->is("vary"); })) return nullptr;
   for (const std::string_view hole : {"$vector", "$scalar"}) {
     const auto found = std::ranges::find(bindings, hole, &Binding::hole);
     if (found != bindings.end()) return program.variables[found->variable].role;
@@ -160,6 +161,7 @@ double Composer::weight_of(const Idiom& idiom, const Wish& wish) const {
   if (wish.sink ? idiom.results > 0 : idiom.results == 0 && general) return 0;
   if (nesting_ > 0 && (!idiom.self_contained || (idiom.offers & kHelperCall))) return 0;
   if ((idiom.offers & (kFor | kWhile)) && builder.loop_depth() > (idiom.offers & kNestedLoop ? -1 : 0) + 1) return 0;
+  if (idiom.has_random_parts) weight *= policy.tree_bias;
   const Traits missing = missing_features();
   if (idiom.offers & missing) weight *= idiom.needs & missing ? 10 : 3;
   if (idiom.needs & builder.used() & (kWhile | kRandom | kStatic | kIntDivOrMod | kAtomic | kFor)) weight *= 0.4;
@@ -248,7 +250,7 @@ void Composer::apply(const Idiom& idiom, VariableId seed) {
   const std::size_t first_load = program.kernel().size();
   if (spaced) builder.start_paragraph();
   bind_inputs(tokens, step.outlined, bindings);
-  const Phrase summary = {idiom.summary, subject_of(program, bindings)};
+  const Phrase summary = {idiom.summary, subject_of(program, tokens, bindings)};
   if (nesting_ == 0) step.summary = summary;
   const double worth = nesting_ > 0 ? 0.3 : step.general && has_used(kComment) ? 0.5 : 1;
   if (policy.allows(kComment) && !summary.empty() && random.chance(policy.style.comment_rate * worth)) {

@@ -320,7 +320,10 @@ Idiom::Idiom(const IdiomText& text, Topic topic) : IdiomText(text), topic(topic)
     if (!punctuation && token.kind != TokenKind::Line && token.kind != TokenKind::Comment) {
       cost += token.is("|") && token.kind == TokenKind::Brace ? -2 : token.kind == TokenKind::Brace ? 0 : 1;
     }
-    if (token.is("vary") || token.is("tree") || token.is("curve") || token.is("test")) cost += 3;
+    if (token.is("vary") || token.is("tree") || token.is("curve") || token.is("test")) {
+      cost += 3;
+      has_random_parts = true;
+    }
   }
   note_traits(*this);
   width = width_needed(code, needs);

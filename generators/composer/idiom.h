@@ -69,9 +69,10 @@ struct Idiom : IdiomText {
   RoleSet yields;
   const Role* passes_on = nullptr;  // The hole whose role its result inherits.
   int results = 0;
-  int width = 0;  // That vectors must have, or 0.
-  int rank = 0;   // That the launch must have, or 0.
-  int cost = 0;   // Roughly, in nodes.
+  int width = 0;                  // That vectors must have, or 0.
+  int rank = 0;                   // That the launch must have, or 0.
+  int cost = 0;                   // Roughly, in nodes.
+  bool has_random_parts = false;  // Such as vary() or test().
   bool interior = false;
   bool self_contained = true;  // It only computes its results, so it could be a helper or sit in any block.
 

@@ -169,7 +169,7 @@ VariableId Values::input_array(const Role& hole, std::span<const NodeId> indices
   Axes axes = axes_of(indices);
   // A table with an axis of its own holds no quantity of the domain.
   const bool table = std::ranges::any_of(std::span(axes).first(indices.size()), [](int axis) {
-    return axis >= kLaunchExtents && extents()[axis].noun.empty();
+    return axis == kNone || (axis >= kLaunchExtents && extents()[axis].noun.empty());
   });
   const Role& role = table && hole.key == "scalar" ? find_role("datum") : concrete(hole, taken);
   const int rank = static_cast<int>(indices.size());

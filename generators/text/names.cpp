@@ -187,7 +187,10 @@ class Namer {
     if (!array.names.empty()) return claim_one(array.names);
     if (is_abstract(role) && array.output) return claim_one("out/result/output/dst/res");
     if (const std::string* sibling = is_abstract(role) ? nullptr : sibling_of(array)) {
-      if (!array.output) return claim(joined(random_.pick({"other", "ref", "prev"}), *sibling));
+      if (!array.output) {
+        const bool history = role.key == "position" || role.key == "height" || role.key == "action";
+        return claim(joined(*sibling, history ? random_.pick({"prev", "old"}) : random_.pick({"b", "other"})));
+      }
       if (output_style_ == 0) return claim(joined("out", *sibling));
       return claim(joined(*sibling, output_style_ < 3 ? "out" : output_style_ == 3 ? "new" : "next"));
     }
