@@ -9,7 +9,7 @@ using namespace trait;
 
 // The rates are tuned so that the default mix of categories has each feature about as often as real kernels do.
 constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
-    {"and_or", kAndOr, 0.27, kIf},
+    {"and_or", kAndOr, 0.31, kIf},
     {"atomic", kAtomic, 0.09, 0},
     {"augmented_assign", kAugmentedAssign, 0.36, 0},
     {"bit_ops", kBitOps, 0.20, 0},

@@ -148,7 +148,7 @@ bool Composer::apply_one_of(Topic topic) {
 
 double Composer::weight_of(const Idiom& idiom, const Wish& wish) const {
   const bool general = idiom.topic <= Topic::Matrices;
-  double weight = general ? general_weight_ : 1;
+  double weight = idiom.topic == Topic::Integers ? 2 : general ? general_weight_ : 1;
   if (wish.seed != kNone) {
     const Role& role = *builder.program.variables[wish.seed].role;
     const Role* any = general_role(role);
@@ -172,8 +172,10 @@ double Composer::weight_of(const Idiom& idiom, const Wish& wish) const {
 
 bool Composer::grant(const Wish& wish, int attempts) {
   const auto is_fresh = [&](const Idiom* idiom) {
-    const auto same = [&](const Step& step) { return step.names.data() == idiom->names.data(); };
-    return std::ranges::count(in_progress_, idiom) == 0 && std::ranges::none_of(builder.program.steps, same);
+    const std::string_view family = last_name(idiom->names);
+    return std::ranges::none_of(in_progress_, [&](const Idiom* other) { return last_name(other->names) == family; }) &&
+           std::ranges::none_of(builder.program.steps,
+                                [&](const Step& step) { return last_name(step.names) == family; });
   };
   // A kernel from a field of its own takes in a general step or two, and then tires of them.
   const auto general_steps = std::ranges::count_if(builder.program.steps, &Step::general);

@@ -34,7 +34,7 @@
 namespace kgen::gen {
 
 struct IdiomText {
-  std::string_view names;    // For a helper or kernel that does this.
+  std::string_view names;  // For a helper or kernel that does this. Idioms with the same last name exclude each other.
   std::string_view summary;  // A Phrase. Empty if there is nothing worth saying.
   std::string_view code;
 };

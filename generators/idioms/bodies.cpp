@@ -173,8 +173,8 @@ constexpr IdiomText kJointTexts[] = {
     {"rate_limit/slew", "limit the rate of change", R"py(
         max_step/max_delta = $limit * $dt
         next_target/limited:target = $coordinate + wp.clamp($target - $coordinate, -max_step, max_step))py"},
-    {"wrap_angle/normalize_angle", "wrap the angle", R"py(
-        wrapped/theta:angle = wp.atan2(wp.sin($coordinate * 2.0), wp.cos($coordinate * 2.0)))py"},
+    {"wrap_angle/normalize_angle", "wrap the summed angle", R"py(
+        wrapped/theta:angle = wp.atan2(wp.sin($coordinate + $angle), wp.cos($coordinate + $angle)))py"},
     {"tracking_reward/compute_reward", "compute the tracking reward", R"py(
         reward/r:reward = wp.exp(-$error * $error / $sigma) {|- 0.01~0.1 * $effort * $effort|- 0.01~0.1 * wp.abs($coordinate_rate)})py"},
     {"discounted_return/rollout_return", "sum the discounted rewards", R"py(

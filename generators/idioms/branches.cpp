@@ -20,7 +20,7 @@ constexpr IdiomText kBranchTexts[] = {
         y/adjusted:$scalar = $scalar
         if test({$scalar|$scalar2}):
             y = vary(y))py"},
-    {"where/select_values/masked_select", "select one of two values", R"py(
+    {"select_values/masked_select/choose_value", "select one of two values", R"py(
         y/selected:$scalar = wp.where(test($scalar), {$scalar|vary($scalar)}, {$scalar2|$bias|0.0}))py"},
     {"pick/either/choose_value", "select one of two values", R"py(
         y/picked:$scalar = $scalar * $gain if test($scalar) else {$scalar2|$scalar|$scalar + $bias})py"},
@@ -123,7 +123,7 @@ constexpr IdiomText kBranchTexts[] = {
             r = vary($vector)
         else:
             r = {vary($vector)|$vector2|-$vector})py"},
-    {"store_if/masked_write/filter_values", "store the value where a condition holds", R"py(
+    {"store_if/masked_write/filter_values", "write a result where a condition holds", R"py(
         if test($scalar):
             @filtered/kept/selected:$scalar[$here] = {$scalar|vary($scalar)})py"},
     {"split/partition/route", "route the value to one of two arrays", R"py(

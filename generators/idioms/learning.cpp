@@ -6,14 +6,14 @@ namespace {
 
 // clang-format off
 constexpr IdiomText kLearningTexts[] = {
-    {"relu/leaky_relu", "apply a rectifier", R"py(
+    {"rectify/activation_fn", "apply a rectifier", R"py(
         y/act:activation = {wp.max($scalar, 0.0)|wp.where($scalar > 0.0, $scalar, $scalar * 0.01~0.2)|wp.max($scalar, 0.1 * $scalar)})py"},
-    {"elu/apply_elu", "apply ELU", R"py(
+    {"elu/apply_elu/activation_fn", "apply ELU", R"py(
         if $scalar > 0.0:
             y/act:activation = $scalar
         else:
             y = $rate * (wp.exp($scalar) - 1.0))py"},
-    {"gelu/apply_gelu", "apply GELU", R"py(
+    {"gelu/apply_gelu/activation_fn", "apply GELU", R"py(
         inner/u = 0.7978846 * ($scalar + 0.044715 * $scalar * $scalar * $scalar)
         y/act:activation = 0.5 * $scalar * (1.0 + wp.tanh(inner)))py"},
     {"swiglu/silu_gate", "apply a SiLU gate", R"py(
@@ -21,7 +21,7 @@ constexpr IdiomText kLearningTexts[] = {
         y/gated:activation = gate * $activation2)py"},
     {"sigmoid/logistic", "apply the sigmoid", R"py(
         p/prob:probability = 1.0 / (1.0 + wp.exp(-$scalar {|/ $softness})))py"},
-    {"hard_swish/apply_hard_swish", "apply a hard swish", R"py(
+    {"hard_swish/activation_fn", "apply a hard swish", R"py(
         if $scalar <= -1.0:
             y/act:activation = 0.0
         elif $scalar >= 1.0:
@@ -121,12 +121,12 @@ constexpr IdiomText kLearningTexts[] = {
     {"tanh_backward/activation_grad", "propagate the gradient through tanh", R"py(
         t/y = wp.tanh($activation)
         g_in/dx:gradient = $gradient * (1.0 - t * t))py"},
-    {"sgd_step/gradient_descent", "take a gradient step", R"py(
+    {"sgd_step/gradient_descent/optimizer_step", "take a gradient step", R"py(
         w_new/updated:parameter = $parameter - $learning_rate * {$gradient|($gradient + 0.01~0.1 * $parameter)|wp.clamp($gradient, -$rate, $rate)})py"},
-    {"momentum_step/sgd_momentum", "take a step with momentum", R"py(
+    {"momentum_step/sgd_momentum/optimizer_step", "take a step with momentum", R"py(
         m_new/buf:moment = $decay * $moment + $gradient
         w_new/updated:parameter = $parameter - $learning_rate * m_new)py"},
-    {"adam_step/adam_update", "take an Adam step", R"py(
+    {"adam_step/adam_update/optimizer_step", "take an Adam step", R"py(
         m_new/m1:moment = $decay * $moment + (1.0 - $decay) * $gradient
         v_new/m2:variance = $decay2 * $variance + (1.0 - $decay2) * $gradient * $gradient
         w_new/updated:parameter = $parameter - $learning_rate * m_new / (wp.sqrt(v_new) + EPS))py"},

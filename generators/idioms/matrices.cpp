@@ -78,7 +78,7 @@ constexpr IdiomText kMatrixTexts[] = {
         T/affine:basis = wp.mat44(1.0, 0.0, 0.0, $vector[0], 0.0, 1.0, 0.0, $vector[1], 0.0, 0.0, 1.0, $vector[2], 0.0, 0.0, 0.0, 1.0))py"},
     {"matrix_row/extract_row", "combine two rows of the matrix", R"py(
         r/row:vector = $matrix[0] {+|-} $matrix[1] * $scalar)py"},
-    {"static_shift/scaled_identity", "add a multiple of the identity fixed at compile time", R"py(
+    {"static_shift/scaled_identity", "add a constant multiple of the identity", R"py(
         M/shifted:$matrix = $matrix + wp.identity() * wp.static({$GAIN * $GAIN|1.0 / $POSITIVE}))py"},
 };
 // clang-format on

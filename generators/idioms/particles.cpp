@@ -11,9 +11,9 @@ constexpr IdiomText kParticleTexts[] = {
         x_new/x1:position = $position + v_new * $dt)py"},
     {"kick/update_velocities/apply_forces", "update the velocity", R"py(
         v_new/v1:velocity = $velocity + {$acceleration * $dt|$force * ($dt / $mass)|0.5 * $dt * $acceleration|$force * $inv_mass * $dt})py"},
-    {"drift/advect_particles/update_positions", "advance the position", R"py(
+    {"drift/advect_particles/update_positions/step_particles", "advance the position", R"py(
         x_new/x_pred:position = $position + $velocity * $dt {|+ 0.5 * $acceleration * $dt * $dt})py"},
-    {"verlet/verlet_step", "take a Verlet step", R"py(
+    {"verlet/verlet_step/step_particles", "take a Verlet step", R"py(
         x_new/x_next:position = 2.0 * $position - $position2 + $acceleration * $dt * $dt)py"},
     {"pbd_velocity/derive_velocity", "derive the velocity from the change in position", R"py(
         v_new/v:velocity = ($position - $position2) / $dt)py"},

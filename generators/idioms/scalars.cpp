@@ -57,7 +57,7 @@ constexpr IdiomText kScalarTexts[] = {
         gathered/picked:$scalar = $scalar {+|*|-} &scalar2[$node])py"},
     {"scale_by_group/group_scale", "scale by a factor looked up per group", R"py(
         scaled/weighted:$scalar = $scalar * &weight[{$group|$material}])py"},
-    {"scale_by_constant/normalize_range", "scale by a factor fixed at compile time", R"py(
+    {"scale_by_constant/normalize_range", "scale by a constant factor", R"py(
         scaled/y:$scalar = $scalar * wp.static({1.0 / $POSITIVE|2.0 * $GAIN|$GAIN * $GAIN|1.0 - $DECAY|$GAIN / $POSITIVE}))py"},
     {"add_noise/jitter/perturb", "add random noise", R"py(
         state/rng = wp.rand_init($seed, $i)

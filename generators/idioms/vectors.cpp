@@ -95,7 +95,7 @@ constexpr IdiomText kVectorTexts[] = {
     {"jitter_vector/random_offset", "add a random offset", R"py(
         state/rng = wp.rand_init($seed, $i)
         r/jittered:$vector = $vector + {wp.sample_unit_sphere(state)|wp.vec3(wp.randf(state), wp.randf(state), wp.randf(state))} * $amplitude)py"},
-    {"scale_vector_static/unit_convert", "scale by a factor fixed at compile time", R"py(
+    {"scale_vector_static/unit_convert", "scale by a constant factor", R"py(
         r/scaled:$vector = $vector * wp.static({1.0 / $POSITIVE|0.5 * $GAIN|1.0 - $RATE}))py"},
     {"unpack_components/to_flat", "write the components to a flat array", R"py(
         for c/k in range(DIM):

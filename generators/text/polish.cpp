@@ -102,7 +102,7 @@ void pass_captures(Program& program, int function) {
   }
 }
 
-void outline(Program& program, const Step& step) {
+void outline(Program& program, const Step& step, const Policy& policy) {
   Function helper = {.names = step.names, .summary = step.summary};
   helper.body.assign(program.kernel().begin() + step.begin, program.kernel().begin() + step.end);
   const std::vector<Usage> inside = find_usage(program, helper.body);
@@ -120,6 +120,7 @@ void outline(Program& program, const Step& step) {
   helper.body.push_back({.kind = StatementKind::Return, .value = reads_of(program, results)});
   const int function = static_cast<int>(program.functions.size());
   call.kind = StatementKind::Assign;
+  if (policy.allows(kDocstring)) call.comment = {};  // The helper's docstring says the same.
   call.target = reads_of(program, results);
   call.value = program.add(
       {.kind = NodeKind::HelperCall, .type = program.nodes[call.target].type, .number = static_cast<double>(function)});
@@ -341,7 +342,7 @@ void polish(Program& program, const Policy& policy, RandomStream& random) {
   decide_constant_sizes(program, policy, random);
   for (int function = 1; function < std::ssize(program.functions); ++function) pass_captures(program, function);
   for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
-    if (step->outlined) outline(program, *step);
+    if (step->outlined) outline(program, *step, policy);
   }
   for (VariableId variable = static_cast<int>(program.variables.size()) - 1; variable >= 0; --variable) {
     if (program.variables[variable].storage == Storage::Size) settle_size(program, variable, policy, random);
