@@ -96,17 +96,19 @@ Policy draw_policy(const GeneratorSettings& settings, Traits needed, Traits excl
   policy.ruled_out = off;
   policy.allowed = (needed | ~kFeatures) & ~off;
   // As in real code, longer kernels use more of the language.
-  const double reach = small ? 0.2 : policy.budget < 24 ? 0.7 : policy.budget < 100 ? 1 : 1.25;
+  const double reach = small ? 0.15 : policy.budget < 24 ? 0.7 : policy.budget < 100 ? 1 : 1.25;
   for (const FeatureInfo& feature : kFeatureTable) {
     const bool on = random.chance(feature.rate * reach * factor_of(settings, feature.name));
     if (on && !(feature.trait & off)) policy.allowed |= feature.trait | feature.needs;
   }
-  policy.tree_depth = policy.budget < 30 ? random.between(1, 2) : 2;
-  policy.tree_bias = small ? 40 : policy.budget < 24 ? 2 : 1;
+  policy.tree_depth = small ? random.pick({1, 1, 1, 2}) : policy.budget < 30 ? random.between(1, 2) : 2;
+  policy.tree_bias = small ? 20 : policy.budget < 24 ? 2 : 1;
+  policy.least_formulas = small ? 2 : 0;
+  policy.commute_rate = small ? 0.35 : 0;
   policy.width = policy.allows(kQuatOrTransform) ? 3 : random.pick({2, 2, 3, 3, 3, 3, 3, 4});
   policy.real = policy.allows(kFloat64) ? Scalar::Float64 : Scalar::Float32;
   policy.literal_rate = random.uniform(0.1, 0.6);
-  policy.inline_load_rate = small ? 0.75 : random.pick({0.1, 0.4, 0.7, 0.9});
+  policy.inline_load_rate = small ? 0.8 : random.pick({0.1, 0.4, 0.7, 0.9});
   policy.derive_rate = random.uniform(0.45, 0.9);
   policy.constant_rate = policy.allows(kConstant) ? random.uniform(0.3, 0.8) : 0;
   policy.outline_rate = policy.allows(kHelperCall) ? random.uniform(0.1, 0.4) : 0;

@@ -48,6 +48,8 @@ struct Policy {
   int width = 3;  // Of vectors and matrices.
   Scalar real = Scalar::Float32;
   double tree_bias = 1;         // On idioms with random expressions. A short kernel without one is soon a duplicate.
+  int least_formulas = 0;       // Random ones, for the same reason.
+  double commute_rate = 0;      // Of sums and products whose operands change places.
   double literal_rate = 0;      // Of coefficients that are literals rather than parameters.
   double inline_load_rate = 0;  // Of values read once that get no variable.
   double derive_rate = 0;       // Of operands that another idiom computes rather than an array holds.

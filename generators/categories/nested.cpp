@@ -6,7 +6,7 @@ namespace kgen::gen {
 const Category kNestedCategory = {
     .name = "nested",
     .needs = trait::kFor,
-    .adjust = [](Policy& policy, RandomStream&) { policy.budget += policy.budget / 3; },
+    .adjust = [](Policy& policy, RandomStream&) { policy.budget += policy.budget / 12 * 4; },
     .compose = [](Composer& composer) { return compose_around(composer, trait::kNestedLoop, 0.1); },
 };
 

@@ -399,6 +399,22 @@ void Composer::fill(Traits subject, double share) {
   if (missing && policy.budget >= 24) add_step(missing);
 }
 
+// Passes the newest result through one more random formula.
+void Composer::embellish() {
+  const std::vector<Variable>& variables = builder.program.variables;
+  const auto newest =
+      std::find_if(variables.rbegin(), variables.rend(), [](const Variable& result) { return result.pending; });
+  const Role* role = newest == variables.rend() ? nullptr : general_role(*newest->role);
+  if (!role || builder.failed()) return;
+  const VariableId result = static_cast<int>(variables.rend() - newest) - 1;
+  Builder::Checkpoint before = builder.checkpoint();
+  const NodeId plain = values.read(result);
+  const NodeId value = random_expression(*this, std::array{plain}, 1, has_used(kMath) && random.chance(0.5));
+  const VariableId changed = builder.declare({.type = builder.type_of(value), .role = role, .pending = true});
+  builder.assign(builder.read(changed), value);
+  if (builder.failed()) builder.restore(std::move(before));
+}
+
 void Composer::store(VariableId result) {
   const Role& role = *builder.program.variables[result].role;
   const std::vector<NodeId> indices = values.own_indices();
@@ -418,6 +434,7 @@ void Composer::store(VariableId result) {
 }
 
 void Composer::store_results(Traits subject) {
+  for (int drawn = formulas_drawn; drawn < policy.least_formulas; ++drawn) embellish();
   const Program& program = builder.program;
   const int count = static_cast<int>(program.variables.size());
   std::vector<VariableId> stores;

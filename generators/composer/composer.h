@@ -29,6 +29,7 @@ class Composer {
   RandomStream& random;
   Builder builder;
   Values values;
+  int formulas_drawn = 0;
 
   // Writes the thread's indices and any guards.
   void open();
@@ -80,6 +81,7 @@ class Composer {
   void bind_inputs(Tokens tokens, bool hoist, std::vector<Binding>& bindings);
   VariableId derive(const Role& hole, Values::Taken taken);
   void write_thread_indices(bool oversized);
+  void embellish();
   void store(VariableId result);
 
   const IdiomObserver* observer_;

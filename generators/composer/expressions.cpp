@@ -114,7 +114,10 @@ class Grower {
       const NodeId value = read_formula(composer_, formula.instantiate(policy.allowed, composer_.random), fill);
       if (!builder_.failed() && builder_.estimate(value).size() > largest(value)) builder_.refuse("too large");
       builder_.check_decisions(value);
-      if (!builder_.failed()) return value;
+      if (!builder_.failed()) {
+        ++composer_.formulas_drawn;
+        return value;
+      }
       builder_.restore(std::move(before));
       unused_ = unused;
       taken_.resize(taken);

@@ -219,10 +219,24 @@ class Reader {
       if (operation->symbol.empty() || operation->precedence < loosest) break;
       ++at_;
       const auto tighter = static_cast<Precedence>(static_cast<int>(operation->precedence) + 1);
-      const NodeId right = accept("?") ? values_.threshold(left, 0) : binary(tighter);
+      NodeId right = accept("?") ? values_.threshold(left, 0) : binary(tighter);
+      if (composer_.policy.commute_rate > 0 && commutes(*operation, left, right) &&
+          composer_.random.chance(composer_.policy.commute_rate)) {
+        std::swap(left, right);
+      }
       left = builder_.tidy_binary(*operation, left, right);
     }
     return left;
+  }
+
+  bool commutes(const Operation& operation, NodeId left, NodeId right) const {
+    const Program& program = builder_.program;
+    const bool scales = !builder_.type_of(left).is_composite() || !builder_.type_of(right).is_composite();
+    // A longer product stays in order, or it would need parentheses.
+    const Operation* inner = program.nodes[left].operation;
+    const bool simple = !inner || (inner->precedence != Precedence::Product && inner->name != "neg");
+    return is_float(builder_.type_of(left).scalar()) &&
+           (operation.symbol == "+" || (operation.symbol == "*" && scales && simple));
   }
 
   // unary: "-" unary | "not" binary | postfix
@@ -266,6 +280,8 @@ class Reader {
     const Token& token = next();
     switch (token.kind) {
       case TokenKind::Number:
+        // Loops with such a bound are unrolled, which a very short kernel has no room for.
+        if (!token.real && composer_.policy.budget < 12) return builder_.literal(token.low, Scalar::Int32);
         if (token.real) return values_.round_number(token.low, token.high);
         return builder_.literal(composer_.random.between(static_cast<int>(token.low), static_cast<int>(token.high)),
                                 Scalar::Int32);

@@ -123,7 +123,7 @@ constexpr IdiomText kBranchTexts[] = {
             r = vary($vector)
         else:
             r = {vary($vector)|$vector2|-$vector})py"},
-    {"store_if/masked_write/filter_values", "write a result where a condition holds", R"py(
+    {"store_if/masked_write/filter_values", "keep a result only where a condition holds", R"py(
         if test($scalar):
             @filtered/kept/selected:$scalar[$here] = {$scalar|vary($scalar)})py"},
     {"split/partition/route", "route the value to one of two arrays", R"py(
@@ -131,7 +131,7 @@ constexpr IdiomText kBranchTexts[] = {
             @accepted/passed/primary:$scalar[$here] = $scalar
         else:
             @rejected/others/secondary:$scalar[$here] = {$scalar|vary($scalar)})py"},
-    {"store_vector_if/masked_copy", "store the vector where a condition holds", R"py(
+    {"store_vector_if/masked_copy", "store one of two vectors", R"py(
         if test({$vector|$scalar}):
             @kept/selected/filtered:$vector[$here] = $vector
         else:
