@@ -99,7 +99,7 @@ constexpr IdiomText kBodyTexts[] = {
     {"tether/pull_body", "pull the body toward its target", R"py(
         f/f_pull:force = ($goal - $position) * $stiffness - $velocity * $damping)py"},
     {"ground_contact/body_ground", "compute the ground contact force", R"py(
-        depth/pen = $ground - $position[{1|2}]
+        depth/pen = $ground - $position[1]
         if depth > 0.0:
             f/f_contact:force = wp.vec3(0.0, depth * $stiffness, 0.0) - $velocity * $damping
         else:
