@@ -159,7 +159,7 @@ Value binary(Binary op, Value left, Value right) {
     if (const auto folded = fold(op, left, right)) return *folded;
   }
   const bool is_shift = op == Binary::Left || op == Binary::Right;
-  if (is_shift && type.bits() < 32 && !(right.is_constant() && !type.is_vector() && right.number() < type.bits())) {
+  if (is_shift && type.bits() < 32 && (!right.is_constant() || type.is_vector() || right.number() >= type.bits())) {
     // C++ shifts a narrow integer as an int, so by more than its own width too.
     const Value wide = convert(left, {Scalar::Int32});
     return convert(binary(op, wide, convert(right, wide.type)), type);
