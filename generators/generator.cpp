@@ -58,6 +58,7 @@ const Category& draw_category(const GeneratorSettings& settings, RandomStream& r
 std::span<const std::string_view> category_names() {
   static const std::vector<std::string_view> names = [] {
     std::vector<std::string_view> list;
+    list.reserve(kCategories.size());
     for (const Category* category : kCategories) list.push_back(category->name);
     return list;
   }();

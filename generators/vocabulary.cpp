@@ -272,7 +272,7 @@ bool is_abstract(const Role& role) { return role_number(role) < kAbstractRoles; 
 const Role& role_after_change(const Role& role) {
   // The change may leave a vector no longer of unit length, or a matrix no longer invertible.
   const Role* general = general_role(role);
-  return role.fill != Fill::Spread && general ? *general : role;
+  return role.fill != Fill::Spread && general ? *general : kRoles[role_number(role)];
 }
 
 std::span<const Domain> domains() {

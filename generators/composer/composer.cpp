@@ -24,6 +24,7 @@ constexpr std::array kGeneralTopics = {Topic::Scalars, Topic::Branches, Topic::L
 
 std::vector<VariableId> variables_of(std::span<const Binding> bindings) {
   std::vector<VariableId> variables;
+  variables.reserve(bindings.size());
   for (const Binding& binding : bindings) variables.push_back(binding.variable);
   return variables;
 }
@@ -154,7 +155,7 @@ double Composer::weight_of(const Idiom& idiom, const Wish& wish) const {
     const Role* any = general_role(role);
     const bool exact = !is_abstract(role) && idiom.takes.test(role_number(role));
     const bool keeps_role = idiom.passes_on ? idiom.passes_on == any : idiom.yields.test(role_number(role));
-    if (wish.in_place && !(keeps_role && idiom.results == 1 && idiom.self_contained)) return 0;
+    if (wish.in_place && (!keeps_role || idiom.results != 1 || !idiom.self_contained)) return 0;
     if (exact) weight *= 3;
     if (general && !is_abstract(role) && (idiom.offers & kTransforming)) weight *= 0.3;
   }
@@ -343,7 +344,8 @@ void Composer::bind_inputs(Tokens tokens, bool hoist, std::vector<Binding>& bind
     VariableId found = general_role(role) == &role && random.chance(0.35) ? values.any_local(role, taken) : kNone;
     if (found == kNone) found = values.input(role, token.constant, taken);
     // Only a variable can be narrowed by a guard, and only one is worth indexing.
-    const bool plain = role.form != Form::Integer && !(at + 1 < tokens.size() && tokens[at + 1]->is("["));
+    const bool indexed = at + 1 < tokens.size() && tokens[at + 1]->is("[");
+    const bool plain = role.form != Form::Integer && !indexed;
     const bool in_line = once && plain && !hoist && !in_helper && random.chance(policy.inline_load_rate);
     if (builder.program.variables[found].storage == Storage::Array && !in_line) found = values.load_into_local(found);
     bindings.push_back({token.text, found});

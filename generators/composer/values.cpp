@@ -51,8 +51,8 @@ VariableId Values::any_local(const Role& hole, Taken taken) {
 }
 
 const Role& Values::concrete(const Role& hole, Taken taken) {
-  if (general_role(hole) != &hole) return hole;
   const Role* chosen = &hole;
+  if (general_role(hole) != chosen) return *chosen;
   int seen = 0;
   for (const Role* role : program_.domain->typical) {
     const auto has_role = [&](VariableId other) { return other != kNone && program_.variables[other].role == role; };
@@ -187,6 +187,7 @@ VariableId Values::output_array(const Role& role, std::string_view names, std::s
 
 std::vector<NodeId> Values::own_indices() {
   std::vector<NodeId> indices;
+  indices.reserve(cursor.size());
   for (const VariableId index : cursor) indices.push_back(builder_.read(index));
   return indices;
 }

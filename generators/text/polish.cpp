@@ -57,6 +57,7 @@ void erase_statement(Body& body, int at) {
 
 NodeId reads_of(Program& program, std::span<const VariableId> variables) {
   std::vector<NodeId> reads;
+  reads.reserve(variables.size());
   for (const VariableId variable : variables) reads.push_back(program.add_read(variable));
   return reads.size() == 1 ? reads[0] : program.add({.kind = NodeKind::Tuple}, reads);
 }
@@ -236,7 +237,7 @@ void reuse_locals(Program& program, RandomStream& random) {
         old = other;
       }
     });
-    if (old == kNone || !(copy || random.chance(is_abstract(*info.role) ? 0.3 : 0.7))) continue;
+    if (old == kNone || (!copy && !random.chance(is_abstract(*info.role) ? 0.3 : 0.7))) continue;
     rename(program, std::span(body).subspan(at), fresh, old);
     if (!copy || usage[fresh].writes > 1) program.variables[old].names = {};  // Only its role's names still fit.
     usage[old].last = usage[fresh].last;

@@ -61,6 +61,7 @@ class Printer {
   void helper(std::size_t function) {
     const Function& info = program_.functions[function];
     std::vector<std::string> parameters;
+    parameters.reserve(info.parameters.size());
     for (const VariableId parameter : info.parameters) parameters.push_back(declaration(parameter));
     const Type& result = program_.nodes[info.body.back().value].type;
     const bool annotated = style_.return_annotations && result.is_numeric();

@@ -17,6 +17,7 @@ std::vector<std::string> main_phrases(const Program& program, std::size_t limit)
     steps.erase(general == steps.end() ? steps.begin() : general);
   }
   std::vector<std::string> phrases;
+  phrases.reserve(steps.size());
   for (const Step* step : steps) phrases.push_back(wording(step->summary, *program.domain));
   return phrases;
 }
