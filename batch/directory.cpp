@@ -21,7 +21,7 @@ constexpr std::string_view kHarmless[] = {kLockFile,    "checkpoint.json.tmp", "
                                           "lost+found", ".DS_Store",           ".gitkeep"};
 
 // A POSIX record lock: it works over NFS, and worker processes do not inherit it.
-void lock(const File& file, const std::string& directory) {
+void lock_or_refuse(const File& file, const std::string& directory) {
   struct flock range{};
   range.l_type = F_WRLCK;
   if (fcntl(file.descriptor(), F_SETLK, &range) == 0) return;
@@ -48,7 +48,7 @@ DirectoryLock::DirectoryLock(const std::string& directory) : path_(fs::path(dire
   make_directory(directory);
   do {  // The last holder removes the file, perhaps just after it was opened here.
     file_.emplace(path_, File::Mode::Append);
-    lock(*file_, directory);
+    lock_or_refuse(*file_, directory);
   } while (!is_still_at(*file_, path_));
 }
 
