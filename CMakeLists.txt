@@ -8,7 +8,7 @@ if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   endif()
 endif()
 
-project(kgen VERSION 0.1.0 LANGUAGES C CXX)
+project(kgen VERSION 0.1.0 LANGUAGES CXX)
 
 option(KGEN_TESTS "Build the unit tests" ON)
 option(KGEN_WERROR "Treat compiler warnings as errors" OFF)
@@ -17,6 +17,9 @@ set(KGEN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,und
 include(cmake/Toolchain.cmake)
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE) # Keeps fmt::format in fmt/core.h.
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)

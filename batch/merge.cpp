@@ -1,6 +1,7 @@
 #include "batch/merge.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <algorithm>

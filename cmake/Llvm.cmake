@@ -2,7 +2,7 @@
 # llvm-config finds them: LLVM's own CMake package insists on every optional library that LLVM was built with.
 
 set(KGEN_LLVM_MAJOR 22)
-find_program(KGEN_LLVM_CONFIG NAMES llvm-config-${KGEN_LLVM_MAJOR} llvm-config
+find_program(KGEN_LLVM_CONFIG NAMES llvm-config-${KGEN_LLVM_MAJOR} llvm-config NAMES_PER_DIR
              HINTS /usr/lib/llvm-${KGEN_LLVM_MAJOR}/bin DOC "llvm-config of LLVM ${KGEN_LLVM_MAJOR}")
 if(NOT KGEN_LLVM_CONFIG)
   message(FATAL_ERROR "LLVM ${KGEN_LLVM_MAJOR} was not found. Run scripts/setup, or set KGEN_LLVM_CONFIG.")

@@ -1,6 +1,7 @@
 #include "pipeline/sample.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

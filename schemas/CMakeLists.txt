@@ -1,5 +1,9 @@
 find_package(simdjson REQUIRED)
-find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp)
+if(NOT VALIJSON_INCLUDE_DIR)
+  message(FATAL_ERROR "Valijson was not found. Run scripts/setup, or set VALIJSON_INCLUDE_DIR to the include folder "
+                      "of its source. It is headers only.")
+endif()
 
 kgen_library(schemas kgen_support)
 target_link_libraries(kgen_schemas PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson TBB::tbb)

@@ -1,5 +1,6 @@
 // The card's YAML header is what makes datasets.load_dataset(DIR) find the splits and the types.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "dataset_tools/export/filter.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "dataset_tools/export/stage.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 

@@ -1,6 +1,7 @@
 #include "extractor/mlir/amd_compiler.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Error.h>
