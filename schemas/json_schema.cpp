@@ -2,6 +2,18 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+
+// Says that these do not convert to JSON. Left to find out, nlohmann::json calls their begin() before Valijson 1.0 has
+// defined its result, which is an error with newer standard libraries.
+namespace valijson::adapters {
+class NlohmannJsonArray;
+class NlohmannJsonObject;
+}  // namespace valijson::adapters
+template <>
+struct nlohmann::adl_serializer<valijson::adapters::NlohmannJsonArray> {};
+template <>
+struct nlohmann::adl_serializer<valijson::adapters::NlohmannJsonObject> {};
+
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema.hpp>
 #include <valijson/schema_parser.hpp>
