@@ -62,10 +62,15 @@ Candidate try_launch(Executor& executor, const Launch& launch) {
   return candidate;
 }
 
-// Moves the last bit of the float16 inputs, or of the wider floats. Each moves one way, and the other if `mirrored`.
+// A branch on a value that is only rounding noise, such as a singular matrix's determinant, survives each nudge
+// half the time.
+constexpr int kNudges = 16;
+
+// Moves the last bit of the float16 inputs, or of the wider floats. Each odd `pattern` mirrors the one before it.
 // Zeros stay: they are exact on every device, and kernels use them as flags.
-std::optional<Launch> nudged(const Layout& layout, Launch launch, bool halves, bool mirrored) {
-  RandomStream directions(0, 0, "nudge");
+std::optional<Launch> nudged(const Layout& layout, Launch launch, bool halves, int pattern) {
+  RandomStream directions(0, pattern / 2, "nudge");
+  const bool mirrored = pattern % 2 != 0;
   bool moved = false;
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const Scalar scalar = layout.fields[index].scalar;
@@ -84,9 +89,9 @@ std::optional<Rejection> find_instability(Executor& executor, const Candidate& c
   const Layout& layout = executor.layout();
   const std::string context = "with the last bit of the inputs changed ";
   for (const bool halves : {false, true}) {
-    for (const bool mirrored : {false, true}) {
-      const std::optional<Launch> launch = nudged(layout, *candidate.launch, halves, mirrored);
-      if (!launch) continue;
+    for (int pattern = 0; pattern < kNudges; ++pattern) {
+      const std::optional<Launch> launch = nudged(layout, *candidate.launch, halves, pattern);
+      if (!launch) break;
       try {
         const std::vector<Argument> outputs = executor.run(*launch, {}).outputs;
         const auto difference = first_difference(layout, *launch, candidate.execution.outputs, outputs,

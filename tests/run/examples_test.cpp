@@ -129,6 +129,18 @@ TEST(Rejections, NameAnIntegerThatADoubleCannotHold) {
   EXPECT_EQ(run_source(source, below(0x1p53)).rejection.value().reason, "not_exact");
 }
 
+// One nudge and its mirror image could find only one of these two.
+TEST(Rejections, FindABranchThatOnlySomeNudgesFlip) {
+  const auto draw = [](RandomStream& random) {
+    return Launch{{1}, {{"x", {3}, {1.5, 1.5, random.between(1, 9) * 1.0}}, {"y", {1}, {0}}}};
+  };
+  for (const std::string test : {"x[0] > 1.5 and x[1] > 1.5", "x[0] > 1.5 and x[1] < 1.5"}) {
+    const std::string source =
+        "(x: wp.array[float], y: wp.array[float]):\n    y[0] = -x[2] if " + test + " else x[2]\n";
+    EXPECT_EQ(run_source(source, draw).rejection.value().reason, "unstable") << test;
+  }
+}
+
 TEST(Rejections, SpareFloat16ItsLastBitButNotCancellation) {
   const std::string head = "(h: wp.array[wp.float16], y: wp.array[float]):\n";
   const auto draw = [](RandomStream& random) {
