@@ -128,11 +128,7 @@ void Pipeline::process(Kernel& kernel) const {
 }
 
 void Pipeline::process(std::span<Kernel> kernels, int jobs) const {
-  parallel_for(jobs, kernels.size(), [&](std::size_t i) {
-    process(kernels[i]);
-    kernels[i].cpu.module.reset();
-    kernels[i].cuda.module.reset();
-  });
+  parallel_for(jobs, kernels.size(), [&](std::size_t i) { process(kernels[i]); });
 }
 
 CompileTimes Pipeline::compile_times() const { return compiler_ ? compiler_->times() : CompileTimes{}; }

@@ -10,7 +10,6 @@
 #include "extractor/lower/ir.h"
 #include "extractor/project/gather.h"
 #include "pipeline/pipeline.h"
-#include "support/threads.h"
 
 namespace kgen {
 namespace {
@@ -128,7 +127,7 @@ class Extraction {
   }
 
   void flush() {
-    parallel_for(job_.jobs, kernels_.size(), [&](std::size_t index) { pipeline_.process(kernels_[index]); });
+    pipeline_.process(kernels_, job_.jobs);
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
       kernels_[index].rejection ? refuse(kernels_[index], found_[index]) : accept(kernels_[index], found_[index]);
     }
