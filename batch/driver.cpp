@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <ctime>
 #include <exception>
 #include <memory>
 
@@ -13,6 +12,7 @@
 #include "batch/interrupt.h"
 #include "batch/progress.h"
 #include "schemas/rejected_kernel.h"
+#include "support/cpu_clock.h"
 #include "support/threads.h"
 
 namespace kgen {
@@ -43,12 +43,6 @@ struct Chunk {
 };
 using ChunkPointer = std::shared_ptr<Chunk>;
 
-std::int64_t thread_nanoseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
-
 class Driver {
  public:
   Driver(const BatchJob& job, const RecordSource& source)
@@ -62,8 +56,7 @@ class Driver {
       if (failure_) std::rethrow_exception(failure_);
     }
     return {writer().manifest(), writer().records() - records_before,
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count(),
-            static_cast<double>(serial_nanoseconds_) * 1e-9};
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count(), serial_seconds_};
   }
 
  private:
@@ -109,11 +102,11 @@ class Driver {
     const auto in_order = [&](auto stage) {
       return tbb::make_filter<ChunkPointer, ChunkPointer>(tbb::filter_mode::serial_in_order,
                                                           [this, stage](ChunkPointer chunk) {
-                                                            const std::int64_t before = thread_nanoseconds();
+                                                            const double before = thread_cpu_seconds();
                                                             // A signal reaches the workers too, so what finishes after
                                                             // one cannot be trusted.
                                                             if (!stopping()) stage(*chunk);
-                                                            serial_nanoseconds_ += thread_nanoseconds() - before;
+                                                            serial_seconds_ += thread_cpu_seconds() - before;
                                                             return chunk;
                                                           });
     };
@@ -221,7 +214,7 @@ class Driver {
   std::unordered_set<std::uint64_t> structures_;  // Runs ahead of what is committed.
   CheckpointedDataset dataset_;
   std::atomic<bool> done_ = false;
-  std::atomic<std::int64_t> serial_nanoseconds_ = 0;
+  std::atomic<double> serial_seconds_ = 0;
   std::exception_ptr failure_;
   std::uint64_t rejects_in_a_row_ = 0;
   std::uint64_t kernels_without_record_ = 0;

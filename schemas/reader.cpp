@@ -12,6 +12,7 @@
 #include "schemas/manifest.h"
 #include "support/error.h"
 #include "support/file.h"
+#include "support/utf8.h"
 
 namespace kgen {
 namespace {
@@ -77,7 +78,7 @@ struct RecordReader::State {
       one_record = entry.path.ends_with(".json");
       file.emplace(entry.path, File::Mode::Read);
       read_block();
-      if (unread.starts_with("\xEF\xBB\xBF")) unread.remove_prefix(3);
+      if (unread.starts_with(kByteOrderMark)) unread.remove_prefix(kByteOrderMark.size());
       if (unread.starts_with("\xFF\xFE") || unread.starts_with("\xFE\xFF")) give_up("is UTF-16: save it as UTF-8");
       return true;
     }

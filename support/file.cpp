@@ -83,4 +83,9 @@ void make_directory(const std::string& path) {
   if (error) throw Error(fmt::format("cannot create the directory {}: {}", path, error.message()));
 }
 
+std::string program_folder() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+}
+
 }  // namespace kgen

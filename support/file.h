@@ -43,4 +43,7 @@ void replace_file(const std::string& path, std::string_view bytes);
 // With any missing parents.
 void make_directory(const std::string& path);
 
+// The folder that holds the running program, with links resolved. Empty where /proc is missing.
+std::string program_folder();
+
 }  // namespace kgen

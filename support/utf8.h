@@ -6,6 +6,8 @@
 
 namespace kgen {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 bool is_ascii(std::string_view text);
 void append_utf8(std::string& text, char32_t code_point);
 

@@ -6,18 +6,18 @@
 #include <nlohmann/json.hpp>
 
 #include "support/error.h"
+#include "support/utf8.h"
 
 namespace kgen::eval {
 namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view kBom = "\xEF\xBB\xBF";
 constexpr std::string_view kSpace = " \t\r\n";
 constexpr std::string_view kEndOfReasoning = "</think>";
 
 std::string_view trimmed(std::string_view text) {
-  if (text.starts_with(kBom)) text.remove_prefix(kBom.size());
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }

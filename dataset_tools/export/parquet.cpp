@@ -28,7 +28,7 @@ constexpr const char* kScript =
 std::vector<std::string> candidate_pythons() {
   if (const auto chosen = compile::environment("KGEN_PYTHON")) return {*chosen};
   std::error_code ignored;
-  const fs::path checkout = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  const fs::path checkout = fs::path(program_folder()).parent_path();
   std::vector<fs::path> roots = {checkout / ".venv"};
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     if (const auto root = compile::environment(variable)) roots.emplace_back(*root);

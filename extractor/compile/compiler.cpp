@@ -5,9 +5,9 @@
 
 #include <mutex>
 
-#include "extractor/compile/cpu_clock.h"
 #include "extractor/compile/nvrtc.h"
 #include "extractor/compile/session.h"
+#include "support/cpu_clock.h"
 #include "support/file.h"
 
 namespace kgen {
@@ -98,8 +98,6 @@ struct Compiler::State {
     if (rejection) return {std::move(rejection)};
     return result;
   }
-
-  using CpuTimer = compile::CpuTimer;
 
   CompileOptions options;
   compile::Target gpu_target;

@@ -9,7 +9,7 @@
 
 #include <utility>
 
-#include "extractor/compile/cpu_clock.h"
+#include "support/cpu_clock.h"
 #include "support/error.h"
 
 namespace kgen::compile {

@@ -6,10 +6,10 @@
 #include <llvm/IR/Module.h>
 
 #include "extractor/compile/backend.h"
-#include "extractor/compile/cpu_clock.h"
 #include "extractor/compile/frontend.h"
 #include "extractor/compile/module_copy.h"
 #include "extractor/compile/optimizer.h"
+#include "support/cpu_clock.h"
 
 namespace kgen::compile {
 namespace {

@@ -34,8 +34,7 @@ void add_python_environment(const fs::path& root, std::vector<fs::path>& places)
 // Where Warp's native folder may be, best first.
 std::vector<fs::path> candidate_folders() {
   if (const auto chosen = environment("KGEN_WARP_DIR")) return {fs::path(*chosen) / "native", *chosen};
-  std::error_code ignored;
-  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  const fs::path prefix = fs::path(program_folder()).parent_path();
   std::vector<fs::path> places = {prefix / "share/kgen/warp/native"};
   add_python_environment(prefix / ".venv", places);
   add_python_environment(prefix.parent_path() / ".venv", places);  // For a build folder such as build/debug.

@@ -7,6 +7,7 @@
 
 #include "extractor/mlir/plugin/plugin.h"
 #include "extractor/mlir/refusals.h"
+#include "support/file.h"
 
 namespace kgen {
 namespace {
@@ -33,7 +34,7 @@ Plugin open_plugin() {
     throw Error("kgen was built without MLIR: install libmlir-22-dev, and build again with -DKGEN_MLIR=ON");
   }
   // Beside the program in a build folder, and under lib/ once installed.
-  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  const std::filesystem::path folder = program_folder();
   std::string path = folder / kPluginName;
   if (!std::filesystem::exists(path)) path = folder.parent_path() / "lib/kgen" / kPluginName;
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);

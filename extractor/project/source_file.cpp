@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 std::string with_plain_line_ends(std::string text) {
   std::size_t kept = 0;
   for (std::size_t index = 0; index < text.size(); ++index) {
