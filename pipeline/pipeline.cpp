@@ -105,6 +105,8 @@ Kernel Pipeline::draft(std::uint64_t index) const {
     metadata.category = std::move(generated.category);
     metadata.description = std::move(generated.description);
     translate_for_cpu(kernel);
+    // Freed now, its memory serves the next kernel while it is still in the cache.
+    if (!needs_mlir()) kernel.cpu.module.reset();
   });
   return kernel;
 }
@@ -114,7 +116,7 @@ void Pipeline::finish(std::span<Kernel> kernels) const {
     for (Kernel& kernel : kernels) attempt(kernel, [&] { (this->*stage)(kernel); });
   };
   if (settings_.emits_for(Processor::Nvidia)) for_each(&Pipeline::translate_for_cuda);
-  if (emits(Target::Mlir) || amd_compiler_) for_each(&Pipeline::translate_to_mlir);
+  if (needs_mlir()) for_each(&Pipeline::translate_to_mlir);
   if (compiler_) compile(kernels);
   if (runner_) for_each(&Pipeline::run);
   for_each(&Pipeline::fill_record);

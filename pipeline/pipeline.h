@@ -51,6 +51,7 @@ class Pipeline final : public RecordSource {
   void fill_record(Kernel& kernel) const;
 
   bool emits(Target target) const { return settings_.emit.contains(target); }
+  bool needs_mlir() const { return emits(Target::Mlir) || amd_compiler_.has_value(); }
 
   Settings settings_;
   Metadata common_metadata_;
