@@ -26,6 +26,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 include(cmake/Llvm.cmake)
+include(cmake/Tuning.cmake)
 
 # Each folder uses only those before it.
 foreach(folder support language generators extractor schemas pipeline batch dataset_tools cli)

@@ -1,4 +1,5 @@
-# kgen_llvm and kgen_clang: LLVM and Clang 22 as shared libraries, with their headers as system headers.
+# kgen_llvm and kgen_clang: LLVM and Clang 22, with their headers as system headers. They are shared libraries, unless
+# the program that links them has the property KGEN_STATIC_LLVM.
 # llvm-config finds them: LLVM's own CMake package insists on every optional library that LLVM was built with.
 
 set(KGEN_LLVM_MAJOR 22)
@@ -19,9 +20,22 @@ endif()
 find_library(KGEN_LLVM_LIBRARY NAMES LLVM-${KGEN_LLVM_MAJOR} LLVM PATHS ${KGEN_LLVM_LIBDIR} NO_DEFAULT_PATH REQUIRED)
 find_library(KGEN_CLANG_LIBRARY clang-cpp PATHS ${KGEN_LLVM_LIBDIR} NO_DEFAULT_PATH REQUIRED)
 
+file(GLOB KGEN_LLVM_ARCHIVES ${KGEN_LLVM_LIBDIR}/libLLVM*.a)
+file(GLOB KGEN_CLANG_ARCHIVES ${KGEN_LLVM_LIBDIR}/libclang[A-Z]*.a)
+set(is_static $<BOOL:$<TARGET_PROPERTY:KGEN_STATIC_LLVM>>)
+
+# kgen_link_either(TARGET SHARED_LIBRARY ARCHIVE...)
+function(kgen_link_either target shared)
+  target_link_libraries(${target} INTERFACE $<$<NOT:${is_static}>:${shared}>)
+  foreach(archive ${ARGN})
+    target_link_libraries(${target} INTERFACE $<${is_static}:${archive}>)
+  endforeach()
+endfunction()
+
 add_library(kgen_llvm INTERFACE)
 target_include_directories(kgen_llvm SYSTEM INTERFACE ${KGEN_LLVM_INCLUDEDIR})
-target_link_libraries(kgen_llvm INTERFACE ${KGEN_LLVM_LIBRARY})
+kgen_link_either(kgen_llvm ${KGEN_LLVM_LIBRARY} ${KGEN_LLVM_ARCHIVES} z zstd)
 
 add_library(kgen_clang INTERFACE)
-target_link_libraries(kgen_clang INTERFACE ${KGEN_CLANG_LIBRARY} kgen_llvm)
+kgen_link_either(kgen_clang ${KGEN_CLANG_LIBRARY} ${KGEN_CLANG_ARCHIVES})
+target_link_libraries(kgen_clang INTERFACE kgen_llvm)

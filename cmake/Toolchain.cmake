@@ -30,6 +30,7 @@ endif()
 find_program(KGEN_LLD ld.lld-22)
 if(KGEN_LLD AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_link_options(--ld-path=${KGEN_LLD})
+  set(KGEN_LINKS_WITH_LLD ON)
 endif()
 
 # kgen_library(NAME [LIBRARY...]): the target kgen_NAME, from every .cpp file below the current folder.

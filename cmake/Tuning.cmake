@@ -1,0 +1,30 @@
+# kgen_tune(TARGET): makes the program about a third quicker, without changing what it writes.
+#
+# Most of kgen's time goes to LLVM's code, which is far larger than a processor's caches. Linked statically, it can be
+# rearranged by BOLT so that the paths that kgen takes lie together. scripts/record_profile.py records those paths.
+
+option(KGEN_TUNE "Link mimalloc and a static LLVM, and lay the code out with BOLT, if all are installed" ON)
+
+find_program(KGEN_BOLT llvm-bolt PATHS ${KGEN_LLVM_BINDIR} NO_DEFAULT_PATH)
+find_library(KGEN_MIMALLOC_LIBRARY mimalloc)
+
+function(kgen_tune target)
+  if(NOT KGEN_TUNE OR KGEN_SANITIZE)
+    return()
+  endif()
+  # The archives refer to each other in circles, which only lld resolves unasked.
+  if(NOT (KGEN_BOLT AND KGEN_MIMALLOC_LIBRARY AND KGEN_LINKS_WITH_LLD AND KGEN_LLVM_ARCHIVES AND KGEN_CLANG_ARCHIVES
+          AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
+    message(STATUS "Building without tuning, which needs Clang, lld, BOLT, mimalloc and LLVM's static libraries")
+    return()
+  endif()
+
+  set(profile ${PROJECT_SOURCE_DIR}/cmake/tuning/profile.tar.xz)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/tuning/ApplyProfile.cmake)
+  set_target_properties(${target} PROPERTIES KGEN_STATIC_LLVM ON LINK_DEPENDS "${profile};${script}")
+  target_link_libraries(${target} PRIVATE ${KGEN_MIMALLOC_LIBRARY})
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections,--emit-relocs,-z,now)
+  add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DBOLT=${KGEN_BOLT} -DPROFILE=${profile}
+                             -DPROGRAM=$<TARGET_FILE:${target}> -P ${script})
+endfunction()
