@@ -18,6 +18,7 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -45,8 +46,30 @@ class Run:
     def cpu_ms_per_pair(self) -> float:
         return 1e3 * self.cpu / int(self.summary["new_records"])
 
-    def share(self, part: str) -> str:
-        return f"{self.summary['cpu_seconds'][part] / self.cpu:.1%}"
+    def share(self, part: str) -> float:
+        return float(self.summary["cpu_seconds"][part]) / self.cpu
+
+
+@dataclass
+class Round:
+    """Everything once, close together in time, so that a machine whose speed drifts treats both sides alike."""
+
+    runs: dict[str, Run]
+    one_thread: Run
+    warp: dict[str, float]
+    sample: Run
+    importing_warp: Run
+
+    def ratios(self) -> dict[str, float]:
+        default = self.runs[DEFAULT]
+        ratios = {
+            "CPU time of `--verify run` over `--verify compile`": default.cpu / self.runs[COMPILED].cpu,
+            "Speed of two threads over one": self.one_thread.wall / default.wall,
+            "Time of `kgen sample` over importing Warp": self.sample.wall / self.importing_warp.wall,
+        }
+        if MLIR in self.runs:
+            ratios["CPU time with `mlir` over without"] = self.runs[MLIR].cpu / default.cpu
+        return ratios
 
 
 def memory_of(pid: int) -> int:
@@ -88,6 +111,10 @@ def table(heading: list[str], rows: list[list[str]]) -> None:
     print(flush=True)
 
 
+def spread(values: list[float], form: str) -> str:
+    return f"**{median(values):{form}}** ({min(values):{form}} to {max(values):{form}})"
+
+
 def hardware() -> str:
     names = [line.split(":")[1].strip() for line in open("/proc/cpuinfo") if line.startswith("model name")]
     return f"{names[0] if names else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
@@ -105,39 +132,46 @@ class Benchmark:
     def supports(self, options: str) -> bool:
         return subprocess.run([KGEN, "sample", *options.split()], capture_output=True).returncode == 0
 
-    def beside_warp(self, records: int) -> None:
-        # Each mode gets enough records to run for a similar time. Trying them first also fills the header cache.
-        counts = {TEXT: 25 * records, CHECKED: 4 * records, COMPILED: records, DEFAULT: records, MLIR: records}
-        modes = [mode for mode in counts if self.supports(mode) or mode != MLIR]
-        runs = {mode: self.batch(mode, f"{mode} -n {counts[mode]}") for mode in modes}
+    def round(self, counts: dict[str, int]) -> Round:
+        for folder in self.scratch.iterdir():
+            shutil.rmtree(folder)
+        runs = {mode: self.batch(mode, f"{mode} -n {count}") for mode, count in counts.items()}
+        one_thread = self.batch("one thread", f"{DEFAULT} -n {counts[DEFAULT]}", threads=1)
         warp = measure(sys.executable, ROOT / "scripts/checks/warp_baseline.py", self.scratch / DEFAULT).summary
+        sample = measure(KGEN, "sample", *self.kernel_options)
+        return Round(runs, one_thread, warp, sample, measure(sys.executable, "-c", "import warp"))
+
+    def beside_warp(self, records: int, repeats: int) -> None:
+        # Each mode gets enough records to run for a similar time. Trying them first also fills the header cache.
+        counts = {TEXT: 25 * records, CHECKED: 4 * records, COMPILED: records, MLIR: records, DEFAULT: records}
+        counts = {mode: count for mode, count in counts.items() if self.supports(mode) or mode != MLIR}
+        rounds = [self.round(counts) for _ in range(repeats)]
 
         rows = []
-        for mode, run in runs.items():
+        for mode, count in counts.items():
             way = "codegen" if mode == TEXT else "compile_batched"
-            cost = run.cpu_ms_per_pair
-            figures = [f"{cost:.3f}", f"{warp[way]:.1f} (`{way}`)", f"**{warp[way] / cost:.1f}**"]
-            rows.append([f"`{mode}`", str(counts[mode]), *figures])
+            ours = [each.runs[mode].cpu_ms_per_pair for each in rounds]
+            warps = [each.warp[way] for each in rounds]
+            ratios = [warp / our for warp, our in zip(warps, ours, strict=True)]
+            figures = [f"{median(ours):.3f}", f"{median(warps):.1f} (`{way}`)", spread(ratios, ".1f")]
+            rows.append([f"`{mode}`", str(count), *figures])
         table(["mode", "pairs", "CPU ms a pair", "Warp's CPU ms a pair", "times faster"], rows)
 
         rows = []
-        for mode, run in runs.items():
-            size = run.summary["bytes"] / MB
-            figures = [f"{1024 * size / counts[mode]:.1f}", f"{size / run.wall:.2f}", f"{run.peak_bytes / MB:.0f}"]
-            rows.append([f"`{mode}`", *figures, run.share("optimizer"), run.share("serial")])
-        table(["mode, two threads", "KB a pair", "MB/s", "peak MB", "in LLVM's passes", "in serial stages"], rows)
+        for mode, count in counts.items():
+            runs = [each.runs[mode] for each in rounds]
+            size = runs[0].summary["bytes"] / MB
+            figures = [f"{1024 * size / count:.1f}", f"{size / median(run.wall for run in runs):.2f}"]
+            figures.append(f"{max(run.peak_bytes for run in runs) / MB:.0f}")
+            figures += [
+                f"{median(run.share(part) for run in runs):.1%}" for part in ("optimizer", "frontend", "serial")
+            ]
+            rows.append([f"`{mode}`", *figures])
+        shares = ["in LLVM's passes", "in Clang", "in serial stages"]
+        table(["mode, two threads", "KB a pair", "MB/s", "peak MB", *shares], rows)
 
-        one_thread = self.batch("one thread", f"{DEFAULT} -n {records}", threads=1)
-        sample = min(measure(KGEN, "sample", *self.kernel_options).wall for _ in range(3))
-        importing = min(measure(sys.executable, "-c", "import warp").wall for _ in range(3))
-        ratios = {
-            "CPU time of `--verify run` over `--verify compile`": runs[DEFAULT].cpu / runs[COMPILED].cpu,
-            "Speed of two threads over one": one_thread.wall / runs[DEFAULT].wall,
-            "Time of `kgen sample` over importing Warp": sample / importing,
-        }
-        if MLIR in runs:
-            ratios["CPU time with `mlir` over without"] = runs[MLIR].cpu / runs[DEFAULT].cpu
-        table(["ratio", "measured"], [[name, f"{ratio:.2f}"] for name, ratio in ratios.items()])
+        others = [each.ratios() for each in rounds]
+        table(["ratio", "measured"], [[name, spread([each[name] for each in others], ".2f")] for name in others[0]])
 
     def growth(self, megabytes: float, mode: str) -> None:
         def jobs(size: float) -> list[Run]:
@@ -159,15 +193,18 @@ class Benchmark:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("-n", "--records", type=int, default=2000, help="pairs for the slowest modes; 0 skips them all")
+    parser.add_argument("--rounds", type=int, default=5, help="how often to measure; the tables give the median")
     parser.add_argument("--growth", type=float, metavar="MB", help="also compare a job of this size with ten times it")
     parser.add_argument("--growth-mode", default=DEFAULT, metavar="FLAGS", help=f"default: {DEFAULT}")
     parser.add_argument("kernel_options", nargs="*", help="after --, flags that choose kernels, such as --size small")
     args = parser.parse_args()
+    if args.rounds < 1:
+        parser.error("--rounds must be at least 1")
     print(f"{hardware()}. {subprocess.check_output([KGEN, '--version'], text=True)}")
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(Path(scratch), args.kernel_options)
         if args.records:
-            benchmark.beside_warp(args.records)
+            benchmark.beside_warp(args.records, args.rounds)
         if args.growth:
             benchmark.growth(args.growth, args.growth_mode)
 
