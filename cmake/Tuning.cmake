@@ -27,4 +27,7 @@ function(kgen_tune target)
   add_custom_command(TARGET ${target} POST_BUILD VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DBOLT=${KGEN_BOLT} -DPROFILE=${profile}
                              -DPROGRAM=$<TARGET_FILE:${target}> -P ${script})
+  # The program now holds a copy of LLVM.
+  install(FILES /usr/share/doc/llvm-${KGEN_LLVM_MAJOR}-dev/copyright DESTINATION share/doc/kgen RENAME LICENSE-LLVM
+          OPTIONAL)
 endfunction()

@@ -1,8 +1,14 @@
 find_package(simdjson REQUIRED)
 find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp)
 if(NOT VALIJSON_INCLUDE_DIR)
-  message(FATAL_ERROR "Valijson was not found. Run scripts/setup, or set VALIJSON_INCLUDE_DIR to the include folder "
-                      "of its source. It is headers only.")
+  message(STATUS "Valijson is not installed, so it is downloaded. Without a network, set VALIJSON_INCLUDE_DIR.")
+  include(FetchContent)
+  # SOURCE_SUBDIR names a folder without a CMakeLists.txt, since only the headers are needed.
+  FetchContent_Declare(valijson URL https://github.com/tristanpenman/valijson/archive/refs/tags/v1.0.tar.gz
+                       URL_HASH SHA256=6b9f0bc89880feb3fe09aa469cd81f6168897d2fbb4e715853da3b94afd3779a
+                       SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(valijson)
+  set(VALIJSON_INCLUDE_DIR ${valijson_SOURCE_DIR}/include)
 endif()
 
 kgen_library(schemas kgen_support)

@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+from batch_tools import data_of
 from conftest import KGEN, ROOT
 
 
@@ -33,3 +34,12 @@ def test_completion(words, expected):
     script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _kgen; echo "${COMPREPLY[@]}"'
     command = ["bash", "-c", script, ROOT / "scripts/completion.bash", KGEN, *words]
     assert subprocess.check_output(command, text=True).split() == expected
+
+
+def test_tuning_changes_no_record(default_dataset, tmp_path):
+    as_linked = KGEN.parent / "tuning/linked"
+    if not as_linked.exists():
+        pytest.skip("this build is not tuned")
+    assert b".note.bolt_info" in subprocess.check_output(["readelf", "-SW", KGEN]), "see build/tuning/bolt.log"
+    subprocess.run([as_linked, "batch", "-n", "60", "--checkpoint", tmp_path], check=True, capture_output=True)
+    assert data_of(tmp_path) == data_of(default_dataset)
