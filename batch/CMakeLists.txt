@@ -1,3 +1,2 @@
 # Records come through the RecordSource interface, so this links neither the generators nor LLVM.
 kgen_library(batch kgen_schemas)
-target_link_libraries(kgen_batch PRIVATE TBB::tbb)

@@ -67,6 +67,7 @@ class Driver {
     try {
       Progress progress(goal_, {writer().records(), writer().bytes()}, job_.quiet);
       with_threads(job_.jobs, [&] { run_stages(progress); });
+      if (write_failure_) std::rethrow_exception(write_failure_);
       dataset_.save();
     } catch (const Error& error) {
       dataset_.roll_back();
@@ -115,7 +116,7 @@ class Driver {
         tbb::make_filter<void, ChunkPointer>(tbb::filter_mode::serial_in_order, issue) &
             parallel([&](Chunk& chunk) { draft(chunk, chunk_size); }) &
             in_order([&](Chunk& chunk) { mark_duplicates(chunk); }) & parallel([&](Chunk& chunk) { finish(chunk); }) &
-            in_order([&](Chunk& chunk) { commit(chunk, progress); }) &
+            in_order([&](Chunk& chunk) { try_to_commit(chunk, progress); }) &
             tbb::make_filter<ChunkPointer, void>(tbb::filter_mode::parallel, [](const ChunkPointer&) {}));
   }
 
@@ -155,6 +156,16 @@ class Driver {
         append_record(chunk.text, record, job_.settings.layout);
       }
       outcome.size = chunk.text.size() - start;
+    }
+  }
+
+  // An exception that passed through TBB would leak the chunks on their way.
+  void try_to_commit(const Chunk& chunk, Progress& progress) {
+    try {
+      commit(chunk, progress);
+    } catch (...) {
+      write_failure_ = std::current_exception();
+      done_ = true;
     }
   }
 
@@ -215,7 +226,8 @@ class Driver {
   CheckpointedDataset dataset_;
   std::atomic<bool> done_ = false;
   std::atomic<double> serial_seconds_ = 0;
-  std::exception_ptr failure_;
+  std::exception_ptr failure_;        // What came before it is saved.
+  std::exception_ptr write_failure_;  // The files go back to the last checkpoint.
   std::uint64_t rejects_in_a_row_ = 0;
   std::uint64_t kernels_without_record_ = 0;
 };

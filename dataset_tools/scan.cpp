@@ -1,17 +1,15 @@
 #include "dataset_tools/scan.h"
 
 #include <fmt/core.h>
-#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <exception>
 #include <filesystem>
-#include <memory>
 
 #include "language/diagnostics.h"
 #include "language/source_profile.h"
 #include "support/hash.h"
-#include "support/threads.h"
+#include "support/stream.h"
 
 namespace kgen {
 namespace {
@@ -27,7 +25,7 @@ struct Item {
   Scan::InOrder finish;
   std::exception_ptr failure;  // Thrown in its turn, so that the first fault is the one reported.
 };
-using Chunk = std::shared_ptr<std::vector<Item>>;
+using Chunk = std::vector<Item>;
 
 Record parse_at(std::string_view text, const Place& place) {
   try {
@@ -56,20 +54,19 @@ bool Scan::is_checkpointed(const Place& place) {
 }
 
 void Scan::run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare) {
-  const auto read = [&](tbb::flow_control& control) {
-    auto chunk = std::make_shared<std::vector<Item>>();
+  const auto read = [&]() -> std::optional<Chunk> {
+    Chunk chunk;
     for (std::size_t bytes = 0; bytes < kChunkBytes;) {
       const std::optional<std::string_view> text = reader_.next_text();
       if (!text) break;
       if (!is_checkpointed(reader_.place())) continue;
-      chunk->push_back({std::string(*text), {.place = reader_.place(), .bytes = text->size() + 1}});
+      chunk.push_back({std::string(*text), {.place = reader_.place(), .bytes = text->size() + 1}});
       bytes += sizeof(Item) + text->size();
     }
-    if (chunk->empty()) control.stop();
-    return chunk;
+    return chunk.empty() ? std::nullopt : std::optional(std::move(chunk));
   };
-  const auto parse = [&](Chunk chunk) {
-    for (Item& item : *chunk) {
+  const auto parse = [&](Chunk& chunk) {
+    for (Item& item : chunk) {
       try {
         item.scanned.record = parse_at(item.text, item.scanned.place);
         item.finish = prepare(item.scanned);
@@ -77,22 +74,15 @@ void Scan::run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare) 
         item.failure = std::current_exception();
       }
     }
-    return chunk;
   };
   const auto finish = [&](const Chunk& chunk) {
-    for (const Item& item : *chunk) {
+    for (const Item& item : chunk) {
       if (item.failure) std::rethrow_exception(item.failure);
       item.finish();
       ++records_;
     }
   };
-  const int threads = std::min(thread_count(jobs), kMostThreads);
-  with_threads(threads, [&] {
-    using tbb::filter_mode;
-    tbb::parallel_pipeline(4 * threads, tbb::make_filter<void, Chunk>(filter_mode::serial_in_order, read) &
-                                            tbb::make_filter<Chunk, Chunk>(filter_mode::parallel, parse) &
-                                            tbb::make_filter<Chunk, void>(filter_mode::serial_in_order, finish));
-  });
+  process_stream(std::min(thread_count(jobs), kMostThreads), FinishOrder::AsRead, read, parse, finish);
   if (records_ == 0) throw Error(path_ + " holds no records");
 }
 

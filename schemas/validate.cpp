@@ -1,19 +1,17 @@
 #include "schemas/validate.h"
 
 #include <fmt/core.h>
-#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <unordered_map>
 
 #include "schemas/data_files.h"
 #include "schemas/reader.h"
 #include "schemas/record_checks.h"
 #include "support/hash.h"
-#include "support/threads.h"
+#include "support/stream.h"
 
 namespace kgen {
 namespace {
@@ -27,7 +25,7 @@ struct Item {
   std::optional<std::string> text;  // None if the file could not be read.
   CheckedRecord checked;
 };
-using Chunk = std::shared_ptr<std::vector<Item>>;
+using Chunk = std::vector<Item>;
 
 // Where a record is, in few bytes: one is kept for each record.
 struct Spot {
@@ -42,7 +40,7 @@ class Validation {
   ValidateReport run() {
     read_description();
     if (manifest_) check_files();
-    with_threads(job_.jobs, [&] { check_records(); });
+    check_records();
     if (manifest_) check_counts();
     if (!manifest_ && report_.records == 0) fault(job_.path + ": holds no records");
     if (legacy_records_ > 0) {
@@ -90,18 +88,18 @@ class Validation {
     }
   }
 
-  Chunk read_chunk() {
-    auto chunk = std::make_shared<std::vector<Item>>();
-    while (chunk->size() < kChunkRecords) {
+  std::optional<Chunk> read_chunk() {
+    Chunk chunk;
+    while (chunk.size() < kChunkRecords) {
       try {
         const std::optional<std::string_view> text = reader_.next_text();
         if (!text) break;
-        chunk->push_back({reader_.place(), std::string(*text)});
+        chunk.push_back({reader_.place(), std::string(*text)});
       } catch (const Error& error) {
-        chunk->push_back({.checked = {.faults = {error.what()}}});
+        chunk.push_back({.checked = {.faults = {error.what()}}});
       }
     }
-    return chunk;
+    return chunk.empty() ? std::nullopt : std::optional(std::move(chunk));
   }
 
   void check_alone(Item& item) const {
@@ -111,23 +109,13 @@ class Validation {
   }
 
   void check_records() {
-    using tbb::filter_mode;
-    const auto read = [&](tbb::flow_control& control) {
-      Chunk chunk = read_chunk();
-      if (chunk->empty()) control.stop();
-      return chunk;
+    const auto check = [&](Chunk& chunk) {
+      for (Item& item : chunk) check_alone(item);
     };
-    const auto check = [&](Chunk chunk) {
-      for (Item& item : *chunk) check_alone(item);
-      return chunk;
+    const auto tally = [&](Chunk& chunk) {
+      for (Item& item : chunk) check_in_order(item);
     };
-    const auto tally = [&](const Chunk& chunk) {
-      for (Item& item : *chunk) check_in_order(item);
-    };
-    tbb::parallel_pipeline(4 * thread_count(job_.jobs),
-                           tbb::make_filter<void, Chunk>(filter_mode::serial_in_order, read) &
-                               tbb::make_filter<Chunk, Chunk>(filter_mode::parallel, check) &
-                               tbb::make_filter<Chunk, void>(filter_mode::serial_in_order, tally));
+    process_stream(job_.jobs, FinishOrder::AsRead, [&] { return read_chunk(); }, check, tally);
   }
 
   void check_in_order(Item& item) {

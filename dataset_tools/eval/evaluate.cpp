@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <tbb/parallel_for_each.h>
-#include <tbb/parallel_pipeline.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -14,7 +13,7 @@
 #include "dataset_tools/eval/scores.h"
 #include "schemas/reader.h"
 #include "support/file.h"
-#include "support/threads.h"
+#include "support/stream.h"
 
 namespace kgen::eval {
 namespace {
@@ -88,14 +87,13 @@ std::vector<Completion> read_completions(const std::string& path) {
 void judge_all(RecordReader& reader, std::map<std::string_view, Answers> waiting, const EvalOptions& options,
                Progress& progress) {
   Sandbox sandbox;
-  const auto next_problem = [&](tbb::flow_control& flow) -> Problem {
+  const auto next_problem = [&]() -> std::optional<Problem> {
     while (!waiting.empty()) {
       std::optional<Record> record = reader.next();
       if (!record) break;
-      if (auto found = waiting.extract(record->id)) return {std::move(*record), std::move(found.mapped())};
+      if (auto found = waiting.extract(record->id)) return Problem{std::move(*record), std::move(found.mapped())};
     }
-    flow.stop();
-    return {};
+    return std::nullopt;
   };
   const auto judge_problem = [&](const Problem& problem) {
     const Judge judge(problem.record, options.judge, sandbox);
@@ -108,11 +106,7 @@ void judge_all(RecordReader& reader, std::map<std::string_view, Answers> waiting
       progress.advance(answer.second.size());
     });
   };
-  with_threads(options.threads, [&] {
-    tbb::parallel_pipeline(2 * static_cast<std::size_t>(thread_count(options.threads)),
-                           tbb::make_filter<void, Problem>(tbb::filter_mode::serial_in_order, next_problem) &
-                               tbb::make_filter<Problem, void>(tbb::filter_mode::parallel, judge_problem));
-  });
+  process_stream(options.threads, FinishOrder::Any, next_problem, judge_problem, [](const Problem&) {});
 }
 
 }  // namespace

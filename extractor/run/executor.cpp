@@ -43,13 +43,14 @@ Flight flight;
 ucontext_t caller;
 
 // The kernel has a stack of its own, so leaving it in mid-flight unwinds nothing of ours.
-[[noreturn]] void abandon(Stop stop) {
+[[noreturn, gnu::no_sanitize_address]] void abandon(Stop stop) {
   flight.stop = stop;
   setcontext(&caller);
   std::abort();
 }
 
-void on_signal(int number, siginfo_t* details, void*) {
+// AddressSanitizer would ask the system about this stack, which a confined worker may not do.
+[[gnu::no_sanitize_address]] void on_signal(int number, siginfo_t* details, void*) {
   if (flight.kernel == nullptr) _Exit(128 + number);  // A fault of the worker's own.
   flight.signal = *details;
   abandon(Stop::Signal);
@@ -72,7 +73,8 @@ void step() {
   if (flight.coverage != nullptr && flight.steps <= kStepsWatchedForCoverage) collect_decisions();
 }
 
-void run_threads() {
+// AddressSanitizer's own calls would overwrite the pattern on the stack that shows up unset variables.
+[[gnu::no_sanitize_address]] void run_threads() {
   const std::uint64_t threads = flight.bounds.threads;
   for (std::uint64_t done = 0; done < threads; ++done) {
     flight.task = flight.reverse ? threads - 1 - done : done;

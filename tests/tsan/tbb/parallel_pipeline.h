@@ -14,7 +14,7 @@
 
 namespace tbb {
 
-enum class filter_mode : std::uint8_t { parallel, serial_in_order };
+enum class filter_mode : std::uint8_t { parallel, serial_in_order, serial_out_of_order };
 
 struct flow_control {
   void stop() { stopped = true; }
@@ -66,7 +66,7 @@ inline void parallel_pipeline(std::size_t /*live_items*/, const std::vector<Filt
       for (std::size_t stage = 0; stage < filters.size(); ++stage) {
         Gate& gate = gates[stage];
         std::unique_lock lock(gate.mutex, std::defer_lock);
-        if (filters[stage].mode == filter_mode::serial_in_order) {
+        if (filters[stage].mode != filter_mode::parallel) {
           lock.lock();
           gate.moved.wait(lock, [&] { return gate.turn == ticket; });
           ++gate.turn;
