@@ -25,6 +25,7 @@ constexpr int kAllowedCalls[] = {
     SCMP_SYS(munmap),
     SCMP_SYS(mremap),
     SCMP_SYS(mprotect),
+    SCMP_SYS(getcpu),  // mimalloc asks, on a machine with several memory nodes.
 
     SCMP_SYS(rt_sigprocmask),
     SCMP_SYS(rt_sigreturn),

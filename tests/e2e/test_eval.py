@@ -165,6 +165,7 @@ def test_misbehaving_completions_each_get_a_verdict(score, scale, tmp_path):
         ("call(41, (void*)1, 1, 0);", "forbidden_call"),
         ("call(34, 0, 0, 0);", "forbidden_call"),
         ("char byte; call(0, (void*)4, (long)&byte, 1);", "wrong_output"),
+        ("call(309, 0, 0, 0);", "wrong_output"),  # getcpu, which malloc may call, is allowed.
         (silent, "crash"),
         (f"call(1, (void*)4, (long){claim}, 40); call(231, 0, 0, 0);", "crash"),
         ("call(231, 0, 0, 0);", "crash"),
