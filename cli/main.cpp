@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 #include <exception>
+#include <new>
 
 #include "cli/commands.h"
 #include "dataset_tools/eval/worker.h"
@@ -65,6 +66,8 @@ int main(int argc, char** argv) {
     return run_command_line(argc, argv);
   } catch (const kgen::UsageError& error) {
     return report(error.what(), kBadUsage);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory: allow kgen more, or use fewer threads with -j", kFailed);
   } catch (const std::exception& error) {
     return report(error.what(), kFailed);
   }

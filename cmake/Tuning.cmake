@@ -1,4 +1,4 @@
-# kgen_tune(TARGET): makes the program about a third quicker, without changing what it writes.
+# kgen_tune(TARGET): makes the program quicker, without changing what it writes.
 #
 # Most of kgen's time goes to LLVM's code, which is far larger than a processor's caches. Linked statically, it can be
 # rearranged by BOLT so that the paths that kgen takes lie together. scripts/record_profile.py records those paths.
@@ -22,7 +22,8 @@ function(kgen_tune target)
   set(profile ${PROJECT_SOURCE_DIR}/cmake/tuning/profile.tar.xz)
   set(script ${PROJECT_SOURCE_DIR}/cmake/tuning/ApplyProfile.cmake)
   set_target_properties(${target} PROPERTIES KGEN_STATIC_LLVM ON LINK_DEPENDS "${profile};${script}")
-  target_link_libraries(${target} PRIVATE ${KGEN_MIMALLOC_LIBRARY})
+  # libstdc++ comes first, since mimalloc's own operator new aborts when memory runs out, and never throws.
+  target_link_libraries(${target} PRIVATE stdc++ ${KGEN_MIMALLOC_LIBRARY})
   target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections,--emit-relocs,-z,now)
   add_custom_command(TARGET ${target} POST_BUILD VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DBOLT=${KGEN_BOLT} -DPROFILE=${profile}

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import resource
 import subprocess
 import sys
 
@@ -233,3 +234,13 @@ def test_bad_usage_is_refused_with_the_cause(kgen, scale, tmp_path):
     assert "would spoil" in kgen("eval", records, answers, "-o", answers, status=2).stderr
     assert "missing.jsonl" in kgen("eval", records, tmp_path / "missing.jsonl", status=1).stderr
     assert "has no line" in kgen("eval", records, records, status=1).stderr
+
+
+def test_running_out_of_memory_is_an_error_and_not_a_crash(kgen, default_dataset, tmp_path):
+    with open(tmp_path / "huge.jsonl", "wb") as file:
+        file.truncate(1 << 30)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
+
+    assert "out of memory" in kgen("eval", default_dataset, file.name, status=1, preexec_fn=limit).stderr
