@@ -5,8 +5,8 @@
 
 namespace kgen {
 
-Translation translate(std::string_view python_source, Device device) {
-  Lowered lowered = lower_source(python_source, block_size(device));
+Translation translate(std::string_view python_source, Device device, const Dialect& dialect) {
+  Lowered lowered = lower_source(python_source, block_size(device), dialect);
   const ir::Module& module = *lowered.module;
   Translation translation{
       std::move(lowered.profile), {module.kernel->name, {}, module.launch_rank}, emit::print_module(module, device)};
@@ -16,6 +16,7 @@ Translation translate(std::string_view python_source, Device device) {
   translation.cooperative = module.cooperative;
   translation.shared_bytes = module.kernel->shared_bytes;
   translation.module = std::move(lowered.module);
+  translation.dialect = &dialect;
   return translation;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "language/dialect.h"
 #include "language/launch.h"
 #include "language/source_profile.h"
 
@@ -32,9 +33,11 @@ struct Translation {
   bool cooperative = false;  // Uses tiles, so that a whole block runs each launch index.
   int shared_bytes = 0;      // Shared memory that its tiles need on this device.
   std::shared_ptr<const ir::Module> module;
+  const Dialect* dialect = nullptr;
 };
 
 // Translates a record's python_source. Throws Refusal, with lines counted from the start of that text.
-Translation translate(std::string_view python_source, Device device = Device::Cpu);
+Translation translate(std::string_view python_source, Device device = Device::Cpu,
+                      const Dialect& dialect = oldest_dialect());
 
 }  // namespace kgen

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "language/diagnostics.h"
+#include "language/dialect.h"
 #include "language/literals.h"
 #include "language/syntax.h"
 #include "language/types.h"
@@ -199,6 +200,7 @@ struct CudaOptions {
 
 // One kernel and all that it uses.
 struct Module {
+  const Dialect* dialect = nullptr;
   std::string source;                              // Names and quoted lines are views of it, so a Module never moves.
   std::vector<Type> structs;                       // Each after those that it holds.
   std::vector<std::unique_ptr<Function>> helpers;  // Each after those that it calls.

@@ -45,12 +45,14 @@ int launch_rank_of(const lower::Program& program) {
 
 }  // namespace
 
-Lowered lower_source(std::string_view python_source, int block_size) {
+Lowered lower_source(std::string_view python_source, int block_size, const Dialect& dialect) {
   check_text(python_source);
   const auto module = std::make_shared<ir::Module>();
+  module->dialect = &dialect;
   module->source = python_source;
   const syntax::Tree tree = syntax::parse(module->source);
   lower::Program program;
+  program.dialect = &dialect;
   lower::read_program(tree, program);
   lower::ModuleContext context{tree, program, *module, block_size};
   module->kernel = lower::FunctionLowerer(context, *program.kernel).lower();

@@ -19,6 +19,6 @@ struct Lowered {
 };
 
 // The block size is the length of some tiles. Throws Refusal.
-Lowered lower_source(std::string_view python_source, int block_size);
+Lowered lower_source(std::string_view python_source, int block_size, const Dialect& dialect);
 
 }  // namespace kgen

@@ -38,6 +38,7 @@ struct Overloads {
 };
 
 struct Program {
+  const Dialect* dialect = nullptr;
   Names globals;
   Definition* kernel = nullptr;
   int max_unroll = 16;

@@ -10,7 +10,7 @@ namespace {
 
 std::string_view reason_for(const std::string& source) {
   try {
-    lower_source(source, 1);
+    lower_source(source, 1, newest_dialect());
     return "accepted";
   } catch (const Refusal& refusal) {
     return refusal.reason();
