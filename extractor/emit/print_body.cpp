@@ -64,7 +64,7 @@ class BodyPrinter {
   void print(const ir::Call& call) {
     line();
     if (call.results.size() == 1) text_ << *call.results[0] << " = ";
-    text_ << (call.global ? "" : "wp::") << call.native_name;
+    text_ << (call.callee.global ? "" : "wp::") << call.callee.name;
     if (!call.template_arguments.empty()) {
       text_ << "<";
       text_.join(call.template_arguments, ", ", [&](const ir::TemplateArgument& argument) {
@@ -146,12 +146,30 @@ class BodyPrinter {
     line() << (branch.negated ? "if (!" : "if (") << *branch.condition << ") {\n";
     print_indented(branch.body);
     line() << "}\n";
+    if (!branch.otherwise) return;
+    line() << "if (!" << *branch.condition << ") {\n";
+    print_indented(*branch.otherwise);
+    line() << "}\n";
   }
 
   void print(const ir::For& loop) {
     const std::string label = "for_" + std::to_string(loop.label);
     line() << "start_" << label << ":;\n";
     line() << "    if (iter_cmp(" << *loop.iterator << ") == 0) goto end_" << label << ";\n";
+    print_loop_body(loop.body, label);
+    line() << "    goto start_" << label << ";\n";
+    line() << "end_" << label << ":;\n";
+  }
+
+  void print(const ir::CountedFor& loop) {
+    const std::string label = "for_" + std::to_string(loop.label);
+    const ir::Variable& counter = *loop.counter;
+    line() << counter << " = " << loop.start << ";\n";
+    line() << "start_" << label << ":;\n";
+    line() << "    if (" << counter << (loop.step > 0 ? " >= " : " <= ") << loop.stop << ") goto end_" << label
+           << ";\n";
+    line() << "    " << *loop.item << " = " << counter << ";\n";
+    line() << "    " << counter << " += " << loop.step << ";\n";
     print_loop_body(loop.body, label);
     line() << "    goto start_" << label << ";\n";
     line() << "end_" << label << ":;\n";

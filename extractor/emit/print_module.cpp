@@ -84,14 +84,31 @@ void print_adjoint_stub(Text& text, const ir::Function& helper, Device device) {
   text << "}\n\n";
 }
 
-void print_cpu_kernel(Text& support, Text& text, const ir::Module& module) {
-  const ir::Function& kernel = *module.kernel;
-  support << "struct wp_args_" << kernel.name << " {\n";
+void print_argument_struct(Text& text, const ir::Function& kernel) {
+  text << "struct wp_args_" << kernel.name << " {\n";
   for (const ir::Variable& parameter : kernel.parameters)
-    support << "    " << parameter.type << " " << parameter.name << ";\n";
-  support << "};";
-  text << "void " << kernel.name << "_cpu_kernel_forward(\n    wp::launch_bounds_t<" << module.launch_rank
-       << "> dim,\n    size_t task_index,\n    wp_args_" << kernel.name
+    text << "    " << parameter.type << " " << parameter.name << ";\n";
+  text << "};";
+}
+
+std::string_view pass_name(ir::Pass pass) {
+  switch (pass) {
+    case ir::Pass::Forward: return "forward";
+  }
+  throw InternalError("an unknown pass");
+}
+
+std::string& field_for(KernelText& text, ir::Pass pass) {
+  switch (pass) {
+    case ir::Pass::Forward: return text.forward;
+  }
+  throw InternalError("an unknown pass");
+}
+
+void print_cpu_entry(Text& text, const ir::Module& module, const ir::EntryPoint& entry) {
+  const ir::Function& kernel = *module.kernel;
+  text << "void " << kernel.name << "_cpu_kernel_" << pass_name(entry.pass) << "(\n    wp::launch_bounds_t<"
+       << module.launch_rank << "> dim,\n    size_t task_index,\n    wp_args_" << kernel.name
        << " *_wp_args)\n{\n    //---------\n    // argument vars\n";
   for (const ir::Variable& parameter : kernel.parameters) {
     text << "    " << parameter.type << " " << parameter << " = _wp_args->" << parameter.name << ";\n";
@@ -100,7 +117,7 @@ void print_cpu_kernel(Text& support, Text& text, const ir::Module& module) {
   text << "}";
 }
 
-void print_cuda_kernel(Text& text, const ir::Module& module) {
+void print_cuda_entry(Text& text, const ir::Module& module, const ir::EntryPoint& entry) {
   const ir::Function& kernel = *module.kernel;
   const ir::CudaOptions& options = module.cuda;
   text << "extern \"C\" ";
@@ -108,7 +125,8 @@ void print_cuda_kernel(Text& text, const ir::Module& module) {
     (text << "__launch_bounds__(").join(options.launch_bounds, ", ", [&](long bound) { text << bound; }) << ") ";
   text << "__global__ void ";
   if (options.max_registers != 0) text << "WP_MAXNREG(" << options.max_registers << ") ";
-  text << kernel.name << "_cuda_kernel_forward(\n    wp::launch_bounds_t<" << module.launch_rank << "> dim";
+  text << kernel.name << "_cuda_kernel_" << pass_name(entry.pass) << "(\n    wp::launch_bounds_t<" << module.launch_rank
+       << "> dim";
   for (const ir::Variable& parameter : kernel.parameters)
     text << kBetweenParameters << parameter.type << " " << parameter;
   text << ")\n{\n    wp::tile_shared_storage_t tile_mem;\n\n";
@@ -134,14 +152,19 @@ void print_cuda_kernel(Text& text, const ir::Module& module) {
 
 KernelText print_module(const ir::Module& module, Device device) {
   Text support;
-  Text forward;
   support.reserve(512 + 4096 * (module.structs.size() + module.helpers.size()));
-  forward.reserve(1024 + 128 * module.kernel->locals.size());
   for (const Type& type : module.structs) print_struct(support, type.structure());
   for (const auto& helper : module.helpers) print_helper(support, *helper, device);
   for (const auto& helper : module.helpers) print_adjoint_stub(support, *helper, device);
-  device == Device::Cpu ? print_cpu_kernel(support, forward, module) : print_cuda_kernel(forward, module);
-  return {std::string(python_strip(support.take())), forward.take()};
+  if (device == Device::Cpu) print_argument_struct(support, *module.kernel);
+  KernelText printed{std::string(python_strip(support.take()))};
+  for (const ir::EntryPoint& entry : module.entry_points) {
+    Text text;
+    text.reserve(1024 + 128 * module.kernel->locals.size());
+    device == Device::Cpu ? print_cpu_entry(text, module, entry) : print_cuda_entry(text, module, entry);
+    field_for(printed, entry.pass) = text.take();
+  }
+  return printed;
 }
 
 }  // namespace kgen::emit

@@ -150,11 +150,11 @@ Variable* FunctionLowerer::as_value(Operand operand) {
 }
 
 Variable* FunctionLowerer::load(Variable* variable) {
-  return variable->is_pointer ? emit_call({"load"}, variable->type, {variable}, true) : variable;
+  return variable->is_pointer ? emit_call({ir::native("load")}, variable->type, {variable}, true) : variable;
 }
 
 Variable* FunctionLowerer::copy(Variable* variable) {
-  Variable* result = emit_call({"copy"}, owning(variable->type), {variable});
+  Variable* result = emit_call({ir::native("copy")}, owning(variable->type), {variable});
   if (variable->type.is(TypeKind::Tuple) && tuples_.contains(variable)) tuples_[result] = Operands(tuples_[variable]);
   return result;
 }

@@ -118,11 +118,17 @@ class FunctionLowerer {
   void statement(const Node& node);
   void if_statement(const Node& node);
   void merge_branches(Variable* condition, const Node& node, const Symbols& if_true);
-  template <typename Fill>
-  void branch(Variable* condition, bool negated, const Fill& fill) {
+  template <typename IfTrue, typename IfFalse>
+  void branch(Variable* condition, const IfTrue& if_true, bool has_else, const IfFalse& if_false) {
     Variable* loaded = load(condition);
-    emit(ir::If{loaded, negated, nested(fill)});
+    ir::If statement{loaded, false, nested(if_true)};
+    if (has_else && !condition->is_pointer) statement.otherwise = nested(if_false);
+    emit(std::move(statement));
     load(condition);  // For Warp's reverse pass, but it lands in the forward one.
+    if (!has_else || !condition->is_pointer) return;
+    loaded = load(condition);
+    emit(ir::If{loaded, true, nested(if_false)});
+    load(condition);
   }
   void return_statement(const Node& node);
   void assert_statement(const Node& node);

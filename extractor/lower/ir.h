@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "extractor/lower/callee.h"
 #include "language/diagnostics.h"
 #include "language/dialect.h"
 #include "language/literals.h"
@@ -61,7 +62,6 @@ struct Place {
   std::string_view field;
 };
 
-struct Function;
 struct Statement;
 using Block = std::vector<Statement>;
 
@@ -76,9 +76,7 @@ using TemplateArgument = std::variant<long, Type, std::string>;
 
 // Of a builtin, a helper or a struct's constructor. Several results are passed as trailing references.
 struct Call {
-  std::string_view native_name;  // "add", "vec_t", "builtin_tid2d", "blend_0"
-  bool global = false;           // Outside the wp:: namespace.
-  const Function* helper = nullptr;
+  Callee callee;
   std::vector<TemplateArgument> template_arguments;
   std::string operation;  // For tile_map and tile_reduce: the function passed before the arguments.
   bool braced = false;    // The arguments form an initializer list.
@@ -126,17 +124,29 @@ struct StoreInElement {
   const Variable* value;
 };
 
-// `else` is a second If, negated.
+// Where the condition may have changed by the `else`, Warp tests it again, and that is a second If.
 struct If {
   const Variable* condition;
   bool negated = false;
   Block body;
+  std::optional<Block> otherwise;
 };
 
 // Runs while the iterator has items. The body starts by calling iter_next.
 struct For {
   int label;
   const Variable* iterator;
+  Block body;
+};
+
+// Over a constant range that is not empty. Each round sets the item to the counter, and then advances the counter.
+struct CountedFor {
+  int label;
+  const Variable* counter;
+  const Variable* item;
+  long start;
+  long stop;
+  long step;
   Block body;
 };
 
@@ -162,7 +172,7 @@ struct Assert {
 };
 
 struct Statement : std::variant<LineMarker, Call, Compare, Move, SetConstant, FieldAddress, StoreInElement, If, For,
-                                While, Jump, Return, Assert> {
+                                CountedFor, While, Jump, Return, Assert> {
   using variant::variant;
   const variant& get() const { return *this; }
 };
@@ -198,6 +208,14 @@ struct CudaOptions {
   long max_registers = 0;
 };
 
+enum class Pass : std::uint8_t { Forward };
+
+// A function that Warp can launch. Each is a printing of the same kernel.
+struct EntryPoint {
+  Pass pass;
+  int shared_bytes = 0;
+};
+
 // One kernel and all that it uses.
 struct Module {
   const Dialect* dialect = nullptr;
@@ -205,6 +223,7 @@ struct Module {
   std::vector<Type> structs;                       // Each after those that it holds.
   std::vector<std::unique_ptr<Function>> helpers;  // Each after those that it calls.
   std::unique_ptr<Function> kernel;
+  std::vector<EntryPoint> entry_points;
   int launch_rank = 1;
   bool cooperative = false;  // Uses tiles.
   CudaOptions cuda;

@@ -56,6 +56,7 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   lower::read_program(tree, program);
   lower::ModuleContext context{tree, program, *module, block_size};
   module->kernel = lower::FunctionLowerer(context, *program.kernel).lower();
+  module->entry_points = {{ir::Pass::Forward, module->kernel->shared_bytes}};
   module->launch_rank = launch_rank_of(program);
   module->cuda = program.cuda;
   return {module, profile_kernel(tree, *program.kernel->node)};

@@ -153,7 +153,7 @@ Variable* FunctionLowerer::index_array(Variable* array, const Operands& indices)
                            : type.array_kind() == ArrayKind::Indexed ? Type::indexed_array(type.element(), rank)
                                                                      : Type::array(type.element(), rank);
 
-  Variable* result = emit_call({rank == 0 ? "address" : "view"}, result_type, joined(array, indices));
+  Variable* result = emit_call({ir::native(rank == 0 ? "address" : "view")}, result_type, joined(array, indices));
   result->is_pointer = rank == 0;
   if (!type.element().is_numeric())
     result->origin = extend(place_of(array), rank == 0 ? PlaceKind::Element : PlaceKind::View, indices);
@@ -162,7 +162,7 @@ Variable* FunctionLowerer::index_array(Variable* array, const Operands& indices)
 
 Variable* FunctionLowerer::extract(Variable* target, const Operands& indices) {
   const Type& type = target->type;
-  ir::Call call{"extract"};
+  ir::Call call{ir::native("extract")};
   if (type.is(TypeKind::Tuple) && indices.size() == 1) {
     const int index = constant_int(as_value(indices[0]), "a tuple's index");
     if (index < 0 || index >= std::ssize(type.members())) fail(reason::kTypeError, "the tuple has no such member");
@@ -229,7 +229,7 @@ Variable* FunctionLowerer::make_slice(const Operands& bounds) {
     if (bound.type() == nullptr || *bound.type() != Scalar::Int32)
       fail(reason::kTypeError, "a slice's bounds must be of type int");
   }
-  return emit_call({"slice_t"}, Type::opaque("slice"), bounds);
+  return emit_call({ir::native("slice_t")}, Type::opaque("slice"), bounds);
 }
 
 // Warp marks an omitted bound with the opposite end of the range of int.

@@ -189,7 +189,7 @@ Variable* FunctionLowerer::component_address(Variable* pointer, const Operands& 
   const Type part = part_type(pointer->type, indices, slice_shape);
   if (!part.is(TypeKind::Scalar))
     fail(reason::kTypeError, "Warp can change only a single component of a value in memory");
-  Variable* address = emit_call({"indexref"}, part, joined(pointer, indices), true);
+  Variable* address = emit_call({ir::native("indexref")}, part, joined(pointer, indices), true);
   address->is_pointer = true;
   return address;
 }
@@ -200,12 +200,12 @@ void FunctionLowerer::store_through(Variable* pointer, Operand stored) {
          fmt::format("{} cannot be stored in {}", python_name(stored.variable->type), python_name(pointer->type)));
   }
   ++memory_writes_;
-  emit_call({"store"}, std::span<const Type>(), {pointer, stored}, true);
+  emit_call({ir::native("store")}, std::span<const Type>(), {pointer, stored}, true);
 }
 
 void FunctionLowerer::modify_in_place(std::string_view builtin, Variable* target, const Operands& indices,
                                       Operand operand) {
-  ir::Call call{builtin};
+  ir::Call call{ir::native(builtin)};
   const Type& type = target->type;
   const Type part = part_type(type, indices, call.template_arguments);
   if (target->constant) fail(reason::kConstantMutated, "a constant cannot be changed");

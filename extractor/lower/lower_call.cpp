@@ -149,7 +149,7 @@ std::optional<Operand> FunctionLowerer::call_overload(const BuiltinOverload& ove
   if (arguments.size() > overload.parameters.size()) return std::nullopt;
   if (arguments.expected_results > 0 && std::ssize(overload.results) != arguments.expected_results) return std::nullopt;
   PatternBindings bindings;
-  ir::Call call{overload.native_name, overload.global};
+  ir::Call call{ir::native(overload.native_name, overload.global)};
   Operands passed;
   std::size_t used = 0;
   for (std::size_t index = 0; index < overload.parameters.size(); ++index) {

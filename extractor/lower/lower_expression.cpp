@@ -156,8 +156,8 @@ Operand FunctionLowerer::conditional(const Node& node) {
   Variable* condition = value(node[0]);
   if (condition->constant) return expression(node[is_true(*condition->constant) ? 1 : 2]);
   Operands arguments = {condition};
-  branch(condition, false, [&] { arguments.emplace_back(copy_if_pointer(value(node[1]))); });
-  branch(condition, true, [&] { arguments.emplace_back(copy_if_pointer(value(node[2]))); });
+  const auto side = [&](int child) { arguments.emplace_back(copy_if_pointer(value(node[child]))); };
+  branch(condition, [&] { side(1); }, true, [&] { side(2); });
   return call_builtin("where", std::move(arguments));
 }
 
@@ -172,7 +172,7 @@ Variable* FunctionLowerer::make_tuple(const Operands& members) {
     types.push_back(*type);
     snapshot.push_back(member.constant() != nullptr ? hold(*member.constant()) : member);
   }
-  Variable* tuple = emit_call({"tuple"}, Type::tuple(std::move(types)), members);
+  Variable* tuple = emit_call({ir::native("tuple")}, Type::tuple(std::move(types)), members);
   tuples_[tuple] = std::move(snapshot);
   return tuple;
 }

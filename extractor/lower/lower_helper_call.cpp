@@ -99,7 +99,8 @@ std::optional<Operand> FunctionLowerer::call_helper(Overloads& overloads, const 
   const auto bound = arguments.bind(definition->parameters, name_of);
   for (const Operand* given : *bound)
     passed.push_back(given != nullptr ? *given : hold(*definition->defaults[passed.size()]));
-  return emit_call({helper.name, true, &helper}, definition->results, passed);
+  return emit_call({{.intrinsic = ir::Intrinsic::Helper, .name = helper.name, .global = true, .helper = &helper}},
+                   definition->results, passed);
 }
 
 Operand FunctionLowerer::construct_struct(const Type& type, const Arguments& arguments) {
@@ -115,7 +116,7 @@ Operand FunctionLowerer::construct_struct(const Type& type, const Arguments& arg
     }
     if (!bound) fail_overload(definition.name, arguments);
   }
-  return emit_call({definition.native_name, true}, type, passed);
+  return emit_call({{ir::Intrinsic::MakeStruct, definition.native_name, true}}, type, passed);
 }
 
 }  // namespace kgen::lower

@@ -51,7 +51,7 @@ std::optional<Operand> FunctionLowerer::call_special(std::string_view name, cons
       has_kind(given[2], TypeKind::Opaque)) {
     const Type general = erased(*given[1].type());
     if (*given[1].type() != *given[2].type() && general == erased(*given[2].type()))
-      return emit_call({"where"}, general, given);
+      return emit_call({ir::native("where")}, general, given);
   }
   if (std::ranges::any_of(given, [](const Operand& operand) { return has_kind(operand, TypeKind::Tile); })) {
     if (const auto result = apply_tile_operator(name, arguments)) return result;
@@ -74,7 +74,7 @@ std::optional<Operand> FunctionLowerer::call_special(std::string_view name, cons
   if (name == "array" || name == "zeros") return construct_array(name, arguments);
   if (name == "printf" && arguments.keywords.empty() && !given.empty() && given.size() <= 33 &&
       has_type(given.data(), Type::opaque("str"))) {
-    return emit_call({"printf", true}, std::span<const Type>(), given);
+    return emit_call({ir::native("printf", true)}, std::span<const Type>(), given);
   }
   return std::nullopt;
 }
@@ -190,7 +190,7 @@ Operand FunctionLowerer::construct_vector_or_matrix(TypeKind kind, const Argumen
   const Type type = is_vector ? Type::vector(shape[0], scalar) : Type::matrix(shape[0], shape[1], scalar);
   if (parts.size() > 1 && std::ssize(parts) != type.component_count()) fail_overload(name, arguments);
 
-  ir::Call call{is_vector ? "vec_t" : "mat_t"};
+  ir::Call call{ir::native(is_vector ? "vec_t" : "mat_t")};
   call.template_arguments.assign(shape.begin(), shape.end());
   call.template_arguments.emplace_back(Type(scalar));
   call.braced = is_vector ? parts.size() > 4 : parts.size() > 1 && (shape[0] != shape[1] || shape[0] > 4);
@@ -210,7 +210,8 @@ Operand FunctionLowerer::construct_quaternion(const Arguments& arguments) {
     if (parts->size() == 2 && !has_type(passed.data(), Type::vector(3, scalar))) break;
     if (parts->size() == 2) passed[1] = converted_components({passed[1]}, scalar)[0];
     if (parts->size() == 4) passed = converted_components(passed, scalar);
-    return emit_call({.native_name = "quat_t", .template_arguments = {Type(scalar)}}, Type::quaternion(scalar), passed);
+    return emit_call({.callee = ir::native("quat_t"), .template_arguments = {Type(scalar)}}, Type::quaternion(scalar),
+                     passed);
   }
   fail_overload("quat", arguments);
 }
@@ -233,8 +234,9 @@ Operand FunctionLowerer::construct_transform(const Arguments& arguments) {
     passed = converted_components(passed, scalar);
   }
   if (!is_float(scalar)) fail_overload("transform", arguments);
-  return emit_call({.native_name = "transform_t", .template_arguments = {Type(scalar)}, .braced = passed.size() == 7},
-                   type, passed);
+  return emit_call(
+      {.callee = ir::native("transform_t"), .template_arguments = {Type(scalar)}, .braced = passed.size() == 7}, type,
+      passed);
 }
 
 Operand FunctionLowerer::construct_spatial_vector(const Arguments& arguments) {
@@ -246,8 +248,9 @@ Operand FunctionLowerer::construct_spatial_vector(const Arguments& arguments) {
     if (!is_float(scalar) ||
         !std::ranges::all_of(*parts, [&](const Operand& part) { return has_type(&part, expected); }))
       break;
-    return emit_call({.native_name = "vec_t", .template_arguments = {6L, Type(scalar)}, .braced = parts->size() == 6},
-                     Type::vector(6, scalar), *parts);
+    return emit_call(
+        {.callee = ir::native("vec_t"), .template_arguments = {6L, Type(scalar)}, .braced = parts->size() == 6},
+        Type::vector(6, scalar), *parts);
   }
   fail_overload("spatial_vector", arguments);
 }
@@ -262,7 +265,7 @@ Operand FunctionLowerer::construct_from_vectors(std::string_view name, const Arg
   const int count = static_cast<int>(parts.size());
   const Type type = name.ends_with("cols") ? Type::matrix(part.rows(), count, part.scalar())
                                            : Type::matrix(count, part.rows(), part.scalar());
-  ir::Call call{.native_name = name, .braced = count != part.rows() || count > 4};
+  ir::Call call{.callee = ir::native(name), .braced = count != part.rows() || count > 4};
   if (call.braced || count == 1) call.template_arguments = {long{type.rows()}, long{type.columns()}};
   call.template_arguments.emplace_back(Type(type.scalar()));
   return emit_call(std::move(call), type, parts);
@@ -280,9 +283,9 @@ Operand FunctionLowerer::construct_identity(std::string_view name, const Argumen
     fail_overload(name, arguments);
   }
   if (is_matrix)
-    return emit_call({.native_name = name, .template_arguments = {long{size}, element}},
+    return emit_call({.callee = ir::native(name), .template_arguments = {long{size}, element}},
                      Type::matrix(size, size, scalar), {});
-  return emit_call({.native_name = name, .template_arguments = {element}},
+  return emit_call({.callee = ir::native(name), .template_arguments = {element}},
                    name == "quat_identity" ? Type::quaternion(scalar) : Type::transform(scalar), {});
 }
 
@@ -302,7 +305,8 @@ Operand FunctionLowerer::construct_array(std::string_view name, const Arguments&
     fail_overload(name, arguments);
   if (!is_local) {
     extents.insert(extents.begin(), *bound->front());
-    return emit_call({.native_name = "array_t", .template_arguments = {element}}, Type::array(element, rank), extents);
+    return emit_call({.callee = ir::native("array_t"), .template_arguments = {element}}, Type::array(element, rank),
+                     extents);
   }
   long size = 1;
   for (Operand& extent : extents) {
@@ -312,7 +316,7 @@ Operand FunctionLowerer::construct_array(std::string_view name, const Arguments&
       fail(reason::kLimitExceeded, fmt::format("a local array must hold 1 to {} elements", kMaxLoweredSteps));
     extent = hold(python_int(length));
   }
-  return emit_call({.native_name = "fixedarray_t", .template_arguments = {size, element}},
+  return emit_call({.callee = ir::native("fixedarray_t"), .template_arguments = {size, element}},
                    Type::fixed_array(element, rank, static_cast<int>(size)), extents);
 }
 

@@ -47,10 +47,13 @@ void FunctionLowerer::if_statement(const Node& node) {
 
   const int writes_before = memory_writes_;
   Symbols other = symbols_;
-  branch(condition, false, [&] { statements(node.body); });
-  std::swap(symbols_, other);
-  const bool may_have_changed = condition->is_pointer && memory_writes_ != writes_before;
-  if (!node.orelse.empty()) branch(condition, true, [&] { statements(node.orelse); });
+  bool may_have_changed = false;
+  const auto if_true = [&] {
+    statements(node.body);
+    std::swap(symbols_, other);
+    may_have_changed = condition->is_pointer && memory_writes_ != writes_before;
+  };
+  branch(condition, if_true, !node.orelse.empty(), [&] { statements(node.orelse); });
   const std::size_t locals_before = function_->locals.size();
   merge_branches(condition, node, other);
   if (may_have_changed && (!node.orelse.empty() || function_->locals.size() != locals_before)) {

@@ -11,7 +11,7 @@ namespace kgen::lower {
 class FunctionLowerer::TileCall {
  public:
   TileCall(FunctionLowerer& lowerer, std::string_view name, const Arguments& arguments)
-      : lowerer_(lowerer), name_(name), arguments_(arguments), call_{name} {}
+      : lowerer_(lowerer), name_(name), arguments_(arguments), call_{ir::tile_native(name)} {}
 
   Operand lower() {
     if (is("tile_zeros") || is("tile_ones") || is("tile_empty") || is("tile_full")) return filled();
@@ -400,7 +400,7 @@ class FunctionLowerer::TileCall {
   Operand next_hits() {
     takes({"query"});
     const bool is_mesh = name_.find("mesh") != std::string_view::npos;
-    call_.native_name = is_mesh ? "tile_mesh_query_aabb_next" : "tile_bvh_query_next";
+    call_.callee.name = is_mesh ? "tile_mesh_query_aabb_next" : "tile_bvh_query_next";
     return emit(new_tile(Scalar::Int32, {lowerer_.context_.block_size}),
                 {value("query", Type::opaque(is_mesh ? "MeshQueryAABBTiled" : "BvhQueryTiled"))});
   }
@@ -426,7 +426,7 @@ class FunctionLowerer::TileCall {
     if ((is("tile_reduce") && !is_first) || helper->node->location.line == helper->node->last_line) {
       lowerer_.fail(reason::kUnsupportedFeature, "kgen does not support this helper as a tile's operation");
     }
-    call_.helper = &lowerer_.lowered_helper(*helper);
+    call_.callee.helper = &lowerer_.lowered_helper(*helper);
     call_.operation = helper->native_name;
     require(helper->results.size() == 1);
     return helper->results[0];
@@ -450,7 +450,7 @@ class FunctionLowerer::TileCall {
       call_.template_arguments = {long{axis}};
       return emit(result, {value("a")});
     }
-    call_.native_name = "tile_reduce_axis";
+    call_.callee.name = "tile_reduce_axis";
     return emit(result, {value("a"), value("axis")});
   }
 
@@ -469,7 +469,7 @@ class FunctionLowerer::TileCall {
     }
     const Type element = set_operation(given.data(), elements);
     require(is_mappable(element));
-    if (inputs.size() <= 2) call_.native_name = inputs.size() == 1 ? "tile_unary_map" : "tile_binary_map";
+    if (inputs.size() <= 2) call_.callee.name = inputs.size() == 1 ? "tile_unary_map" : "tile_binary_map";
     return emit(new_tile(element, shape), inputs);
   }
 

@@ -82,7 +82,7 @@ Type FunctionLowerer::tile_part_type(Variable* tile, const Operands& indices) {
 }
 
 Variable* FunctionLowerer::tile_element(Variable* tile, const Operands& indices) {
-  return emit_call({"tile_extract"}, tile_part_type(tile, indices), joined(tile, indices));
+  return emit_call({ir::tile_native("tile_extract")}, tile_part_type(tile, indices), joined(tile, indices));
 }
 
 Variable* FunctionLowerer::emit_tile_alias(std::string_view builtin, Variable* source, TileType alias,
@@ -90,7 +90,7 @@ Variable* FunctionLowerer::emit_tile_alias(std::string_view builtin, Variable* s
   make_tile(alias.element, alias.shape, true, *at_);  // Only to check the shape.
   source->type.tile().shared = alias.shared = true;
   alias.owner = false;
-  ir::Call call{builtin};
+  ir::Call call{ir::tile_native(builtin)};
   if (builtin == "tile_broadcast") {
     call.template_arguments.assign(alias.shape.begin(), alias.shape.end());
     call.template_arguments.insert(call.template_arguments.end(), alias.strides.begin(), alias.strides.end());
@@ -139,7 +139,7 @@ void FunctionLowerer::store_in_tile(Variable* tile, const Operands& indices, Ope
   if (!is_tile(stored)) {
     if (tile_part_type(tile, indices) != as_value(stored)->type)
       fail(reason::kTypeError, "this value does not have the type of the tile's elements");
-    emit_call({"assign"}, std::span<const Type>(), joined(tile, indices, stored));
+    emit_call({ir::tile_native("assign")}, std::span<const Type>(), joined(tile, indices, stored));
     return;
   }
   Variable* view = tile_view(tile, indices, nullptr);
@@ -153,7 +153,7 @@ void FunctionLowerer::update_tile(std::string_view builtin, Variable* tile, cons
                                     : tile_part_type(tile, indices) == as_value(operand)->type &&
                                           indices.size() == tile->type.tile().shape.size();
   if (!fits) fail(reason::kTypeError, "the two sides differ in shape or type");
-  emit_call({builtin}, std::span<const Type>(), joined(tile, indices, operand));
+  emit_call({ir::tile_native(builtin)}, std::span<const Type>(), joined(tile, indices, operand));
 }
 
 std::optional<Operand> FunctionLowerer::apply_tile_operator(std::string_view builtin, const Arguments& arguments) {
@@ -164,7 +164,7 @@ std::optional<Operand> FunctionLowerer::apply_tile_operator(std::string_view bui
   if (builtin == "where" && operands.size() == 3 && is_tile(operands[1]) &&
       builtin_result(builtin, std::vector{*operands[0].type(), *operands[1].type(), *operands[2].type()})) {
     const bool prefers_second = operands[1].type()->tile().shared && !operands[2].type()->tile().shared;
-    return emit_call({"where"}, owning(*operands[prefers_second ? 2 : 1].type()), operands);
+    return emit_call({ir::native("where")}, owning(*operands[prefers_second ? 2 : 1].type()), operands);
   }
   const Type& left = *operands.front().type();
   const Type& right = *operands.back().type();
@@ -177,7 +177,7 @@ std::optional<Operand> FunctionLowerer::apply_tile_operator(std::string_view bui
                                                "tile_bit_or", "tile_bit_xor", "tile_neg"};
   for (const std::string_view native : kElementwise) {
     if (native.substr(5) == builtin && left == right)
-      return emit_call({native}, make_tile(left.element(), shape, false, *at_), operands);
+      return emit_call({ir::tile_native(native)}, make_tile(left.element(), shape, false, *at_), operands);
   }
   if (builtin != "mul" && builtin != "div") return std::nullopt;
   const auto element = scaled_element(left.is(TypeKind::Tile) ? left.element() : left,
@@ -186,7 +186,7 @@ std::optional<Operand> FunctionLowerer::apply_tile_operator(std::string_view bui
   if (builtin == "mul" && !left.is(TypeKind::Tile)) std::swap(operands[0], operands[1]);
   const std::string_view native =
       builtin == "mul" ? (both ? "tile_mul_elementwise" : "tile_mul") : (both ? "tile_div_elementwise" : "tile_div");
-  return emit_call({native}, make_tile(*element, shape, false, *at_), operands);
+  return emit_call({ir::tile_native(native)}, make_tile(*element, shape, false, *at_), operands);
 }
 
 }  // namespace kgen::lower

@@ -14,22 +14,34 @@ namespace {
 
 constexpr Ty kInt{Scalar::Int32};
 
-// Quaternions and transforms are plain vectors in MLIR, so the overloads that differ get names of their own.
-std::string_view recipe_name(const ir::Call& call) {
-  const auto all_are = [&](TypeKind kind) {
-    return std::ranges::all_of(call.arguments, [&](const ir::Variable* argument) { return argument->type.is(kind); });
+// Quaternions and transforms are plain vectors in MLIR, so the overloads that differ have recipes of their own.
+const Recipe* recipe_for(const ir::Call& call) {
+  struct Overload {
+    std::string_view builtin;
+    TypeKind arguments;
+    std::string_view recipe;
   };
-  if (call.native_name == "mul" && all_are(TypeKind::Quaternion)) return "quat_multiply";
-  if (call.native_name == "mul" && all_are(TypeKind::Transform)) return "transform_multiply";
-  if (call.native_name == "dot" && all_are(TypeKind::Quaternion)) return "quat_dot";
-  if (call.native_name == "normalize" && all_are(TypeKind::Quaternion)) return "quat_normalize";
-  return call.native_name;
+  constexpr Overload kOverloads[] = {{"mul", TypeKind::Quaternion, "quat_multiply"},
+                                     {"mul", TypeKind::Transform, "transform_multiply"},
+                                     {"dot", TypeKind::Quaternion, "quat_dot"},
+                                     {"normalize", TypeKind::Quaternion, "quat_normalize"}};
+  for (const Overload& overload : kOverloads) {
+    const auto fits = [&](const ir::Variable* argument) { return argument->type.is(overload.arguments); };
+    if (std::ranges::all_of(call.arguments, fits) && overload.builtin == call.callee.name)
+      return find_recipe(overload.recipe);
+  }
+  return find_recipe(call.callee.name);
 }
 
-bool is_conversion(const ir::Call& call) {
-  const std::string_view name = call.native_name;
-  return call.results.size() == 1 && call.results[0]->type.is(TypeKind::Scalar) &&
-         (name == "int" || name == "float" || name == scalar_name(call.results[0]->type.scalar()));
+Value updated(ir::Update update, Value current, Value operand) {
+  switch (update) {
+    case ir::Update::Add: return current + operand;
+    case ir::Update::Subtract: return current - operand;
+    case ir::Update::And: return current & operand;
+    case ir::Update::Or: return current | operand;
+    case ir::Update::Xor: return current ^ operand;
+    default: throw InternalError("no builtin updates a part in this way");
+  }
 }
 
 Value construct(Builder& builder, const Ty& type, const Values& parts) {
@@ -75,27 +87,38 @@ Value reinterpreted(Value value, const Type& target) {
 }  // namespace
 
 void Converter::convert(const ir::Call& call) {
-  if (call.helper != nullptr) {
-    write_all(call.results, call_helper(call));
-  } else if (convert_access(call) || update_part(call)) {
-    return;
-  } else if (call.native_name == "assign") {
-    write(call.arguments[0], read(call.arguments[1]));
-  } else if (const auto values = structural(call)) {
-    write_all(call.results, *values);
-  } else if (const Recipe* recipe = find_recipe(recipe_name(call))) {
-    Values arguments = read_all(call.arguments);
-    if (recipe->first_updated > 0) arguments.resize(recipe->first_updated);  // The others are outputs only.
-    const Values results = expand(*recipe, arguments);
-    const Arguments updates = write_all(call.results, results);
-    if (!updates.empty()) write_all(std::span(call.arguments).subspan(recipe->first_updated), updates);
-  } else {
-    throw Refusal(reason::kMlirUnsupportedBuiltin, fmt::format("kgen's MLIR has no wp.{}", call.native_name));
+  using enum ir::Intrinsic;
+  switch (call.callee.intrinsic) {
+    case Compute:
+    case Tile: return compute(call);
+    case Assign: return write(call.arguments[0], read(call.arguments[1]));
+    case UpdatePart: return update_part(call);
+    case ElementAddress:
+    case ComponentAddress:
+    case View:
+    case Load:
+    case Store:
+    case StoreElement:
+    case Atomic: return convert_access(call);
+    default: write_all(call.results, results_of(call));
   }
 }
 
+void Converter::compute(const ir::Call& call) {
+  const Recipe* recipe = recipe_for(call);
+  if (recipe == nullptr) {
+    if (!call.results.empty()) read_all(call.arguments);  // A type that MLIR lacks is the better reason.
+    throw Refusal(reason::kMlirUnsupportedBuiltin, fmt::format("kgen's MLIR has no wp.{}", call.callee.name));
+  }
+  Values arguments = read_all(call.arguments);
+  if (recipe->first_updated > 0) arguments.resize(recipe->first_updated);  // The others are outputs only.
+  const Values results = expand(*recipe, arguments);
+  const Arguments updates = write_all(call.results, results);
+  if (!updates.empty()) write_all(std::span(call.arguments).subspan(recipe->first_updated), updates);
+}
+
 Values Converter::call_helper(const ir::Call& call) {
-  const ir::Function& helper = *call.helper;
+  const ir::Function& helper = *call.callee.helper;
   if (helper.snippets) throw Refusal(reason::kMlirUnsupportedFeature, "a native C++ snippet has no MLIR form");
   const Values arguments = read_all(call.arguments);
   return builder_.call(fmt::format("{}", static_cast<const void*>(&helper)), helper.name, arguments,
@@ -103,49 +126,57 @@ Values Converter::call_helper(const ir::Call& call) {
 }
 
 // The calls that need Warp's types or the converter's state, rather than values alone.
-std::optional<Values> Converter::structural(const ir::Call& call) {
-  const std::string_view name = call.native_name;
-  if (call.results.empty()) return std::nullopt;
-  const Type& type = call.results[0]->type;
-  if (name.starts_with("builtin_tid")) return thread_index_;
-  if (name == "builtin_block_dim")
-    return Values{mlir::convert(builder_.emit("gpu.block_dim", "x", {}, Ty::index()), kInt)};
-  if (name == "iter_next") return Values{counter_};
-  if (name == "extract") return extract(call);
-  if (name == "unot") return Values{!truth_of(call.arguments[0])};
-  if (name.ends_with("identity")) return Values{identity(builder_, numeric_type(type))};
-  if (name == "where") {
-    const Value condition = truth_of(call.arguments[0]);
-    inherit_name(call.results[0], call.arguments[1], call.arguments[2]);
-    Values chosen = read(call.arguments[1]);
-    const Values others = read(call.arguments[2]);
-    for (std::size_t at = 0; at < chosen.size(); ++at) chosen[at] = merged(condition, chosen[at], others[at]);
-    return chosen;
+Values Converter::results_of(const ir::Call& call) {
+  using enum ir::Intrinsic;
+  if (call.callee.intrinsic == Helper) return call_helper(call);
+  const Type& type = call.results.at(0)->type;
+  switch (call.callee.intrinsic) {
+    case ThreadIndex: return thread_index_;
+    case BlockSize: return {mlir::convert(builder_.emit("gpu.block_dim", "x", {}, Ty::index()), kInt)};
+    case NextItem: return {counter_};
+    case MakeRange:
+    case ReverseRange: return make_range(call);
+    case Extract: return extract(call);
+    case Not: return {!truth_of(call.arguments[0])};
+    case Where: return choose(call);
+    case MakeIdentity: return {identity(builder_, numeric_type(type))};
+    case MakeStruct: return call.arguments.empty() ? zero_of(type) : read_all(call.arguments);
+    case MakeComposite: return {construct(builder_, numeric_type(type), read_all(call.arguments))};
+    case Copy:
+    case MakeTuple:
+    case MakeSlice: return read_all(call.arguments);
+    case Convert: return {mlir::convert(read_one(call.arguments[0]), {type.scalar()})};
+    case Reinterpret: {
+      const Values parts = read_all(call.arguments);
+      return {reinterpreted(parts.at(0), parts.size() == 1 ? type : Type())};
+    }
+    case Length: return {mlir::convert(extent(read_one(call.arguments[0]), 0), kInt)};
+    case LowerBound: {
+      const Values parts = read_all(call.arguments);
+      if (parts.size() == 4) return {lower_bound(parts[0], parts[1], parts[2], parts[3])};
+      return {lower_bound(parts[0], builder_.constant(kInt, 0), mlir::convert(extent(parts[0], 0), kInt), parts[1])};
+    }
+    default: throw InternalError(fmt::format("{} gives no values", call.callee.name));
   }
+}
 
-  const bool constructs_struct = call.global && type.is(TypeKind::Struct);
-  if (constructs_struct && call.arguments.empty()) return zero_of(type);
+Values Converter::choose(const ir::Call& call) {
+  const Value condition = truth_of(call.arguments[0]);
+  inherit_name(call.results[0], call.arguments[1], call.arguments[2]);
+  Values chosen = read(call.arguments[1]);
+  const Values others = read(call.arguments[2]);
+  for (std::size_t at = 0; at < chosen.size(); ++at) chosen[at] = merged(condition, chosen[at], others[at]);
+  return chosen;
+}
+
+// A range is its start, stop and step.
+Values Converter::make_range(const ir::Call& call) {
   Values parts = read_all(call.arguments);
-  if (constructs_struct || name == "copy" || name == "tuple" || name == "slice_t") return parts;
-  if (is_conversion(call)) return Values{mlir::convert(parts[0], {type.scalar()})};
-  if (name == "cast") return Values{reinterpreted(parts.at(0), parts.size() == 1 ? type : Type())};
-  if (name == "vec_t" || name == "mat_t" || name == "quat_t" || name == "transform_t") {
-    return Values{construct(builder_, numeric_type(type), parts)};
-  }
-  if (name == "len") return Values{mlir::convert(extent(parts[0], 0), kInt)};
-  if (name == "lower_bound") {
-    if (parts.size() == 4) return Values{lower_bound(parts[0], parts[1], parts[2], parts[3])};
-    return Values{
-        lower_bound(parts[0], builder_.constant(kInt, 0), mlir::convert(extent(parts[0], 0), kInt), parts[1])};
-  }
-  if (type.is_opaque("range")) {
-    fresh_range_ = call.results[0];
-    if (name == "iter_reverse") return reversed(parts);
-    if (parts.size() == 1) parts.insert(parts.begin(), builder_.constant(kInt, 0));
-    if (parts.size() == 2) parts.push_back(builder_.constant(kInt, 1));
-    return parts;
-  }
-  return std::nullopt;
+  fresh_range_ = call.results[0];
+  if (call.callee.intrinsic == ir::Intrinsic::ReverseRange) return reversed(parts);
+  if (parts.size() == 1) parts.insert(parts.begin(), builder_.constant(kInt, 0));
+  if (parts.size() == 2) parts.push_back(builder_.constant(kInt, 1));
+  return parts;
 }
 
 // The row-major positions of whole[indices], where each index is a number or a constant slice.
@@ -201,22 +232,19 @@ Values Converter::extract(const ir::Call& call) {
   return {assemble(type, parts)};
 }
 
-// v[i] = x, m[i] += row and the like, on a local variable. False for any other call.
-bool Converter::update_part(const ir::Call& call) {
-  constexpr std::string_view kSuffix = "_inplace";
-  if (!call.native_name.ends_with(kSuffix)) return false;
-  const std::string_view operation = call.native_name.substr(0, call.native_name.size() - kSuffix.size());
+// v[i] = x, m[i] += row and the like, on a local variable.
+void Converter::update_part(const ir::Call& call) {
+  const ir::Update update = call.callee.update;
   const std::span<const Variable* const> arguments = call.arguments;
   Value whole = read_one(arguments[0]);
   const Values parts = components(read_one(arguments.back()));
   auto part = parts.begin();
   for (const Value& position : part_positions(whole, arguments.subspan(1, arguments.size() - 2))) {
-    const Value next = operation == "assign" ? *part : mlir::call(operation, {component(whole, position), *part});
+    const Value next = update == ir::Update::Replace ? *part : updated(update, component(whole, position), *part);
     whole = with_component(whole, position, next);
     ++part;
   }
   write(arguments[0], {&whole, 1});
-  return true;
 }
 
 }  // namespace kgen::mlir

@@ -20,30 +20,20 @@ const T* as(const ir::Statement& statement) {
   return std::get_if<T>(&statement.get());
 }
 
-// The position of the `else` that belongs to the `if` in front, or 0.
-std::size_t find_else(std::span<const ir::Statement> statements) {
-  const ir::If& first = *as<ir::If>(statements[0]);
-  std::size_t at = 1;
-  while (at < statements.size() && as<ir::LineMarker>(statements[at]) != nullptr) ++at;
-  const ir::If* second = at < statements.size() ? as<ir::If>(statements[at]) : nullptr;
-  return second != nullptr && !first.negated && second->negated && second->condition == first.condition ? at : 0;
-}
-
 bool always_jumps(std::span<const ir::Statement> statements) {
-  for (; !statements.empty(); statements = statements.subspan(1)) {
-    if (as<ir::Jump>(statements[0]) != nullptr || as<ir::Return>(statements[0]) != nullptr) return true;
-    const ir::If* branch = as<ir::If>(statements[0]);
-    const std::size_t other = branch != nullptr ? find_else(statements) : 0;
-    if (other != 0 && always_jumps(branch->body) && always_jumps(as<ir::If>(statements[other])->body)) return true;
-  }
-  return false;
+  return std::ranges::any_of(statements, [](const ir::Statement& statement) {
+    if (as<ir::Jump>(statement) != nullptr || as<ir::Return>(statement) != nullptr) return true;
+    const ir::If* branch = as<ir::If>(statement);
+    return branch != nullptr && branch->otherwise && always_jumps(branch->body) && always_jumps(*branch->otherwise);
+  });
 }
 
 std::span<const ir::Variable* const> updated_arguments(const ir::Call& call) {
-  const std::string_view name = call.native_name;
+  using enum ir::Intrinsic;
+  const ir::Intrinsic intrinsic = call.callee.intrinsic;
   const std::span arguments(call.arguments);
-  if (name == "assign" || name == "store" || name.ends_with("_inplace")) return arguments.first(1);
-  const Recipe* recipe = find_recipe(name);
+  if (intrinsic == Assign || intrinsic == Store || intrinsic == UpdatePart) return arguments.first(1);
+  const Recipe* recipe = intrinsic == Compute ? find_recipe(call.callee.name) : nullptr;
   if (recipe == nullptr || recipe->first_updated < 0) return {};
   return recipe->first_updated == 0 ? arguments.first(1) : arguments.subspan(recipe->first_updated);
 }
@@ -91,10 +81,9 @@ void Converter::convert(Statements statements) {
 // saves a flag; the result says so.
 bool Converter::convert_if(Statements& rest) {
   const ir::If& first = *as<ir::If>(rest[0]);
-  const std::size_t other = find_else(rest);
-  std::array<Statements, 2> sides = {first.body, other != 0 ? Statements(as<ir::If>(rest[other])->body) : Statements()};
+  std::array<Statements, 2> sides = {first.body, first.otherwise ? Statements(*first.otherwise) : Statements()};
   if (first.negated) std::swap(sides[0], sides[1]);
-  rest = rest.subspan(other + 1);
+  rest = rest.subspan(1);
   const bool takes_rest = always_jumps(sides[0]) || always_jumps(sides[1]);
   const auto side = [&](Statements own) {
     convert(own);
@@ -174,7 +163,7 @@ void Converter::find_changes(Statements statements, bool in_inner_loop, Changes&
   for (const ir::Statement& statement : statements) {
     if (const auto* call = as<ir::Call>(statement)) {
       for (const Variable* result : call->results) {
-        if (call->native_name == "indexref") pointer_sources_[result] = call->arguments[0];
+        if (call->callee.intrinsic == ir::Intrinsic::ComponentAddress) pointer_sources_[result] = call->arguments[0];
         if (!result->is_pointer) note_change(result, changes);
       }
       for (const Variable* argument : updated_arguments(*call)) note_change(argument, changes);
@@ -188,8 +177,13 @@ void Converter::find_changes(Statements statements, bool in_inner_loop, Changes&
       note_change(set->target, changes);
     } else if (const auto* branch = as<ir::If>(statement)) {
       find_changes(branch->body, in_inner_loop, changes);
-    } else if (const auto* counted = as<ir::For>(statement)) {
-      note_change(counted->iterator, changes);
+      if (branch->otherwise) find_changes(*branch->otherwise, in_inner_loop, changes);
+    } else if (const auto* iterated = as<ir::For>(statement)) {
+      note_change(iterated->iterator, changes);
+      find_changes(iterated->body, true, changes);
+    } else if (const auto* counted = as<ir::CountedFor>(statement)) {
+      note_change(counted->counter, changes);
+      note_change(counted->item, changes);
       find_changes(counted->body, true, changes);
     } else if (const auto* loop = as<ir::While>(statement)) {
       find_changes(loop->test, true, changes);
@@ -275,37 +269,33 @@ void Converter::convert(const ir::While& loop) {
   loop_while(std::move(changes), test, [] {}, loop.body);
 }
 
-void Converter::convert(const ir::For& loop) {
-  if (std::exchange(fresh_range_, nullptr) != loop.iterator) {
-    throw Refusal(reason::kMlirUnsupportedFeature, "kgen's MLIR loops only over a range that is made for the loop");
-  }
-  const Values range = read(loop.iterator);
+// An scf.for, which needs a positive step and no early exit.
+void Converter::loop_upwards(const Values& range, Changes changes, const Fill& before_body, Statements body) {
+  const Values outside = slots_;
+  Values carried = enter_loop(changes);
+  const Value first = mlir::convert(range[0], Ty::index());
+  const Value last = mlir::convert(range[1], Ty::index());
+  builder_.for_loop(first, last, mlir::convert(range[2], Ty::index()), carried, [&](Value counter, Values& values) {
+    set_slots(changes, values);
+    counter_ = mlir::convert(counter, range[0].type);
+    before_body();
+    iterate(body, changes, values);
+  });
+  slots_ = outside;
+  set_slots(changes, carried);
+}
+
+// Runs over (start, stop, step) with counter_ set. The slot holds the start, and may become the loop's counter.
+void Converter::loop_over(const Values& range, int counter, std::string_view name, Changes changes,
+                          const Fill& before_body, Statements body) {
   const Value start = range[0];
   const Value stop = range[1];
   const Value step = range[2];
-  Changes changes;
-  find_changes(loop.body, false, changes);
   const bool ascends = step.is_constant() && step.number() > 0;
-  if (ascends && !changes.breaks && !changes.returns) {
-    const Values outside = slots_;
-    Values carried = enter_loop(changes);
-    const Value first = mlir::convert(start, Ty::index());
-    const Value last = mlir::convert(stop, Ty::index());
-    builder_.for_loop(first, last, mlir::convert(step, Ty::index()), carried, [&](Value counter, Values& values) {
-      set_slots(changes, values);
-      counter_ = mlir::convert(counter, start.type);
-      iterate(loop.body, changes, values);
-    });
-    slots_ = outside;
-    set_slots(changes, carried);
-    return;
-  }
+  if (ascends && !changes.breaks && !changes.returns) return loop_upwards(range, std::move(changes), before_body, body);
 
-  // The range's first slot becomes the counter. The body starts by naming the loop's variable.
-  const int counter = slot_of(*loop.iterator);
   changes.slots.push_back(counter);
-  const auto* next = as<ir::Call>(*std::ranges::find_if(loop.body, as<ir::Call>));
-  slot_names_[counter] = next->results[0]->name;
+  slot_names_[counter] = name;
   const auto test = [&] {
     const Value rising = compare(Relation::Greater, step, 0) & compare(Relation::Less, slots_[counter], stop);
     return rising | (compare(Relation::Less, step, 0) & compare(Relation::Greater, slots_[counter], stop));
@@ -315,8 +305,32 @@ void Converter::convert(const ir::For& loop) {
     builder_.assume(ascends ? compare(Relation::GreaterEqual, counter_, start) : test());
     slots_[counter] = (counter_ + step).suggest(slot_names_[counter] + "_next");
     slots_[counter].node->named_by_user = true;
+    before_body();
   };
-  loop_while(std::move(changes), test, advance, loop.body);
+  loop_while(std::move(changes), test, advance, body);
+}
+
+void Converter::convert(const ir::For& loop) {
+  if (std::exchange(fresh_range_, nullptr) != loop.iterator) {
+    throw Refusal(reason::kMlirUnsupportedFeature, "kgen's MLIR loops only over a range that is made for the loop");
+  }
+  Changes changes;
+  find_changes(loop.body, false, changes);
+  // The body starts by naming the loop's variable.
+  const auto* next = as<ir::Call>(*std::ranges::find_if(loop.body, as<ir::Call>));
+  loop_over(read(loop.iterator), slot_of(*loop.iterator), next->results[0]->name, std::move(changes), [] {}, loop.body);
+}
+
+void Converter::convert(const ir::CountedFor& loop) {
+  Values range;
+  for (const long bound : {loop.start, loop.stop, loop.step})
+    range.push_back(builder_.constant({Scalar::Int32}, static_cast<Number>(bound)));
+  Changes changes;
+  note_change(loop.item, changes);
+  find_changes(loop.body, false, changes);
+  const int counter = slot_of(*loop.counter);
+  slots_[counter] = range[0];
+  loop_over(range, counter, loop.item->name, std::move(changes), [&] { write(loop.item, {&counter_, 1}); }, loop.body);
 }
 
 }  // namespace kgen::mlir

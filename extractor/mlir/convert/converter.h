@@ -75,6 +75,7 @@ class Converter {
   bool convert_if(Statements& rest);
   void branch(Value condition, const Fill& if_true, const Fill& if_false, bool flatten = false);
   void convert(const ir::For& loop);
+  void convert(const ir::CountedFor& loop);
   void convert(const ir::While& loop);
   void convert(const ir::Jump& jump);
   void convert(const ir::Return& statement);
@@ -83,11 +84,14 @@ class Converter {
   Values enter_loop(Changes& changes);
   void set_slots(const Changes& changes, const Values& values);
   void iterate(Statements body, const Changes& changes, Values& carried);
+  void loop_upwards(const Values& range, Changes changes, const Fill& before_body, Statements body);
+  void loop_over(const Values& range, int counter, std::string_view name, Changes changes, const Fill& before_body,
+                 Statements body);
   void loop_while(Changes changes, const std::function<Value()>& test, const Fill& before_body, Statements body);
   Value merged(Value condition, Value if_true, Value if_false);
 
   // memory.cpp
-  bool convert_access(const ir::Call& call);
+  void convert_access(const ir::Call& call);
   Reference reference_to(const Variable* variable);
   Reference element_of(const Variable* array, std::span<const Variable* const> indices);
   void narrow_to_field(Reference& reference, std::string_view field);
@@ -99,11 +103,14 @@ class Converter {
 
   // calls.cpp
   void convert(const ir::Call& call);
-  std::optional<Values> structural(const ir::Call& call);
+  Values results_of(const ir::Call& call);
+  Values choose(const ir::Call& call);
+  Values make_range(const ir::Call& call);
+  void compute(const ir::Call& call);
   Values call_helper(const ir::Call& call);
   Values extract(const ir::Call& call);
   Values part_positions(Value whole, std::span<const Variable* const> indices);
-  bool update_part(const ir::Call& call);
+  void update_part(const ir::Call& call);
 
   Builder& builder_;
   const ir::Function& function_;

@@ -128,36 +128,34 @@ void Converter::convert(const ir::StoreInElement& statement) {
   store(reference, read(statement.value));
 }
 
-// False if the call is no access.
-bool Converter::convert_access(const ir::Call& call) {
-  if (call.global) return false;  // A struct may have any name.
-  const std::string_view name = call.native_name;
+void Converter::convert_access(const ir::Call& call) {
+  using enum ir::Intrinsic;
   const std::span<const Variable* const> arguments = call.arguments;
-  if (name == "address") {
-    references_[call.results[0]] = element_of(arguments[0], arguments.subspan(1));
-  } else if (name == "indexref") {
-    Reference reference = reference_to(arguments[0]);
-    narrow_to_component(reference, read_all(arguments.subspan(1)));
-    references_[call.results[0]] = std::move(reference);
-  } else if (name == "load") {
-    write(call.results[0], load(reference_to(arguments[0])));
-  } else if (name == "store") {
-    store(reference_to(arguments[0]), read(arguments[1]));
-  } else if (name == "array_store") {
-    store(element_of(arguments[0], arguments.subspan(1, arguments.size() - 2)), read(arguments.back()));
-  } else if (name == "view") {
-    Reference rows = element_of(arguments[0], arguments.subspan(1));
-    for (Value& memref : rows.memrefs) memref = view(memref, rows.positions).suggest(memref.node->name + "_row");
-    write(call.results[0], rows.memrefs);
-  } else if (name.starts_with("atomic_")) {
-    const std::size_t operands = name == "atomic_cas" ? 2 : 1;
-    const Reference target = element_of(arguments[0], arguments.subspan(1, arguments.size() - 1 - operands));
-    write(call.results[0], Values{atomic_update(name.substr(name.find('_') + 1), target.memrefs[0], target.positions,
-                                                read_all(arguments.last(operands)))});
-  } else {
-    return false;
+  switch (call.callee.intrinsic) {
+    case ElementAddress: references_[call.results[0]] = element_of(arguments[0], arguments.subspan(1)); return;
+    case ComponentAddress: {
+      Reference reference = reference_to(arguments[0]);
+      narrow_to_component(reference, read_all(arguments.subspan(1)));
+      references_[call.results[0]] = std::move(reference);
+      return;
+    }
+    case Load: return write(call.results[0], load(reference_to(arguments[0])));
+    case Store: return store(reference_to(arguments[0]), read(arguments[1]));
+    case StoreElement:
+      return store(element_of(arguments[0], arguments.subspan(1, arguments.size() - 2)), read(arguments.back()));
+    case View: {
+      Reference rows = element_of(arguments[0], arguments.subspan(1));
+      for (Value& memref : rows.memrefs) memref = view(memref, rows.positions).suggest(memref.node->name + "_row");
+      return write(call.results[0], rows.memrefs);
+    }
+    case Atomic: {
+      const std::size_t operands = call.callee.update == ir::Update::CompareAndSwap ? 2 : 1;
+      const Reference target = element_of(arguments[0], arguments.subspan(1, arguments.size() - 1 - operands));
+      return write(call.results[0], Values{atomic_update(call.callee.update, target.memrefs[0], target.positions,
+                                                         read_all(arguments.last(operands)))});
+    }
+    default: throw InternalError("this call is no access");
   }
-  return true;
 }
 
 }  // namespace kgen::mlir

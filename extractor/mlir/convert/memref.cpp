@@ -17,11 +17,18 @@ std::string address(Value memref, Values positions, Values& operands) {
   return "$[" + holes(positions.size()) + "]";
 }
 
-std::string atomic_kind(std::string_view name, const Ty& type) {
-  if (name == "exch") return "assign";
-  if (name == "min" || name == "max")
-    return std::string(name) + (type.is_real() ? "numf" : type.is_signed() ? "s" : "u");
-  return std::string(name) + (type.is_real() ? "f" : "i");
+std::string atomic_kind(ir::Update update, const Ty& type) {
+  const std::string order = type.is_real() ? "numf" : type.is_signed() ? "s" : "u";
+  switch (update) {
+    case ir::Update::Min: return "min" + order;
+    case ir::Update::Max: return "max" + order;
+    case ir::Update::And: return "andi";
+    case ir::Update::Or: return "ori";
+    case ir::Update::Xor: return "xori";
+    case ir::Update::Add:
+    case ir::Update::Subtract: return type.is_real() ? "addf" : "addi";
+    default: return "assign";
+  }
 }
 
 Value compare_and_swap(Value memref, const Values& positions, Value expected, Value replacement) {
@@ -116,11 +123,11 @@ Value view(Value memref, const Values& positions) {
       type);
 }
 
-Value atomic_update(std::string_view name, Value memref, const Values& positions, Arguments operands) {
-  if (name == "cas") return compare_and_swap(memref, positions, operands[0], operands[1]);
-  const Value operand = name == "sub" ? -operands[0] : operands[0];
+Value atomic_update(ir::Update update, Value memref, const Values& positions, Arguments operands) {
+  if (update == ir::Update::CompareAndSwap) return compare_and_swap(memref, positions, operands[0], operands[1]);
+  const Value operand = update == ir::Update::Subtract ? -operands[0] : operands[0];
   const Ty& type = operand.type;
-  const std::string kind = atomic_kind(name == "sub" ? "add" : name, type);
+  const std::string kind = atomic_kind(update, type);
   Builder& builder = *memref.builder;
   Values old;
   for (const Value& part : components(operand)) {

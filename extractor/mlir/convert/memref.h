@@ -1,6 +1,7 @@
 // Operations on one memref. Its dynamic axes are the Warp array's, and the static ones are those of an element.
 #pragma once
 
+#include "extractor/lower/callee.h"
 #include "extractor/mlir/ssa/arithmetic.h"
 
 namespace kgen::mlir {
@@ -17,8 +18,8 @@ void store(Value value, Value memref, Values positions);
 // What is left when the leading axes are fixed.
 Value view(Value memref, const Values& positions);
 
-// `name` is Warp's without "atomic_". As in Warp, a vector is updated one component at a time. Gives the old value.
-Value atomic_update(std::string_view name, Value memref, const Values& positions, Arguments operands);
+// As in Warp, a vector is updated one component at a time. Gives the old value.
+Value atomic_update(ir::Update update, Value memref, const Values& positions, Arguments operands);
 
 // Binary search in a sorted array, which as in Warp gives the last position rather than one past it.
 Value lower_bound(Value memref, Value begin, Value end, Value value);
