@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "extractor/lower/function_lowerer.h"
+#include "extractor/lower/lower_function.h"
 #include "support/utf8.h"
 
 namespace kgen {
@@ -55,7 +55,7 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   program.dialect = &dialect;
   lower::read_program(tree, program);
   lower::ModuleContext context{tree, program, *module, block_size};
-  module->kernel = lower::FunctionLowerer(context, *program.kernel).lower();
+  module->kernel = lower::lower_function(context, *program.kernel);
   module->entry_points = {{ir::Pass::Forward, module->kernel->shared_bytes}};
   module->launch_rank = launch_rank_of(program);
   module->cuda = program.cuda;

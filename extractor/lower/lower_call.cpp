@@ -1,12 +1,16 @@
-// Finding what a call calls, its arguments, and builtins that the table describes.
+#include "extractor/lower/lower_call.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "extractor/lower/function_lowerer.h"
+#include "extractor/lower/emit_call.h"
 #include "extractor/lower/library.h"
+#include "extractor/lower/lower_access.h"
+#include "extractor/lower/lower_expression.h"
+#include "extractor/lower/lower_helper_call.h"
+#include "extractor/lower/lower_special_builtin.h"
 
 namespace kgen::lower {
 namespace {
@@ -40,112 +44,35 @@ Constant default_constant(std::string_view literal, const TypePattern& pattern) 
   return constant;
 }
 
-}  // namespace
-
-// The meaning of a dotted name that starts outside the function, or of type(x) and its attributes.
-std::optional<Object> FunctionLowerer::resolve_statically(const Node& node) {
-  const Node& root = syntax::attribute_root(node);
-  if (root.is(Kind::Name))
-    return find_symbol(root.text) == nullptr ? resolve_global_path(globals_, node) : std::nullopt;
-  if (!is_type_query(root)) return std::nullopt;
-  if (&node == &root) {
-    if (root.children.size() != 2) fail(reason::kTypeError, "type() takes one argument");
-    return TypeObject{value(root[1])->type};
-  }
-  const Object object = *resolve_statically(node[0]);
-  auto member =
-      object.as<TypeObject>() != nullptr ? type_attribute(object.as<TypeObject>()->type, node.text) : std::nullopt;
-  if (!member) refuse_evaluation(node);
-  return member;
-}
-
 // Warp evaluates an argument twice, as an expression and as a dotted name, so `wp.pi` gets two variables.
-Operand FunctionLowerer::argument(const Node& node) {
+Operand lower_argument(Context& context, const Node& node) {
   const Node& root = syntax::attribute_root(node);
-  const bool is_local = root.is(Kind::Name) && find_symbol(root.text) != nullptr;
-  if (is_local || (!root.is(Kind::Name) && !is_type_query(root))) return expression(node);
-  const Visit visit(*this, node);
-  const Operand first = root.is(Kind::Name) && globals_.contains(root.text) ? expression(node) : Operand();
-  auto object = resolve_statically(node);
-  if (!object) return first != Operand() ? first : expression(node);
+  const bool is_local = root.is(Kind::Name) && context.find_symbol(root.text) != nullptr;
+  if (is_local || (!root.is(Kind::Name) && !is_type_query(root))) return lower_expression(context, node);
+  const Visit visit(context, node);
+  const Operand first =
+      root.is(Kind::Name) && context.globals.contains(root.text) ? lower_expression(context, node) : Operand();
+  auto object = resolve_statically(context, node);
+  if (!object) return first != Operand() ? first : lower_expression(context, node);
   const Constant* constant = object->as<Constant>();
-  return constant != nullptr ? new_constant(without_enum(*constant)) : hold(std::move(*object));
+  return constant != nullptr ? context.new_constant(without_enum(*constant)) : context.hold(std::move(*object));
 }
 
-Operand FunctionLowerer::deferred_static(const Node& call) {
+Operand deferred_static(Context& context, const Node& call) {
   Names constants;
   Evaluator::VariableTypes types;
   syntax::walk(call, [&](const Node& node) {
-    ++context_.steps;
-    const Symbol* symbol = node.is(Kind::Name) ? find_symbol(node.text) : nullptr;
+    ++context.module.steps;
+    const Symbol* symbol = node.is(Kind::Name) ? context.find_symbol(node.text) : nullptr;
     const Variable* variable = symbol != nullptr ? symbol->value.variable : nullptr;
     if (variable != nullptr && !variable->is_pointer) types[node.text] = variable->type;
     if (variable != nullptr && variable->constant) constants[node.text] = *variable->constant;
   });
-  return static_value(evaluate_static(Evaluator(globals_, &constants, &types), call, context_.tree));
+  return static_value(context,
+                      evaluate_static(Evaluator(context.globals, &constants, &types), call, context.module.tree));
 }
 
-Operand FunctionLowerer::call(const Node& node, int expected_results) {
-  const Node& function = node[0];
-  std::optional<Object> callee = folded(function) != nullptr ? *folded(function) : resolve_statically(function);
-  if (!callee) {
-    if (function.is(Kind::Name) && find_symbol(function.text) == nullptr && is_python_builtin(function.text)) {
-      fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", function.text));
-    }
-    const Operand computed = expression(function);
-    if (computed.object == nullptr) fail(reason::kTypeError, "this cannot be called");
-    if (!computed.object->is_function() && !function.is(Kind::Attribute))
-      fail(reason::kTypeError, "this cannot be called");
-    callee = *computed.object;
-  }
-  if (callee->is_library("warp.static")) return deferred_static(node);
-
-  Overloads* const* helper = callee->as<Overloads*>();
-  const Builtin* builtin = helper == nullptr ? builtin_called_through(*callee, function) : nullptr;
-  const auto* type = callee->as<TypeObject>();
-  const bool is_struct = builtin == nullptr && type != nullptr && type->type.is(TypeKind::Struct);
-  if (helper == nullptr && builtin == nullptr && !is_struct) fail(reason::kTypeError, "a kernel cannot call this");
-  if (is_struct) use_struct(type->type);
-
-  Arguments arguments;
-  arguments.expected_results = expected_results;
-  if (type != nullptr && type->type.is_composite()) arguments.constructed = &type->type;
-  arguments.positional.reserve(node.children.size() - 1);
-  for (const Node* child : node.children.subspan(1)) {
-    if (child->is(Kind::Keyword)) {
-      if (arguments.keyword(child->text) != nullptr)
-        fail(reason::kSyntaxError, fmt::format("`{}` is given twice", child->text));
-      arguments.keywords.emplace_back(child->text, argument((*child)[0]));
-    } else if (!arguments.keywords.empty()) {
-      fail(reason::kUnsupportedSyntax, "kgen does not support * after a keyword argument");
-    } else if (child->is(Kind::Starred)) {
-      unpack_starred((*child)[0], arguments.positional);
-    } else {
-      arguments.positional.push_back(argument(*child));
-    }
-  }
-  if (builtin != nullptr) return call_builtin(*builtin, arguments);
-  if (is_struct) return construct_struct(type->type, arguments);
-  if (const auto result = call_helper(**helper, arguments)) return *result;
-  fail_overload(function.is(Kind::Call) ? "the function" : function.text, arguments);
-}
-
-Operand FunctionLowerer::call_builtin(std::string_view name, Operands positional) {
-  return call_builtin(*find_builtin(name), {{std::move(positional)}});
-}
-
-Operand FunctionLowerer::call_builtin(const Builtin& builtin, const Arguments& arguments) {
-  if (builtin.name == "tid" && &definition_ != context_.program.kernel)
-    fail(reason::kTypeError, "only a kernel can call wp.tid()");
-  memory_writes_ += static_cast<int>(builtin.name.starts_with("atomic_") || builtin.name == "array_store");
-  if (const auto result = call_special(builtin.name, arguments)) return *result;
-  for (const BuiltinOverload& overload : builtin.overloads) {
-    if (const auto result = call_overload(overload, arguments)) return *result;
-  }
-  fail_overload(builtin.name, arguments);
-}
-
-std::optional<Operand> FunctionLowerer::call_overload(const BuiltinOverload& overload, const Arguments& arguments) {
+std::optional<Operand> call_overload(Context& context, const BuiltinOverload& overload, const Arguments& arguments) {
   if (arguments.size() > overload.parameters.size()) return std::nullopt;
   if (arguments.expected_results > 0 && std::ssize(overload.results) != arguments.expected_results) return std::nullopt;
   PatternBindings bindings;
@@ -158,7 +85,7 @@ std::optional<Operand> FunctionLowerer::call_overload(const BuiltinOverload& ove
     if (given == nullptr && parameter.default_value.empty()) return std::nullopt;
     used += given != nullptr;
     const Operand operand =
-        given != nullptr ? *given : hold(default_constant(parameter.default_value, parameter.pattern));
+        given != nullptr ? *given : context.hold(default_constant(parameter.default_value, parameter.pattern));
     if (parameter.name == "dtype") {
       const auto* type = operand.object != nullptr ? operand.object->as<TypeObject>() : nullptr;
       if (type == nullptr || is_generic(type->type) || !parameter.pattern.match(type->type, bindings))
@@ -173,44 +100,94 @@ std::optional<Operand> FunctionLowerer::call_overload(const BuiltinOverload& ove
   }
   if (used != arguments.size()) return std::nullopt;
   if (overload.results.size() == 1)
-    return emit_call(std::move(call), overload.results[0].instantiate(bindings), passed);
+    return emit_call(context, std::move(call), overload.results[0].instantiate(bindings), passed);
   std::vector<Type> results;
   results.reserve(overload.results.size());
   for (const TypePattern& result : overload.results) results.push_back(result.instantiate(bindings));
-  return emit_call(std::move(call), results, passed);
+  return emit_call(context, std::move(call), results, passed);
 }
 
-Operand FunctionLowerer::emit_call(ir::Call call, std::span<const Type> results, const Operands& arguments,
-                                   bool keep_first_pointer) {
-  Operand result;
-  if (results.size() == 1) {
-    result = new_variable(results[0]);
-    call.results = {result.variable};
-  } else if (!results.empty()) {
-    std::vector<Variable*>& list = result_lists_.emplace_back();
-    for (const Type& type : results) list.push_back(new_variable(type));
-    call.results.assign(list.begin(), list.end());
-    result.results = &list;
+}  // namespace
+
+std::optional<Object> resolve_statically(Context& context, const Node& node) {
+  const Node& root = syntax::attribute_root(node);
+  if (root.is(Kind::Name))
+    return context.find_symbol(root.text) == nullptr ? resolve_global_path(context.globals, node) : std::nullopt;
+  if (!is_type_query(root)) return std::nullopt;
+  if (&node == &root) {
+    if (root.children.size() != 2) context.fail(reason::kTypeError, "type() takes one argument");
+    return TypeObject{lower_value(context, root[1])->type};
   }
-  call.arguments.reserve(arguments.size());
-  for (const Operand& argument : arguments) {
-    call.arguments.push_back(argument.variable == nullptr && argument.constant() != nullptr
-                                 ? new_constant(*argument.constant())
-                                 : as_value(argument));
-  }
-  for (std::size_t index = keep_first_pointer ? 1 : 0; index < arguments.size(); ++index) {
-    if (arguments[index].variable != nullptr) call.arguments[index] = load(arguments[index].variable);
-  }
-  emit(std::move(call));
-  return result;
+  const Object object = *resolve_statically(context, node[0]);
+  auto member =
+      object.as<TypeObject>() != nullptr ? type_attribute(object.as<TypeObject>()->type, node.text) : std::nullopt;
+  if (!member) refuse_evaluation(node);
+  return member;
 }
 
-Variable* FunctionLowerer::emit_call(ir::Call call, const Type& result, const Operands& arguments,
-                                     bool keep_first_pointer) {
-  return emit_call(std::move(call), std::span(&result, 1), arguments, keep_first_pointer).variable;
+Operand lower_call(Context& context, const Node& node, int expected_results) {
+  const Node& function = node[0];
+  std::optional<Object> callee =
+      context.folded(function) != nullptr ? *context.folded(function) : resolve_statically(context, function);
+  if (!callee) {
+    if (function.is(Kind::Name) && context.find_symbol(function.text) == nullptr && is_python_builtin(function.text)) {
+      context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", function.text));
+    }
+    const Operand computed = lower_expression(context, function);
+    if (computed.object == nullptr) context.fail(reason::kTypeError, "this cannot be called");
+    if (!computed.object->is_function() && !function.is(Kind::Attribute))
+      context.fail(reason::kTypeError, "this cannot be called");
+    callee = *computed.object;
+  }
+  if (callee->is_library("warp.static")) return deferred_static(context, node);
+
+  Overloads* const* helper = callee->as<Overloads*>();
+  const Builtin* builtin = helper == nullptr ? builtin_called_through(*callee, function) : nullptr;
+  const auto* type = callee->as<TypeObject>();
+  const bool is_struct = builtin == nullptr && type != nullptr && type->type.is(TypeKind::Struct);
+  if (helper == nullptr && builtin == nullptr && !is_struct)
+    context.fail(reason::kTypeError, "a kernel cannot call this");
+  if (is_struct) context.use_struct(type->type);
+
+  Arguments arguments;
+  arguments.expected_results = expected_results;
+  if (type != nullptr && type->type.is_composite()) arguments.constructed = &type->type;
+  arguments.positional.reserve(node.children.size() - 1);
+  for (const Node* child : node.children.subspan(1)) {
+    if (child->is(Kind::Keyword)) {
+      if (arguments.keyword(child->text) != nullptr)
+        context.fail(reason::kSyntaxError, fmt::format("`{}` is given twice", child->text));
+      arguments.keywords.emplace_back(child->text, lower_argument(context, (*child)[0]));
+    } else if (!arguments.keywords.empty()) {
+      context.fail(reason::kUnsupportedSyntax, "kgen does not support * after a keyword argument");
+    } else if (child->is(Kind::Starred)) {
+      unpack_starred(context, (*child)[0], arguments.positional);
+    } else {
+      arguments.positional.push_back(lower_argument(context, *child));
+    }
+  }
+  if (builtin != nullptr) return call_builtin(context, *builtin, arguments);
+  if (is_struct) return construct_struct(context, type->type, arguments);
+  if (const auto result = call_helper(context, **helper, arguments)) return *result;
+  fail_overload(context, function.is(Kind::Call) ? "the function" : function.text, arguments);
 }
 
-void FunctionLowerer::fail_overload(std::string_view name, const Arguments& arguments) const {
+Operand call_builtin(Context& context, std::string_view name, Operands positional) {
+  return call_builtin(context, *find_builtin(name), {{std::move(positional)}});
+}
+
+Operand call_builtin(Context& context, const Builtin& builtin, const Arguments& arguments) {
+  if (builtin.name == "tid" && &context.definition != context.module.program.kernel)
+    context.fail(reason::kTypeError, "only a kernel can call wp.tid()");
+  context.memory_writes += static_cast<int>(builtin.name.starts_with("atomic_") || builtin.name == "array_store");
+  if (const auto result = call_special(context, builtin.name, arguments)) return *result;
+  for (const BuiltinOverload& overload : builtin.overloads) {
+    if (const auto result = call_overload(context, overload, arguments)) return *result;
+  }
+  fail_overload(context, builtin.name, arguments);
+}
+
+void fail_overload(Context& context, std::string_view name, const Arguments& arguments) {
   std::string types;
   const auto add = [&](std::string_view keyword, const Operand& operand) {
     types += fmt::format("{}{}{}{}", types.empty() ? "" : ", ", keyword, keyword.empty() ? "" : "=",
@@ -220,7 +197,7 @@ void FunctionLowerer::fail_overload(std::string_view name, const Arguments& argu
   for (const auto& [keyword, operand] : arguments.keywords) add(keyword, operand);
   const std::string results =
       arguments.expected_results > 0 ? fmt::format(" and gives {} results", arguments.expected_results) : "";
-  fail(reason::kNoOverload, fmt::format("no overload of `{}` takes ({}){}", name, types, results));
+  context.fail(reason::kNoOverload, fmt::format("no overload of `{}` takes ({}){}", name, types, results));
 }
 
 }  // namespace kgen::lower

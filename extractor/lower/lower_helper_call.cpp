@@ -1,10 +1,12 @@
-// Calls of @wp.func helpers and of struct constructors.
+#include "extractor/lower/lower_helper_call.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "extractor/lower/function_lowerer.h"
+#include "extractor/lower/emit_call.h"
+#include "extractor/lower/lower_call.h"
+#include "extractor/lower/lower_function.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -48,10 +50,10 @@ std::optional<std::vector<Type>> argument_types(const Definition& definition, co
 
 }  // namespace
 
-Definition* FunctionLowerer::select_helper(Overloads& overloads, const Arguments& arguments) {
+Definition* select_helper(Context& context, Overloads& overloads, const Arguments& arguments) {
   for (const bool allow_erasure : {false, true}) {
     for (Definition* candidate : overloads.concrete) {
-      ++context_.steps;
+      ++context.module.steps;
       const auto types = argument_types(*candidate, arguments);
       const auto fits = [&](const NamedType& parameter, const Type& type) {
         return accepts(parameter.type, type, allow_erasure);
@@ -65,45 +67,46 @@ Definition* FunctionLowerer::select_helper(Overloads& overloads, const Arguments
     // Warp takes an instance's types from the positional arguments and the defaults alone.
     for (std::size_t index = arguments.positional.size(); index < types->size(); ++index) {
       if (!generic->defaults[index] || generic->defaults[index]->type != (*types)[index])
-        fail(reason::kNoOverload, "a generic helper's types cannot come from keyword arguments");
+        context.fail(reason::kNoOverload, "a generic helper's types cannot come from keyword arguments");
     }
-    if (generic->snippets) fail(reason::kUnsupportedFeature, "kgen does not support generic native snippets");
-    Definition& instance = context_.program.definitions.emplace_back(*generic);
+    if (generic->snippets) context.fail(reason::kUnsupportedFeature, "kgen does not support generic native snippets");
+    Definition& instance = context.module.program.definitions.emplace_back(*generic);
     for (std::size_t index = 0; index < types->size(); ++index) instance.parameters[index].type = (*types)[index];
-    for (const Type& type : *types) check_parameter_type(type, *at_);
+    for (const Type& type : *types) check_parameter_type(type, *context.at);
     instance.declared_result.reset();
     instance.is_instance = true;
-    fold_static_calls(instance, globals_, context_.tree);
+    fold_static_calls(instance, context.globals, context.module.tree);
     overloads.concrete.push_back(&instance);
     return &instance;
   }
   return nullptr;
 }
 
-const ir::Function& FunctionLowerer::lowered_helper(Definition& definition) {
+const ir::Function& lowered_helper(Context& context, Definition& definition) {
   if (definition.lowered != nullptr) return *definition.lowered;
   if (std::exchange(definition.is_being_lowered, true))
-    fail(reason::kRecursion, fmt::format("`{}` calls itself", definition.node->text));
-  auto function = std::make_unique<FunctionLowerer>(context_, definition)->lower();
-  definition.lowered = context_.module.helpers.emplace_back(std::move(function)).get();
+    context.fail(reason::kRecursion, fmt::format("`{}` calls itself", definition.node->text));
+  auto function = lower_function(context.module, definition);
+  definition.lowered = context.module.ir.helpers.emplace_back(std::move(function)).get();
   return *definition.lowered;
 }
 
-std::optional<Operand> FunctionLowerer::call_helper(Overloads& overloads, const Arguments& arguments) {
-  Definition* definition = select_helper(overloads, arguments);
+std::optional<Operand> call_helper(Context& context, Overloads& overloads, const Arguments& arguments) {
+  Definition* definition = select_helper(context, overloads, arguments);
   if (definition == nullptr) return std::nullopt;
-  const ir::Function& helper = lowered_helper(*definition);
-  memory_writes_ += static_cast<int>(helper.writes_memory);
-  helper_shared_bytes_ = std::max(helper_shared_bytes_, helper.shared_bytes);
+  const ir::Function& helper = lowered_helper(context, *definition);
+  context.memory_writes += static_cast<int>(helper.writes_memory);
+  context.helper_shared_bytes = std::max(context.helper_shared_bytes, helper.shared_bytes);
   Operands passed;
   const auto bound = arguments.bind(definition->parameters, name_of);
   for (const Operand* given : *bound)
-    passed.push_back(given != nullptr ? *given : hold(*definition->defaults[passed.size()]));
-  return emit_call({{.intrinsic = ir::Intrinsic::Helper, .name = helper.name, .global = true, .helper = &helper}},
+    passed.push_back(given != nullptr ? *given : context.hold(*definition->defaults[passed.size()]));
+  return emit_call(context,
+                   {{.intrinsic = ir::Intrinsic::Helper, .name = helper.name, .global = true, .helper = &helper}},
                    definition->results, passed);
 }
 
-Operand FunctionLowerer::construct_struct(const Type& type, const Arguments& arguments) {
+Operand construct_struct(Context& context, const Type& type, const Arguments& arguments) {
   const StructType& definition = type.structure();
   Operands passed;
   if (arguments.size() > 0) {
@@ -111,12 +114,12 @@ Operand FunctionLowerer::construct_struct(const Type& type, const Arguments& arg
     for (const NamedType& field : definition.fields) {
       const Operand* given = bound ? (*bound)[passed.size()] : nullptr;
       if (given == nullptr || given->type() == nullptr || !accepts(field.type, *given->type(), false))
-        fail_overload(definition.name, arguments);
+        fail_overload(context, definition.name, arguments);
       passed.push_back(*given);
     }
-    if (!bound) fail_overload(definition.name, arguments);
+    if (!bound) fail_overload(context, definition.name, arguments);
   }
-  return emit_call({{ir::Intrinsic::MakeStruct, definition.native_name, true}}, type, passed);
+  return emit_call(context, {{ir::Intrinsic::MakeStruct, definition.native_name, true}}, type, passed);
 }
 
 }  // namespace kgen::lower

@@ -1,12 +1,15 @@
-// Builtins that the table cannot describe: constructors, and calls that Warp folds.
+#include "extractor/lower/lower_special_builtin.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "extractor/lower/function_lowerer.h"
+#include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower.h"
+#include "extractor/lower/lower_call.h"
+#include "extractor/lower/lower_tile_builtin.h"
+#include "extractor/lower/lower_tile_operator.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -34,53 +37,8 @@ std::optional<Operands> given_parts(const Arguments& arguments, std::initializer
                                                                                             : std::nullopt;
 }
 
-}  // namespace
-
-std::optional<Operand> FunctionLowerer::call_special(std::string_view name, const Arguments& arguments) {
-  const Operands& given = arguments.positional;
-  if (name == "float64") return widen_literal(Scalar::Float64, arguments);
-  if (name == "int64") return widen_literal(Scalar::Int64, arguments);
-  if (name == "uint64") return widen_literal(Scalar::UInt64, arguments);
-  if (name == "len" && arguments.size() == 1 && given.size() == 1 && given[0].type() != nullptr &&
-      !has_kind(given[0], TypeKind::Scalar)) {
-    const bool holds_bools = given[0].type()->is_composite() && given[0].type()->scalar() == Scalar::Bool;
-    if (const auto length = static_length(*given[0].type()); length && !holds_bools)
-      return new_constant(python_int(*length));
-  }
-  if (name == "where" && given.size() == 3 && has_kind(given[1], TypeKind::Opaque) &&
-      has_kind(given[2], TypeKind::Opaque)) {
-    const Type general = erased(*given[1].type());
-    if (*given[1].type() != *given[2].type() && general == erased(*given[2].type()))
-      return emit_call({ir::native("where")}, general, given);
-  }
-  if (std::ranges::any_of(given, [](const Operand& operand) { return has_kind(operand, TypeKind::Tile); })) {
-    if (const auto result = apply_tile_operator(name, arguments)) return result;
-  }
-  if (!find_builtin(name)->overloads.empty()) return std::nullopt;
-
-  if (arguments.expected_results > 0) fail_overload(name, arguments);
-  if (name.find("tile") != std::string_view::npos) return call_tile_builtin(name, arguments);
-  if (name.starts_with("quat") || name.starts_with("transform")) {
-    const Operand* dtype = name.ends_with("identity") ? arguments.find(0, "dtype") : arguments.keyword("dtype");
-    if (dtype != nullptr && dtype->object != nullptr) check_rotation_dtype(*dtype->object, *at_);
-  }
-  if (name == "vector") return construct_vector_or_matrix(TypeKind::Vector, arguments);
-  if (name == "matrix") return construct_vector_or_matrix(TypeKind::Matrix, arguments);
-  if (name == "quaternion") return construct_quaternion(arguments);
-  if (name == "transformation") return construct_transform(arguments);
-  if (name == "spatial_vector") return construct_spatial_vector(arguments);
-  if (name.starts_with("matrix_from_")) return construct_from_vectors(name, arguments);
-  if (name.ends_with("identity")) return construct_identity(name, arguments);
-  if (name == "array" || name == "zeros") return construct_array(name, arguments);
-  if (name == "printf" && arguments.keywords.empty() && !given.empty() && given.size() <= 33 &&
-      has_type(given.data(), Type::opaque("str"))) {
-    return emit_call({ir::native("printf", true)}, std::span<const Type>(), given);
-  }
-  return std::nullopt;
-}
-
 // To keep all of a literal's bits, Warp turns its own variable into a 64-bit one, even if a name refers to it.
-std::optional<Operand> FunctionLowerer::widen_literal(Scalar wide, const Arguments& arguments) {
+std::optional<Operand> widen_literal(Context& context, Scalar wide, const Arguments& arguments) {
   const Operand* operand = arguments.size() == 1 ? arguments.find(0, "a") : nullptr;
   Variable* variable = operand != nullptr ? operand->variable : nullptr;
   if (variable == nullptr || !variable->constant || variable->constant->number() == nullptr) return std::nullopt;
@@ -89,87 +47,64 @@ std::optional<Operand> FunctionLowerer::widen_literal(Scalar wide, const Argumen
       (variable->type == Scalar::Bool && variable->constant->origin != Constant::Origin::Python))
     return std::nullopt;
   if (variable->type == Scalar::Bool)
-    fail(reason::kTypeError, "Warp's C++ for a 64-bit number made from True or False does not compile");
-  if (variable->type != wide && std::ranges::count(symbols_, Operand(variable), &Symbol::value) != 0) {
-    warn("constant_widened",
-         fmt::format("Warp makes this named constant a {} for the whole function", scalar_name(wide)));
+    context.fail(reason::kTypeError, "Warp's C++ for a 64-bit number made from True or False does not compile");
+  if (variable->type != wide && std::ranges::count(context.symbols, Operand(variable), &Symbol::value) != 0) {
+    context.warn("constant_widened",
+                 fmt::format("Warp makes this named constant a {} for the whole function", scalar_name(wide)));
   }
   variable->type = wide;
   variable->constant.reset();
-  emit(ir::SetConstant{variable, {wide, number, Constant::Origin::WarpScalar}});
+  context.emit(ir::SetConstant{variable, {wide, number, Constant::Origin::WarpScalar}});
   return variable;
 }
 
-int FunctionLowerer::constant_int(Operand operand, std::string_view what) {
-  return small_integer(operand.constant() != nullptr ? Object(*operand.constant()) : Object(), *at_, what);
-}
-
-Type FunctionLowerer::type_argument(const Operand* operand) {
-  const auto* type = operand != nullptr && operand->object != nullptr ? operand->object->as<TypeObject>() : nullptr;
-  if (type == nullptr || !(type->type.is_numeric() || type->type.is(TypeKind::Struct)))
-    fail(reason::kTypeError, "dtype must be a Warp type");
-  return type->type;
-}
-
-// A value that is no tuple counts as a tuple of one.
-Operands FunctionLowerer::tuple_members(Operand operand) {
-  if (const auto* collection = operand.object != nullptr ? operand.object->as<Collection>() : nullptr) {
-    Operands members;
-    for (const Object& item : *collection->items) members.push_back(hold(item));
-    return members;
-  }
-  if (!has_kind(operand, TypeKind::Tuple)) return {operand};
-  const auto known = tuples_.find(operand.variable);
-  if (known == tuples_.end()) fail(reason::kTypeError, "this tuple must be written out");
-  return known->second;
-}
-
 // From the type that was called, else from dtype, else from the parts, which must then agree.
-Scalar FunctionLowerer::component_scalar(const Arguments& arguments, const Operands& parts) {
+Scalar component_scalar(Context& context, const Arguments& arguments, const Operands& parts) {
   std::optional<Scalar> scalar =
       arguments.constructed != nullptr ? std::optional(arguments.constructed->scalar()) : std::nullopt;
   if (const Operand* dtype = arguments.keyword("dtype")) {
-    const Type type = type_argument(dtype);
+    const Type type = type_argument(context, dtype);
     const bool conflicts = scalar && (*scalar != type.scalar() || dtype->object->as<TypeObject>()->is_python_builtin);
-    if (!type.is(TypeKind::Scalar) || conflicts) fail(reason::kTypeError, "this dtype does not fit");
+    if (!type.is(TypeKind::Scalar) || conflicts) context.fail(reason::kTypeError, "this dtype does not fit");
     scalar = type.scalar();
   }
   const bool inferred = !scalar;
   for (const Operand& part : parts) {
-    if (part.type() == nullptr || !part.type()->is_numeric()) fail(reason::kTypeError, "a component must be a number");
+    if (part.type() == nullptr || !part.type()->is_numeric())
+      context.fail(reason::kTypeError, "a component must be a number");
     if (inferred && scalar && *scalar != part.type()->scalar())
-      fail(reason::kTypeError, "the components differ in type");
+      context.fail(reason::kTypeError, "the components differ in type");
     if (inferred) scalar = part.type()->scalar();
   }
   return scalar.value_or(Scalar::Float32);
 }
 
 // A constant of another type is made again in the right one. A variable must have it already.
-Operands FunctionLowerer::converted_components(const Operands& parts, Scalar scalar) {
+Operands converted_components(Context& context, const Operands& parts, Scalar scalar) {
   Operands converted = parts;
   for (Operand& part : converted) {
     if (has_type(&part, scalar)) continue;
     const Constant* constant = part.variable != nullptr ? part.constant() : nullptr;
     if (constant == nullptr || constant->number() == nullptr || constant->type == Scalar::Bool) {
-      fail(reason::kTypeError,
-           fmt::format("a component must have type {}, not {}", python_name(scalar), python_name(*part.type())));
+      context.fail(reason::kTypeError, fmt::format("a component must have type {}, not {}", python_name(scalar),
+                                                   python_name(*part.type())));
     }
-    part = hold(Constant{scalar, constant->value, Constant::Origin::WarpScalar, constant->holds_numpy_float32});
+    part = context.hold(Constant{scalar, constant->value, Constant::Origin::WarpScalar, constant->holds_numpy_float32});
   }
   return converted;
 }
 
-Operand FunctionLowerer::construct_vector_or_matrix(TypeKind kind, const Arguments& arguments) {
+Operand construct_vector_or_matrix(Context& context, TypeKind kind, const Arguments& arguments) {
   const bool is_vector = kind == TypeKind::Vector;
   const std::string_view name = is_vector ? "vector" : "matrix";
   const std::string_view size_keyword = is_vector ? "length" : "shape";
   const Operands& parts = arguments.positional;
-  const Scalar scalar = component_scalar(arguments, parts);
+  const Scalar scalar = component_scalar(context, arguments, parts);
   const bool is_conversion = parts.size() == 1 && has_kind(parts[0], kind);
   std::vector<int> shape;
   const auto require_shape = [&](std::vector<int> other) {
     if (is_vector) other.resize(std::min<std::size_t>(other.size(), 1));
-    if (!shape.empty() && shape != other) fail_overload(name, arguments);
+    if (!shape.empty() && shape != other) fail_overload(context, name, arguments);
     shape = std::move(other);
   };
   if (arguments.constructed != nullptr)
@@ -178,88 +113,92 @@ Operand FunctionLowerer::construct_vector_or_matrix(TypeKind kind, const Argumen
   if (is_vector && parts.size() > 1) require_shape({static_cast<int>(parts.size())});
   if (const Operand* size = arguments.keyword(size_keyword)) {
     std::vector<int> given;
-    for (const Operand& extent : is_vector ? Operands{*size} : tuple_members(*size))
-      given.push_back(constant_int(extent, size_keyword));
+    for (const Operand& extent : is_vector ? Operands{*size} : tuple_members(context, *size))
+      given.push_back(constant_int(context, extent, size_keyword));
     require_shape(given);
   }
   const bool sized = shape.size() == (is_vector ? 1U : 2U) && std::ranges::min(shape) > 0 &&
                      long{shape[0]} * (is_vector ? 1 : shape[1]) <= kMaxComponents;
   if (!sized || !has_only_keywords(arguments, {size_keyword, "dtype"}) ||
       (arguments.constructed != nullptr && !arguments.constructed->is(kind)))
-    fail_overload(name, arguments);
+    fail_overload(context, name, arguments);
   const Type type = is_vector ? Type::vector(shape[0], scalar) : Type::matrix(shape[0], shape[1], scalar);
-  if (parts.size() > 1 && std::ssize(parts) != type.component_count()) fail_overload(name, arguments);
+  if (parts.size() > 1 && std::ssize(parts) != type.component_count()) fail_overload(context, name, arguments);
 
   ir::Call call{ir::native(is_vector ? "vec_t" : "mat_t")};
   call.template_arguments.assign(shape.begin(), shape.end());
   call.template_arguments.emplace_back(Type(scalar));
   call.braced = is_vector ? parts.size() > 4 : parts.size() > 1 && (shape[0] != shape[1] || shape[0] > 4);
-  return emit_call(std::move(call), type, is_conversion ? parts : converted_components(parts, scalar));
+  return emit_call(context, std::move(call), type,
+                   is_conversion ? parts : converted_components(context, parts, scalar));
 }
 
-Operand FunctionLowerer::construct_quaternion(const Arguments& arguments) {
+Operand construct_quaternion(Context& context, const Arguments& arguments) {
   for (const auto& parts : {given_parts(arguments, {"x", "y", "z", "w"}), given_parts(arguments, {"ijk", "real"}),
                             given_parts(arguments, {"quat"}), given_parts(arguments, {})}) {
     if (!parts) continue;
-    const Scalar scalar = component_scalar(arguments, *parts);
+    const Scalar scalar = component_scalar(context, arguments, *parts);
     if (!is_float(scalar) ||
         !std::ranges::all_of(*parts, [](const Operand& part) { return is_float(part.type()->scalar()); }))
       break;
     Operands passed = *parts;
     if (parts->size() == 1 && !has_kind(passed[0], TypeKind::Quaternion)) break;
     if (parts->size() == 2 && !has_type(passed.data(), Type::vector(3, scalar))) break;
-    if (parts->size() == 2) passed[1] = converted_components({passed[1]}, scalar)[0];
-    if (parts->size() == 4) passed = converted_components(passed, scalar);
-    return emit_call({.callee = ir::native("quat_t"), .template_arguments = {Type(scalar)}}, Type::quaternion(scalar),
-                     passed);
+    if (parts->size() == 2) passed[1] = converted_components(context, {passed[1]}, scalar)[0];
+    if (parts->size() == 4) passed = converted_components(context, passed, scalar);
+    return emit_call(context, {.callee = ir::native("quat_t"), .template_arguments = {Type(scalar)}},
+                     Type::quaternion(scalar), passed);
   }
-  fail_overload("quat", arguments);
+  fail_overload(context, "quat", arguments);
 }
 
-Operand FunctionLowerer::construct_transform(const Arguments& arguments) {
+Operand construct_transform(Context& context, const Arguments& arguments) {
   auto parts = given_parts(arguments, {"p", "q"});
   if (!parts) parts = given_parts(arguments, {"p"});
   const bool by_parts = parts && has_kind(parts->front(), TypeKind::Vector);
   Operands passed = by_parts ? *parts : arguments.positional;
-  const Scalar scalar = component_scalar(arguments, passed);
+  const Scalar scalar = component_scalar(context, arguments, passed);
   const Type rotation = Type::quaternion(scalar);
   const Type type = Type::transform(scalar);
   if (by_parts) {
-    if (passed.size() == 1) passed.push_back(hold(Constant{rotation, std::vector<ir::Number>{0.0, 0.0, 0.0, 1.0}}));
+    if (passed.size() == 1)
+      passed.push_back(context.hold(Constant{rotation, std::vector<ir::Number>{0.0, 0.0, 0.0, 1.0}}));
     if (!has_type(passed.data(), Type::vector(3, scalar)) || !has_type(&passed[1], rotation))
-      fail_overload("transform", arguments);
+      fail_overload(context, "transform", arguments);
   } else if (!has_only_keywords(arguments, {"dtype"}) || (passed.size() > 1 && passed.size() != 7)) {
-    fail_overload("transform", arguments);
+    fail_overload(context, "transform", arguments);
   } else if (passed.size() != 1 || !has_type(passed.data(), type)) {
-    passed = converted_components(passed, scalar);
+    passed = converted_components(context, passed, scalar);
   }
-  if (!is_float(scalar)) fail_overload("transform", arguments);
+  if (!is_float(scalar)) fail_overload(context, "transform", arguments);
   return emit_call(
+      context,
       {.callee = ir::native("transform_t"), .template_arguments = {Type(scalar)}, .braced = passed.size() == 7}, type,
       passed);
 }
 
-Operand FunctionLowerer::construct_spatial_vector(const Arguments& arguments) {
+Operand construct_spatial_vector(Context& context, const Arguments& arguments) {
   for (const auto& parts : {given_parts(arguments, {"wx", "wy", "wz", "vx", "vy", "vz"}),
                             given_parts(arguments, {"w", "v"}), given_parts(arguments, {})}) {
     if (!parts) continue;
-    const Scalar scalar = component_scalar(arguments, *parts);
+    const Scalar scalar = component_scalar(context, arguments, *parts);
     const Type expected = parts->size() == 2 ? Type::vector(3, scalar) : Type(scalar);
     if (!is_float(scalar) ||
         !std::ranges::all_of(*parts, [&](const Operand& part) { return has_type(&part, expected); }))
       break;
     return emit_call(
+        context,
         {.callee = ir::native("vec_t"), .template_arguments = {6L, Type(scalar)}, .braced = parts->size() == 6},
         Type::vector(6, scalar), *parts);
   }
-  fail_overload("spatial_vector", arguments);
+  fail_overload(context, "spatial_vector", arguments);
 }
 
-Operand FunctionLowerer::construct_from_vectors(std::string_view name, const Arguments& arguments) {
+Operand construct_from_vectors(Context& context, std::string_view name, const Arguments& arguments) {
   const Operands& parts = arguments.positional;
   if (parts.empty() || !arguments.keywords.empty() || !has_kind(parts[0], TypeKind::Vector) ||
       !std::ranges::all_of(parts, [&](const Operand& part) { return has_type(&part, *parts[0].type()); })) {
-    fail_overload(name, arguments);
+    fail_overload(context, name, arguments);
   }
   const Type& part = *parts[0].type();
   const int count = static_cast<int>(parts.size());
@@ -268,56 +207,124 @@ Operand FunctionLowerer::construct_from_vectors(std::string_view name, const Arg
   ir::Call call{.callee = ir::native(name), .braced = count != part.rows() || count > 4};
   if (call.braced || count == 1) call.template_arguments = {long{type.rows()}, long{type.columns()}};
   call.template_arguments.emplace_back(Type(type.scalar()));
-  return emit_call(std::move(call), type, parts);
+  return emit_call(context, std::move(call), type, parts);
 }
 
-Operand FunctionLowerer::construct_identity(std::string_view name, const Arguments& arguments) {
+Operand construct_identity(Context& context, std::string_view name, const Arguments& arguments) {
   const bool is_matrix = name == "identity";
   const auto bound = is_matrix ? arguments.bind({"n", "dtype"}) : arguments.bind({"dtype"});
-  if (!bound || (is_matrix && bound->front() == nullptr)) fail_overload(name, arguments);
-  const Type element = is_matrix || bound->back() != nullptr ? type_argument(bound->back()) : Scalar::Float32;
+  if (!bound || (is_matrix && bound->front() == nullptr)) fail_overload(context, name, arguments);
+  const Type element = is_matrix || bound->back() != nullptr ? type_argument(context, bound->back()) : Scalar::Float32;
   const Scalar scalar = element.scalar();
-  const int size = is_matrix ? constant_int(*bound->front(), "n") : 1;
+  const int size = is_matrix ? constant_int(context, *bound->front(), "n") : 1;
   if (!element.is(TypeKind::Scalar) || scalar == Scalar::Bool || (!is_matrix && !is_float(scalar)) || size < 1 ||
       long{size} * size > kMaxComponents) {
-    fail_overload(name, arguments);
+    fail_overload(context, name, arguments);
   }
   if (is_matrix)
-    return emit_call({.callee = ir::native(name), .template_arguments = {long{size}, element}},
+    return emit_call(context, {.callee = ir::native(name), .template_arguments = {long{size}, element}},
                      Type::matrix(size, size, scalar), {});
-  return emit_call({.callee = ir::native(name), .template_arguments = {element}},
+  return emit_call(context, {.callee = ir::native(name), .template_arguments = {element}},
                    name == "quat_identity" ? Type::quaternion(scalar) : Type::transform(scalar), {});
 }
 
 // wp.array(ptr, shape, dtype) views memory, and wp.zeros(shape, dtype) makes a local array.
-Operand FunctionLowerer::construct_array(std::string_view name, const Arguments& arguments) {
+Operand construct_array(Context& context, std::string_view name, const Arguments& arguments) {
   const bool is_local = name == "zeros";
   const auto bound = is_local ? arguments.bind({"shape", "dtype"}) : arguments.bind({"ptr", "shape", "dtype"});
   const Operand* shape = bound ? (*bound)[is_local ? 0 : 1] : nullptr;
   if (shape == nullptr ||
       (!is_local && (!has_type(bound->front(), Scalar::UInt64) || !has_kind(*shape, TypeKind::Tuple))))
-    fail_overload(name, arguments);
-  const Type element = type_argument(bound->back());
-  Operands extents = tuple_members(*shape);
+    fail_overload(context, name, arguments);
+  const Type element = type_argument(context, bound->back());
+  Operands extents = tuple_members(context, *shape);
   const int rank = static_cast<int>(extents.size());
   if (rank < 1 || rank > 4 ||
       !std::ranges::all_of(extents, [](const Operand& extent) { return has_type(&extent, Scalar::Int32); }))
-    fail_overload(name, arguments);
+    fail_overload(context, name, arguments);
   if (!is_local) {
     extents.insert(extents.begin(), *bound->front());
-    return emit_call({.callee = ir::native("array_t"), .template_arguments = {element}}, Type::array(element, rank),
-                     extents);
+    return emit_call(context, {.callee = ir::native("array_t"), .template_arguments = {element}},
+                     Type::array(element, rank), extents);
   }
   long size = 1;
   for (Operand& extent : extents) {
-    const int length = constant_int(extent, "a local array's shape");
+    const int length = constant_int(context, extent, "a local array's shape");
     size *= length;
     if (size < 1 || size > kMaxLoweredSteps)
-      fail(reason::kLimitExceeded, fmt::format("a local array must hold 1 to {} elements", kMaxLoweredSteps));
-    extent = hold(python_int(length));
+      context.fail(reason::kLimitExceeded, fmt::format("a local array must hold 1 to {} elements", kMaxLoweredSteps));
+    extent = context.hold(python_int(length));
   }
-  return emit_call({.callee = ir::native("fixedarray_t"), .template_arguments = {size, element}},
+  return emit_call(context, {.callee = ir::native("fixedarray_t"), .template_arguments = {size, element}},
                    Type::fixed_array(element, rank, static_cast<int>(size)), extents);
+}
+
+}  // namespace
+
+std::optional<Operand> call_special(Context& context, std::string_view name, const Arguments& arguments) {
+  const Operands& given = arguments.positional;
+  if (name == "float64") return widen_literal(context, Scalar::Float64, arguments);
+  if (name == "int64") return widen_literal(context, Scalar::Int64, arguments);
+  if (name == "uint64") return widen_literal(context, Scalar::UInt64, arguments);
+  if (name == "len" && arguments.size() == 1 && given.size() == 1 && given[0].type() != nullptr &&
+      !has_kind(given[0], TypeKind::Scalar)) {
+    const bool holds_bools = given[0].type()->is_composite() && given[0].type()->scalar() == Scalar::Bool;
+    if (const auto length = static_length(*given[0].type()); length && !holds_bools)
+      return context.new_constant(python_int(*length));
+  }
+  if (name == "where" && given.size() == 3 && has_kind(given[1], TypeKind::Opaque) &&
+      has_kind(given[2], TypeKind::Opaque)) {
+    const Type general = erased(*given[1].type());
+    if (*given[1].type() != *given[2].type() && general == erased(*given[2].type()))
+      return emit_call(context, {ir::native("where")}, general, given);
+  }
+  if (std::ranges::any_of(given, [](const Operand& operand) { return has_kind(operand, TypeKind::Tile); })) {
+    if (const auto result = apply_tile_operator(context, name, arguments)) return result;
+  }
+  if (!find_builtin(name)->overloads.empty()) return std::nullopt;
+
+  if (arguments.expected_results > 0) fail_overload(context, name, arguments);
+  if (name.find("tile") != std::string_view::npos) return call_tile_builtin(context, name, arguments);
+  if (name.starts_with("quat") || name.starts_with("transform")) {
+    const Operand* dtype = name.ends_with("identity") ? arguments.find(0, "dtype") : arguments.keyword("dtype");
+    if (dtype != nullptr && dtype->object != nullptr) check_rotation_dtype(*dtype->object, *context.at);
+  }
+  if (name == "vector") return construct_vector_or_matrix(context, TypeKind::Vector, arguments);
+  if (name == "matrix") return construct_vector_or_matrix(context, TypeKind::Matrix, arguments);
+  if (name == "quaternion") return construct_quaternion(context, arguments);
+  if (name == "transformation") return construct_transform(context, arguments);
+  if (name == "spatial_vector") return construct_spatial_vector(context, arguments);
+  if (name.starts_with("matrix_from_")) return construct_from_vectors(context, name, arguments);
+  if (name.ends_with("identity")) return construct_identity(context, name, arguments);
+  if (name == "array" || name == "zeros") return construct_array(context, name, arguments);
+  if (name == "printf" && arguments.keywords.empty() && !given.empty() && given.size() <= 33 &&
+      has_type(given.data(), Type::opaque("str"))) {
+    return emit_call(context, {ir::native("printf", true)}, std::span<const Type>(), given);
+  }
+  return std::nullopt;
+}
+
+int constant_int(Context& context, Operand operand, std::string_view what) {
+  return small_integer(operand.constant() != nullptr ? Object(*operand.constant()) : Object(), *context.at, what);
+}
+
+Type type_argument(Context& context, const Operand* operand) {
+  const auto* type = operand != nullptr && operand->object != nullptr ? operand->object->as<TypeObject>() : nullptr;
+  if (type == nullptr || !(type->type.is_numeric() || type->type.is(TypeKind::Struct)))
+    context.fail(reason::kTypeError, "dtype must be a Warp type");
+  return type->type;
+}
+
+Operands tuple_members(Context& context, Operand operand) {
+  if (const auto* collection = operand.object != nullptr ? operand.object->as<Collection>() : nullptr) {
+    Operands members;
+    for (const Object& item : *collection->items) members.push_back(context.hold(item));
+    return members;
+  }
+  if (!has_kind(operand, TypeKind::Tuple)) return {operand};
+  const auto known = context.tuples.find(operand.variable);
+  if (known == context.tuples.end()) context.fail(reason::kTypeError, "this tuple must be written out");
+  return known->second;
 }
 
 }  // namespace kgen::lower

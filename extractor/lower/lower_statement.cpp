@@ -1,8 +1,14 @@
+#include "extractor/lower/lower_statement.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "extractor/lower/function_lowerer.h"
+#include "extractor/lower/emit_call.h"
+#include "extractor/lower/lower_assignment.h"
+#include "extractor/lower/lower_call.h"
+#include "extractor/lower/lower_expression.h"
+#include "extractor/lower/lower_loop.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -13,128 +19,143 @@ bool ends_with_jump(syntax::Nodes block) {
          (block.back()->is(Kind::Return) || block.back()->is(Kind::Break) || block.back()->is(Kind::Continue));
 }
 
-}  // namespace
-
-void FunctionLowerer::statements(syntax::Nodes nodes) {
-  for (const Node* node : nodes) statement(*node);
-}
-
-void FunctionLowerer::statement(const Node& node) {
-  const Visit visit(*this, node);
-  switch (node.kind) {
-    case Kind::Assign: return assignment(node);
-    case Kind::Augmented: return augmented_assignment(node);
-    case Kind::If: return if_statement(node);
-    case Kind::For: return for_statement(node);
-    case Kind::While: return while_statement(node);
-    case Kind::Break:
-    case Kind::Continue: return jump_statement(node);
-    case Kind::Return: return return_statement(node);
-    case Kind::Assert: return assert_statement(node);
-    case Kind::Pass: return;
-    case Kind::Expression:
-      // A call in parentheses may start on a later line, which Warp does not quote until its first argument.
-      node[0].is(Kind::Call) && folded(node[0]) == nullptr ? call(node[0]) : expression(node[0]);
-      return;
-    case Kind::Annotated: fail(reason::kUnsupportedSyntax, "Warp does not support annotated assignments in a kernel");
-    default: fail(reason::kUnsupportedSyntax, "Warp does not support this statement in a kernel");
-  }
-}
-
-void FunctionLowerer::if_statement(const Node& node) {
-  Variable* condition = value(node[0]);
-  if (condition->constant) return statements(is_true(*condition->constant) ? node.body : node.orelse);
-
-  const int writes_before = memory_writes_;
-  Symbols other = symbols_;
-  bool may_have_changed = false;
-  const auto if_true = [&] {
-    statements(node.body);
-    std::swap(symbols_, other);
-    may_have_changed = condition->is_pointer && memory_writes_ != writes_before;
-  };
-  branch(condition, if_true, !node.orelse.empty(), [&] { statements(node.orelse); });
-  const std::size_t locals_before = function_->locals.size();
-  merge_branches(condition, node, other);
-  if (may_have_changed && (!node.orelse.empty() || function_->locals.size() != locals_before)) {
-    warn("condition_read_again",
-         "Warp reads this condition from memory again after the branch, which may have changed it");
-  }
-}
-
-// On entry symbols_ is what the `else` side leaves. Each name that the two sides disagree on gets a `where`.
-void FunctionLowerer::merge_branches(Variable* condition, const Node& node, const Symbols& if_true) {
-  const Symbols if_false = std::exchange(symbols_, if_true);
+// On entry the symbols are what the `else` side leaves. Each name that the two sides disagree on gets a `where`.
+void merge_branches(Context& context, Variable* condition, const Node& node, const Symbols& if_true) {
+  const Symbols if_false = std::exchange(context.symbols, if_true);
   const auto escapes = [&](const Symbol& symbol, syntax::Nodes other_side) {
-    return !globals_.contains(symbol.name) && !ends_with_jump(other_side);
+    return !context.globals.contains(symbol.name) && !ends_with_jump(other_side);
   };
-  for (std::size_t index = 0; index < symbols_.size(); ++index) {
-    Symbol& symbol = symbols_[index];
+  for (std::size_t index = 0; index < context.symbols.size(); ++index) {
+    Symbol& symbol = context.symbols[index];
     const bool in_step = index < if_false.size() && if_false[index].name.data() == symbol.name.data();
     const auto other =
         in_step ? if_false.begin() + static_cast<long>(index) : std::ranges::find(if_false, symbol.name, &Symbol::name);
     if (other == if_false.end()) {
       symbol.set_in_one_branch |= escapes(symbol, node.orelse);
     } else if (other->value != symbol.value) {
-      symbol.value = call_builtin("where", {condition, as_value(symbol.value), as_value(other->value)});
+      symbol.value =
+          call_builtin(context, "where", {condition, context.as_value(symbol.value), context.as_value(other->value)});
       symbol.value.variable->name = symbol.name;
     }
   }
   for (std::size_t index = 0; index < if_false.size(); ++index) {
     const Symbol& symbol = if_false[index];
     if ((index < if_true.size() && if_true[index].name.data() == symbol.name.data()) ||
-        find_symbol(symbol.name) != nullptr)
+        context.find_symbol(symbol.name) != nullptr)
       continue;
-    symbols_.push_back({symbol.name, symbol.value, symbol.set_in_one_branch || escapes(symbol, node.body)});
+    context.symbols.push_back({symbol.name, symbol.value, symbol.set_in_one_branch || escapes(symbol, node.body)});
   }
-  context_.steps += static_cast<int>(symbols_.size() / 32);
+  context.module.steps += static_cast<int>(context.symbols.size() / 32);
 }
 
-void FunctionLowerer::return_statement(const Node& node) {
+void lower_if(Context& context, const Node& node) {
+  Variable* condition = lower_value(context, node[0]);
+  if (condition->constant) return lower_block(context, is_true(*condition->constant) ? node.body : node.orelse);
+
+  const int writes_before = context.memory_writes;
+  Symbols other = context.symbols;
+  bool may_have_changed = false;
+  const auto if_true = [&] {
+    lower_block(context, node.body);
+    std::swap(context.symbols, other);
+    may_have_changed = condition->is_pointer && context.memory_writes != writes_before;
+  };
+  emit_branch(context, condition, if_true, node.orelse.empty() ? Fill() : [&] { lower_block(context, node.orelse); });
+  const std::size_t locals_before = context.function.locals.size();
+  merge_branches(context, condition, node, other);
+  if (may_have_changed && (!node.orelse.empty() || context.function.locals.size() != locals_before)) {
+    context.warn("condition_read_again",
+                 "Warp reads this condition from memory again after the branch, which may have changed it");
+  }
+}
+
+void lower_return(Context& context, const Node& node) {
   std::vector<Variable*> values;
   if (node.children.empty()) {
-    has_bare_return_ = true;
-  } else if (&definition_ == context_.program.kernel) {
-    fail(reason::kTypeError, "a kernel cannot return a value");
+    context.has_bare_return = true;
+  } else if (&context.definition == context.module.program.kernel) {
+    context.fail(reason::kTypeError, "a kernel cannot return a value");
   } else if (node[0].is(Kind::Tuple)) {
-    for (const Node* item : node[0].children) values.push_back(value(*item));
-    if (values.empty()) fail(reason::kUnsupportedSyntax, "kgen does not support returning an empty tuple");
+    for (const Node* item : node[0].children) values.push_back(lower_value(context, *item));
+    if (values.empty()) context.fail(reason::kUnsupportedSyntax, "kgen does not support returning an empty tuple");
   } else {
-    const Operand result = expression(node[0]);
-    values = result.results != nullptr ? *result.results : std::vector{as_value(result)};
+    const Operand result = lower_expression(context, node[0]);
+    values = result.results != nullptr ? *result.results : std::vector{context.as_value(result)};
   }
 
-  std::vector<Type>& results = function_->results;
+  std::vector<Type>& results = context.function.results;
   const auto alike = [](const Type& before, const Variable* now) {
     if (before.is(TypeKind::Tile)) return before == now->type && before.tile().shared == now->type.tile().shared;
     return same_for_warp(erased(before), erased(now->type)) || before == now->type;
   };
   if (!results.empty() && !std::ranges::equal(results, values, alike))
-    fail(reason::kTypeError, "this returns other types than an earlier `return`");
+    context.fail(reason::kTypeError, "this returns other types than an earlier `return`");
   const bool is_first = results.empty();
   results.resize(values.size());
   ir::Return statement;
   for (std::size_t index = 0; index < values.size(); ++index) {
-    Variable* returned = copy_if_pointer(values[index]);
+    Variable* returned = copy_if_pointer(context, values[index]);
     if (!is_first && returned->type.is(TypeKind::Opaque) && returned->type != results[index])
       returned->type = erased(returned->type);
     if (returned->type.is(TypeKind::Array) && returned->type.array_kind() == ArrayKind::Fixed) {
-      fail(reason::kUnsupportedFeature, "kgen does not support returning a local array");
+      context.fail(reason::kUnsupportedFeature, "kgen does not support returning a local array");
     }
     results[index] = returned->type;
     statement.values.push_back(returned);
   }
-  emit(std::move(statement));
-  ++next_label_;  // Warp's reverse pass jumps back here.
+  context.emit(std::move(statement));
+  ++context.next_label;  // Warp's reverse pass jumps back here.
 }
 
-void FunctionLowerer::assert_statement(const Node& node) {
-  const Variable* condition = load(value(node[0]));
+void lower_assert(Context& context, const Node& node) {
+  const Variable* condition = emit_load(context, lower_value(context, node[0]));
   if (node.source.find_first_of("\n\\") != std::string_view::npos) {
-    fail(reason::kUnsupportedSyntax,
-         "Warp quotes an assertion in a C++ string without escaping line breaks and backslashes");
+    context.fail(reason::kUnsupportedSyntax,
+                 "Warp quotes an assertion in a C++ string without escaping line breaks and backslashes");
   }
-  emit(ir::Assert{condition, node.source});
+  context.emit(ir::Assert{condition, node.source});
+}
+
+}  // namespace
+
+void lower_block(Context& context, syntax::Nodes nodes) {
+  for (const Node* node : nodes) lower_statement(context, *node);
+}
+
+void lower_statement(Context& context, const Node& node) {
+  const Visit visit(context, node);
+  switch (node.kind) {
+    case Kind::Assign: return lower_assignment(context, node);
+    case Kind::Augmented: return lower_augmented_assignment(context, node);
+    case Kind::If: return lower_if(context, node);
+    case Kind::For: return lower_for(context, node);
+    case Kind::While: return lower_while(context, node);
+    case Kind::Break:
+    case Kind::Continue: return lower_jump(context, node);
+    case Kind::Return: return lower_return(context, node);
+    case Kind::Assert: return lower_assert(context, node);
+    case Kind::Pass: return;
+    case Kind::Expression:
+      // A call in parentheses may start on a later line, which Warp does not quote until its first argument.
+      node[0].is(Kind::Call) && context.folded(node[0]) == nullptr ? lower_call(context, node[0])
+                                                                   : lower_expression(context, node[0]);
+      return;
+    case Kind::Annotated:
+      context.fail(reason::kUnsupportedSyntax, "Warp does not support annotated assignments in a kernel");
+    default: context.fail(reason::kUnsupportedSyntax, "Warp does not support this statement in a kernel");
+  }
+}
+
+void emit_branch(Context& context, Variable* condition, const Fill& if_true, const Fill& if_false) {
+  Variable* loaded = emit_load(context, condition);
+  ir::If lowered{loaded, false, context.nested(if_true)};
+  if (if_false && !condition->is_pointer) lowered.otherwise = context.nested(if_false);
+  context.emit(std::move(lowered));
+  emit_load(context, condition);  // For Warp's reverse pass, but it lands in the forward one.
+  if (!if_false || !condition->is_pointer) return;
+  loaded = emit_load(context, condition);
+  context.emit(ir::If{loaded, true, context.nested(if_false)});
+  emit_load(context, condition);
 }
 
 }  // namespace kgen::lower

@@ -1,17 +1,23 @@
-// The wp.tile_* builtins. Their result types depend on the values of constant arguments.
+#include "extractor/lower/lower_tile_builtin.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "extractor/lower/function_lowerer.h"
+#include "extractor/lower/emit_call.h"
+#include "extractor/lower/lower_call.h"
+#include "extractor/lower/lower_helper_call.h"
+#include "extractor/lower/lower_special_builtin.h"
+#include "extractor/lower/lower_tile_operator.h"
 
 namespace kgen::lower {
 
-class FunctionLowerer::TileCall {
+namespace {
+
+class TileCall {
  public:
-  TileCall(FunctionLowerer& lowerer, std::string_view name, const Arguments& arguments)
-      : lowerer_(lowerer), name_(name), arguments_(arguments), call_{ir::tile_native(name)} {}
+  TileCall(Context& context, std::string_view name, const Arguments& arguments)
+      : context_(context), name_(name), arguments_(arguments), call_{ir::tile_native(name)} {}
 
   Operand lower() {
     if (is("tile_zeros") || is("tile_ones") || is("tile_empty") || is("tile_full")) return filled();
@@ -39,7 +45,7 @@ class FunctionLowerer::TileCall {
  private:
   bool is(std::string_view name) const { return name_ == name; }
   void require(bool condition) const {
-    if (!condition) lowerer_.fail_overload(name_, arguments_);
+    if (!condition) fail_overload(context_, name_, arguments_);
   }
 
   // Names the parameters, in order. An empty name is one that this variant of the builtin lacks.
@@ -62,7 +68,7 @@ class FunctionLowerer::TileCall {
   }
   Variable* variable(std::string_view name, TypeKind kind) const {
     require(value(name).type()->is(kind));
-    return lowerer_.as_value(value(name));
+    return context_.as_value(value(name));
   }
   TileType& tile(std::string_view name) const { return variable(name, TypeKind::Tile)->type.tile(); }
 
@@ -85,13 +91,13 @@ class FunctionLowerer::TileCall {
   std::vector<int> constants(std::string_view name) const {
     require(find(name) != nullptr);
     std::vector<int> values;
-    for (const Operand& member : lowerer_.tuple_members(*find(name)))
-      values.push_back(lowerer_.constant_int(member, name));
+    for (const Operand& member : tuple_members(context_, *find(name)))
+      values.push_back(constant_int(context_, member, name));
     return values;
   }
   Operands offset(std::size_t rank) const {
-    Operands members = find("offset") != nullptr ? lowerer_.tuple_members(*find("offset"))
-                                                 : Operands(rank, lowerer_.hold(python_int(0)));
+    Operands members = find("offset") != nullptr ? tuple_members(context_, *find("offset"))
+                                                 : Operands(rank, context_.hold(python_int(0)));
     require(members.size() == rank && std::ranges::all_of(members, [](const Operand& member) {
               return member.type() != nullptr && *member.type() == Scalar::Int32;
             }));
@@ -99,7 +105,7 @@ class FunctionLowerer::TileCall {
   }
 
   Type new_tile(const Type& element, std::vector<int> shape, bool shared = false) const {
-    return make_tile(element, std::move(shape), shared, *lowerer_.at_);
+    return make_tile(element, std::move(shape), shared, *context_.at);
   }
   Type requested_tile(const Type& element) const {
     return new_tile(element, constants("shape"), wants_shared(find("storage")));
@@ -110,14 +116,14 @@ class FunctionLowerer::TileCall {
   }
   void add_flag(bool value) { call_.template_arguments.emplace_back(std::string(value ? "true" : "false")); }
   Operand emit(const Type& result, const Operands& arguments) {
-    return lowerer_.emit_call(std::move(call_), std::span(&result, result.is(TypeKind::Void) ? 0 : 1), arguments);
+    return emit_call(context_, std::move(call_), std::span(&result, result.is(TypeKind::Void) ? 0 : 1), arguments);
   }
 
   Operand filled() {
     takes({"shape", is("tile_full") ? "value" : "", "dtype", "storage"});
     const Operand* dtype = find("dtype");
     require(dtype != nullptr || is("tile_zeros") || is("tile_empty"));
-    const Type element = dtype != nullptr ? lowerer_.type_argument(dtype) : Scalar::Float32;
+    const Type element = dtype != nullptr ? type_argument(context_, dtype) : Scalar::Float32;
     const bool python_spelling = dtype == nullptr || dtype->object->as<TypeObject>()->is_python_builtin;
     call_.template_arguments = {python_spelling ? ir::TemplateArgument(python_name(element)) : element};
     const Type result = requested_tile(element);
@@ -142,7 +148,7 @@ class FunctionLowerer::TileCall {
       if (!bounded) break;
       const Constant* bound = value(name, result.element()).constant();
       require(bound != nullptr && bound->origin == Constant::Origin::Python);
-      arguments.push_back(lowerer_.hold(*bound));
+      arguments.push_back(context_.hold(*bound));
     }
     add_shape(result);
     return emit(result, arguments);
@@ -154,13 +160,13 @@ class FunctionLowerer::TileCall {
     Operands bounds = arguments_.positional;
     require(!bounds.empty() && bounds.size() <= 3 &&
             arguments_.keywords.size() == (dtype != nullptr ? 1U : 0U) + (storage != nullptr ? 1U : 0U));
-    const Type element = dtype != nullptr ? lowerer_.type_argument(dtype) : Scalar::Float32;
+    const Type element = dtype != nullptr ? type_argument(context_, dtype) : Scalar::Float32;
     require(element.is(TypeKind::Scalar) && element != Scalar::Bool);
-    if (bounds.size() == 1) bounds.insert(bounds.begin(), lowerer_.hold(Constant{element, ir::Number(Integer{0})}));
-    if (bounds.size() == 2) bounds.push_back(lowerer_.hold(Constant{element, ir::Number(Integer{1})}));
+    if (bounds.size() == 1) bounds.insert(bounds.begin(), context_.hold(Constant{element, ir::Number(Integer{0})}));
+    if (bounds.size() == 2) bounds.push_back(context_.hold(Constant{element, ir::Number(Integer{1})}));
     const auto number = [&](const Operand& bound) {
       require(bound.constant() != nullptr);
-      return to_double(plain_number(*bound.constant(), *lowerer_.at_));
+      return to_double(plain_number(*bound.constant(), *context_.at));
     };
     const double count = (number(bounds[1]) - number(bounds[0])) / number(bounds[2]);
     require(count >= 1 && count < 1e9);
@@ -173,11 +179,11 @@ class FunctionLowerer::TileCall {
   // One value from each thread; a vector or matrix is spread over the leading dimensions.
   Operand gather_threads() {
     takes({"x", "preserve_type"});
-    Variable* source = lowerer_.as_value(value("x"));
+    Variable* source = context_.as_value(value("x"));
     const Type& type = source->type;
-    const int threads = lowerer_.context_.block_size;
+    const int threads = context_.module.block_size;
     if (source->is_pointer)
-      lowerer_.fail(reason::kTypeError, "Warp cannot make a tile straight from memory; name the value first");
+      context_.fail(reason::kTypeError, "Warp cannot make a tile straight from memory; name the value first");
     if (flag("preserve_type", false) || !type.is_composite() || type.is(TypeKind::Transform)) {
       call_.template_arguments = {type};
       return emit(new_tile(type, {threads}), {source});
@@ -195,7 +201,7 @@ class FunctionLowerer::TileCall {
     takes({"a"});
     const TileType& source = tile("a");
     const std::vector<int>& shape = source.shape;
-    require(shape.back() == lowerer_.context_.block_size && shape.size() <= 3 &&
+    require(shape.back() == context_.module.block_size && shape.size() <= 3 &&
             (shape.size() == 1 || source.element.is(TypeKind::Scalar)));
     const Scalar scalar = source.element.scalar();
     return emit(shape.size() == 1   ? source.element
@@ -212,8 +218,8 @@ class FunctionLowerer::TileCall {
             array->type.rank() == std::ssize(shape));
     Operands arguments = {array};
     if (name_.ends_with("indexed")) {
-      const Operand axis = find("axis") != nullptr ? value("axis") : lowerer_.hold(python_int(0));
-      const int along = lowerer_.constant_int(axis, "axis");
+      const Operand axis = find("axis") != nullptr ? value("axis") : context_.hold(python_int(0));
+      const int along = constant_int(context_, axis, "axis");
       require(along >= 0 && along < std::ssize(shape) && tile("indices").element == Scalar::Int32 &&
               tile("indices").shape == std::vector{shape[along]});
       require(find("offset") == nullptr || is_tuple("offset"));
@@ -254,18 +260,18 @@ class FunctionLowerer::TileCall {
       add_flag(flag("bounds_check", true));
       if (!atomic) add_flag(flag("aligned", false) && stored.shared);
     }
-    ++lowerer_.memory_writes_;
+    ++context_.memory_writes;
     return emit(atomic ? new_tile(stored.element, stored.shape, stored.shared) : Type(), arguments);
   }
 
   Operand alias(std::string_view source, TileType type) {
-    return lowerer_.emit_tile_alias(name_, variable(source, TypeKind::Tile), std::move(type), {});
+    return emit_tile_alias(context_, name_, variable(source, TypeKind::Tile), std::move(type), {});
   }
 
   Operand view() {
     takes({"t", "offset", "shape"});
     require(is_tuple("offset") && (find("shape") == nullptr || is_tuple("shape")));
-    return lowerer_.tile_view(variable("t", TypeKind::Tile), lowerer_.tuple_members(*find("offset")), find("shape"));
+    return tile_view(context_, variable("t", TypeKind::Tile), tuple_members(context_, *find("offset")), find("shape"));
   }
 
   Operand squeeze() {
@@ -333,7 +339,7 @@ class FunctionLowerer::TileCall {
 
   Operand convert() {
     takes({"t", "dtype"});
-    const Type element = lowerer_.type_argument(find("dtype"));
+    const Type element = type_argument(context_, find("dtype"));
     require(element.is(TypeKind::Scalar) && tile("t").element.is(TypeKind::Scalar) && element != Scalar::Bool &&
             tile("t").element != Scalar::Bool);
     // A type of its own, which stays in registers even if the result moves to shared memory later.
@@ -358,7 +364,7 @@ class FunctionLowerer::TileCall {
     require(!given.empty() && given[0].type() != nullptr && given[0].type()->is(TypeKind::Tile));
     if (is("tile_extract")) {
       require(arguments_.keywords.empty());
-      return lowerer_.tile_element(given[0].variable, {given.begin() + 1, given.end()});
+      return tile_element(context_, given[0].variable, {given.begin() + 1, given.end()});
     }
     const std::size_t rank = given[0].type()->tile().shape.size();
     takes({"a", "i", rank > 1 ? "j" : "", rank > 2 ? "k" : "", rank > 3 ? "l" : "", "value", "has_value",
@@ -366,7 +372,7 @@ class FunctionLowerer::TileCall {
     Operands indices;
     for (std::size_t axis = 1; axis <= rank; ++axis) indices.push_back(value(names_[axis]));
     Operands arguments =
-        joined(given[0].variable, indices, value("value", lowerer_.tile_part_type(given[0].variable, indices)));
+        joined(given[0].variable, indices, value("value", tile_part_type(context_, given[0].variable, indices)));
     arguments.push_back(value("has_value", Scalar::Bool));
     if (!flag("atomic", true)) add_flag(false);
     return emit({}, arguments);
@@ -401,7 +407,7 @@ class FunctionLowerer::TileCall {
     takes({"query"});
     const bool is_mesh = name_.find("mesh") != std::string_view::npos;
     call_.callee.name = is_mesh ? "tile_mesh_query_aabb_next" : "tile_bvh_query_next";
-    return emit(new_tile(Scalar::Int32, {lowerer_.context_.block_size}),
+    return emit(new_tile(Scalar::Int32, {context_.module.block_size}),
                 {value("query", Type::opaque(is_mesh ? "MeshQueryAABBTiled" : "BvhQueryTiled"))});
   }
 
@@ -418,15 +424,15 @@ class FunctionLowerer::TileCall {
     std::deque<Variable> samples;
     Arguments arguments;
     for (const Type& element : elements) arguments.positional.emplace_back(&samples.emplace_back(Variable{element}));
-    Definition* helper = lowerer_.select_helper(overloads, arguments);
+    Definition* helper = select_helper(context_, overloads, arguments);
     require(helper != nullptr && helper->parameters.size() == elements.size());
     // tile_reduce passes the first definition of the name, whatever its types. tile_map lowers a helper with no
     // declared result twice, which loses the first line marker of one written on a single line.
     const bool is_first = overloads.generic.empty() && helper == overloads.concrete[0];
     if ((is("tile_reduce") && !is_first) || helper->node->location.line == helper->node->last_line) {
-      lowerer_.fail(reason::kUnsupportedFeature, "kgen does not support this helper as a tile's operation");
+      context_.fail(reason::kUnsupportedFeature, "kgen does not support this helper as a tile's operation");
     }
-    call_.callee.helper = &lowerer_.lowered_helper(*helper);
+    call_.callee.helper = &lowered_helper(context_, *helper);
     call_.operation = helper->native_name;
     require(helper->results.size() == 1);
     return helper->results[0];
@@ -440,7 +446,7 @@ class FunctionLowerer::TileCall {
     require(source.element.is(TypeKind::Scalar) || is("tile_sum") || (is("tile_reduce") && find("axis") == nullptr));
     if (find("axis") == nullptr)
       return emit(new_tile(name_.starts_with("tile_arg") ? Scalar::Int32 : source.element, {1}), {value("a")});
-    const int axis = lowerer_.constant_int(value("axis"), "axis");
+    const int axis = constant_int(context_, value("axis"), "axis");
     require(axis >= 0 && axis < std::ssize(source.shape));
     source.shared = true;
     std::vector<int> shape = source.shape;
@@ -462,7 +468,7 @@ class FunctionLowerer::TileCall {
     const std::vector<int>& shape = inputs[0].type()->tile().shape;
     std::vector<Type> elements;
     for (const Operand& input : inputs) {
-      const Type& type = lowerer_.as_value(input)->type;
+      const Type& type = context_.as_value(input)->type;
       require(type.is(TypeKind::Tile) ? type.tile().shape == shape
                                       : is_mappable(type) && (!input.variable->is_pointer || inputs.size() <= 2));
       elements.push_back(type.is(TypeKind::Tile) ? type.element() : type);
@@ -478,15 +484,17 @@ class FunctionLowerer::TileCall {
            type.is(TypeKind::Matrix);
   }
 
-  FunctionLowerer& lowerer_;
+  Context& context_;
   std::string_view name_;
   const Arguments& arguments_;
   std::vector<std::string_view> names_;
   ir::Call call_;
 };
 
-Operand FunctionLowerer::call_tile_builtin(std::string_view name, const Arguments& arguments) {
-  return TileCall(*this, name, arguments).lower();
+}  // namespace
+
+Operand call_tile_builtin(Context& context, std::string_view name, const Arguments& arguments) {
+  return TileCall(context, name, arguments).lower();
 }
 
 }  // namespace kgen::lower

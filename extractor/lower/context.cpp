@@ -1,0 +1,123 @@
+#include "extractor/lower/context.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/lower/lower.h"
+#include "support/utf8.h"
+
+namespace kgen::lower {
+namespace {
+
+// Across helpers, since lowering a call lowers its helper first.
+constexpr int kMaxDepth = 400;
+
+}  // namespace
+
+Visit::Visit(Context& context, const Node& node) : context_(context), outer_(std::exchange(context.at, &node)) {
+  ModuleContext& module = context.module;
+  if (++module.steps > kMaxLoweredSteps)
+    context.fail(reason::kLimitExceeded, fmt::format("the kernel unrolls to more than {} steps", kMaxLoweredSteps));
+  if (++module.depth > kMaxDepth)
+    context.fail(reason::kLimitExceeded,
+                 fmt::format("statements, expressions and calls nest more than {} deep", kMaxDepth));
+  const int line = node.location.line;
+  if (std::exchange(context.line_, line) == line) return;
+  const Definition& definition = context.definition;
+  const int shown = definition.is_instance ? line - definition.node->first_line : line + kPreambleLines;
+  context.emit(ir::LineMarker{shown, python_strip(module.tree.lines[line - 1])});
+}
+
+Visit::~Visit() {
+  context_.at = outer_;
+  --context_.module.depth;
+}
+
+Context::Context(ModuleContext& module, Definition& definition, ir::Function& function)
+    : module(module),
+      definition(definition),
+      function(function),
+      rules(module.program.dialect->codegen),
+      globals(module.program.globals),
+      at(definition.node),
+      block_(&function.body) {}
+
+Variable* Context::new_variable(const Type& type, bool is_pointer) {
+  const int number = static_cast<int>(function.locals.size());
+  if (number > kMaxLoweredSteps)
+    fail(reason::kLimitExceeded, fmt::format("the kernel needs more than {} variables", kMaxLoweredSteps));
+  return &function.locals.emplace_back(Variable{type, is_pointer, number});
+}
+
+Variable* Context::new_constant(const Constant& constant) {
+  if (constant.origin > Constant::Origin::WarpScalar) {
+    fail(reason::kTypeError,
+         "Warp cannot use an enum member or NumPy scalar held in a plain name: convert it with int() or float()");
+  }
+  if (constant.string() != nullptr && constant.string()->find('"') != std::string::npos) {
+    fail(reason::kUnsupportedFeature, "Warp does not escape a double quote in a string");
+  }
+  Variable* variable = new_variable(constant.type);
+  variable->constant = constant;
+  return variable;
+}
+
+Operand Context::hold(Object object) {
+  Operand operand;
+  operand.object = &objects_.emplace_back(std::move(object));
+  return operand;
+}
+
+Variable* Context::as_value(Operand operand) const {
+  if (operand.variable != nullptr) return operand.variable;
+  fail(reason::kTypeError, operand.results != nullptr  ? "several results cannot be used as one value"
+                           : operand.object != nullptr ? "this is not a run-time value"
+                                                       : "this call returns nothing");
+}
+
+Symbol* Context::find_symbol(std::string_view name) {
+  const auto found = std::ranges::find(symbols, name, &Symbol::name);
+  return found != symbols.end() ? &*found : nullptr;
+}
+
+void Context::set_symbol(std::string_view name, Operand value) {
+  if (value.variable != nullptr && value.variable->name.empty()) value.variable->name = name;
+  if (Symbol* symbol = find_symbol(name)) {
+    *symbol = {name, value};
+  } else {
+    if (symbols.size() >= kMaxComponents)
+      fail(reason::kLimitExceeded, fmt::format("a function has more than {} names", kMaxComponents));
+    symbols.push_back({name, value});
+  }
+}
+
+// Each struct comes after those that it holds.
+void Context::use_struct(const Type& type) {
+  std::vector<Type>& known = module.ir.structs;
+  if (!type.is(TypeKind::Struct) || std::ranges::count(known, type) != 0) return;
+  for (const NamedType& field : type.structure().fields)
+    use_struct(field.type.is(TypeKind::Array) ? field.type.element() : field.type);
+  known.push_back(type);
+}
+
+void Context::warn(std::string_view name, std::string message) {
+  std::vector<Warning>& warnings = module.ir.warnings;
+  if (std::ranges::count(warnings, name, &Warning::name) == 0)
+    warnings.push_back({name, std::move(message), at->location});
+}
+
+void Context::fail(std::string_view reason, const std::string& message) const { refuse(reason, *at, message); }
+
+const Object* Context::folded(const Node& node) const {
+  if (!node.is(Kind::Call) || definition.folded.empty()) return nullptr;
+  const auto found = definition.folded.find(&node);
+  return found != definition.folded.end() ? &found->second : nullptr;
+}
+
+// To Warp a folded wp.static() is a literal like any other.
+bool Context::is_literal(const Node& node) const {
+  return node.is_literal() || (folded(node) != nullptr && !folded(node)->is_function());
+}
+
+}  // namespace kgen::lower

@@ -1,0 +1,103 @@
+// The state of one function while it is lowered. The handlers in the lower_*.h files are free functions over it.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "extractor/lower/operand.h"
+#include "extractor/lower/program.h"
+#include "language/codegen_rules.h"
+
+namespace kgen::lower {
+
+// What a kernel and its helpers share.
+struct ModuleContext {
+  const syntax::Tree& tree;
+  Program& program;
+  ir::Module& ir;
+  int block_size;
+  int steps = 0;
+  int depth = 0;
+};
+
+struct Symbol {
+  std::string_view name;
+  Operand value;
+  bool set_in_one_branch = false;
+};
+using Symbols = std::vector<Symbol>;  // In order of first assignment, which decides the order of merges.
+
+class Context {
+ public:
+  Context(ModuleContext& module, Definition& definition, ir::Function& function);
+
+  Variable* new_variable(const Type& type, bool is_pointer = false);
+  Variable* new_constant(const Constant& constant);
+  Operand hold(Object object);
+  Variable* as_value(Operand operand) const;
+  void use_struct(const Type& type);
+
+  void emit(ir::Statement statement) { block_->push_back(std::move(statement)); }
+
+  // Runs `fill` with a new block as the place to emit into.
+  template <typename Fill>
+  ir::Block nested(const Fill& fill) {
+    ir::Block block;
+    ir::Block* outer = std::exchange(block_, &block);
+    fill();
+    block_ = outer;
+    return block;
+  }
+
+  Symbol* find_symbol(std::string_view name);
+  void set_symbol(std::string_view name, Operand value);
+
+  // The value of a wp.static() call that was evaluated where the function is defined, or null.
+  const Object* folded(const Node& node) const;
+  bool is_literal(const Node& node) const;
+
+  void warn(std::string_view name, std::string message);
+  [[noreturn]] void fail(std::string_view reason, const std::string& message) const;
+
+  ModuleContext& module;
+  Definition& definition;
+  ir::Function& function;
+  const CodegenRules& rules;
+  const Names& globals;
+  const Node* at;  // The innermost node being lowered, for diagnostics.
+
+  Symbols symbols;
+  std::vector<Symbols> loop_entries;  // The symbols at the start of each enclosing dynamic loop.
+  std::vector<std::string_view> unrolled_counters;
+  int next_label = 0;
+
+  int memory_writes = 0;
+  int helper_shared_bytes = 0;
+  bool has_bare_return = false;
+
+  std::unordered_map<const Variable*, Operands> tuples;  // What each tuple was made of.
+  std::unordered_map<const Variable*, SliceBounds> slices;
+  std::deque<std::vector<Variable*>> result_lists;  // Kept alive for the operands that point at them.
+
+ private:
+  friend class Visit;
+
+  ir::Block* block_;
+  int line_ = 0;
+  std::deque<Object> objects_;
+};
+
+// Counts work and recursion against the limits, and quotes the node's line if it is a new one.
+class Visit {
+ public:
+  Visit(Context& context, const Node& node);
+  ~Visit();
+
+ private:
+  Context& context_;
+  const Node* outer_;
+};
+
+}  // namespace kgen::lower

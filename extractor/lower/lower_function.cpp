@@ -1,0 +1,72 @@
+#include "extractor/lower/lower_function.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/lower/lower_access.h"
+#include "extractor/lower/lower_statement.h"
+#include "language/native_types.h"
+
+namespace kgen::lower {
+namespace {
+
+void check_results(Context& context) {
+  std::vector<Type>& results = context.function.results;
+  if (!results.empty() && context.has_bare_return)
+    context.fail(reason::kTypeError, "one `return` has a value and another has none");
+  context.definition.results = results;
+  if (!context.definition.declared_result) return;
+  const Type& declared = *context.definition.declared_result;
+  const auto expected = declared.is(TypeKind::Tuple) ? declared.members() : std::span(&declared, 1);
+  if (context.definition.snippets && !declared.is(TypeKind::Tuple)) results = {declared};
+  const auto fits = [](const Type& wanted, const Type& given) {
+    return same_for_warp(wanted, given) || wanted == erased(given);
+  };
+  if (!std::ranges::equal(expected, results, fits)) {
+    context.fail(reason::kTypeError, fmt::format("`{}` does not return the {} that it declares",
+                                                 context.definition.node->text, python_name(declared)));
+  }
+  context.definition.results.assign(expected.begin(), expected.end());
+}
+
+}  // namespace
+
+std::unique_ptr<ir::Function> lower_function(ModuleContext& module, Definition& definition) {
+  auto function = std::make_unique<ir::Function>();
+  Context context(module, definition, *function);
+  const Node& node = *definition.node;
+  function->name = definition.native_name;
+  function->line = definition.is_instance ? 0 : node.first_line + kPreambleLines;
+  function->snippets = definition.snippets;
+  function->body.reserve(64);
+  for (std::size_t index = 0; index < definition.parameters.size(); ++index) {
+    Variable& parameter = function->parameters.emplace_back(
+        Variable{.type = definition.parameters[index].type, .name = node[index].text});
+    context.symbols.push_back({parameter.name, &parameter});
+    if (parameter.type.is(TypeKind::Array) && parameter.type.element().is(TypeKind::Struct))
+      parameter.origin = place_of(context, &parameter);
+  }
+  const Visit visit(context, node);
+  for (const Node* child : node.body) {
+    if (!child->is(Kind::Expression) || !context.is_literal((*child)[0])) lower_statement(context, *child);
+  }
+  function->may_fall_off_end = function->results.size() == 1 && !node.body.back()->is(Kind::Return);
+  function->writes_memory = context.memory_writes > 0;
+  check_results(context);
+  function->shared_bytes = context.helper_shared_bytes;
+  for (const Variable& variable : function->locals) {
+    if (!variable.type.is(TypeKind::Tile)) continue;
+    module.ir.cooperative = true;
+    function->shared_bytes += shared_bytes_of(variable.type);
+    if (function->shared_bytes > 1 << 29)
+      context.fail(reason::kLimitExceeded, "the tiles need more than 512 MB of shared memory");
+  }
+  for (const Variable& parameter : function->parameters) {
+    const bool plain_array = parameter.type.is(TypeKind::Array) && parameter.type.array_kind() != ArrayKind::Indexed;
+    context.use_struct(plain_array ? parameter.type.element() : parameter.type);
+  }
+  return function;
+}
+
+}  // namespace kgen::lower
