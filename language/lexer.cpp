@@ -204,20 +204,30 @@ class Lexer {
     return false;
   }
 
-  // Since Python 3.12 a {field} may hold any string, even one in the quotes of the string around it.
+  // Since Python 3.12 a {field} may hold comments and any string, even one in the quotes of the string around it.
   bool skip_replacement_field(int nesting) {
     if (nesting > kMaxStringNesting) return false;
     bool in_format_specifier = false;
     for (int depth = 0; position_ < source_.size();) {
       const char c = peek();
       if (is_quote(c) && !in_format_specifier) {
-        const bool formatted = (source_[position_ - 1] | 32) == 'f' && !continues_name(source_[position_ - 2]);
-        if (!skip_string(formatted ? "f" : "", nesting)) return false;
+        std::size_t word = position_;
+        while (continues_name(source_[word - 1])) --word;
+        const std::string_view prefix = source_.substr(word, position_ - word);
+        if (!skip_string(is_string_prefix(prefix) ? prefix : "", nesting)) return false;
+        continue;
+      }
+      if (c == '#' && !in_format_specifier) {
+        skip_comment();
+        continue;
+      }
+      if (c == '{' && in_format_specifier) {
+        if (!skip_replacement_field(nesting + 1)) return false;
         continue;
       }
       advance();
       in_format_specifier |= c == ':' && depth == 1;
-      if (c == '{' || (!in_format_specifier && (c == '(' || c == '['))) ++depth;
+      if (!in_format_specifier && (c == '{' || c == '(' || c == '[')) ++depth;
       if ((c == '}' || (!in_format_specifier && (c == ')' || c == ']'))) && --depth == 0) return true;
     }
     return false;

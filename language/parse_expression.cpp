@@ -58,24 +58,27 @@ Node* Parser::expression_list(bool is_loop_target) {
 Node* Parser::expression() {
   const Descent descent(*this);
   const Token& start = peek();
-  if (accept("yield")) return skip_unsupported(start, "`yield`", true);
-  if (accept("lambda")) {
-    while (!accept(":")) {
-      skip_unsupported(start, "", false);
-      if (!at(":")) expect(",");
-    }
-    expression();
-    return skip_unsupported(start, "a lambda", false);
-  }
+  if (accept("yield")) return skip_unsupported(start, "`yield`");
+  if (at("lambda")) return lambda();
   Node* value = logical(Operator::Or);
   if (accept(":=")) {
-    expression();
-    return skip_unsupported(start, "`:=`", false);
+    const std::size_t mark = pending_.size();
+    pending_.push_back(make(Kind::Assign, start, {value, expression()}));
+    return unsupported(start, "`:=`", mark);
   }
   if (!accept("if")) return value;
   const Node* test = logical(Operator::Or);
   expect("else");
   return make(Kind::Conditional, start, {test, value, expression()});
+}
+
+// lambda: 'lambda' parameters expression
+Node* Parser::lambda() {
+  const Token& start = take();
+  const std::size_t mark = pending_.size();
+  parameters(":");
+  pending_.push_back(expression());
+  return unsupported(start, "a lambda", mark);
 }
 
 // disjunction: 'or'.conjunction+
@@ -153,7 +156,10 @@ Node* Parser::unary() {
     take();
     return make(Kind::Unary, start, {unary()}, op);
   }
-  if (accept("await")) return skip_unsupported(start, "`await`", false);
+  if (accept("await")) {
+    pending_.push_back(postfix());
+    return unsupported(start, "`await`", pending_.size() - 1);
+  }
   Node* base = postfix();
   if (!accept("**")) return base;
   const Descent descent(*this);
@@ -189,7 +195,8 @@ void Parser::arguments() {
     const Token& start = peek();
     Node* argument = nullptr;
     if (accept("**")) {
-      argument = skip_unsupported(start, "`**` in a call", false);
+      pending_.push_back(expression());
+      argument = unsupported(start, "`**` in a call", pending_.size() - 1);
     } else if (accept("*")) {
       argument = make(Kind::Starred, start, {expression()});
     } else if (at(TokenKind::Name) && peek(1).text == "=") {
@@ -201,7 +208,12 @@ void Parser::arguments() {
       if (seen_keyword) fail("a positional argument follows a keyword argument");
       argument = expression();
     }
-    pending_.push_back(at("for") || at("async") ? skip_unsupported(start, "a comprehension", true) : argument);
+    pending_.push_back(argument);
+    if (at("for") || at("async")) {
+      const std::size_t mark = pending_.size() - 1;
+      comprehension_clauses();
+      pending_.push_back(unsupported(start, "a comprehension", mark));
+    }
     if (!at(")")) expect(",");
   }
 }
@@ -251,32 +263,47 @@ Node* Parser::bracketed(std::string_view closing) {
   const std::size_t mark = pending_.size();
   Node* last = nullptr;
   bool has_comma = false;
-  std::string_view unsupported;
-  while (!at(closing) && unsupported.empty()) {
+  std::string_view oddity;
+  while (!at(closing)) {
     const Token& first = peek();
-    if (at("**")) {
-      unsupported = "`**` in a dictionary";
-      break;
-    }
-    last = accept("*") ? make(Kind::Starred, first, {binary(1)}) : expression();
+    const bool merges = closing == "}" && accept("**");
+    last = !merges && accept("*") ? make(Kind::Starred, first, {binary(1)}) : expression();
     pending_.push_back(last);
-    if (closing == "}" && accept(":")) {
+    if (merges) {
+      oddity = "`**` in a dictionary";
+    } else if (closing == "}" && accept(":")) {
       pending_.push_back(expression());
     } else if (closing == "}") {
-      unsupported = "a set";
+      oddity = "a set";
     }
-    if (at("for") || at("async")) unsupported = "a comprehension";
-    if (at(closing) || !unsupported.empty()) break;
+    if (at("for") || at("async")) {
+      oddity = "a comprehension";
+      comprehension_clauses();
+    }
+    if (at(closing)) break;
     expect(",");
     has_comma = true;
   }
-  if (!unsupported.empty()) last = skip_unsupported(start, unsupported, true);
   expect(closing);
-  if (!unsupported.empty() || (closing == ")" && last != nullptr && !has_comma)) {
+  if (!oddity.empty()) return unsupported(start, oddity, mark);
+  if (closing == ")" && last != nullptr && !has_comma) {
     pending_.resize(mark);
     return last;
   }
   return make(closing == ")" ? Kind::Tuple : closing == "]" ? Kind::List : Kind::Dict, start, collect(mark));
+}
+
+// comprehension_clauses: (['async'] 'for' targets 'in' disjunction ('if' disjunction)*)+
+void Parser::comprehension_clauses() {
+  const Descent descent(*this);
+  while (at("for") || accept("async")) {
+    const Token& start = peek();
+    expect("for");
+    const Node* target = expression_list(true);
+    expect("in");
+    pending_.push_back(make(Kind::For, start, {target, logical(Operator::Or)}));
+    while (accept("if")) pending_.push_back(logical(Operator::Or));
+  }
 }
 
 Node* Parser::strings() {
@@ -292,15 +319,20 @@ Node* Parser::strings() {
   return node;
 }
 
-// Skips to the bracket that encloses the construct or, if that is not asked for, to the next comma or colon.
-Node* Parser::skip_unsupported(const Token& start, std::string_view what, bool to_closing_bracket) {
-  for (int open = 0; !at(TokenKind::Newline) && !at(TokenKind::End); take()) {
-    if (open == 0 && (is_closing(peek()) || (!to_closing_bracket && (at(",") || at(":"))))) break;
-    open += static_cast<int>(is_opening(peek())) - static_cast<int>(is_closing(peek()));
-  }
-  Node* node = make(Kind::Unsupported, start);
+// Its parts are pending_[mark...].
+Node* Parser::unsupported(const Token& start, std::string_view what, std::size_t mark) {
+  Node* node = make(Kind::Unsupported, start, collect(mark));
   node->text = what;
   return node;
+}
+
+// Skips to the bracket that encloses the construct, or to the end of the statement.
+Node* Parser::skip_unsupported(const Token& start, std::string_view what) {
+  for (int open = 0; !at(TokenKind::Newline) && !at(TokenKind::End) && !at(";"); take()) {
+    if (open == 0 && is_closing(peek())) break;
+    open += static_cast<int>(is_opening(peek())) - static_cast<int>(is_closing(peek()));
+  }
+  return unsupported(start, what, pending_.size());
 }
 
 }  // namespace kgen::syntax

@@ -64,8 +64,9 @@ void Parser::statement() {
     pending_.push_back(loop());
   } else if (at("@") || at("def") || at("class") || (at("async") && peek(1).text == "def")) {
     pending_.push_back(definition());
-  } else if (at("try") || at("except") || at("else") || at("finally") || at("with") || at("async") || at("del") ||
-             at("global") || at("nonlocal") || at("raise")) {
+  } else if (at("try") || at("except") || at("else") || at("finally") || at("with")) {
+    pending_.push_back(guarded_block());
+  } else if (at("async")) {
     pending_.push_back(passed_over(Kind::Other));
   } else {
     simple_statements();
@@ -133,6 +134,39 @@ Node* Parser::loop() {
   return node;
 }
 
+// guarded_block: ('try' | 'else' | 'finally' | 'except' ['*'] [expression_list ['as' NAME]] | 'with' items) block
+Node* Parser::guarded_block() {
+  const Token& start = take();
+  const std::size_t mark = pending_.size();
+  std::vector<const Node*> targets;
+  if (start.text == "except") accept("*");
+  if (start.text == "with" || (start.text == "except" && !at(":"))) with_items(targets);
+  const Nodes statements = block();
+  pending_.insert(pending_.end(), statements.begin(), statements.end());
+  Node* node = make(Kind::Other, start, store(targets));
+  node->text = start.text;
+  node->body = collect(mark);
+  return node;
+}
+
+// items: ','.(expression ['as' target])+, with or without brackets around them all
+void Parser::with_items(std::vector<const Node*>& targets) {
+  bool bracketed = false;
+  for (std::size_t ahead = 1, open = at("(") ? 1 : 0; open > 0 && peek(ahead).kind != TokenKind::End; ++ahead) {
+    const std::string_view text = peek(ahead).text;
+    if (peek(ahead).kind == TokenKind::Newline) break;
+    open += static_cast<std::size_t>(text == "(") - static_cast<std::size_t>(text == ")");
+    bracketed |= text == "as";
+  }
+  if (bracketed) take();
+  do {
+    const Token& first = peek();
+    pending_.push_back(make(Kind::Expression, first, {expression()}));
+    if (accept("as")) targets.push_back(binary(1));
+  } while (accept(",") && !at(")"));
+  if (bracketed) expect(")");
+}
+
 // definition: ('@' expression NEWLINE)* (['async'] 'def' NAME parameters ['->' expression]
 //                                        | 'class' NAME ['(' arguments ')']) block
 Node* Parser::definition() {
@@ -149,11 +183,12 @@ Node* Parser::definition() {
   if (!is_class) expect("def");
   const std::string_view name = expect_name();
   if (accept("[")) {  // Type parameters, which no kernel can have.
-    pending_.push_back(skip_unsupported(start, "a type parameter", true));
+    pending_.push_back(skip_unsupported(start, "a type parameter"));
     expect("]");
   }
   if (!is_class) {
-    parameters();
+    expect("(");
+    parameters(")");
   } else if (accept("(")) {
     arguments();
   }
@@ -169,20 +204,21 @@ Node* Parser::definition() {
   return node;
 }
 
-// parameters: '(' ','.('/' | ['*' | '**'] [NAME [':' expression] ['=' expression]])* ')'
-void Parser::parameters() {
-  expect("(");
-  while (!accept(")")) {
+// parameters: ','.('/' | ['*' | '**'] [NAME [':' ['*'] expression] ['=' expression]])* CLOSING
+void Parser::parameters(std::string_view closing) {
+  while (!accept(closing)) {
     const Token& start = peek();
     const bool special = accept("*") || accept("**") || accept("/");
     const std::string_view name = special && !at(TokenKind::Name) ? "" : expect_name();
-    const Node* annotation = accept(":") ? expression() : nullptr;
+    const bool annotated = closing != ":" && accept(":");
+    if (annotated && special) accept("*");
+    const Node* annotation = annotated ? expression() : nullptr;
     Node* node = accept("=") ? make(Kind::Parameter, start, {expression()}) : make(Kind::Parameter, start);
     node->op = special ? Operator::Multiply : Operator::None;
     node->text = name;
     node->annotation = annotation;
     pending_.push_back(node);
-    if (!at(")")) expect(",");
+    if (!at(closing)) expect(",");
   }
 }
 
@@ -196,10 +232,23 @@ void Parser::simple_statements() {
 }
 
 // simple_statement: 'pass' | 'break' | 'continue' | 'return' [expression_list]
-//                   | 'assert' expression [',' expression] | 'raise' ... | import | assignment
+//                   | 'assert' expression [',' expression] | 'raise' ... | 'type' NAME ...
+//                   | ('del' | 'global' | 'nonlocal') expression_list | import | assignment
 Node* Parser::simple_statement() {
   const Token& start = peek();
+  if (at("type") && peek(1).kind == TokenKind::Name) {
+    take();
+    const Node* name = leaf(Kind::Name, take());
+    return make(Kind::Assign, start, {name, skip_unsupported(start, "a `type` statement")});
+  }
   if (start.kind != TokenKind::Keyword) return assignment();
+  if (accept("del") || accept("global") || accept("nonlocal")) {
+    const Node* targets = expression_list();
+    if (!is_assignable(*targets)) fail("invalid syntax");
+    Node* node = make(Kind::Other, start, {targets});
+    node->text = start.text;
+    return node;
+  }
   if (accept("pass")) return make(Kind::Pass, start);
   if (accept("break")) return make(Kind::Break, start);
   if (accept("continue")) return make(Kind::Continue, start);
@@ -212,7 +261,7 @@ Node* Parser::simple_statement() {
     if (accept(",")) expression();
     return make(Kind::Assert, start, {test});
   }
-  if (accept("raise")) return make(Kind::Expression, start, {skip_unsupported(start, "`raise`", true)});
+  if (accept("raise")) return make(Kind::Expression, start, {skip_unsupported(start, "`raise`")});
   return at("import") || at("from") ? import_statement() : assignment();
 }
 
@@ -281,11 +330,11 @@ std::string_view Parser::dotted_name() {
 // Takes one line and the block below it without understanding the line, and notes every name that it may bind.
 Node* Parser::passed_over(Kind kind) {
   const Token& start = peek();
-  const bool binds_after_as_only = kind == Kind::Other && (at("with") || at("except") || at("raise") || at("match"));
+  const bool binds_after_as_only = kind == Kind::Other && (at("match") || peek(1).text == "with");
   const std::size_t mark = pending_.size();
   for (bool after_as = false; !at(TokenKind::Newline) && !at(TokenKind::Indent) && !at(TokenKind::End);) {
     const Token& token = take();
-    // In `with lock: count = 1`, what follows the colon binds names too.
+    // In `async with lock: count = 1`, what follows the colon binds names too.
     after_as |= token.text == "as" || token.text == ":";
     if (token.kind == TokenKind::Name && (after_as || !binds_after_as_only))
       pending_.push_back(leaf(Kind::Name, token));

@@ -39,8 +39,10 @@ class Parser {
   Nodes indented_block();
   Node* if_statement();
   Node* loop();
+  Node* guarded_block();
+  void with_items(std::vector<const Node*>& targets);
   Node* definition();
-  void parameters();
+  void parameters(std::string_view closing);
   void simple_statements();
   Node* simple_statement();
   Node* assignment();
@@ -63,8 +65,11 @@ class Parser {
   Node* slice_or_expression();
   Node* atom();
   Node* bracketed(std::string_view closing);
+  void comprehension_clauses();
+  Node* lambda();
   Node* strings();
-  Node* skip_unsupported(const Token& start, std::string_view what, bool to_closing_bracket);
+  Node* unsupported(const Token& start, std::string_view what, std::size_t mark);
+  Node* skip_unsupported(const Token& start, std::string_view what);
 
   // parser.cpp
   const Token& peek(std::size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }

@@ -37,7 +37,7 @@ enum class Kind : std::uint8_t {
   Compare,      // [left, Comparand...]
   Comparand,    // op; [right]
   Conditional,  // [test, if true, if false]
-  Unsupported,  // text says what: a lambda, a comprehension, a formatted string and the like
+  Unsupported,  // text says what: a lambda, a set and the like; [its parts, with a For or Assign for what it binds]
 
   Expression,  // [value]
   Assign,      // [targets..., value]
@@ -57,7 +57,7 @@ enum class Kind : std::uint8_t {
   Import,      // [Alias...]
   ImportFrom,  // text: the module, with its leading dots; [Alias...]
   Alias,       // text: a dotted name or *; [] or [the Name after `as`]
-  Other,       // text: its first word; body; [each Name that it may bind]
+  Other,       // text: its first word; body, after an Expression for each that its line evaluates; [targets...]
   Invalid,     // Not Python, as far as kgen knows. text says why; otherwise like Other
 };
 

@@ -64,6 +64,7 @@ class Collector {
     }
     if (use == Use::InBody && (node.is(Kind::Binary) || node.is(Kind::Augmented)))
       names_.push_back({{syntax::operator_builtin(node.op)}, &node, Use::AsOperator});
+    if (node.is(Kind::Unsupported)) return;
     if (node.is(Kind::If)) return visit_branches(node, use);
     if (node.is(Kind::Call) && node[0].text == "static" && use == Use::InBody)
       return visit(node.children, Use::InStatic);

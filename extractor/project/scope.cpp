@@ -72,7 +72,10 @@ class ScopeReader {
 
   void read_passed_over(const Node& statement, Scope& scope) {
     const bool is_broken_definition = statement.is(Kind::Invalid) && has_block(statement);
-    for (const Node* name : statement.children) {
+    std::vector<const Node*> names;
+    for (const Node* target : statement.children)
+      syntax::for_each_bound_name(*target, [&](const Node& name) { names.push_back(&name); });
+    for (const Node* name : names) {
       const std::string_view after(name->source.end(), module_.tree.source.end());
       if (after.starts_with('.') && !statement.source.starts_with("import")) continue;
       scope.bindings[name->text].push_back({&statement});
