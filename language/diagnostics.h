@@ -47,6 +47,15 @@ class Refusal : public Error {
   std::string_view reason() const { return reason_; }
   SourceLocation location() const { return location_; }
 
+  // True if Python, Warp or the C++ compiler after it is sure to reject the source. If false, it may be valid Warp.
+  // Only the reason decides, so give one of these reasons only where that is sure.
+  bool warp_rejects() const {
+    using namespace reason;
+    return reason_ == kSyntaxError || reason_ == kUnsupportedSyntax || reason_ == kUndefinedName ||
+           reason_ == kTypeError || reason_ == kNoOverload || reason_ == kConstantMutated ||
+           reason_ == kJumpOutsideLoop || reason_ == kRecursion || reason_ == kNoKernel;
+  }
+
  private:
   std::string_view reason_;
   SourceLocation location_;

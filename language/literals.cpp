@@ -39,7 +39,7 @@ void append_escape(std::string& value, std::string_view& text, const Node& at) {
   constexpr std::string_view kMeanings = "\a\b\f\n\r\t\v\\'\"";
   const char letter = text[0];
   const int hex_digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
-  if (letter == 'N') refuse(reason::kUnsupportedSyntax, at, "kgen does not know characters by name");
+  if (letter == 'N') refuse(reason::kUnsupportedFeature, at, "kgen does not know characters by name");
   if (hex_digits > 0 || digit_value(letter) < 8) {
     if (hex_digits > 0) text.remove_prefix(1);
     const int base = hex_digits > 0 ? 16 : 8;

@@ -244,7 +244,7 @@ Object call_library(std::string_view path, const Arguments& arguments, const Nod
   if (path == "warp.constant") {
     const Constant* value = only_argument(arguments, at).as<Constant>();
     if (value == nullptr || value->string() != nullptr)
-      refuse(reason::kTypeError, at, "wp.constant() takes a number, vector or matrix");
+      refuse(reason::kUnsupportedFeature, at, "wp.constant() takes a number, vector or matrix");
     return *value;
   }
   if (path == "warp.tile") {

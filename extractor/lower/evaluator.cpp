@@ -98,7 +98,8 @@ Object attribute_of(const Object& object, const Node& attribute) {
   }
   if (const auto* group = object.as<Class>()) {
     if (const auto found = group->members->find(name); found != group->members->end()) return found->second;
-    refuse(reason::kUndefinedName, attribute, fmt::format("the class has no constant or helper `{}`", name));
+    // Python gives classes members of their own, such as __name__, and kgen's stand-ins for NumPy's are partial.
+    refuse(reason::kNeedsInterpreter, attribute, fmt::format("the class has no constant or helper `{}`", name));
   }
   const auto* constant = object.as<Constant>();
   if (constant != nullptr && is_enum_member(*constant) && name == "value") return without_enum(*constant);

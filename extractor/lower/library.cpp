@@ -38,7 +38,8 @@ constexpr std::string_view kPythonBuiltins =
     "delattr dict dir divmod enumerate eval exec filter float format frozenset getattr globals hasattr hash hex "
     "id input int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow "
     "print property range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars "
-    "zip";
+    "zip help exit quit Ellipsis NotImplemented Exception BaseException ExceptionGroup KeyboardInterrupt StopIteration "
+    "SystemExit";
 
 class Library {
  public:
@@ -130,7 +131,10 @@ bool is_known_module(std::string_view path) {
   return has_word("warp warp.types math numpy enum typing sys builtins", path);
 }
 
-bool is_python_builtin(std::string_view name) { return has_word(kPythonBuiltins, name); }
+bool is_python_builtin(std::string_view name) {
+  return has_word(kPythonBuiltins, name) || name.ends_with("Error") || name.ends_with("Warning") ||
+         (name.starts_with("__") && name.ends_with("__"));
+}
 
 std::optional<Object> library_attribute(std::string_view path, std::string_view name) {
   static const Library kLibrary;

@@ -52,7 +52,7 @@ int small_integer(const Object& object, const Node& at, std::string_view what) {
   const Integer* value =
       constant != nullptr && constant->origin == Constant::Origin::Python ? constant->as<Integer>() : nullptr;
   if (value == nullptr || *value != static_cast<int>(*value)) {
-    refuse(reason::kTypeError, at, fmt::format("{} must be a constant 32-bit integer", what));
+    refuse(reason::kUnsupportedFeature, at, fmt::format("{} must be a constant 32-bit integer", what));
   }
   return static_cast<int>(*value);
 }

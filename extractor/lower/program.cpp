@@ -31,6 +31,20 @@ bool has_same_parameter_types(const Definition& left, const Definition& right) {
   return std::ranges::equal(left.parameters, right.parameters, {}, &NamedType::type, &NamedType::type);
 }
 
+// Whether Warp is sure to meet the construct, and so reject it. Python evaluates the header and what is in wp.static(),
+// a constant may rule out a branch or a loop, and nothing may call a helper.
+bool is_sure_to_be_lowered(const Node& construct, const Node& function) {
+  if (!has_decorator(function, "kernel") || construct.text == "this number" || construct.text == "global") return false;
+  return std::ranges::any_of(function.body, [&](const Node* statement) {
+    bool holds = statement == &construct;
+    if (statement->body.empty() && !statement->is(Kind::Assert) &&
+        statement->source.find("static") == std::string_view::npos) {
+      syntax::walk(*statement, [&](const Node& node) { holds |= &node == &construct; });
+    }
+    return holds;
+  });
+}
+
 // Warp never looks at a branch that a constant rules out, but Python must be able to compile it.
 void check_syntax(const Node& statement, bool check_identifiers) {
   syntax::walk(statement, [&](const Node& node) {
@@ -39,12 +53,15 @@ void check_syntax(const Node& statement, bool check_identifiers) {
              std::string(node.text));
     }
     if (node.is(Kind::Unsupported) && statement.is(Kind::Function)) {
-      refuse(reason::kUnsupportedSyntax, node, fmt::format("a kernel cannot hold {}", node.text));
+      refuse(is_sure_to_be_lowered(node, statement) ? reason::kUnsupportedSyntax : reason::kUnsupportedFeature, node,
+             fmt::format("a kernel cannot hold {}", node.text));
     }
-    if (node.is(Kind::Other))
-      refuse(reason::kUnsupportedSyntax, node, fmt::format("kgen does not support `{}` here", node.text));
+    if (node.is(Kind::Other)) {
+      refuse(is_sure_to_be_lowered(node, statement) ? reason::kUnsupportedSyntax : reason::kUnsupportedFeature, node,
+             fmt::format("kgen does not support `{}` here", node.text));
+    }
     if (check_identifiers && !node.is(Kind::String) && !is_stable_identifier(node.text)) {
-      refuse(reason::kUnsupportedSyntax, node, "Python would reject or respell this name");
+      refuse(reason::kUnsupportedFeature, node, "Python would reject or respell this name");
     }
   });
 }
@@ -175,13 +192,13 @@ class ProgramReader {
   }
 
   Definition& read_signature(const Node& node, const Scope& scope) {
-    if (!node.source.starts_with("def")) refuse(reason::kUnsupportedSyntax, node, "a kernel cannot be async");
+    if (!node.source.starts_with("def")) refuse(reason::kUnsupportedFeature, node, "a kernel cannot be async");
     check_indentation(node);
     Definition& definition = program_.definitions.emplace_back(Definition{&node});
     const Evaluator annotations(program_.globals);
     for (const Node* parameter : node.children) {
       if (parameter->op != Operator::None)
-        refuse(reason::kUnsupportedSyntax, *parameter, "kgen does not support * or / among parameters");
+        refuse(reason::kUnsupportedFeature, *parameter, "kgen does not support * or / among parameters");
       if (parameter->annotation == nullptr)
         refuse(reason::kTypeError, *parameter, fmt::format("parameter `{}` has no type", parameter->text));
       const bool repeated = std::ranges::count(definition.parameters, parameter->text, &NamedType::name) != 0;

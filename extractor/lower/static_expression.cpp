@@ -77,20 +77,20 @@ bool is_static_call(const Names& globals, const Node& node) {
 
 Object evaluate_static(const Evaluator& evaluator, const Node& call, const syntax::Tree& tree) {
   if (call.children.size() != 2 || call[1].is(Kind::Keyword))
-    refuse(reason::kTypeError, call, "wp.static() takes one argument");
+    refuse(reason::kUnsupportedFeature, call, "wp.static() takes one argument");
   // Warp cuts the argument out by byte offsets in a str, and joins its lines with nothing between them.
   const Node& argument = call[1];
   const std::string_view first_line = tree.lines[argument.location.line - 1];
   const bool has_comment =
       argument.last_line != argument.location.line && argument.source.find_first_of("#\\") != std::string_view::npos;
   if (has_comment || !is_ascii(argument.source) || !is_ascii(first_line.substr(0, argument.location.column))) {
-    refuse(reason::kUnsupportedSyntax, call, "Warp misreads wp.static() around comments and non-ASCII text");
+    refuse(reason::kUnsupportedFeature, call, "Warp misreads wp.static() around comments and non-ASCII text");
   }
   Object value = evaluator.evaluate(argument);
   if (const auto* constant = value.as<Constant>(); constant != nullptr && constant->origin != Constant::Origin::Numpy)
     return without_enum(*constant);
   if (!value.is_function())
-    refuse(reason::kTypeError, call, "wp.static() must give a number, vector, matrix, string or function");
+    refuse(reason::kUnsupportedFeature, call, "wp.static() must give a number, vector, matrix, string or function");
   return value;
 }
 

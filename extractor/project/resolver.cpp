@@ -48,6 +48,10 @@ bool is_exported(Module& module, std::string_view name) {
 
 }  // namespace
 
+Resolver::Resolver(SourceFile only) : reads_files_(false) {
+  modules_[""] = read_module("", std::make_shared<SourceFile>(std::move(only)));
+}
+
 Module& Resolver::load(const std::string& path) {
   std::error_code ignored;
   const std::string absolute = fs::absolute(path).lexically_normal().string();
@@ -91,6 +95,7 @@ Module* Resolver::module_at(const std::string& stem) {
 }
 
 Module* Resolver::find_module(const Module& importer, std::string_view dotted) {
+  if (!reads_files_) return nullptr;
   const auto known = imports_.find({&importer, std::string(dotted)});
   if (known != imports_.end()) return known->second;
   const std::size_t dots = std::min(dotted.find_first_not_of('.'), dotted.size());

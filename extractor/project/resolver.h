@@ -29,6 +29,10 @@ class Resolver {
   // file.
   explicit Resolver(std::vector<std::string> given_paths) : given_paths_(std::move(given_paths)) {}
 
+  // For one source that is in no folder, so that it can import no module of a project.
+  explicit Resolver(SourceFile only);
+  Module& only_module() { return *modules_.begin()->second; }
+
   // Throws ProjectRefusal if the file cannot be read.
   Module& load(const std::string& path);
 
@@ -50,6 +54,7 @@ class Resolver {
   std::vector<std::string> given_paths_;
   std::map<std::string, std::unique_ptr<Module>> modules_;
   std::map<std::pair<const Module*, std::string>, Module*> imports_;
+  bool reads_files_ = true;
   std::size_t loaded_bytes_ = 0;
   std::vector<std::pair<const Scope*, std::string_view>> resolving_;
   int steps_ = 0;
