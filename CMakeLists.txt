@@ -8,7 +8,7 @@ if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   endif()
 endif()
 
-project(kgen VERSION 0.1.0 LANGUAGES CXX)
+project(kgen VERSION 0.2.0 LANGUAGES CXX)
 
 option(KGEN_TESTS "Build the unit tests" ON)
 option(KGEN_WERROR "Treat compiler warnings as errors" OFF)

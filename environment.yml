@@ -9,6 +9,7 @@ dependencies:
   - cli11
   - cmake >=3.25
   - fmt
+  - libboost-devel
   - libseccomp
   - libutf8proc
   - llvmdev 22.*

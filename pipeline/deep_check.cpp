@@ -23,6 +23,9 @@ Settings settings_of(const Record& record) {
   return settings;
 }
 
+// kgen 0.1.0 left the variables of CUDA code unset, so its PTX is derived again in that way.
+bool has_unset_locals(const Record& record) { return record.ptx && record.metadata.kgen_version == "0.1.0"; }
+
 std::string first_difference(std::string_view stored, std::string_view derived) {
   const std::size_t offset = std::ranges::mismatch(stored, derived).in1 - stored.begin();
   const std::size_t line_start = offset == 0 ? 0 : stored.rfind('\n', offset - 1) + 1;
@@ -79,7 +82,8 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   }
   Kernel kernel;
   kernel.record.python_source = record.python_source;
-  pipeline_for(settings, record.examples.has_value()).process(kernel);
+  pipeline_for(settings, {.ir = record.examples.has_value(), .zero_unset_locals = !has_unset_locals(record)})
+      .process(kernel);
   if (kernel.rejection) {
     return {fmt::format("python_source: is rejected ({}): {}", kernel.rejection->reason, kernel.rejection->detail)};
   }
@@ -103,11 +107,7 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
     }
   }
   compare_metadata(stored, derived, faults);
-  if (record.examples) {
-    if (const auto wrong = runner_.check_examples(kernel.llvm_ir, kernel.cpu.signature, *record.examples)) {
-      faults.push_back(fmt::format("examples: {}: {}", wrong->reason, wrong->detail));
-    }
-  }
+  if (record.examples) run_examples(record, kernel, faults);
   if (const auto wrong = record.mlir ? check_mlir(record, kernel.cpu.signature, runner_) : std::nullopt) {
     faults.push_back(fmt::format("mlir: {}: {}", wrong->reason, wrong->detail));
   }
@@ -121,10 +121,31 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   return faults;
 }
 
-const Pipeline& DeepCheck::pipeline_for(const Settings& settings, bool runs) {
+void DeepCheck::run_examples(const Record& record, const Kernel& derived, std::vector<std::string>& faults) {
+  const std::vector<Example>& examples = *record.examples;
+  const auto passes = [&](std::string_view field, const std::optional<Rejection>& wrong) {
+    if (wrong) faults.push_back(fmt::format("{}: {}: {}", field, wrong->reason, wrong->detail));
+    return !wrong;
+  };
+  // No code can be blamed for missing an example that the source does not give.
+  if (!passes("examples", runner_.check_examples(derived.llvm_ir, derived.cpu.signature, examples))) return;
+  if (record.llvm_ir && record.llvm_ir != derived.llvm_ir) {
+    passes("llvm_ir", runner_.check_examples(*record.llvm_ir, derived.cpu.signature, examples));
+  }
+  if (record.nvvm_ir) {
+    passes("nvvm_ir", runner_.check_gpu_examples(*record.nvvm_ir, derived.cuda, examples));
+  } else if (!derived.nvvm_ir.empty() && record.ptx == derived.record.ptx) {
+    // PTX cannot run here, but the IR that gives the same PTX can.
+    const char* field = record.ptx ? "ptx" : record.cuda_forward ? "cuda_forward" : "lto_ir";
+    passes(field, runner_.check_gpu_examples(derived.nvvm_ir, derived.cuda, examples));
+  }
+}
+
+const Pipeline& DeepCheck::pipeline_for(const Settings& settings, PipelineExtras extras) {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<Pipeline>& pipeline = pipelines_[command_flags(settings) + (runs ? " run" : "")];
-  if (!pipeline) pipeline = std::make_unique<Pipeline>(settings, PipelineExtras{.llvm_ir = runs});
+  std::unique_ptr<Pipeline>& pipeline =
+      pipelines_[fmt::format("{} {} {}", command_flags(settings), extras.ir, extras.zero_unset_locals)];
+  if (!pipeline) pipeline = std::make_unique<Pipeline>(settings, extras);
   return *pipeline;
 }
 

@@ -26,7 +26,8 @@ class DeepCheck {
   std::vector<std::string> notes() const { return {notes_.begin(), notes_.end()}; }
 
  private:
-  const Pipeline& pipeline_for(const Settings& settings, bool runs);
+  const Pipeline& pipeline_for(const Settings& settings, PipelineExtras extras);
+  void run_examples(const Record& record, const Kernel& derived, std::vector<std::string>& faults);
   void note(std::string text);
 
   std::mutex mutex_;

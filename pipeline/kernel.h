@@ -26,6 +26,7 @@ struct Kernel {
   Translation cpu;
   Translation cuda;
   std::string llvm_ir;
+  std::string nvvm_ir;
   std::string object;
 };
 

@@ -36,10 +36,12 @@ void attempt(Kernel& kernel, Stage stage) {
 std::optional<CompileOptions> compile_options(const Settings& settings, PipelineExtras extras) {
   CompileOptions options;
   options.opt_level = settings.opt_level;
-  options.llvm_ir = settings.emit.contains(Target::Llvm) || settings.verify == Verify::Run || extras.llvm_ir;
+  const bool runs = settings.verify == Verify::Run || extras.ir;
+  options.llvm_ir = settings.emit.contains(Target::Llvm) || runs;
   options.assembly = settings.emit.contains(Target::Asm);
   options.object = extras.object;
-  options.nvvm_ir = settings.emit.contains(Target::Nvvm);
+  options.nvvm_ir = settings.emit.contains(Target::Nvvm) || (runs && settings.emits_for(Processor::Nvidia));
+  options.zero_unset_locals = extras.zero_unset_locals;
   options.ptx = settings.emit.contains(Target::Ptx);
   options.lto_ir = settings.emit.contains(Target::Lto);
   options.nvidia_arch = settings.nvidia_arch;
@@ -185,10 +187,11 @@ void Pipeline::compile(std::span<Kernel> kernels) const {
     if (kernel.rejection) continue;
     Record& record = kernel.record;
     kernel.llvm_ir = std::move(compiled.llvm_ir);
+    kernel.nvvm_ir = std::move(compiled.nvvm_ir);
     kernel.object = std::move(compiled.object);
     if (emits(Target::Llvm)) record.llvm_ir = kernel.llvm_ir;
     if (emits(Target::Asm)) record.assembly = std::move(compiled.assembly);
-    if (emits(Target::Nvvm)) record.nvvm_ir = std::move(compiled.nvvm_ir);
+    if (emits(Target::Nvvm)) record.nvvm_ir = kernel.nvvm_ir;
     if (emits(Target::Ptx)) record.ptx = std::move(compiled.ptx);
     if (emits(Target::Lto)) record.lto_ir = to_base64(compiled.lto_ir);
   }
@@ -198,6 +201,10 @@ void Pipeline::run(Kernel& kernel) const {
   const RandomStream random(settings_.seed, kernel.record.metadata.index, "examples");
   RunOutcome outcome = runner_->make_examples(kernel.llvm_ir, kernel.cpu.signature, kernel.draw_launch, random);
   kernel.rejection = std::move(outcome.rejection);
+  if (!kernel.rejection && settings_.emits_for(Processor::Nvidia)) {
+    kernel.rejection = runner_->check_gpu_examples(kernel.nvvm_ir, kernel.cuda, outcome.examples);
+    if (kernel.rejection) kernel.rejection->reason.insert(0, "gpu_");
+  }
   if (!kernel.rejection) kernel.record.examples = std::move(outcome.examples);
 }
 

@@ -21,8 +21,9 @@ Kernel extracted_kernel(std::string python_source, Origin origin, std::string de
 Settings text_only(Settings settings);
 
 struct PipelineExtras {
-  bool object = false;   // Fill Kernel::object.
-  bool llvm_ir = false;  // Fill Kernel::llvm_ir, even if the settings do not need it.
+  bool object = false;  // Fill Kernel::object.
+  bool ir = false;      // Fill Kernel::llvm_ir, and Kernel::nvvm_ir for NVIDIA targets, as running them needs.
+  bool zero_unset_locals = true;  // See CompileOptions.
 };
 
 class Pipeline final : public RecordSource {

@@ -75,6 +75,7 @@ struct Compiler::State {
     const compile::Target cpu_target = compile::cpu_target(options.opt_level);
     const bool clang_reads_cuda = options.nvvm_ir || options.ptx || options.check_cuda;
     if (clang_reads_cuda || options.lto_ir) gpu_target = compile::nvidia_target(options.opt_level, options.nvidia_arch);
+    gpu_target.zero_unset_locals = options.zero_unset_locals;
     headers = compile::read_warp_headers(compile::find_warp_headers());
     if (options.lto_ir) nvrtc.emplace().require_support(gpu_target);
     std::string libdevice = options.ptx ? read_libdevice() : "";

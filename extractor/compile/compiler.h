@@ -23,7 +23,10 @@ struct CompileOptions {
   bool lto_ir = false;
   std::string nvidia_arch = "sm_80";
   bool check_cuda = false;  // Check the CUDA text even if no NVIDIA output is asked for.
-  bool untrusted = false;   // The text is not Warp's own, so start from a clean Clang for each request.
+  // Warp's CUDA passes unset variables around in threads that do not need them, such as the result of a tile's sum in
+  // all but the first. NVRTC lets it. Clang concludes that there are no such threads, and drops their guards.
+  bool zero_unset_locals = true;
+  bool untrusted = false;  // The text is not Warp's own, so start from a clean Clang for each request.
 };
 
 struct CompileRequest {

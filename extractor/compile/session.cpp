@@ -8,6 +8,7 @@
 #include "extractor/compile/backend.h"
 #include "extractor/compile/frontend.h"
 #include "extractor/compile/module_copy.h"
+#include "extractor/compile/nvvm_dialect.h"
 #include "extractor/compile/optimizer.h"
 #include "support/cpu_clock.h"
 
@@ -47,7 +48,9 @@ void align_dynamic_shared_memory(llvm::Module& module) {
 
 struct Session::State {
   State(const ClangSetup& setup, bool generates_code, std::string_view libdevice_bitcode)
-      : device(setup.target().device), frontend(setup, generates_code ? &context : nullptr) {
+      : device(setup.target().device),
+        for_libnvvm(libnvvm_reads_ir_for(setup.target())),
+        frontend(setup, generates_code ? &context : nullptr) {
     if (!generates_code) return;
     backend.emplace(setup.target(), context);
     optimizer.emplace(backend->machine(), setup.target().opt_level);
@@ -65,7 +68,7 @@ struct Session::State {
       return missing;
     }
     if (device == Device::Cuda) align_dynamic_shared_memory(*module);
-    if (outputs.ir != nullptr) *outputs.ir = print_module(*module);
+    if (outputs.ir != nullptr) *outputs.ir = for_libnvvm ? print_for_libnvvm(*module) : print_module(*module);
     if (libdevice != nullptr) {
       link_libdevice(*module);
       if (auto missing = find_undefined(*module, gpu_provides)) return missing;
@@ -92,6 +95,7 @@ struct Session::State {
   }
 
   Device device;
+  bool for_libnvvm;
   llvm::LLVMContext context;
   Frontend frontend;
   std::unique_ptr<llvm::Module> libdevice;

@@ -92,6 +92,7 @@ std::vector<std::string> clang_flags(const Target& target) {
   } else {
     flags.insert(flags.end(), {"-x", "cuda", "-fcuda-is-device", "-target-feature", target.features, "-D__CUDACC__",
                                "-mrelocation-model", "static", "-fno-threadsafe-statics"});
+    if (target.zero_unset_locals) flags.emplace_back("-ftrivial-auto-var-init=zero");
   }
   return flags;
 }

@@ -15,6 +15,7 @@ struct Target {
   std::string triple;
   std::string processor;
   std::string features;
+  bool zero_unset_locals = true;  // See CompileOptions.
 };
 
 // Both throw UsageError for an unknown level or architecture.

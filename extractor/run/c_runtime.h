@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "extractor/run/jit.h"
@@ -10,8 +12,8 @@ namespace kgen::run {
 std::vector<RuntimeSymbol> c_runtime();
 
 template <typename Function>
-RuntimeSymbol runtime_symbol(const char* name, Function* function) {
-  return {name, reinterpret_cast<void*>(function)};
+RuntimeSymbol runtime_symbol(std::string name, Function* function) {
+  return {std::move(name), reinterpret_cast<void*>(function)};
 }
 
 }  // namespace kgen::run

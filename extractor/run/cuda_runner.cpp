@@ -10,12 +10,10 @@
 #include "extractor/run/cuda_driver.h"
 #include "extractor/run/job.h"
 #include "extractor/run/rejected.h"
-#include "extractor/translate.h"
 
 namespace kgen::run {
 namespace {
 
-constexpr unsigned kBlockSize = block_size(Device::Cuda);
 constexpr std::size_t kMargin = 256;  // Around each array. It is also the alignment that CUDA's allocator gives.
 constexpr std::byte kMarginFill{0x7f};
 
@@ -81,10 +79,7 @@ class ArrayImage {
 };
 
 std::vector<Argument> run_launch(const CudaDriver& driver, void* function, const Job& job, const Launch& launch) {
-  // As in wp.launch_tiled(), the block is one more dimension of the launch.
-  std::vector<int> dim = launch.dim;
-  if (job.cooperative) dim.push_back(kBlockSize);
-  LaunchBounds bounds = launch_bounds(job.layout.launch_rank, dim);
+  LaunchBounds bounds = job.gpu->bounds(job.layout, launch.dim);
   if (bounds.threads == 0) return {};
 
   ArrayImage image(job.layout, launch);
@@ -95,9 +90,9 @@ std::vector<Argument> run_launch(const CudaDriver& driver, void* function, const
   std::vector<void*> parameters = {bounds.bytes.data()};
   for (const int offset : job.layout.parameter_offsets) parameters.push_back(&block[offset]);
 
-  const auto blocks = static_cast<unsigned>((bounds.threads + kBlockSize - 1) / kBlockSize);
   check(driver,
-        driver.launch(function, blocks, 1, 1, kBlockSize, 1, 1, job.shared_bytes, nullptr, parameters.data(), nullptr),
+        driver.launch(function, GpuKernel::blocks(bounds), 1, 1, GpuKernel::kBlockSize, 1, 1, job.gpu->shared_bytes,
+                      nullptr, parameters.data(), nullptr),
         "launching");
   check(driver, driver.synchronize(), "running");
   check(driver, driver.copy_to_host(image.bytes.data(), base, image.bytes.size()), "copying from the GPU");
@@ -127,7 +122,7 @@ Reply run_job(const CudaDriver& driver, const Job& job) {
       throw Rejected(reason::kBadIr, "the PTX has no entry " + name);
     }
     // Above 48 KB a kernel gets shared memory only by asking.
-    check(driver, driver.set_function_attribute(function, kMaxDynamicSharedBytes, job.shared_bytes),
+    check(driver, driver.set_function_attribute(function, kMaxDynamicSharedBytes, job.gpu->shared_bytes),
           "asking for shared memory");
     for (const Launch& launch : job.launches) {
       reply.outcome.examples.push_back({{}, run_launch(driver, function, job, launch)});
@@ -180,8 +175,7 @@ std::optional<Rejection> CudaRunner::check_examples(const CudaKernel& kernel, co
   return run::replay(state_->pool,
                      {.limits = state_->limits,
                       .code = std::string(kernel.ptx),
-                      .cooperative = kernel.cooperative,
-                      .shared_bytes = kernel.shared_bytes},
+                      .gpu = run::GpuKernel{kernel.cooperative, kernel.shared_bytes}},
                      signature, examples);
 }
 

@@ -41,7 +41,7 @@ Candidate try_launch(Executor& executor, const Launch& launch) {
   candidate.flaw = find_unstorable(layout, outputs);
 
   // One run tests the other guard, the other fill and the other order. Only a difference needs more to explain it.
-  const Execution reversed = executor.run(launch, {.placement = Placement::AtStart, .reverse = true});
+  const Execution reversed = executor.run(launch, {.placement = Placement::AtStart, .order = ThreadOrder::Reverse});
   if (first_difference(layout, launch, outputs, reversed.outputs, Tolerance::Exact)) {
     executor.run_guarded(launch);
     if (candidate.flaw) return candidate;

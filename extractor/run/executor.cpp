@@ -8,10 +8,17 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <iterator>
+#include <new>
+#include <optional>
+#include <utility>
 
 #include "extractor/run/c_runtime.h"
 #include "extractor/run/compare.h"
 #include "extractor/run/rejected.h"
+#include "extractor/run/simt/gpu_runtime.h"
+#include "extractor/run/simt/retarget.h"
+#include "extractor/run/watch_accesses.h"
 
 namespace kgen::run {
 namespace {
@@ -20,21 +27,31 @@ constexpr std::uint64_t kStepsWatchedForCoverage = 2'000;
 constexpr std::size_t kStackBytes = 8 << 20;
 constexpr std::size_t kHeapBytes = 64 << 20;  // All that one launch may ask of malloc, freed or not.
 constexpr std::size_t kSignalStackBytes = 256 << 10;
+constexpr std::size_t kMaxSharedBytes = 256 << 10;    // More than any GPU has.
+constexpr std::size_t kMaxLocalBytes = 512 << 10;     // For one thread, as in CUDA.
+constexpr std::uint64_t kStepsPerTurn = 1'000;        // After which another thread of the block runs.
+constexpr std::uint64_t kCooperativeStepFactor = 16;  // Each thread of the block repeats the loops around the tiles.
 constexpr std::uint8_t kNotReached = 0xff;
 constexpr std::byte kHugeFill{0x7f};
 
-enum class Stop : std::uint8_t { Finished, Signal, OutOfSteps, OutOfMemory, Assertion };
+enum class Stop : std::uint8_t { Finished, Signal, OutOfSteps, OutOfMemory, Assertion, Deadlock, PastSharedMemory };
 
 // The launch in progress. It is global because signal handlers and the kernel's own calls must reach it.
 struct Flight {
   const LoadedKernel* kernel = nullptr;  // Null between launches.
   LaunchBounds bounds;
   std::byte* arguments = nullptr;
-  bool reverse = false;
+  ThreadOrder order = ThreadOrder::Forward;
+  std::byte fill{};
   Coverage* coverage = nullptr;
+  RaceDetector* races = nullptr;
+  simt::Block* block = nullptr;  // Null for a CPU kernel.
+  std::span<std::byte> dynamic_shared;
+  std::span<std::byte> past_shared;  // The rest of its last page.
   std::uint64_t max_steps = 0;
   std::uint64_t steps = 0;
   std::uint64_t task = 0;
+  std::array<int, simt::kBlockSize> atomic_depth{};  // How many of Warp's atomic functions each thread is in.
   std::size_t allocated = 0;
   Stop stop = Stop::Finished;
   siginfo_t signal{};
@@ -71,16 +88,51 @@ void collect_decisions() {
 void step() {
   if (++flight.steps > flight.max_steps) abandon(Stop::OutOfSteps);
   if (flight.coverage != nullptr && flight.steps <= kStepsWatchedForCoverage) collect_decisions();
+  if (flight.block != nullptr && flight.steps % kStepsPerTurn == 0) flight.block->pause();
+}
+
+std::uint32_t thread_in_block() { return flight.block != nullptr ? flight.block->thread() : 0; }
+std::uint32_t running_thread() { return static_cast<std::uint32_t>(flight.task) + thread_in_block(); }
+
+void note_access(int access, const std::byte* address, std::size_t bytes) {
+  const bool atomic = flight.atomic_depth[thread_in_block()] > 0;
+  try {
+    flight.races->note(running_thread(), atomic ? Access::Atomic : static_cast<Access>(access), address, bytes);
+    return;
+  } catch (const std::bad_alloc&) {
+    flight.stop = Stop::OutOfMemory;
+  }
+  abandon(flight.stop);
 }
 
 // AddressSanitizer's own calls would overwrite the pattern on the stack that shows up unset variables.
 [[gnu::no_sanitize_address]] void run_threads() {
-  const std::uint64_t threads = flight.bounds.threads;
-  for (std::uint64_t done = 0; done < threads; ++done) {
-    flight.task = flight.reverse ? threads - 1 - done : done;
+  const Turns turns(flight.order, flight.bounds.threads);
+  for (std::uint64_t turn = 0; turn < flight.bounds.threads; ++turn) {
+    flight.task = turns[turn];
     LaunchBounds bounds = flight.bounds;
     flight.kernel->forward(bounds.bytes.data(), flight.task, flight.arguments);
     if (flight.coverage != nullptr) collect_decisions();
+  }
+}
+
+void run_blocks() {
+  const std::uint32_t blocks = GpuKernel::blocks(flight.bounds);
+  const Turns turns(flight.order, blocks);
+  for (std::uint32_t turn = 0; turn < blocks; ++turn) {
+    const auto index = static_cast<std::uint32_t>(turns[turn]);
+    flight.task = std::uint64_t{index} * simt::kBlockSize;
+    for (const auto memory : flight.kernel->shared) std::ranges::fill(memory, flight.fill);
+    std::ranges::fill(flight.dynamic_shared, flight.fill);
+    std::ranges::fill(flight.past_shared, flight.fill);
+    if (flight.races != nullptr) flight.races->begin_block();
+    const auto thread = [] { flight.kernel->forward(flight.bounds.bytes.data(), 0, flight.arguments); };
+    if (!flight.block->run(
+            {index, blocks, flight.order, flight.kernel->local_bytes, flight.fill, flight.races, thread})) {
+      abandon(Stop::Deadlock);
+    }
+    if (std::ranges::count(flight.past_shared, flight.fill) != std::ssize(flight.past_shared))
+      abandon(Stop::PastSharedMemory);
   }
 }
 
@@ -91,8 +143,14 @@ void* allocate(std::size_t bytes) {
   return memory;
 }
 
-std::vector<RuntimeSymbol> runtime() {
+std::vector<RuntimeSymbol> runtime(simt::Block& block, const GuardedBuffer& shared) {
   std::vector<RuntimeSymbol> symbols = c_runtime();
+  std::ranges::move(simt::instructions(block), std::back_inserter(symbols));
+  std::ranges::move(simt::libdevice(), std::back_inserter(symbols));
+  symbols.push_back({simt::kDynamicSharedMemory, shared.pages().data()});
+  symbols.push_back(runtime_symbol(kAccessFunction, note_access));
+  symbols.push_back(
+      runtime_symbol(kAtomicFunction, +[](int change) { flight.atomic_depth[thread_in_block()] += change; }));
   symbols.push_back(runtime_symbol(kStepFunction, step));
   symbols.push_back(runtime_symbol("malloc", allocate));
   symbols.push_back(runtime_symbol("free", std::free));
@@ -112,23 +170,33 @@ struct Executor::State {
 
   Guards guards;
   std::uint64_t max_steps = kMaxSteps;
-  Jit jit{runtime()};
+  simt::Block block;
+  GuardedBuffer shared{kMaxSharedBytes, guards};
+  Jit jit{runtime(block, shared)};
   GuardedBuffer stack{kStackBytes, guards};
   GuardedBuffer signal_stack{kSignalStackBytes, guards};
   GuardedBuffer arguments{kMaxArrayBytes, guards};
   std::deque<GuardedBuffer> buffers;
   std::vector<PlacedArray> arrays;
   Layout layout;
+  LoadOptions options;
   LoadedKernel kernel;
   std::vector<std::vector<std::byte>> initial_globals;
   bool damaged = false;
 
+  void prepare_block(const GpuKernel& gpu) {
+    if (std::cmp_greater(gpu.shared_bytes, kMaxSharedBytes) || kernel.local_bytes > kMaxLocalBytes) {
+      throw Rejected(reason::kMemory, "it needs more shared or local memory than a GPU has");
+    }
+    shared.resize(gpu.shared_bytes);
+    block.reserve(kernel.local_bytes);
+  }
+
   // Sets all that the kernel can read, so that no launch sees anything of the one before.
-  std::byte* prepare_memory(const Launch& launch, Placement placement) {
-    const std::byte fill = placement == Placement::AtEnd ? std::byte{0} : kHugeFill;
-    const std::span<std::byte> block = arguments.resize(layout.block_bytes).last(layout.block_bytes);
-    std::ranges::fill(block, std::byte{0});
-    store_values(layout, launch, block.data());
+  std::byte* prepare_memory(const Launch& launch, Placement placement, std::byte fill) {
+    const std::span<std::byte> values = arguments.resize(layout.block_bytes).last(layout.block_bytes);
+    std::ranges::fill(values, std::byte{0});
+    store_values(layout, launch, values.data());
     arrays.clear();
     for (int index = 0; index < std::ssize(layout.arrays); ++index) {
       const ArrayGeometry geometry(layout.arrays[index], launch, placement == Placement::PaddedRows);
@@ -136,7 +204,7 @@ struct Executor::State {
       std::ranges::fill(pages, fill);
       std::byte* data = placement == Placement::AtStart ? pages.data() : pages.last(geometry.bytes()).data();
       store_array(layout, index, launch, geometry, data);
-      geometry.describe(reinterpret_cast<std::uintptr_t>(data), &block[layout.arrays[index].offset]);
+      geometry.describe(reinterpret_cast<std::uintptr_t>(data), &values[layout.arrays[index].offset]);
       arrays.push_back({geometry, data});
     }
     for (std::size_t index = 0; index < kernel.globals.size(); ++index) {
@@ -147,7 +215,17 @@ struct Executor::State {
       // Spilled registers lie between the variables, hence the margin.
       std::ranges::fill(stack.pages().last(std::min(kStackBytes, 2 * kernel.local_bytes + 8192)), fill);
     }
-    return block.data();
+    return values.data();
+  }
+
+  RaceDetector watch_memory() const {
+    RaceDetector detector(options.gpu ? simt::kBlockSize : 1);
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+      detector.watch_array(layout.arrays[index].name, {arrays[index].data, arrays[index].geometry.bytes()});
+    }
+    for (const auto memory : kernel.shared) detector.watch_shared(memory);
+    detector.watch_shared(flight.dynamic_shared);
+    return detector;
   }
 
   void run_on_own_stack() const {
@@ -155,38 +233,49 @@ struct Executor::State {
     getcontext(&context);
     context.uc_stack = {.ss_sp = stack.pages().data(), .ss_size = kStackBytes};
     context.uc_link = &caller;
-    makecontext(&context, run_threads, 0);
+    makecontext(&context, options.gpu ? run_blocks : run_threads, 0);
     swapcontext(&caller, &context);
     flight.kernel = nullptr;
+  }
+
+  static Rejected past_shared_memory() {
+    return {reason::kOutOfBounds,
+            fmt::format("it reaches outside its {} bytes of shared memory", flight.dynamic_shared.size())};
   }
 
   Rejected explain_memory_fault() {
     const auto* address = static_cast<const std::byte*>(flight.signal.si_addr);
     for (std::size_t index = 0; index < arrays.size(); ++index) {
       if (!buffers[index].surrounds(address)) continue;
-      return {reason::kOutOfBounds, fmt::format("thread {} reaches {} of '{}'", flight.task,
+      return {reason::kOutOfBounds, fmt::format("thread {} reaches {} of '{}'", running_thread(),
                                                 address < arrays[index].data ? "before the start" : "past the end",
                                                 layout.arrays[index].name)};
     }
+    if (shared.surrounds(address)) return past_shared_memory();
     damaged = true;
-    if (stack.surrounds(address) && address < stack.pages().data()) return {reason::kMemory, "its stack overflows"};
-    return {reason::kCrash, fmt::format("thread {} uses an invalid address", flight.task)};
+    if ((stack.surrounds(address) && address < stack.pages().data()) || (options.gpu && block.overflows_at(address)))
+      return {reason::kMemory, "its stack overflows"};
+    return {reason::kCrash, fmt::format("thread {} uses an invalid address", running_thread())};
   }
 
   Rejected explain_stop() {
     if (flight.stop == Stop::OutOfSteps) {
-      return {reason::kTimeout, fmt::format("its loops take more than {} steps", max_steps)};
+      return {reason::kTimeout, fmt::format("its loops take more than {} steps", flight.max_steps)};
     }
+    if (flight.stop == Stop::Deadlock)
+      return {reason::kDeadlock, "the threads of a block wait for each other for ever"};
+    if (flight.stop == Stop::PastSharedMemory) return past_shared_memory();
     const int signal = flight.stop == Stop::Signal ? flight.signal.si_signo : 0;
     if (signal == SIGSEGV || signal == SIGBUS) return explain_memory_fault();
-    if (signal == SIGFPE) return {reason::kCrash, fmt::format("thread {} divides by zero or overflows", flight.task)};
+    if (signal == SIGFPE)
+      return {reason::kCrash, fmt::format("thread {} divides by zero or overflows", running_thread())};
     damaged = true;
     if (flight.stop == Stop::OutOfMemory) return {reason::kMemory, "it allocates more memory than allowed"};
     if (signal == SIGSYS) {
       return {reason::kForbiddenCall, fmt::format("it makes system call {}", flight.signal.si_syscall)};
     }
     return {reason::kCrash,
-            fmt::format("thread {} {}", flight.task, signal == 0 ? "fails an assertion" : "reaches a trap")};
+            fmt::format("thread {} {}", running_thread(), signal == 0 ? "fails an assertion" : "reaches a trap")};
   }
 
   // Rejects a write between the rows. It wipes the elements, so read those first.
@@ -217,7 +306,9 @@ Executor::~Executor() = default;
 void Executor::load(const std::string& llvm_ir, const Layout& layout, LoadOptions options) {
   State& state = *state_;
   state.layout = layout;
-  state.kernel = state.jit.load(llvm_ir, layout.kernel_name, options);
+  state.options = options;
+  state.kernel = state.jit.load(llvm_ir, layout, options);
+  if (options.gpu) state.prepare_block(*options.gpu);
   state.initial_globals.clear();
   for (const auto global : state.kernel.globals) state.initial_globals.emplace_back(global.begin(), global.end());
   while (state.buffers.size() < layout.arrays.size()) state.buffers.emplace_back(kMaxArrayBytes, state.guards);
@@ -230,13 +321,25 @@ bool Executor::damaged() const { return state_->damaged; }
 Execution Executor::run(const Launch& launch, RunStyle style) {
   State& state = *state_;
   Execution execution{.coverage = Coverage(style.coverage ? state.kernel.decisions.size() : 0)};
+  const std::byte fill = style.placement == Placement::AtEnd ? std::byte{0} : kHugeFill;
   flight = {.kernel = &state.kernel,
             .bounds = launch_bounds(state.layout.launch_rank, launch.dim),
-            .arguments = state.prepare_memory(launch, style.placement),
-            .reverse = style.reverse,
+            .arguments = state.prepare_memory(launch, style.placement, fill),
+            .order = style.order,
+            .fill = fill,
             .coverage = style.coverage ? &execution.coverage : nullptr,
             .max_steps = state.max_steps};
+  if (const std::optional<GpuKernel>& gpu = state.options.gpu) {
+    flight.bounds = gpu->bounds(state.layout, launch.dim);
+    flight.block = &state.block;
+    flight.dynamic_shared = state.shared.pages().first(gpu->shared_bytes);
+    flight.past_shared = state.shared.pages().subspan(gpu->shared_bytes);
+    if (gpu->cooperative) flight.max_steps *= kCooperativeStepFactor;
+  }
+  std::optional<RaceDetector> detector;
+  if (state.options.watch_races) flight.races = &detector.emplace(state.watch_memory());
   state.run_on_own_stack();
+  if (detector) execution.races = detector->races();
   if (flight.stop != Stop::Finished) throw state.explain_stop();
   for (int index = 0; index < std::ssize(state.arrays); ++index) {
     const auto& [geometry, data] = state.arrays[index];

@@ -1,4 +1,4 @@
-// Launches a kernel in this process, on guarded memory. Only workers do that.
+// Launches a kernel in this process, on guarded memory, whether it is for the CPU or for a GPU. Only workers do that.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,8 @@
 #include "extractor/run/guarded_buffer.h"
 #include "extractor/run/jit.h"
 #include "extractor/run/layout.h"
+#include "extractor/run/race_detector.h"
+#include "extractor/run/thread_order.h"
 
 namespace kgen::run {
 
@@ -18,7 +20,7 @@ enum class Placement : std::uint8_t { AtEnd, AtStart, PaddedRows };
 
 struct RunStyle {
   Placement placement = Placement::AtEnd;
-  bool reverse = false;  // The last thread runs first.
+  ThreadOrder order = ThreadOrder::Forward;
   bool coverage = false;
 };
 
@@ -30,6 +32,7 @@ inline constexpr std::uint8_t kOutcomeBits = 0b11;
 struct Execution {
   std::vector<Argument> outputs;  // The arrays that changed.
   Coverage coverage;
+  std::vector<Race> races;  // Only if the kernel was loaded to watch for them.
 };
 
 // Loop iterations in one launch. Counting them gives the same verdict on any machine, which a clock would not.

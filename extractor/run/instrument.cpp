@@ -10,6 +10,7 @@
 
 #include "extractor/run/jit.h"
 #include "extractor/run/rejected.h"
+#include "extractor/run/simt/retarget.h"
 
 namespace kgen::run {
 namespace {
@@ -158,7 +159,7 @@ std::vector<Export> export_writable_globals(llvm::Module& module) {
     if (variable.isConstant()) continue;
     variable.setName("kgen.global");
     variable.setLinkage(llvm::GlobalValue::ExternalLinkage);
-    exports.push_back({variable.getName().str(), bytes});
+    exports.push_back({variable.getName().str(), bytes, variable.getAddressSpace() == simt::kSharedAddressSpace});
   }
   return exports;
 }

@@ -15,6 +15,7 @@ namespace kgen::run {
 struct Export {
   std::string symbol;
   std::size_t bytes = 0;
+  bool shared = false;  // In a GPU's shared memory.
 };
 
 // The only symbols that the module still exports.

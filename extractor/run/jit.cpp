@@ -1,6 +1,7 @@
 #include "extractor/run/jit.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
@@ -19,6 +20,8 @@
 
 #include "extractor/run/instrument.h"
 #include "extractor/run/rejected.h"
+#include "extractor/run/simt/retarget.h"
+#include "extractor/run/watch_accesses.h"
 #include "extractor/run/worker_pool.h"
 
 namespace kgen::run {
@@ -78,6 +81,7 @@ struct Jit::State {
   orc::ObjectLinkingLayer linker{session};
   orc::JITDylib& runtime = session.createBareJITDylib("runtime");
   orc::JITDylib& kernel = session.createBareJITDylib("kernel");
+  llvm::StringSet<> provided;
   std::string first_error;
 
   void check(llvm::Error error) {
@@ -88,15 +92,27 @@ struct Jit::State {
                    first_error);
   }
 
+  void require_supported(const llvm::Module& module) const {
+    for (const llvm::Function& function : module) {
+      const llvm::StringRef name = function.getName();
+      if (function.isDeclaration() && simt::is_gpu_symbol(name) && !provided.contains(name)) {
+        throw Rejected(reason::kUnsupported, fmt::format("kgen cannot run `{}` without a GPU", name.str()));
+      }
+    }
+  }
+
   // Leaves the machine code in `object`.
-  Instrumented compile(const std::string& llvm_ir, std::string_view kernel_name, LoadOptions options) {
+  Instrumented compile(const std::string& llvm_ir, const Layout& layout, LoadOptions options) {
     llvm::LLVMContext context;
     context.setDiagnosticHandlerCallBack(keep_first_error, &first_error);
     const std::unique_ptr<llvm::Module> module = parse(llvm_ir, context, options.verify);
     module->setTargetTriple(machine->getTargetTriple());
     module->setDataLayout(machine->createDataLayout());
+    if (options.gpu) simt::retarget(*module, layout);
     scalarizer.run(*module);
-    Instrumented exports = instrument(*module, kernel_name, options.coverage);
+    Instrumented exports = instrument(*module, layout.kernel_name, options.coverage);
+    if (options.gpu) require_supported(*module);
+    if (options.watch_races) watch_accesses(*module);
     object.clear();
     code_generator.run(*module);
     check(llvm::Error::success());
@@ -127,6 +143,7 @@ Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State
   });
   orc::SymbolMap symbols;
   for (const RuntimeSymbol& symbol : runtime) {
+    state.provided.insert(symbol.name);
     symbols[state.session.intern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
                                                   llvm::JITSymbolFlags::Exported | llvm::JITSymbolFlags::Callable};
   }
@@ -136,13 +153,13 @@ Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State
 
 Jit::~Jit() { llvm::consumeError(state_->session.endSession()); }
 
-LoadedKernel Jit::load(const std::string& llvm_ir, std::string_view kernel_name, LoadOptions options) {
+LoadedKernel Jit::load(const std::string& llvm_ir, const Layout& layout, LoadOptions options) {
   State& state = *state_;
   state.first_error.clear();
   state.check(state.kernel.clear());
   state.session.getSymbolStringPool()->clearDeadEntries();
 
-  const Instrumented exports = state.compile(llvm_ir, kernel_name, options);
+  const Instrumented exports = state.compile(llvm_ir, layout, options);
   const llvm::StringRef object(state.object.data(), state.object.size());
   state.check(state.linker.add(state.kernel, llvm::MemoryBuffer::getMemBuffer(object, "kernel", false)));
 
@@ -153,6 +170,7 @@ LoadedKernel Jit::load(const std::string& llvm_ir, std::string_view kernel_name,
   }
   for (const Export& global : exports.globals) {
     kernel.globals.emplace_back(state.address_of<std::byte>(global.symbol), global.bytes);
+    if (global.shared) kernel.shared.push_back(kernel.globals.back());
   }
   return kernel;
 }

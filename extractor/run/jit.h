@@ -4,16 +4,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "extractor/run/gpu_kernel.h"
+#include "extractor/run/layout.h"
 
 namespace kgen::run {
 
 // A function of this process that kernels may call.
 struct RuntimeSymbol {
-  const char* name;
+  std::string name;
   void* address;
 };
 
@@ -23,12 +26,15 @@ inline constexpr const char* kStepFunction = "kgen.step";
 struct LoadOptions {
   bool verify = true;     // Run LLVM's verifier first, which IR fresh from Clang does not need.
   bool coverage = false;  // Record decisions.
+  bool watch_races = false;
+  std::optional<GpuKernel> gpu;  // Set if the IR is for NVIDIA's GPUs.
 };
 
 struct LoadedKernel {
   void (*forward)(void* bounds, std::size_t task_index, void* arguments) = nullptr;
   std::span<std::uint8_t> decisions;          // The code stores 0 or 1 here at each branch that it reaches.
   std::vector<std::span<std::byte>> globals;  // Its writable variables, such as the memory of shared tiles.
+  std::vector<std::span<std::byte>> shared;   // Those of them that each block of a GPU has to itself.
   std::size_t local_bytes = 0;                // The size of all its stack variables together.
 };
 
@@ -38,7 +44,7 @@ class Jit {
   ~Jit();
 
   // Replaces the kernel loaded before. Throws Rejected.
-  LoadedKernel load(const std::string& llvm_ir, std::string_view kernel_name, LoadOptions options);
+  LoadedKernel load(const std::string& llvm_ir, const Layout& layout, LoadOptions options);
 
  private:
   struct State;

@@ -1,6 +1,7 @@
 // What a Runner asks of a worker, and what comes back.
 #pragma once
 
+#include "extractor/run/gpu_kernel.h"
 #include "extractor/run/runner.h"
 #include "extractor/run/wire.h"
 #include "extractor/run/worker_pool.h"
@@ -21,8 +22,7 @@ struct Job {
   std::string code;  // LLVM IR, or PTX.
   Layout layout;
   std::vector<Launch> launches;
-  bool cooperative = false;  // These two are for CUDA.
-  int shared_bytes = 0;
+  std::optional<GpuKernel> gpu;  // Set if the code is for NVIDIA's GPUs.
 };
 
 struct Reply {
@@ -31,9 +31,9 @@ struct Reply {
   bool retire = false;  // The worker should get no further job.
 };
 
+auto members(Is<GpuKernel> auto& it) { return std::tie(it.cooperative, it.shared_bytes); }
 auto members(Is<Job> auto& it) {
-  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.cooperative,
-                  it.shared_bytes);
+  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.gpu);
 }
 auto members(Is<Reply> auto& it) {
   return std::tie(it.outcome.rejection, it.outcome.examples, it.more_launches_may_help, it.retire);

@@ -40,4 +40,12 @@ std::optional<Rejection> Runner::check_examples(std::string_view llvm_ir, const 
   return run::replay(state_->pool, {run::Task::RunAll, state_->limits, std::string(llvm_ir)}, signature, examples);
 }
 
+std::optional<Rejection> Runner::check_gpu_examples(std::string_view nvvm_ir, const Translation& cuda,
+                                                    const std::vector<Example>& examples) {
+  run::Job job{.limits = state_->limits,
+               .code = std::string(nvvm_ir),
+               .gpu = run::GpuKernel{cuda.cooperative, cuda.shared_bytes}};
+  return run::replay(state_->pool, std::move(job), cuda.signature, examples);
+}
+
 }  // namespace kgen

@@ -13,6 +13,8 @@
 
 namespace kgen {
 
+struct Translation;
+
 struct RunOutcome {
   std::optional<Rejection> rejection;
   std::vector<Example> examples;
@@ -38,6 +40,10 @@ class Runner {
   // Runs stored examples again, and says how the first one differs, if any does.
   std::optional<Rejection> check_examples(std::string_view llvm_ir, const KernelSignature& signature,
                                           const std::vector<Example>& examples);
+
+  // The same for a kernel's NVIDIA IR, whose blocks run on the CPU, in several orders of their threads.
+  std::optional<Rejection> check_gpu_examples(std::string_view nvvm_ir, const Translation& cuda,
+                                              const std::vector<Example>& examples);
 
  private:
   struct State;

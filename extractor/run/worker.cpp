@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "extractor/run/compare.h"
 #include "extractor/run/confine.h"
 #include "extractor/run/examples.h"
 #include "extractor/run/job.h"
@@ -23,16 +24,30 @@ void restart_cpu_timer(double seconds) {
   setitimer(ITIMER_PROF, &timer, nullptr);
 }
 
+void require_same_in_other_orders(Executor& executor, const Launch& launch, const std::vector<Argument>& outputs) {
+  for (const ThreadOrder order : {ThreadOrder::Reverse, ThreadOrder::Scattered}) {
+    const Execution other = executor.run(launch, {.order = order});
+    if (const auto difference =
+            first_difference(executor.layout(), launch, outputs, other.outputs, Tolerance::ByType)) {
+      throw Rejected(reason::kOrderDependent, "with the threads in another order " + *difference);
+    }
+  }
+}
+
 Reply run_job(Executor& executor, const Job& job) {
   Reply reply;
   try {
     const bool choosing = job.task == Task::ChooseExamples;
-    executor.load(job.code, job.layout, {.verify = !choosing, .coverage = choosing});
+    executor.load(job.code, job.layout, {.verify = !choosing, .coverage = choosing, .gpu = job.gpu});
     if (choosing) {
       Choice choice = choose_examples(executor, job.launches);
       return {std::move(choice.outcome), choice.more_launches_may_help};
     }
-    for (const Launch& launch : job.launches) reply.outcome.examples.push_back({{}, executor.run_guarded(launch)});
+    for (const Launch& launch : job.launches) {
+      std::vector<Argument> outputs = executor.run_guarded(launch);
+      if (job.gpu) require_same_in_other_orders(executor, launch, outputs);
+      reply.outcome.examples.push_back({{}, std::move(outputs)});
+    }
   } catch (const Rejected& rejected) {
     reply.outcome.rejection = rejected.rejection();
     reply.retire = reply.outcome.rejection->reason == reason::kBadIr;  // LLVM may have stopped halfway.
