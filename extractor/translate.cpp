@@ -15,6 +15,7 @@ Translation translate(std::string_view python_source, Device device, const Diale
   }
   translation.cooperative = module.cooperative;
   translation.shared_bytes = module.kernel->shared_bytes;
+  translation.has_contiguous_variant = module.has_contiguous_variant;
   translation.module = std::move(lowered.module);
   translation.dialect = &dialect;
   return translation;

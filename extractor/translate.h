@@ -34,6 +34,7 @@ struct Translation {
   int shared_bytes = 0;      // Shared memory that its tiles need on this device.
   std::shared_ptr<const ir::Module> module;
   const Dialect* dialect = nullptr;
+  bool has_contiguous_variant = false;  // Warp's CPU entry point calls the kernel's <true> instance where it can.
 };
 
 // Translates a record's python_source. Throws Refusal, with lines counted from the start of that text.

@@ -24,6 +24,34 @@ constexpr Rules kWarp117;
 // Each version is the one before it, and what it changed.
 constexpr Rules kWarp120 = [] {
   Rules rules = kWarp117;
+  CodegenRules& codegen = rules.codegen;
+  codegen.else_keyword = true;
+  codegen.copies_named_condition = true;
+  codegen.exact_trip_counts = true;
+  codegen.counted_loops = true;
+  codegen.unrolls_continue = true;
+  codegen.indents_while_test = true;
+  codegen.loads_indices_first = true;
+  codegen.loads_name_array = true;
+  codegen.copies_stored_reference = true;
+  codegen.updates_target_first = true;
+  codegen.element_accessors = true;
+  codegen.matrix_row_addresses = true;
+  codegen.writes_bool_matrices = true;
+  codegen.constants_have_components = true;
+  codegen.widens_only_literals = true;
+  codegen.tuples_hold_arrays = true;
+  codegen.local_array_builders = true;
+  codegen.tile_dtypes_optional = true;
+  codegen.tile_bounds_are_cast = true;
+  codegen.tile_axis_reductions = true;
+  codegen.contiguous_cpu_variant = true;
+  codegen.tile_storage_on_demand = true;
+  codegen.static_struct_helpers = true;
+  codegen.indexed_arrays_use_structs = true;
+  codegen.inline_option = true;
+  codegen.kernel_decides_backward = true;
+  codegen.no_adjoint_reason = "no backward-enabled kernel depends on this function";
   return rules;
 }();
 

@@ -6,9 +6,21 @@ namespace {
 
 using syntax::Operator;
 
+std::string_view atomic_name(ir::Update update) {
+  switch (update) {
+    case ir::Update::Add: return "add";
+    case ir::Update::Subtract: return "sub";
+    case ir::Update::And: return "and";
+    case ir::Update::Or: return "or";
+    case ir::Update::Xor: return "xor";
+    default: throw InternalError("Warp cannot update a part of an element in this way");
+  }
+}
+
 class BodyPrinter {
  public:
-  BodyPrinter(Text& text, const BodyStyle& style) : text_(text), style_(style) {}
+  BodyPrinter(Text& text, const CodegenRules& rules, const BodyStyle& style)
+      : text_(text), rules_(rules), style_(style) {}
 
   void print(const ir::Function& function) {
     heading("primal vars");
@@ -27,6 +39,9 @@ class BodyPrinter {
     line() << (variable.constant ? "const " : "") << variable.type << (variable.is_pointer ? "* " : " ") << variable;
     if (variable.constant) text_ << " = " << *variable.constant;
     if (variable.type.is(TypeKind::Tile)) initialize_tile(variable.type);
+    if (rules_.local_array_builders && variable.type.is(TypeKind::Array) &&
+        variable.type.array_kind() == ArrayKind::Fixed && !variable.is_pointer)
+      text_ << "{wp::no_init_t{}}";
     text_ << ";\n";
   }
 
@@ -126,20 +141,50 @@ class BodyPrinter {
     text_ << ");\n";
   }
 
-  void print(const ir::StoreInElement& store) {
-    line() << "wp::index(" << *store.array << ", ";
-    list(store.indices) << ")";
-    for (const ir::StoreInElement::Step& step : store.path) {
-      if (step.field.empty()) {
-        text_ << (step.indices.size() == 2 ? ".data[" : "[");
-        list(step.indices, "][") << "]";
-      } else if (step.is_vector_component) {
-        text_ << ".c[" << static_cast<int>(std::string_view("xyzw").find(step.field)) << "]";
-      } else {
+  Text& array_of(const ir::ElementPart& part) {
+    return part.array->is_pointer ? text_ << "*(" << *part.array << ")" : text_ << *part.array;
+  }
+
+  Text& path_of(const ir::ElementPart& part) {
+    using enum ir::ElementPart::Step::Kind;
+    for (const ir::ElementPart::Step& step : part.path) {
+      if (step.kind == Field) {
         text_ << "." << step.field;
+      } else if (step.kind == Letter) {
+        text_ << ".c[" << static_cast<int>(std::string_view("xyzw").find(step.field)) << "]";
+      } else if (rules_.element_accessors) {
+        text_ << (step.kind == Component ? ".component_ref(" : step.kind == Row ? ".row_ref(" : ".element_ref(");
+        list(step.indices) << ")";
+      } else {
+        text_ << (step.kind == Entry ? ".data[" : "[");
+        list(step.indices, "][") << "]";
       }
     }
-    text_ << " = " << *store.value << ";\n";
+    return text_;
+  }
+
+  Text& spell(const ir::ElementPart& part) {
+    text_ << "wp::index(";
+    array_of(part) << ", ";
+    list(part.indices) << ")";
+    return path_of(part);
+  }
+
+  void print(const ir::PartAddress& address) {
+    line() << *address.result << " = &(";
+    spell(address.part) << ");\n";
+  }
+
+  void print(const ir::PartWrite& write) {
+    line();
+    if (write.update == ir::Update::Replace) {
+      spell(write.part) << " = " << *write.value << ";\n";
+      return;
+    }
+    text_ << "wp::array_atomic_" << atomic_name(write.update) << "_slot(";
+    array_of(write.part) << ", " << *write.value << ", [&](auto& _e) -> auto& { return _e";
+    path_of(write.part) << "; }, ";
+    list(write.part.indices) << ");\n";
   }
 
   void print(const ir::If& branch) {
@@ -147,7 +192,7 @@ class BodyPrinter {
     print_indented(branch.body);
     line() << "}\n";
     if (!branch.otherwise) return;
-    line() << "if (!" << *branch.condition << ") {\n";
+    rules_.else_keyword ? line() << "else {\n" : line() << "if (!" << *branch.condition << ") {\n";
     print_indented(*branch.otherwise);
     line() << "}\n";
   }
@@ -175,12 +220,13 @@ class BodyPrinter {
     line() << "end_" << label << ":;\n";
   }
 
-  // Warp does not indent the labels and jumps of a `while`, however deep it stands.
+  // Warp does not indent the last jump and label of a `while`, however deep it stands.
   void print(const ir::While& loop) {
     const std::string label = "while_" + std::to_string(loop.label);
-    unindented_line() << "start_" << label << ":;\n";
+    const auto test_line = [&]() -> Text& { return rules_.indents_while_test ? line() : unindented_line(); };
+    test_line() << "start_" << label << ":;\n";
     print(loop.test);
-    unindented_line() << "if ((" << *loop.condition << ") == false) goto end_" << label << ";\n";
+    test_line() << "if ((" << *loop.condition << ") == false) goto end_" << label << ";\n";
     print_loop_body(loop.body, label);
     unindented_line() << "goto start_" << label << ";\n";
     unindented_line() << "end_" << label << ":;\n";
@@ -211,6 +257,7 @@ class BodyPrinter {
   }
 
   Text& text_;
+  const CodegenRules& rules_;
   const BodyStyle& style_;
   int indent_ = 0;
   std::string_view loop_label_;
@@ -218,8 +265,8 @@ class BodyPrinter {
 
 }  // namespace
 
-void print_body(Text& text, const ir::Function& function, const BodyStyle& style) {
-  BodyPrinter(text, style).print(function);
+void print_body(Text& text, const ir::Function& function, const CodegenRules& rules, const BodyStyle& style) {
+  BodyPrinter(text, rules, style).print(function);
 }
 
 }  // namespace kgen::emit

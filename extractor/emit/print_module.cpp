@@ -51,6 +51,9 @@ void print_helper_head(Text& text, const ir::Function& helper, std::string_view 
   }
   if (!templates.empty()) text << templates << ">\n";
   text << "\n// kernel.py:" << helper.line << "\nstatic "
+       << (helper.inlining == ir::Inlining::Always  ? "WP_FORCEINLINE "
+           : helper.inlining == ir::Inlining::Never ? "WP_NOINLINE "
+                                                    : "")
        << (device == Device::Cuda || helper.snippets ? "CUDA_CALLABLE " : "")
        << (helper.results.size() == 1 && !adjoint ? helper.results[0] : Type()) << " " << prefix << helper.name
        << "(\n    ";
@@ -59,12 +62,12 @@ void print_helper_head(Text& text, const ir::Function& helper, std::string_view 
   }) << ")\n{\n";
 }
 
-void print_helper(Text& text, const ir::Function& helper, Device device) {
+void print_helper(Text& text, const ir::Function& helper, Device device, const CodegenRules& rules) {
   print_helper_head(text, helper, "", device);
   if (helper.snippets) {
     text << helper.snippets->forward;
   } else {
-    print_body(text, helper, {});
+    print_body(text, helper, rules, {});
   }
   text << "}\n\n";
   if (helper.snippets && helper.snippets->replay) {
@@ -73,13 +76,12 @@ void print_helper(Text& text, const ir::Function& helper, Device device) {
   }
 }
 
-void print_adjoint_stub(Text& text, const ir::Function& helper, Device device) {
+void print_adjoint_stub(Text& text, const ir::Function& helper, Device device, const CodegenRules& rules) {
   print_helper_head(text, helper, "adj_", device);
   if (helper.snippets) {
     text << helper.snippets->adjoint;
   } else {
-    text << "\t// reverse mode disabled (module option \"enable_backward\" is False or no dependent kernel found with "
-            "\"enable_backward\")\n";
+    text << "\t// reverse mode disabled (" << rules.no_adjoint_reason << ")\n";
   }
   text << "}\n\n";
 }
@@ -105,21 +107,45 @@ std::string& field_for(KernelText& text, ir::Pass pass) {
   throw InternalError("an unknown pass");
 }
 
+// The variant for dense arrays works on a copy of the arguments whose strides are constants.
+void print_contiguous_setup(Text& text, const ir::Module& module) {
+  text << "    static constexpr bool wp_linear_tid = wp_linear_contiguous;\n";
+  if (module.has_contiguous_variant) {
+    text << "    wp_args_" << module.kernel->name
+         << " wp_contiguous_args;\n"
+            "    if constexpr (wp_linear_contiguous)\n"
+            "    {\n"
+            "        wp_contiguous_args = *_wp_args;\n";
+    for (const ir::Variable& parameter : module.kernel->parameters) {
+      if (!ir::is_linear_array(parameter)) continue;
+      text << "        wp_contiguous_args." << parameter.name << ".strides[0] = sizeof(" << parameter.type.element()
+           << ");\n";
+    }
+    text << "        _wp_args = &wp_contiguous_args;\n    }";
+  }
+  text << "\n";
+}
+
 void print_cpu_entry(Text& text, const ir::Module& module, const ir::EntryPoint& entry) {
   const ir::Function& kernel = *module.kernel;
+  const CodegenRules& rules = module.dialect->codegen;
+  if (rules.contiguous_cpu_variant) text << "template <bool wp_linear_contiguous>\nstatic ";
   text << "void " << kernel.name << "_cpu_kernel_" << pass_name(entry.pass) << "(\n    wp::launch_bounds_t<"
-       << module.launch_rank << "> dim,\n    size_t task_index,\n    wp_args_" << kernel.name
-       << " *_wp_args)\n{\n    //---------\n    // argument vars\n";
+       << module.launch_rank << "> dim,\n    size_t task_index,\n    wp_args_" << kernel.name << " *_wp_args)\n{\n";
+  if (rules.contiguous_cpu_variant) print_contiguous_setup(text, module);
+  text << "    //---------\n    // argument vars\n";
   for (const ir::Variable& parameter : kernel.parameters) {
     text << "    " << parameter.type << " " << parameter << " = _wp_args->" << parameter.name << ";\n";
   }
-  print_body(text, kernel, {});
+  print_body(text, kernel, rules, {});
   text << "}";
 }
 
 void print_cuda_entry(Text& text, const ir::Module& module, const ir::EntryPoint& entry) {
   const ir::Function& kernel = *module.kernel;
   const ir::CudaOptions& options = module.cuda;
+  const CodegenRules& rules = module.dialect->codegen;
+  const bool has_storage = entry.shared_bytes > 0 || !rules.tile_storage_on_demand;
   text << "extern \"C\" ";
   if (!options.launch_bounds.empty())
     (text << "__launch_bounds__(").join(options.launch_bounds, ", ", [&](long bound) { text << bound; }) << ") ";
@@ -129,7 +155,7 @@ void print_cuda_entry(Text& text, const ir::Module& module, const ir::EntryPoint
        << "> dim";
   for (const ir::Variable& parameter : kernel.parameters)
     text << kBetweenParameters << parameter.type << " " << parameter;
-  text << ")\n{\n    wp::tile_shared_storage_t tile_mem;\n\n";
+  text << ")\n{\n    " << (has_storage ? "wp::tile_shared_storage_t tile_mem;" : "") << "\n\n";
   if (options.grid_stride) {
     text << "    for (size_t _idx = static_cast<size_t>(blockDim.x) * static_cast<size_t>(blockIdx.x) + "
             "static_cast<size_t>(threadIdx.x);\n"
@@ -143,19 +169,20 @@ void print_cuda_entry(Text& text, const ir::Module& module, const ir::EntryPoint
             "    if (_idx >= dim.size) return;\n";
   }
   (text << "            // reset shared memory allocator\n").spaces(options.grid_stride ? 8 : 4)
-      << "wp::tile_shared_storage_t::init();\n\n";
-  print_body(text, kernel, {8, options.grid_stride});
+      << (has_storage ? "wp::tile_shared_storage_t::init();" : "") << "\n\n";
+  print_body(text, kernel, rules, {8, options.grid_stride});
   text << (options.grid_stride ? "    }\n}" : "}");
 }
 
 }  // namespace
 
 KernelText print_module(const ir::Module& module, Device device) {
+  const CodegenRules& rules = module.dialect->codegen;
   Text support;
   support.reserve(512 + 4096 * (module.structs.size() + module.helpers.size()));
-  for (const Type& type : module.structs) print_struct(support, type.structure());
-  for (const auto& helper : module.helpers) print_helper(support, *helper, device);
-  for (const auto& helper : module.helpers) print_adjoint_stub(support, *helper, device);
+  for (const Type& type : module.structs) print_struct(support, type.structure(), rules);
+  for (const auto& helper : module.helpers) print_helper(support, *helper, device, rules);
+  for (const auto& helper : module.helpers) print_adjoint_stub(support, *helper, device, rules);
   if (device == Device::Cpu) print_argument_struct(support, *module.kernel);
   KernelText printed{std::string(python_strip(support.take()))};
   for (const ir::EntryPoint& entry : module.entry_points) {

@@ -28,7 +28,7 @@ void print_definition(Text& text, const StructType& type) {
   text << "\n        return *this;}\n\n};\n\n";
 }
 
-void print_adjoint_support(Text& text, const StructType& type) {
+void print_adjoint_support(Text& text, const StructType& type, const CodegenRules& rules) {
   const std::string& name = type.native_name;
   text << "static CUDA_CALLABLE void adj_" << name << "(";
   for (const NamedType& field : type.fields) text << field.type << " const&,\n    ";
@@ -38,9 +38,17 @@ void print_adjoint_support(Text& text, const StructType& type) {
     text << "    adj_" << field.name << (field.type.is(TypeKind::Array) ? " = " : " += ") << "adj_ret." << field.name
          << ";\n";
   }
-  text << "}\n\n// Required when compiling adjoints.\nCUDA_CALLABLE " << name << " add(const " << name << "& a, const "
-       << name << "& b)\n{\n    return " << name << "();\n}\n\nCUDA_CALLABLE void adj_atomic_add(" << name << "* p, "
-       << name << " t)\n{\n";
+  text << "}\n\n// Required when compiling adjoints.";
+  if (rules.static_struct_helpers) {
+    text << " Struct helpers are static: a generated\n"
+            "// struct may be instantiated in more than one translation unit that is later\n"
+            "// linked into one program (e.g. two Warp foreign functions sharing a struct),\n"
+            "// so they must not be strong external symbols.";
+  }
+  const std::string_view head = rules.static_struct_helpers ? "\nstatic CUDA_CALLABLE " : "\nCUDA_CALLABLE ";
+  text << head << name << " add(const " << name << "& a, const " << name << "& b)\n{\n    return " << name
+       << "();\n}\n";
+  text << head << "void adj_atomic_add(" << name << "* p, " << name << " t)\n{\n";
   for (const NamedType& field : type.fields) {
     text << (field.type.is(TypeKind::Struct) ? "    " : "    wp::") << "adj_atomic_add(&p->" << field.name << ", t."
          << field.name << ");\n";
@@ -50,9 +58,9 @@ void print_adjoint_support(Text& text, const StructType& type) {
 
 }  // namespace
 
-void print_struct(Text& text, const StructType& type) {
+void print_struct(Text& text, const StructType& type, const CodegenRules& rules) {
   print_definition(text, type);
-  print_adjoint_support(text, type);
+  print_adjoint_support(text, type, rules);
 }
 
 }  // namespace kgen::emit

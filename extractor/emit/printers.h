@@ -3,6 +3,7 @@
 
 #include "extractor/emit/spelling.h"
 #include "extractor/translate.h"
+#include "language/codegen_rules.h"
 
 namespace kgen::emit {
 
@@ -12,9 +13,9 @@ struct BodyStyle {
 };
 
 // The declarations of the function's variables, then its statements.
-void print_body(Text& text, const ir::Function& function, const BodyStyle& style);
+void print_body(Text& text, const ir::Function& function, const CodegenRules& rules, const BodyStyle& style);
 
-void print_struct(Text& text, const StructType& type);
+void print_struct(Text& text, const StructType& type, const CodegenRules& rules);
 
 KernelText print_module(const ir::Module& module, Device device);
 

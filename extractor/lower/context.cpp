@@ -92,6 +92,10 @@ void Context::set_symbol(std::string_view name, Operand value) {
   }
 }
 
+bool Context::is_named(const Variable* variable) const {
+  return std::ranges::any_of(symbols, [&](const Symbol& symbol) { return symbol.value.variable == variable; });
+}
+
 // Each struct comes after those that it holds.
 void Context::use_struct(const Type& type) {
   std::vector<Type>& known = module.ir.structs;

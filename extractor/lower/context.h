@@ -20,6 +20,10 @@ struct ModuleContext {
   int block_size;
   int steps = 0;
   int depth = 0;
+
+  // About the kernel itself.
+  bool uses_scalar_tid = false;
+  bool has_long_constant_loop = false;
 };
 
 struct Symbol {
@@ -38,6 +42,7 @@ class Context {
   Operand hold(Object object);
   Variable* as_value(Operand operand) const;
   void use_struct(const Type& type);
+  bool is_kernel() const { return &definition == module.program.kernel; }
 
   void emit(ir::Statement statement) { block_->push_back(std::move(statement)); }
 
@@ -53,6 +58,7 @@ class Context {
 
   Symbol* find_symbol(std::string_view name);
   void set_symbol(std::string_view name, Operand value);
+  bool is_named(const Variable* variable) const;
 
   // The value of a wp.static() call that was evaluated where the function is defined, or null.
   const Object* folded(const Node& node) const;
@@ -71,6 +77,8 @@ class Context {
   Symbols symbols;
   std::vector<Symbols> loop_entries;  // The symbols at the start of each enclosing dynamic loop.
   std::vector<std::string_view> unrolled_counters;
+  std::string_view continue_flag;            // The symbol that `continue` clears, if the innermost loop is unrolled.
+  std::vector<const Variable*> overwritten;  // By loops, in order.
   int next_label = 0;
 
   int memory_writes = 0;
@@ -79,7 +87,8 @@ class Context {
 
   std::unordered_map<const Variable*, Operands> tuples;  // What each tuple was made of.
   std::unordered_map<const Variable*, SliceBounds> slices;
-  std::deque<std::vector<Variable*>> result_lists;  // Kept alive for the operands that point at them.
+  std::unordered_map<const Variable*, ir::ElementPart> parts;  // What each PartAddress points at.
+  std::deque<std::vector<Variable*>> result_lists;             // Kept alive for the operands that point at them.
 
  private:
   friend class Visit;

@@ -35,7 +35,18 @@ Variable* emit_call(Context& context, ir::Call call, const Type& result, const O
 }
 
 Variable* emit_load(Context& context, Variable* variable) {
-  return variable->is_pointer ? emit_call(context, {ir::native("load")}, variable->type, {variable}, true) : variable;
+  if (!variable->is_pointer) return variable;
+  static const ir::Callee kLoad = ir::native("load");
+  if (variable->array == nullptr) return emit_call(context, {kLoad}, variable->type, {variable}, true);
+  Variable* rank = context.new_constant(python_int(variable->array->type.rank()));
+  return emit_call(context, {kLoad}, variable->type, {variable, variable->array, rank}, true);
+}
+
+Operands load_all(Context& context, Operands operands) {
+  for (Operand& operand : operands) {
+    if (operand.variable != nullptr) operand = emit_load(context, operand.variable);
+  }
+  return operands;
 }
 
 Variable* emit_copy(Context& context, Variable* variable) {

@@ -11,6 +11,7 @@ Operand emit_call(Context& context, ir::Call call, std::span<const Type> results
 Variable* emit_call(Context& context, ir::Call call, const Type& result, const Operands& arguments,
                     bool keep_first_pointer = false);
 Variable* emit_load(Context& context, Variable* variable);
+Operands load_all(Context& context, Operands operands);
 Variable* emit_copy(Context& context, Variable* variable);
 Variable* copy_if_pointer(Context& context, Variable* variable);
 

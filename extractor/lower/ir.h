@@ -50,7 +50,13 @@ struct Variable {
   std::optional<Constant> constant;
   const Variable* owner = nullptr;  // If set, this is no variable of its own but the struct member owner.name.
   const Place* origin = nullptr;    // Where the value lives, if Warp keeps track of that.
+  Variable* array = nullptr;        // What it points at an element of, if Warp passes that to a `load`.
 };
+
+inline bool is_linear_array(const Variable& variable) {
+  const Type& type = variable.type;
+  return type.is(TypeKind::Array) && type.array_kind() == ArrayKind::Plain && type.rank() == 1;
+}
 
 // A path from a variable to a part of it. Only the C++ spelling of a FieldAddress depends on it.
 struct Place {
@@ -111,17 +117,35 @@ struct FieldAddress {
   std::string_view field;
 };
 
-// array[indices] followed by the path = value, with no temporary.
-struct StoreInElement {
+// array[indices] followed by the path, which Warp spells with no temporary.
+struct ElementPart {
   struct Step {
-    std::string_view field;                // A struct's field, a transform's p or q, or a component from x to w.
-    bool is_vector_component = false;      // The field is a component of a vector rather than a quaternion.
-    std::vector<const Variable*> indices;  // With no field: one index, or a matrix's two.
+    enum class Kind : std::uint8_t {
+      Field,      // Of a struct, a transform's p or q, or a quaternion's x to w.
+      Letter,     // A vector's x to w.
+      Component,  // Of a vector, quaternion or transform.
+      Row,
+      Entry,
+    };
+    Kind kind;
+    std::string_view field;
+    std::vector<const Variable*> indices;
   };
-  const Variable* array;
+  const Variable* array;  // May be a pointer.
   std::vector<const Variable*> indices;
   std::vector<Step> path;
+};
+
+struct PartAddress {
+  const Variable* result;
+  ElementPart part;
+};
+
+// Any update but Replace is atomic.
+struct PartWrite {
+  ElementPart part;
   const Variable* value;
+  Update update = Update::Replace;
 };
 
 // Where the condition may have changed by the `else`, Warp tests it again, and that is a second If.
@@ -171,8 +195,8 @@ struct Assert {
   std::string_view source;
 };
 
-struct Statement : std::variant<LineMarker, Call, Compare, Move, SetConstant, FieldAddress, StoreInElement, If, For,
-                                CountedFor, While, Jump, Return, Assert> {
+struct Statement : std::variant<LineMarker, Call, Compare, Move, SetConstant, FieldAddress, PartAddress, PartWrite, If,
+                                For, CountedFor, While, Jump, Return, Assert> {
   using variant::variant;
   const variant& get() const { return *this; }
 };
@@ -184,6 +208,8 @@ struct NativeSnippets {
   std::optional<std::string> replay;
 };
 
+enum class Inlining : std::uint8_t { Default, Always, Never };
+
 struct Function {
   std::string name;  // As in C++. Instances of one generic helper share it.
   int line = 0;
@@ -194,11 +220,13 @@ struct Function {
   bool may_fall_off_end = false;  // It has one result, and Warp adds `return {};`.
   bool writes_memory = false;
   int shared_bytes = 0;  // Shared memory for its tiles and those of the hungriest helper that it calls.
+  Inlining inlining = Inlining::Default;
   std::optional<NativeSnippets> snippets;
 
   // Kept alive for the statements that point at them.
   std::deque<Variable> members;
   std::deque<Place> places;
+  std::deque<std::string> invented_names;
 };
 
 // The options of @wp.kernel that show in CUDA text.
@@ -225,7 +253,8 @@ struct Module {
   std::unique_ptr<Function> kernel;
   std::vector<EntryPoint> entry_points;
   int launch_rank = 1;
-  bool cooperative = false;  // Uses tiles.
+  bool cooperative = false;             // Uses tiles.
+  bool has_contiguous_variant = false;  // On a CPU, for launches where each plain 1-D array is dense.
   CudaOptions cuda;
   std::vector<Warning> warnings;
 };

@@ -20,17 +20,11 @@ bool is_string(const Object& object, std::string_view text) {
 }
 
 void apply_module_options(const Object& options, const Node& at, Program& program) {
-  constexpr std::string_view kWithoutEffect[] = {"enable_backward",
-                                                 "fast_math",
-                                                 "fuse_fp",
-                                                 "block_dim",
-                                                 "optimization_level",
-                                                 "cuda_output",
-                                                 "cpu_compiler_flags",
-                                                 "compile_time_trace",
-                                                 "strip_hash",
-                                                 "enable_mathdx_gemm",
-                                                 "enable_mathdx_solver",
+  constexpr std::string_view kWithoutEffect[] = {"fast_math",          "fuse_fp",
+                                                 "block_dim",          "optimization_level",
+                                                 "cuda_output",        "cpu_compiler_flags",
+                                                 "compile_time_trace", "strip_hash",
+                                                 "enable_mathdx_gemm", "enable_mathdx_solver",
                                                  "enable_mathdx_fft"};
   const auto* dictionary = options.as<Collection>();
   if (dictionary == nullptr || dictionary->kind != Kind::Dict)
@@ -43,6 +37,8 @@ void apply_module_options(const Object& options, const Node& at, Program& progra
         (name == "lineinfo" && !is_true(value, at)) || (name == "mode" && is_string(value, "release"));
     if (name == "max_unroll") {
       program.max_unroll = small_integer(value, at, name);
+    } else if (name == "enable_backward") {
+      program.module_enables_backward = is_true(value, at);
     } else if (name == "default_grid_stride") {
       program.cuda.grid_stride = value.is_none() || is_true(value, at);
     } else if (!is_default && std::ranges::count(kWithoutEffect, name) == 0) {
@@ -73,8 +69,10 @@ void apply_options(const std::vector<Object>& module_options, const Evaluator::A
   for (const auto& [name, value] : kernel_options.keywords) {
     const Constant* constant = value.as<Constant>();
     const bool names_module = name == "module" && constant != nullptr && constant->string() != nullptr;
-    if (value.is_none() || names_module || name == "module_options" || name == "enable_backward") continue;
-    if (name == "grid_stride") {
+    if (value.is_none() || names_module || name == "module_options") continue;
+    if (name == "enable_backward") {
+      program.kernel_enables_backward = is_true(value, at);
+    } else if (name == "grid_stride") {
       program.cuda.grid_stride = is_true(value, at);
     } else if (name == "cuda_max_registers") {
       program.cuda.max_registers = positive(value, name, at);

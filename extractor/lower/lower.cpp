@@ -43,6 +43,27 @@ int launch_rank_of(const lower::Program& program) {
   return rank;
 }
 
+// Warp expects dense arrays to pay off where every array is 1-D, or where the kernel has a long loop or tiles.
+bool has_contiguous_variant(const lower::ModuleContext& context) {
+  const ir::Function& kernel = *context.ir.kernel;
+  if (context.block_size != 1 || context.ir.launch_rank != 1 || !context.uses_scalar_tid) return false;
+  const auto is_array = [](const ir::Variable& parameter) {
+    return parameter.type.is(TypeKind::Array) && parameter.type.array_kind() == ArrayKind::Plain;
+  };
+  const auto is_tile = [](const ir::Variable& local) { return local.type.is(TypeKind::Tile); };
+  const long linear = std::ranges::count_if(kernel.parameters, ir::is_linear_array);
+  return linear > 0 && (linear == std::ranges::count_if(kernel.parameters, is_array) ||
+                        context.has_long_constant_loop || std::ranges::any_of(kernel.locals, is_tile));
+}
+
+// A record's support text comes from a forward-only module, which such a kernel would fill with adjoints.
+void check_forward_only(const lower::Program& program, const ir::Module& module) {
+  if (!program.dialect->codegen.kernel_decides_backward || program.kernel_enables_backward != true) return;
+  if (std::ranges::all_of(module.helpers, [](const auto& helper) { return helper->snippets.has_value(); })) return;
+  syntax::refuse(reason::kUnsupportedFeature, *program.kernel->node,
+                 "with enable_backward=True on the kernel, Warp prints its helpers' adjoints, which kgen cannot");
+}
+
 }  // namespace
 
 Lowered lower_source(std::string_view python_source, int block_size, const Dialect& dialect) {
@@ -58,7 +79,9 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   module->kernel = lower::lower_function(context, *program.kernel);
   module->entry_points = {{ir::Pass::Forward, module->kernel->shared_bytes}};
   module->launch_rank = launch_rank_of(program);
+  module->has_contiguous_variant = dialect.codegen.contiguous_cpu_variant && has_contiguous_variant(context);
   module->cuda = program.cuda;
+  check_forward_only(program, *module);
   return {module, profile_kernel(tree, *program.kernel->node)};
 }
 

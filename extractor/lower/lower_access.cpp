@@ -7,6 +7,7 @@
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_call.h"
+#include "extractor/lower/lower_element_part.h"
 #include "extractor/lower/lower_expression.h"
 #include "extractor/lower/lower_special_builtin.h"
 #include "extractor/lower/lower_tile_operator.h"
@@ -20,15 +21,7 @@ using PlaceKind = ir::Place::Kind;
 bool is_integer_index(const Operand& index) { return index.type() != nullptr && index.type()->is_integer_scalar(); }
 bool is_slice_index(const Operand& index) { return index.type() != nullptr && index.type()->is_opaque("slice"); }
 
-const ir::Place* extend_place(Context& context, const ir::Place* parent, PlaceKind kind, const Operands& indices,
-                              std::string_view field = {}) {
-  if (parent == nullptr) return nullptr;
-  ir::Place& place = context.function.places.emplace_back(ir::Place{kind, parent, {}, field});
-  for (const Operand& index : indices) place.operands.push_back(context.as_value(index));
-  return &place;
-}
-
-Variable* index_array(Context& context, Variable* array, const Operands& indices) {
+Variable* index_array(Context& context, Variable* array, Operands indices) {
   const Type& type = array->type;
   for (const Operand& index : indices) context.as_value(index);
   const int integers = static_cast<int>(std::ranges::count_if(indices, is_integer_index));
@@ -40,9 +33,13 @@ Variable* index_array(Context& context, Variable* array, const Operands& indices
                            : type.array_kind() == ArrayKind::Indexed ? Type::indexed_array(type.element(), rank)
                                                                      : Type::array(type.element(), rank);
 
+  if (context.rules.loads_indices_first) indices = load_all(context, std::move(indices));
+  const bool names_array = rank == 0 && context.rules.loads_name_array;
+  Variable* source = names_array ? emit_load(context, array) : array;
   Variable* result =
-      emit_call(context, {ir::native(rank == 0 ? "address" : "view")}, result_type, joined(array, indices));
+      emit_call(context, {ir::native(rank == 0 ? "address" : "view")}, result_type, joined(source, indices));
   result->is_pointer = rank == 0;
+  if (names_array) result->array = source;
   if (!type.element().is_numeric())
     result->origin =
         extend_place(context, place_of(context, array), rank == 0 ? PlaceKind::Element : PlaceKind::View, indices);
@@ -78,7 +75,7 @@ Operand lower_attribute(Context& context, const Node& node, Operand object) {
   }
   Variable* variable = context.as_value(object);
   const Type& type = variable->type;
-  if (variable->constant) {
+  if (variable->constant && !(context.rules.constants_have_components && type.is_composite())) {
     if (node.text != "value")
       context.warn("attribute_of_constant", "Warp ignores an attribute of a constant and uses the whole constant");
     return variable;
@@ -124,17 +121,25 @@ Variable* component_index(Context& context, const Type& type, std::string_view l
 const ir::Place* place_of(Context& context, Variable* variable) {
   if (variable->is_pointer || (variable->origin != nullptr && variable->type.is(TypeKind::Array)))
     return variable->origin;
-  const bool is_named =
-      std::ranges::any_of(context.symbols, [&](const Symbol& symbol) { return symbol.value.variable == variable; });
-  return is_named ? &context.function.places.emplace_back(ir::Place{PlaceKind::Root, nullptr, {variable}})
-                  : variable->origin;
+  return context.is_named(variable)
+             ? &context.function.places.emplace_back(ir::Place{PlaceKind::Root, nullptr, {variable}})
+             : variable->origin;
 }
 
-Subscripted lower_subscript_chain(Context& context, const Node& node) {
+const ir::Place* extend_place(Context& context, const ir::Place* parent, ir::Place::Kind kind, const Operands& indices,
+                              std::string_view field) {
+  if (parent == nullptr) return nullptr;
+  ir::Place& place = context.function.places.emplace_back(ir::Place{kind, parent, {}, field});
+  for (const Operand& index : indices) place.operands.push_back(context.as_value(index));
+  return &place;
+}
+
+Subscripted lower_subscript_chain(Context& context, const Node& node, Use use) {
   std::vector<const Node*> chain;
   const Node* root = &node;
   for (; root->is(Kind::Subscript); root = root->children[0]) chain.insert(chain.begin(), root->children[1]);
-  Subscripted access{lower_value(context, *root)};
+  Subscripted access{
+      context.as_value(use == Use::Write ? lower_target(context, *root) : lower_expression(context, *root))};
   const std::size_t rank = access.target->type.is(TypeKind::Array) ? access.target->type.rank() : 0;
   bool splits_evenly = false;
   for (const Node* const& group : chain) {
@@ -151,7 +156,9 @@ Subscripted lower_subscript_chain(Context& context, const Node& node) {
     context.fail(reason::kTypeError, fmt::format("too many indices for {}", python_name(access.target->type)));
   const std::vector<const Node*> rest(access.indices.begin() + static_cast<long>(rank), access.indices.end());
   access.indices.resize(rank);
-  Variable* element = index_into(context, access.target, lower_indices(context, access));
+  const Operands indices = lower_indices(context, access);
+  Variable* element =
+      use == Use::Write ? index_target(context, access.target, indices) : index_into(context, access.target, indices);
   if (element->type.is(TypeKind::Array))
     context.fail(reason::kUnsupportedFeature, "kgen does not support a subscript straight after a slice");
   return {element, rest};

@@ -16,8 +16,13 @@ Variable* field_address(Context& context, Variable* object, std::string_view fie
 Variable* component_index(Context& context, const Type& type, std::string_view letter);
 const ir::Place* place_of(Context& context, Variable* variable);
 
+const ir::Place* extend_place(Context& context, const ir::Place* parent, ir::Place::Kind kind, const Operands& indices,
+                              std::string_view field = {});
+
+enum class Use : std::uint8_t { Read, Write };
+
 // Warp reads m[i][j] as m[i, j], and gives an array only as many of the indices as it has dimensions.
-Subscripted lower_subscript_chain(Context& context, const Node& node);
+Subscripted lower_subscript_chain(Context& context, const Node& node, Use use = Use::Read);
 
 Operands lower_indices(Context& context, const Subscripted& access);
 Variable* index_into(Context& context, Variable* target, const Operands& indices);

@@ -1,4 +1,4 @@
-// Plain and augmented assignment, to names, elements, components and fields.
+// Plain assignment, to names, elements, components and fields.
 #pragma once
 
 #include "extractor/lower/context.h"
@@ -6,6 +6,8 @@
 namespace kgen::lower {
 
 void lower_assignment(Context& context, const Node& node);
-void lower_augmented_assignment(Context& context, const Node& node);
+
+// Refuses a value of another type than the name has.
+void check_rebinding(Context& context, std::string_view name, const Variable& value);
 
 }  // namespace kgen::lower

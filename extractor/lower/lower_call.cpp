@@ -17,6 +17,10 @@ namespace {
 
 bool is_type_query(const Node& node) { return node.is(Kind::Call) && node[0].is_name("type"); }
 
+bool is_signed_literal(const Context& context, const Node& node) {
+  return context.is_literal(node.is(Kind::Unary) && node.op == Operator::Minus ? node[0] : node);
+}
+
 // Warp goes by the last name in the call if any builtin has it, so math.sin and np.sqrt are Warp's own.
 const Builtin* builtin_called_through(const Object& callee, const Node& function) {
   if (const auto* builtin = callee.as<const Builtin*>()) return *builtin;
@@ -151,6 +155,8 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
 
   Arguments arguments;
   arguments.expected_results = expected_results;
+  arguments.is_one_literal =
+      node.children.size() == 2 && is_signed_literal(context, node[1].is(Kind::Keyword) ? node[1][0] : node[1]);
   if (type != nullptr && type->type.is_composite()) arguments.constructed = &type->type;
   arguments.positional.reserve(node.children.size() - 1);
   for (const Node* child : node.children.subspan(1)) {
@@ -177,8 +183,10 @@ Operand call_builtin(Context& context, std::string_view name, Operands positiona
 }
 
 Operand call_builtin(Context& context, const Builtin& builtin, const Arguments& arguments) {
-  if (builtin.name == "tid" && &context.definition != context.module.program.kernel)
-    context.fail(reason::kTypeError, "only a kernel can call wp.tid()");
+  if (builtin.name == "tid") {
+    if (!context.is_kernel()) context.fail(reason::kTypeError, "only a kernel can call wp.tid()");
+    context.module.uses_scalar_tid |= arguments.expected_results <= 1;
+  }
   context.memory_writes += static_cast<int>(builtin.name.starts_with("atomic_") || builtin.name == "array_store");
   if (const auto result = call_special(context, builtin.name, arguments)) return *result;
   for (const BuiltinOverload& overload : builtin.overloads) {

@@ -170,8 +170,10 @@ Variable* build_tuple(Context& context, const Operands& members) {
   Operands snapshot;
   for (const Operand& member : members) {
     const Type* type = member.type();
-    if (type == nullptr || (!type->is_numeric() && !type->is(TypeKind::Struct))) {
-      context.fail(reason::kUnsupportedFeature, "kgen supports tuples of numbers, vectors, matrices and structs only");
+    const bool is_array = type != nullptr && type->is(TypeKind::Array) && type->array_kind() != ArrayKind::Fixed;
+    if (type == nullptr ||
+        (!type->is_numeric() && !type->is(TypeKind::Struct) && !(is_array && context.rules.tuples_hold_arrays))) {
+      context.fail(reason::kUnsupportedFeature, "kgen does not support a tuple that holds this");
     }
     types.push_back(*type);
     snapshot.push_back(member.constant() != nullptr ? context.hold(*member.constant()) : member);

@@ -39,6 +39,7 @@ std::unique_ptr<ir::Function> lower_function(ModuleContext& module, Definition& 
   function->name = definition.native_name;
   function->line = definition.is_instance ? 0 : node.first_line + kPreambleLines;
   function->snippets = definition.snippets;
+  function->inlining = definition.inlining;
   function->body.reserve(64);
   for (std::size_t index = 0; index < definition.parameters.size(); ++index) {
     Variable& parameter = function->parameters.emplace_back(
@@ -63,8 +64,10 @@ std::unique_ptr<ir::Function> lower_function(ModuleContext& module, Definition& 
       context.fail(reason::kLimitExceeded, "the tiles need more than 512 MB of shared memory");
   }
   for (const Variable& parameter : function->parameters) {
-    const bool plain_array = parameter.type.is(TypeKind::Array) && parameter.type.array_kind() != ArrayKind::Indexed;
-    context.use_struct(plain_array ? parameter.type.element() : parameter.type);
+    const Type& type = parameter.type;
+    const bool looks_inside = type.is(TypeKind::Array) &&
+                              (type.array_kind() != ArrayKind::Indexed || context.rules.indexed_arrays_use_structs);
+    context.use_struct(looks_inside ? type.element() : type);
   }
   return function;
 }

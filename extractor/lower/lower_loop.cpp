@@ -12,13 +12,13 @@
 namespace kgen::lower {
 namespace {
 
-// A `break` or `continue` of this loop, rather than of one inside it.
-bool has_own_jump(syntax::Nodes body) {
-  return std::ranges::any_of(body, [](const Node* node) {
-    return node->is(Kind::Break) || node->is(Kind::Continue) ||
-           (node->is(Kind::If) && (has_own_jump(node->body) || has_own_jump(node->orelse)));
-  });
-}
+struct ConstantRange {
+  long start;
+  long stop;
+  long step;
+
+  long count() const { return std::max(0L, (stop - start + step + (step > 0 ? -1 : 1)) / step); }
+};
 
 bool is_range_call(const Node& node) {
   return node.is(Kind::Call) && node[0].is_name("range") && node.children.size() >= 2 && node.children.size() <= 4;
@@ -26,7 +26,7 @@ bool is_range_call(const Node& node) {
 
 // A name that the body has rebound goes back into the variable that it had when the loop began.
 void write_back_loop_variables(Context& context) {
-  std::vector<const Variable*> overwritten;
+  const std::size_t first = context.overwritten.size();
   const Symbols& entry = context.loop_entries.back();
   for (std::size_t index = 0; index < entry.size(); ++index) {
     Symbol& now = context.symbols[index];  // Symbols are only ever added at the end.
@@ -43,7 +43,7 @@ void write_back_loop_variables(Context& context) {
     if (!same_for_warp(home->type, context.as_value(now.value)->type) && !home->type.is(TypeKind::Opaque)) {
       context.fail(reason::kTypeError, fmt::format("`{}` changes its type in this loop", now.name));
     }
-    if (std::ranges::count(overwritten, now.value.variable) != 0) {
+    if (std::ranges::count(std::span(context.overwritten).subspan(first), now.value.variable) != 0) {
       context.warn(
           "swap_in_loop",
           fmt::format(
@@ -51,17 +51,10 @@ void write_back_loop_variables(Context& context) {
               now.name));
     }
     call_builtin(context, "assign", {home, now.value});
-    overwritten.push_back(home);
+    context.overwritten.push_back(home);
     now.value = home;
   }
   context.module.steps += static_cast<int>(entry.size() / 32);
-}
-
-void lower_loop_body(Context& context, const Node& loop) {
-  context.loop_entries.push_back(context.symbols);
-  lower_block(context, loop.body);
-  write_back_loop_variables(context);
-  context.loop_entries.pop_back();
 }
 
 // The counter of an earlier unrolled loop is a constant, and needs a variable before a dynamic loop can change it.
@@ -115,74 +108,137 @@ bool has_pending_static(Context& context, const Node& node) {
   return any(node.children) || any(node.body) || any(node.orelse);
 }
 
-// Unrolls the loop and returns null, or makes the range that it will run over.
-Variable* range_or_unroll(Context& context, const Node& loop) {
-  Operands arguments;
+void lower_loop_body(Context& context, const Node& loop) {
+  context.loop_entries.push_back(context.symbols);
+  const std::string_view outer_flag = std::exchange(context.continue_flag, {});
+  lower_block(context, loop.body);
+  context.continue_flag = outer_flag;
+  write_back_loop_variables(context);
+  context.loop_entries.pop_back();
+}
+
+std::optional<ConstantRange> constant_range(Context& context, const Operands& arguments, const Node& call) {
   std::vector<long> known;
-  for (const Node* node : loop[1].children.subspan(1)) {
-    arguments.push_back(range_argument(context, *node));
-    const Constant* constant = arguments.back().constant();
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const Constant* constant = arguments[index].constant();
     if (constant == nullptr) continue;
     Constant plain = *constant;
     if (plain.origin == Constant::Origin::WarpScalar && plain.type == Scalar::Int32)
       plain.origin = Constant::Origin::Python;
-    known.push_back(small_integer(plain, *node, "a constant bound of range()"));
+    known.push_back(small_integer(plain, call[index + 1], "a constant bound of range()"));
   }
-  if (known.size() == arguments.size()) {
-    const long start = known.size() > 1 ? known[0] : 0;
-    const long stop = known.size() > 1 ? known[1] : known[0];
-    const long step = known.size() > 2 ? known[2] : 1;
-    if (step == 0) context.fail(reason::kTypeError, "the step of range() is zero");
-    const bool jumps = has_own_jump(loop.body);
-    const bool is_short = std::abs(stop - start) / std::abs(step) <= context.module.program.max_unroll;
-    if ((is_short && !jumps) ||
-        (loop.source.find("static") != std::string_view::npos && has_pending_static(context, loop))) {
-      if (jumps && !context.loop_entries.empty())
-        context.warn("jump_leaves_outer_loop",
-                     "Warp unrolls this loop, so its `break` or `continue` acts on the loop around it");
-      if (std::ranges::count(context.unrolled_counters, loop[0].text) == 0)
-        context.unrolled_counters.push_back(loop[0].text);
-      for (long counter = start; step > 0 ? counter < stop : counter > stop; counter += step) {
-        context.set_symbol(loop[0].text, context.new_constant(python_int(counter)));
-        lower_block(context, loop.body);
-      }
-      return nullptr;
-    }
+  if (known.size() != arguments.size()) return std::nullopt;
+  const ConstantRange range{known.size() > 1 ? known[0] : 0, known.size() > 1 ? known[1] : known[0],
+                            known.size() > 2 ? known[2] : 1};
+  if (range.step == 0) context.fail(reason::kTypeError, "the step of range() is zero");
+  return range;
+}
+
+// Warp numbers the flag from its labels, and skips a name that is taken.
+std::string_view new_continue_flag(Context& context, const Node& loop) {
+  while (true) {
+    std::string name = fmt::format("_wp_continue_{}", context.next_label++);
+    bool taken = context.find_symbol(name) != nullptr;
+    if (loop.source.find(name) != std::string_view::npos)
+      syntax::walk(loop, [&](const Node& node) { taken |= node.is_name(name); });
+    if (!taken) return context.function.invented_names.emplace_back(std::move(name));
+  }
+}
+
+void unroll(Context& context, const Node& loop, const ConstantRange& range) {
+  const bool continues = has_own_jump(loop.body, Kind::Continue);
+  const bool jumps = has_own_jump(loop.body, Kind::Break) || (continues && !context.rules.unrolls_continue);
+  if (jumps && !context.loop_entries.empty())
+    context.warn("jump_leaves_outer_loop",
+                 "Warp unrolls this loop, so its `break` or `continue` acts on the loop around it");
+  if (range.count() == 0 && context.rules.exact_trip_counts) return;
+  if (std::ranges::count(context.unrolled_counters, loop[0].text) == 0)
+    context.unrolled_counters.push_back(loop[0].text);
+
+  const std::string_view flag = continues && context.rules.unrolls_continue ? new_continue_flag(context, loop) : "";
+  const std::string_view outer_flag = std::exchange(context.continue_flag, flag);
+  for (long round = 0; round < range.count(); ++round) {
+    context.set_symbol(loop[0].text, context.new_constant(python_int(range.start + round * range.step)));
+    if (!flag.empty()) context.set_symbol(flag, context.new_constant(python_constant(true)));
+    lower_block(context, loop.body);
+  }
+  context.continue_flag = outer_flag;
+  if (!flag.empty()) std::erase_if(context.symbols, [&](const Symbol& symbol) { return symbol.name == flag; });
+}
+
+int take_labels(Context& context) { return std::exchange(context.next_label, context.next_label + 2); }
+
+void lower_counted(Context& context, const Node& loop, const ConstantRange& range) {
+  if (range.count() == 0) context.fail(reason::kTypeError, "Warp fails on an empty range that it may not unroll");
+  const Variable* counter = context.new_variable(Scalar::Int32);
+  thaw_unrolled_counters(context, loop.body);
+  Variable* item = context.new_variable(Scalar::Int32);
+  context.set_symbol(loop[0].text, item);
+  const int label = take_labels(context);
+  context.emit(ir::CountedFor{label, counter, item, range.start, range.stop, range.step,
+                              context.nested([&] { lower_loop_body(context, loop); })});
+}
+
+void lower_iterated(Context& context, const Node& loop, Variable* iterator) {
+  if (iterator->is_pointer) context.fail(reason::kTypeError, "a loop cannot run over this");
+  thaw_unrolled_counters(context, loop.body);
+  const int label = take_labels(context);
+  context.emit(ir::For{label, iterator, context.nested([&] {
+                         context.set_symbol(loop[0].text, call_builtin(context, "iter_next", {iterator}));
+                         lower_loop_body(context, loop);
+                       })});
+}
+
+void lower_range_loop(Context& context, const Node& loop) {
+  Operands arguments;
+  for (const Node* node : loop[1].children.subspan(1)) arguments.push_back(range_argument(context, *node));
+  if (const auto range = constant_range(context, arguments, loop[1])) {
+    const CodegenRules& rules = context.rules;
+    const long rounds =
+        rules.exact_trip_counts ? range->count() : std::abs(range->stop - range->start) / std::abs(range->step);
+    const bool is_long = rounds > context.module.program.max_unroll;
+    const bool breaks = has_own_jump(loop.body, Kind::Break);
+    const bool continues = has_own_jump(loop.body, Kind::Continue);
+    if ((!is_long && !breaks && (!continues || rules.unrolls_continue)) ||
+        (loop.source.find("static") != std::string_view::npos && has_pending_static(context, loop)))
+      return unroll(context, loop, *range);
+    context.module.has_long_constant_loop |= is_long && context.is_kernel();
+    if (rules.counted_loops && !breaks && !continues) return lower_counted(context, loop, *range);
   }
   for (Operand& argument : arguments) {
     if (argument.constant() != nullptr) argument = context.new_constant(*argument.constant());
   }
-  return call_builtin(context, "range", std::move(arguments)).variable;
+  lower_iterated(context, loop, call_builtin(context, "range", std::move(arguments)).variable);
 }
 
 }  // namespace
 
+bool has_own_jump(syntax::Nodes body, Kind jump) {
+  return std::ranges::any_of(body, [&](const Node* node) {
+    return node->is(jump) ||
+           (node->is(Kind::If) && (has_own_jump(node->body, jump) || has_own_jump(node->orelse, jump)));
+  });
+}
+
 void lower_for(Context& context, const Node& node) {
   if (!node[0].is(Kind::Name)) context.fail(reason::kUnsupportedSyntax, "a loop's variable must be a single name");
   if (!node.orelse.empty()) context.warn("loop_else_ignored", "Warp ignores the `else` of a loop");
-  Variable* iterator = is_range_call(node[1]) ? range_or_unroll(context, node) : lower_value(context, node[1]);
-  if (iterator == nullptr) return;
-  if (iterator->is_pointer) context.fail(reason::kTypeError, "a loop cannot run over this");
-  thaw_unrolled_counters(context, node.body);
-  const int label = context.next_label;
-  context.next_label += 2;
-  context.emit(ir::For{label, iterator, context.nested([&] {
-                         context.set_symbol(node[0].text, call_builtin(context, "iter_next", {iterator}));
-                         lower_loop_body(context, node);
-                       })});
+  if (is_range_call(node[1])) return lower_range_loop(context, node);
+  lower_iterated(context, node, lower_value(context, node[1]));
 }
 
 void lower_while(Context& context, const Node& node) {
   if (!node.orelse.empty()) context.warn("loop_else_ignored", "Warp ignores the `else` of a loop");
   thaw_unrolled_counters(context, node.body);
-  ir::While loop{context.next_label};
-  context.next_label += 2;
+  ir::While loop{take_labels(context)};
   loop.test = context.nested([&] { loop.condition = emit_load(context, lower_value(context, node[0])); });
   loop.body = context.nested([&] { lower_loop_body(context, node); });
   context.emit(std::move(loop));
 }
 
 void lower_jump(Context& context, const Node& node) {
+  if (node.is(Kind::Continue) && !context.continue_flag.empty())
+    return context.set_symbol(context.continue_flag, context.new_constant(python_constant(false)));
   if (context.loop_entries.empty()) {
     context.fail(
         reason::kJumpOutsideLoop,

@@ -37,7 +37,7 @@ std::optional<Operands> given_parts(const Arguments& arguments, std::initializer
                                                                                             : std::nullopt;
 }
 
-// To keep all of a literal's bits, Warp turns its own variable into a 64-bit one, even if a name refers to it.
+// To keep all of a literal's bits, Warp turns its own variable into a 64-bit one.
 std::optional<Operand> widen_literal(Context& context, Scalar wide, const Arguments& arguments) {
   const Operand* operand = arguments.size() == 1 ? arguments.find(0, "a") : nullptr;
   Variable* variable = operand != nullptr ? operand->variable : nullptr;
@@ -48,7 +48,8 @@ std::optional<Operand> widen_literal(Context& context, Scalar wide, const Argume
     return std::nullopt;
   if (variable->type == Scalar::Bool)
     context.fail(reason::kTypeError, "Warp's C++ for a 64-bit number made from True or False does not compile");
-  if (variable->type != wide && std::ranges::count(context.symbols, Operand(variable), &Symbol::value) != 0) {
+  if (context.rules.widens_only_literals && !arguments.is_one_literal) variable = context.new_variable(wide);
+  if (variable->type != wide && context.is_named(variable)) {
     context.warn("constant_widened",
                  fmt::format("Warp makes this named constant a {} for the whole function", scalar_name(wide)));
   }
@@ -228,9 +229,9 @@ Operand construct_identity(Context& context, std::string_view name, const Argume
                    name == "quat_identity" ? Type::quaternion(scalar) : Type::transform(scalar), {});
 }
 
-// wp.array(ptr, shape, dtype) views memory, and wp.zeros(shape, dtype) makes a local array.
+// wp.array(ptr, shape, dtype) views memory. wp.zeros(shape, dtype) and wp.empty(shape, dtype) make a local array.
 Operand construct_array(Context& context, std::string_view name, const Arguments& arguments) {
-  const bool is_local = name == "zeros";
+  const bool is_local = name != "array";
   const auto bound = is_local ? arguments.bind({"shape", "dtype"}) : arguments.bind({"ptr", "shape", "dtype"});
   const Operand* shape = bound ? (*bound)[is_local ? 0 : 1] : nullptr;
   if (shape == nullptr ||
@@ -255,7 +256,10 @@ Operand construct_array(Context& context, std::string_view name, const Arguments
       context.fail(reason::kLimitExceeded, fmt::format("a local array must hold 1 to {} elements", kMaxLoweredSteps));
     extent = context.hold(python_int(length));
   }
-  return emit_call(context, {.callee = ir::native("fixedarray_t"), .template_arguments = {size, element}},
+  const std::string_view builder = !context.rules.local_array_builders ? "fixedarray_t"
+                                   : name == "zeros"                   ? "fixedarray_zeros"
+                                                                       : "fixedarray_empty";
+  return emit_call(context, {.callee = ir::native(builder), .template_arguments = {size, element}},
                    Type::fixed_array(element, rank, static_cast<int>(size)), extents);
 }
 
@@ -283,8 +287,8 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
   }
   if (!find_builtin(name)->overloads.empty()) return std::nullopt;
 
-  if (arguments.expected_results > 0) fail_overload(context, name, arguments);
   if (name.find("tile") != std::string_view::npos) return call_tile_builtin(context, name, arguments);
+  if (arguments.expected_results > 0) fail_overload(context, name, arguments);
   if (name.starts_with("quat") || name.starts_with("transform")) {
     const Operand* dtype = name.ends_with("identity") ? arguments.find(0, "dtype") : arguments.keyword("dtype");
     if (dtype != nullptr && dtype->object != nullptr) check_rotation_dtype(*dtype->object, *context.at);
@@ -296,7 +300,7 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
   if (name == "spatial_vector") return construct_spatial_vector(context, arguments);
   if (name.starts_with("matrix_from_")) return construct_from_vectors(context, name, arguments);
   if (name.ends_with("identity")) return construct_identity(context, name, arguments);
-  if (name == "array" || name == "zeros") return construct_array(context, name, arguments);
+  if (name == "array" || name == "zeros" || name == "empty") return construct_array(context, name, arguments);
   if (name == "printf" && arguments.keywords.empty() && !given.empty() && given.size() <= 33 &&
       has_type(given.data(), Type::opaque("str"))) {
     return emit_call(context, {ir::native("printf", true)}, std::span<const Type>(), given);

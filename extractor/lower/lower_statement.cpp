@@ -9,6 +9,7 @@
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_expression.h"
 #include "extractor/lower/lower_loop.h"
+#include "extractor/lower/lower_update.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -20,10 +21,11 @@ bool ends_with_jump(syntax::Nodes block) {
 }
 
 // On entry the symbols are what the `else` side leaves. Each name that the two sides disagree on gets a `where`.
-void merge_branches(Context& context, Variable* condition, const Node& node, const Symbols& if_true) {
+void merge_branches(Context& context, Variable* condition, const Symbols& if_true, bool true_side_leaves,
+                    bool false_side_leaves) {
   const Symbols if_false = std::exchange(context.symbols, if_true);
-  const auto escapes = [&](const Symbol& symbol, syntax::Nodes other_side) {
-    return !context.globals.contains(symbol.name) && !ends_with_jump(other_side);
+  const auto escapes = [&](const Symbol& symbol, bool other_side_leaves) {
+    return !other_side_leaves && !context.globals.contains(symbol.name);
   };
   for (std::size_t index = 0; index < context.symbols.size(); ++index) {
     Symbol& symbol = context.symbols[index];
@@ -31,7 +33,7 @@ void merge_branches(Context& context, Variable* condition, const Node& node, con
     const auto other =
         in_step ? if_false.begin() + static_cast<long>(index) : std::ranges::find(if_false, symbol.name, &Symbol::name);
     if (other == if_false.end()) {
-      symbol.set_in_one_branch |= escapes(symbol, node.orelse);
+      symbol.set_in_one_branch |= escapes(symbol, false_side_leaves);
     } else if (other->value != symbol.value) {
       symbol.value =
           call_builtin(context, "where", {condition, context.as_value(symbol.value), context.as_value(other->value)});
@@ -43,27 +45,31 @@ void merge_branches(Context& context, Variable* condition, const Node& node, con
     if ((index < if_true.size() && if_true[index].name.data() == symbol.name.data()) ||
         context.find_symbol(symbol.name) != nullptr)
       continue;
-    context.symbols.push_back({symbol.name, symbol.value, symbol.set_in_one_branch || escapes(symbol, node.body)});
+    context.symbols.push_back(
+        {symbol.name, symbol.value, symbol.set_in_one_branch || escapes(symbol, true_side_leaves)});
   }
   context.module.steps += static_cast<int>(context.symbols.size() / 32);
 }
 
-void lower_if(Context& context, const Node& node) {
-  Variable* condition = lower_value(context, node[0]);
-  if (condition->constant) return lower_block(context, is_true(*condition->constant) ? node.body : node.orelse);
+// `rest_of_round` marks the statements after a `continue`, whose missing `else` goes on to the next round.
+void lower_branches(Context& context, Variable* condition, syntax::Nodes body, syntax::Nodes orelse,
+                    bool rest_of_round) {
+  if (condition->constant) return lower_block(context, is_true(*condition->constant) ? body : orelse);
+  if (context.rules.copies_named_condition && !condition->is_pointer && context.is_named(condition))
+    condition = emit_copy(context, condition);
 
   const int writes_before = context.memory_writes;
   Symbols other = context.symbols;
   bool may_have_changed = false;
   const auto if_true = [&] {
-    lower_block(context, node.body);
+    lower_block(context, body);
     std::swap(context.symbols, other);
     may_have_changed = condition->is_pointer && context.memory_writes != writes_before;
   };
-  emit_branch(context, condition, if_true, node.orelse.empty() ? Fill() : [&] { lower_block(context, node.orelse); });
+  emit_branch(context, condition, if_true, orelse.empty() ? Fill() : [&] { lower_block(context, orelse); });
   const std::size_t locals_before = context.function.locals.size();
-  merge_branches(context, condition, node, other);
-  if (may_have_changed && (!node.orelse.empty() || context.function.locals.size() != locals_before)) {
+  merge_branches(context, condition, other, ends_with_jump(body), rest_of_round || ends_with_jump(orelse));
+  if (may_have_changed && (!orelse.empty() || context.function.locals.size() != locals_before)) {
     context.warn("condition_read_again",
                  "Warp reads this condition from memory again after the branch, which may have changed it");
   }
@@ -73,7 +79,7 @@ void lower_return(Context& context, const Node& node) {
   std::vector<Variable*> values;
   if (node.children.empty()) {
     context.has_bare_return = true;
-  } else if (&context.definition == context.module.program.kernel) {
+  } else if (context.is_kernel()) {
     context.fail(reason::kTypeError, "a kernel cannot return a value");
   } else if (node[0].is(Kind::Tuple)) {
     for (const Node* item : node[0].children) values.push_back(lower_value(context, *item));
@@ -119,15 +125,24 @@ void lower_assert(Context& context, const Node& node) {
 }  // namespace
 
 void lower_block(Context& context, syntax::Nodes nodes) {
-  for (const Node* node : nodes) lower_statement(context, *node);
+  while (!nodes.empty()) {
+    const syntax::Nodes first = nodes.first(1);
+    nodes = nodes.subspan(1);
+    lower_statement(context, *first[0]);
+    if (context.continue_flag.empty() || !has_own_jump(first, Kind::Continue)) continue;
+    // In an unrolled loop, what follows a `continue` runs only while the round's flag is still set.
+    if (nodes.empty() || first[0]->is(Kind::Continue)) return;
+    const Visit visit(context, *nodes[0]);
+    return lower_branches(context, context.find_symbol(context.continue_flag)->value.variable, nodes, {}, true);
+  }
 }
 
 void lower_statement(Context& context, const Node& node) {
   const Visit visit(context, node);
   switch (node.kind) {
     case Kind::Assign: return lower_assignment(context, node);
-    case Kind::Augmented: return lower_augmented_assignment(context, node);
-    case Kind::If: return lower_if(context, node);
+    case Kind::Augmented: return lower_update(context, node);
+    case Kind::If: return lower_branches(context, lower_value(context, node[0]), node.body, node.orelse, false);
     case Kind::For: return lower_for(context, node);
     case Kind::While: return lower_while(context, node);
     case Kind::Break:
@@ -148,11 +163,15 @@ void lower_statement(Context& context, const Node& node) {
 
 void emit_branch(Context& context, Variable* condition, const Fill& if_true, const Fill& if_false) {
   Variable* loaded = emit_load(context, condition);
+  const std::size_t overwritten_before = context.overwritten.size();
   ir::If lowered{loaded, false, context.nested(if_true)};
-  if (if_false && !condition->is_pointer) lowered.otherwise = context.nested(if_false);
+  const auto overwritten = std::span(context.overwritten).subspan(overwritten_before);
+  const bool tests_again =
+      condition->is_pointer || (!context.rules.else_keyword && std::ranges::count(overwritten, condition) != 0);
+  if (if_false && !tests_again) lowered.otherwise = context.nested(if_false);
   context.emit(std::move(lowered));
   emit_load(context, condition);  // For Warp's reverse pass, but it lands in the forward one.
-  if (!if_false || !condition->is_pointer) return;
+  if (!if_false || !tests_again) return;
   loaded = emit_load(context, condition);
   context.emit(ir::If{loaded, true, context.nested(if_false)});
   emit_load(context, condition);

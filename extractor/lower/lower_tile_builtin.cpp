@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_helper_call.h"
 #include "extractor/lower/lower_special_builtin.h"
 #include "extractor/lower/lower_tile_operator.h"
+#include "extractor/lower/tile_numbers.h"
 
 namespace kgen::lower {
 
@@ -20,6 +22,8 @@ class TileCall {
       : context_(context), name_(name), arguments_(arguments), call_{ir::tile_native(name)} {}
 
   Operand lower() {
+    if (is("tile_ldlt")) return factor();
+    require(arguments_.expected_results == 0);
     if (is("tile_zeros") || is("tile_ones") || is("tile_empty") || is("tile_full")) return filled();
     if (is("tile_from_thread")) return from_thread();
     if (name_.starts_with("tile_rand")) return random();
@@ -122,9 +126,15 @@ class TileCall {
   Operand filled() {
     takes({"shape", is("tile_full") ? "value" : "", "dtype", "storage"});
     const Operand* dtype = find("dtype");
-    require(dtype != nullptr || is("tile_zeros") || is("tile_empty"));
-    const Type element = dtype != nullptr ? type_argument(context_, dtype) : Scalar::Float32;
-    const bool python_spelling = dtype == nullptr || dtype->object->as<TypeObject>()->is_python_builtin;
+    const bool may_omit = context_.rules.tile_dtypes_optional;
+    require(dtype != nullptr || is("tile_zeros") || is("tile_empty") || may_omit);
+    const bool follows_value = may_omit && is("tile_full");
+    const Type element = dtype != nullptr ? type_argument(context_, dtype)
+                         : follows_value  ? *value("value").type()
+                                          : Scalar::Float32;
+    require(!follows_value || value("value").type()->is(TypeKind::Scalar) || *value("value").type() == element);
+    const bool python_spelling =
+        !follows_value && (dtype == nullptr || dtype->object->as<TypeObject>()->is_python_builtin);
     call_.template_arguments = {python_spelling ? ir::TemplateArgument(python_name(element)) : element};
     const Type result = requested_tile(element);
     add_shape(result);
@@ -139,16 +149,23 @@ class TileCall {
     return emit(result, {value("value"), value("thread_idx", Scalar::Int32)});
   }
 
+  Constant random_bound(std::string_view name, const Type& element) const {
+    const Constant* bound = value(name, element).constant();
+    require(bound != nullptr && bound->origin == Constant::Origin::Python);
+    if (!context_.rules.tile_bounds_are_cast || element == Scalar::Int32) return *bound;
+    return python_constant(rounded_to(element.scalar(), to_double(*bound->number())));
+  }
+
   Operand random() {
     const bool bounded = arguments_.find(3, "max") != nullptr;
     takes({"shape", "rng", bounded ? "min" : "", bounded ? "max" : "", "storage"});
     const Type result = requested_tile(is("tile_randi") ? Scalar::Int32 : Scalar::Float32);
     Operands arguments = {value("rng", Scalar::UInt32)};
-    for (const std::string_view name : {"min", "max"}) {
-      if (!bounded) break;
-      const Constant* bound = value(name, result.element()).constant();
-      require(bound != nullptr && bound->origin == Constant::Origin::Python);
-      arguments.push_back(context_.hold(*bound));
+    if (bounded) {
+      const Constant low = random_bound("min", result.element());
+      const Constant high = random_bound("max", result.element());
+      require(!context_.rules.tile_bounds_are_cast || to_double(*low.number()) < to_double(*high.number()));
+      arguments.insert(arguments.end(), {context_.hold(low), context_.hold(high)});
     }
     add_shape(result);
     return emit(result, arguments);
@@ -164,11 +181,19 @@ class TileCall {
     require(element.is(TypeKind::Scalar) && element != Scalar::Bool);
     if (bounds.size() == 1) bounds.insert(bounds.begin(), context_.hold(Constant{element, ir::Number(Integer{0})}));
     if (bounds.size() == 2) bounds.push_back(context_.hold(Constant{element, ir::Number(Integer{1})}));
-    const auto number = [&](const Operand& bound) {
+    std::vector<ir::Number> numbers;
+    for (Operand& bound : bounds) {
       require(bound.constant() != nullptr);
-      return to_double(plain_number(*bound.constant(), *context_.at));
-    };
-    const double count = (number(bounds[1]) - number(bounds[0])) / number(bounds[2]);
+      const bool is_cast = context_.rules.tile_bounds_are_cast;
+      const Constant& given = *bound.constant();
+      require(!is_cast || (given.number() != nullptr && given.type != Scalar::Bool));
+      numbers.push_back(is_cast ? *given.number() : plain_number(given, *context_.at));
+      if (is_cast && given.type != element)
+        bound = context_.hold(Constant{element, given.value, Constant::Origin::WarpScalar});
+    }
+    const double count = context_.rules.tile_bounds_are_cast
+                             ? arange_length(numbers, element.scalar())
+                             : (to_double(numbers[1]) - to_double(numbers[0])) / to_double(numbers[2]);
     require(count >= 1 && count < 1e9);
     const Type result = new_tile(element, {static_cast<int>(count)}, wants_shared(storage));
     call_.template_arguments = {element};
@@ -403,6 +428,23 @@ class TileCall {
     return emit(new_tile(source.element, source.shape), {value("a")});
   }
 
+  // Gives the factors, the pivots and a status.
+  Operand factor() {
+    takes({"A", "fill_mode"});
+    TileType& matrix = tile("A");
+    const Constant* mode = find("fill_mode") != nullptr ? value("fill_mode").constant() : nullptr;
+    const std::string fill = mode != nullptr && mode->string() != nullptr ? *mode->string() : "";
+    require((find("fill_mode") == nullptr || fill == "lower" || fill == "upper") &&
+            (arguments_.expected_results == 0 || arguments_.expected_results == 3));
+    require(matrix.shape.size() == 2 && matrix.shape[0] == matrix.shape[1] &&
+            (matrix.element == Scalar::Float32 || matrix.element == Scalar::Float64));
+    matrix.shared = true;
+    add_flag(fill == "upper");
+    const std::array results = {new_tile(matrix.element, matrix.shape, true),
+                                new_tile(Scalar::Int32, {matrix.shape[0]}, true), new_tile(Scalar::Int32, {1}, true)};
+    return emit_call(context_, std::move(call_), results, {value("A")});
+  }
+
   Operand next_hits() {
     takes({"query"});
     const bool is_mesh = name_.find("mesh") != std::string_view::npos;
@@ -433,6 +475,7 @@ class TileCall {
       context_.fail(reason::kUnsupportedFeature, "kgen does not support this helper as a tile's operation");
     }
     call_.callee.helper = &lowered_helper(context_, *helper);
+    context_.helper_shared_bytes = std::max(context_.helper_shared_bytes, call_.callee.helper->shared_bytes);
     call_.operation = helper->native_name;
     require(helper->results.size() == 1);
     return helper->results[0];
@@ -453,11 +496,20 @@ class TileCall {
     shape.erase(shape.begin() + axis);
     const Type result = new_tile(source.element, shape.empty() ? std::vector{1} : shape);
     if (is("tile_sum")) {
+      if (context_.rules.tile_axis_reductions) call_.callee.name = "tile_sum_axis";
       call_.template_arguments = {long{axis}};
       return emit(result, {value("a")});
     }
     call_.callee.name = "tile_reduce_axis";
-    return emit(result, {value("a"), value("axis")});
+    Operands arguments = {value("a"), value("axis")};
+    if (context_.rules.tile_axis_reductions) {
+      const auto* builtin = find("op")->object->as<const Builtin*>();
+      const auto identity = builtin != nullptr ? identity_of((*builtin)->name, source.element.scalar()) : std::nullopt;
+      arguments.push_back(
+          context_.hold(Constant{source.element, identity.value_or(Integer{0}), Constant::Origin::WarpScalar}));
+      arguments.push_back(context_.hold(python_constant(identity.has_value())));
+    }
+    return emit(result, arguments);
   }
 
   Operand map() {

@@ -32,6 +32,7 @@ Operands joined(Variable* target, const Operands& indices, std::optional<Operand
 struct Arguments : CallArguments<Operand> {
   const Type* constructed = nullptr;  // The type that was called, as in wp.vec3(...).
   int expected_results = 0;           // The names that the result is unpacked into, or 0.
+  bool is_one_literal = false;        // As in f(1.5) or f(-1.5).
 };
 
 struct SliceBounds {

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "extractor/lower/library.h"
+#include "language/codegen_rules.h"
 #include "support/utf8.h"
 
 namespace kgen::lower {
@@ -86,6 +87,14 @@ std::string checked_snippet(const Object& object, const Node& at) {
     refuse(reason::kUnsupportedFeature, at,
            "a native snippet may hold no directive but #if and #pragma unroll, and no unmatched brace");
   return text;
+}
+
+ir::Inlining read_inlining(const Object& option, const Node& at) {
+  if (option.is_none()) return ir::Inlining::Default;
+  const Constant* constant = option.as<Constant>();
+  if (constant == nullptr || constant->as<bool>() == nullptr || constant->origin != Constant::Origin::Python)
+    refuse(reason::kTypeError, at, "`inline` must be True, False or None");
+  return *constant->as<bool>() ? ir::Inlining::Always : ir::Inlining::Never;
 }
 
 class ProgramReader {
@@ -185,8 +194,12 @@ class ProgramReader {
       definition.snippets = {checked_snippet(*bound->front(), decorator),
                              given(1) ? checked_snippet(*(*bound)[1], decorator) : ""};
       if (given(2)) definition.snippets->replay = checked_snippet(*(*bound)[2], decorator);
-    } else if (!role.is_library("warp.func") || options.size() != (options.keyword("module") != nullptr ? 1U : 0U)) {
-      refuse(reason::kUnsupportedFeature, decorator, "kgen does not support this decorator");
+    } else {
+      const Object* inlining = program_.dialect->codegen.inline_option ? options.keyword("inline") : nullptr;
+      const std::size_t known = (options.keyword("module") != nullptr ? 1U : 0U) + (inlining != nullptr ? 1U : 0U);
+      if (!role.is_library("warp.func") || options.size() != known)
+        refuse(reason::kUnsupportedFeature, decorator, "kgen does not support this decorator");
+      if (inlining != nullptr) definition.inlining = read_inlining(*inlining, decorator);
     }
     add_helper(definition, scope);
   }

@@ -21,6 +21,7 @@ struct Definition {
   std::vector<std::optional<Constant>> defaults;  // One per parameter.
   std::optional<Type> declared_result;            // A tuple for several.
   std::optional<ir::NativeSnippets> snippets;
+  ir::Inlining inlining = ir::Inlining::Default;
   bool is_instance = false;  // Made from a generic helper. Warp numbers its lines from 0.
 
   // The wp.static() calls that Warp evaluates where the function is defined. The rest wait for lowering.
@@ -43,6 +44,8 @@ struct Program {
   Definition* kernel = nullptr;
   int max_unroll = 16;
   ir::CudaOptions cuda;
+  bool module_enables_backward = true;
+  std::optional<bool> kernel_enables_backward;
 
   std::deque<Definition> definitions;
   std::deque<Overloads> overload_sets;

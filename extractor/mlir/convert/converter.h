@@ -39,7 +39,7 @@ class Converter {
     int first_slot = -1;  // Of a local variable's leaves; else it points into memory.
     Values memrefs;
     Values positions;
-    Values inner;    // The position within a vector or matrix, if it points at one component.
+    Values inner;    // The position within a vector or matrix, if it points at a component or row.
     int offset = 0;  // Where the part starts, if it points into a transform.
     Type type;
     bool is_shape = false;  // Of the first memref.
@@ -99,7 +99,9 @@ class Converter {
   Values load(const Reference& reference);
   void store(const Reference& reference, Arguments values);
   void convert(const ir::FieldAddress& address);
-  void convert(const ir::StoreInElement& store);
+  Reference part_of(const ir::ElementPart& part);
+  void convert(const ir::PartAddress& address);
+  void convert(const ir::PartWrite& write);
 
   // calls.cpp
   void convert(const ir::Call& call);

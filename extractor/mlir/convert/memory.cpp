@@ -13,7 +13,8 @@ Converter::Reference Converter::reference_to(const Variable* variable) {
 }
 
 Converter::Reference Converter::element_of(const Variable* array, std::span<const Variable* const> indices) {
-  Reference reference{.memrefs = read(array), .type = array->type.element()};
+  Reference reference{.memrefs = array->is_pointer ? load(reference_to(array)) : read(array),
+                      .type = array->type.element()};
   for (const Variable* index : indices) {
     if (index->type.is_opaque("slice"))
       throw Refusal(reason::kMlirUnsupportedFeature, "kgen's MLIR has no array slices");
@@ -48,10 +49,11 @@ void Converter::narrow_to_field(Reference& reference, std::string_view field) {
 
 void Converter::narrow_to_component(Reference& reference, Arguments indices) {
   const Type& whole = reference.type;
-  reference.inner = {position_of(indices[0], builder_.index(whole.rows())) + reference.offset};
+  const bool is_row = whole.is(TypeKind::Matrix) && indices.size() == 1;
+  reference.inner.push_back(position_of(indices[0], builder_.index(whole.rows())) + reference.offset);
   if (indices.size() == 2) reference.inner.push_back(position_of(indices[1], builder_.index(whole.columns())));
   reference.offset = 0;
-  reference.type = whole.scalar();
+  reference.type = is_row ? Type::vector(whole.columns(), whole.scalar()) : whole.scalar();
 }
 
 namespace {
@@ -103,7 +105,11 @@ void Converter::store(const Reference& reference, Arguments values) {
     }
     const int slot = reference.first_slot + at;
     const Value whole = read_slot(slot, slot_types_[slot]);
-    if (!reference.inner.empty()) {
+    if (!reference.inner.empty() && value.type.is_vector()) {
+      const Values row = components(std::exchange(value, whole));
+      for (int column = 0; column < std::ssize(row); ++column)
+        value = with_component(value, flat_position(whole, {reference.inner[0], builder_.index(column)}), row[column]);
+    } else if (!reference.inner.empty()) {
       value = with_component(whole, flat_position(whole, reference.inner), value);
     } else if (whole.type.rows != value.type.rows) {
       value = call(reference.offset == 0 ? "transform_set_translation" : "transform_set_rotation", {whole, value});
@@ -119,13 +125,22 @@ void Converter::convert(const ir::FieldAddress& address) {
   references_[address.result] = std::move(reference);
 }
 
-void Converter::convert(const ir::StoreInElement& statement) {
-  Reference reference = element_of(statement.array, statement.indices);
-  for (const ir::StoreInElement::Step& step : statement.path) {
-    step.field.empty() ? narrow_to_component(reference, read_all(step.indices))
-                       : narrow_to_field(reference, step.field);
+Converter::Reference Converter::part_of(const ir::ElementPart& part) {
+  Reference reference = element_of(part.array, part.indices);
+  for (const ir::ElementPart::Step& step : part.path) {
+    step.indices.empty() ? narrow_to_field(reference, step.field)
+                         : narrow_to_component(reference, read_all(step.indices));
   }
-  store(reference, read(statement.value));
+  return reference;
+}
+
+void Converter::convert(const ir::PartAddress& address) { references_[address.result] = part_of(address.part); }
+
+void Converter::convert(const ir::PartWrite& write) {
+  const Reference target = part_of(write.part);
+  if (write.update == ir::Update::Replace) return store(target, read(write.value));
+  atomic_update(write.update, target.memrefs[0], joined(target.positions, target.inner, 0), read(write.value),
+                target.offset);
 }
 
 void Converter::convert_access(const ir::Call& call) {

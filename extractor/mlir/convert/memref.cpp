@@ -123,7 +123,7 @@ Value view(Value memref, const Values& positions) {
       type);
 }
 
-Value atomic_update(ir::Update update, Value memref, const Values& positions, Arguments operands) {
+Value atomic_update(ir::Update update, Value memref, const Values& positions, Arguments operands, int first_component) {
   if (update == ir::Update::CompareAndSwap) return compare_and_swap(memref, positions, operands[0], operands[1]);
   const Value operand = update == ir::Update::Subtract ? -operands[0] : operands[0];
   const Ty& type = operand.type;
@@ -134,7 +134,7 @@ Value atomic_update(ir::Update update, Value memref, const Values& positions, Ar
     const auto at = static_cast<int>(old.size());
     Values full = positions;
     if (type.columns != 0) full.push_back(builder.index(at / type.columns));
-    if (type.rows != 0) full.push_back(builder.index(type.columns != 0 ? at % type.columns : at));
+    if (type.rows != 0) full.push_back(builder.index(type.columns != 0 ? at % type.columns : first_component + at));
     Values all = {part};
     const std::string place = address(memref, full, all);
     old.push_back(

@@ -19,7 +19,8 @@ void store(Value value, Value memref, Values positions);
 Value view(Value memref, const Values& positions);
 
 // As in Warp, a vector is updated one component at a time. Gives the old value.
-Value atomic_update(ir::Update update, Value memref, const Values& positions, Arguments operands);
+Value atomic_update(ir::Update update, Value memref, const Values& positions, Arguments operands,
+                    int first_component = 0);
 
 // Binary search in a sorted array, which as in Warp gives the last position rather than one past it.
 Value lower_bound(Value memref, Value begin, Value end, Value value);
