@@ -26,8 +26,7 @@ Manifest start_dataset(const std::string& directory, DatasetKind kind, const Set
   } else if (earlier->complete || earlier->kind != kind) {
     throw UsageError(fmt::format("{} already holds a dataset: remove it, or name another directory", directory));
   }
-  Manifest manifest{kind,    false, {std::string(kgen_version())}, std::string(kWarpVersion), std::move(command),
-                    settings};
+  Manifest manifest{kind, false, {std::string(kgen_version())}, std::move(command), settings};
   write_description(directory, manifest);
   remove_unlisted(directory, manifest);
   return manifest;

@@ -14,7 +14,6 @@
 #include "schemas/rejected_kernel.h"
 #include "support/hash.h"
 #include "support/threads.h"
-#include "support/version.h"
 
 namespace kgen {
 namespace {
@@ -57,7 +56,6 @@ Checkpoint fresh_start(const BatchJob& job) {
   require_no_foreign_files(job.checkpoint, {}, job.dataset());
   require_no_foreign_files(job.dataset(), {}, job.checkpoint);
   Checkpoint start;
-  start.manifest.warp_version = kWarpVersion;
   start.manifest.settings = job.settings;
   start.manifest.shard = job.shard;
   start.manifest.next_index = job.shard.index;
@@ -199,6 +197,14 @@ std::optional<std::vector<std::uint64_t>> saved_structures(const BatchJob& job, 
 }
 
 }  // namespace
+
+std::optional<std::string> stored_warp_version(const BatchJob& job) {
+  if (const auto checkpoint = load(read_checkpoint, job.checkpoint).document) {
+    return checkpoint->manifest.settings.warp_version;
+  }
+  const std::optional<Manifest> manifest = load(read_manifest, job.dataset()).document;
+  return manifest ? std::optional(manifest->settings.warp_version) : std::nullopt;
+}
 
 bool is_finished(const BatchJob& job) {
   const std::optional<Manifest> manifest = load(read_manifest, job.dataset()).document;

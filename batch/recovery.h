@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "batch/job.h"
@@ -16,6 +18,9 @@ struct Recovered {
   std::vector<std::uint64_t> structures;
   bool structures_on_disk = false;  // Otherwise they were read from the dataset.
 };
+
+// The version of the job that is already in these directories, if there is one. Changes nothing, and needs no lock.
+std::optional<std::string> stored_warp_version(const BatchJob& job);
 
 // Whether the job's dataset has reached its goal, by its manifest. Changes nothing, and needs no lock.
 // Throws UsageError if the dataset has other settings.

@@ -26,7 +26,7 @@ struct BatchFlags {
 void run_batch_command(const BatchFlags& flags) {
   if (flags.megabytes.has_value() == flags.records.has_value()) throw UsageError("give either --target-mb M or -n N");
   BatchJob job = flags.job;
-  job.settings = flags.settings.settings();
+  job.settings = flags.settings.settings(stored_warp_version(job));
   job.goal = flags.megabytes ? goal_in_megabytes(*flags.megabytes) : Goal{parse_count("-n", *flags.records, 1)};
   job.shard = parse_shard(flags.shard);
   const Pipeline pipeline(flags.status ? text_only(job.settings) : job.settings);

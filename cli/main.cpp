@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "dataset_tools/eval/worker.h"
 #include "extractor/run/worker.h"
+#include "language/dialect.h"
 #include "support/error.h"
 #include "support/version.h"
 
@@ -37,7 +38,7 @@ int report(std::string_view message, int status) {
 
 int run_command_line(int argc, char** argv) {
   CLI::App app("Makes training data for models that learn to compile GPU kernels.", "kgen");
-  app.set_version_flag("--version", fmt::format("kgen {} (for Warp {})", kgen_version(), kWarpVersion));
+  app.set_version_flag("--version", fmt::format("kgen {} (for Warp {})", kgen_version(), supported_versions()));
   app.require_subcommand(0, 1);
   add_commands(app);
   try {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "extractor/compile/warp_install.h"
 #include "schemas/manifest.h"
 
 namespace kgen::cli {
@@ -35,14 +36,27 @@ std::vector<SettingFlag> setting_flags() {
       {"split", "--split", "A,B,C", "Shares of train, validation and test"},
       {"file-bytes", "--file-bytes", "N", "Start a new JSONL file after this many bytes"},
       {"folder-records", "--folder-records", "N", "With --format json, start a new folder after this many"},
+      {"warp-version", "--warp-version", "VERSION",
+       fmt::format("From {} [that of your Warp, or else the newest]", supported_versions())},
   };
+}
+
+std::string default_warp_version() {
+  const std::optional<compile::WarpInstall> own = compile::users_warp();
+  if (own && find_dialect(own->version) != nullptr) return own->version;
+  const std::string_view newest = oldest_dialect().version;
+  fmt::print(stderr, "{}, so using Warp {}. --warp-version chooses from {}.\n",
+             own ? fmt::format("Warp {} in {} is not supported", own->version, own->headers) : "Found no Warp of yours",
+             newest, supported_versions());
+  return std::string(newest);
 }
 
 }  // namespace
 
 void SettingFlags::add(CLI::App& command, std::initializer_list<std::string_view> names, const Settings& defaults) {
   defaults_ = defaults;
-  const std::vector<SettingText> texts = describe(defaults);
+  defaults_.warp_version.clear();
+  const std::vector<SettingText> texts = describe(defaults_);
   for (const SettingFlag& flag : setting_flags()) {
     if (!std::ranges::count(names, flag.name)) continue;
     const std::string& value = std::ranges::find(texts, flag.name, &SettingText::name)->value;
@@ -58,17 +72,19 @@ void SettingFlags::add(CLI::App& command, std::initializer_list<std::string_view
 }
 
 void SettingFlags::add_for_generating(CLI::App& command) {
-  add(command, {"seed", "categories", "features", "size", "emit", "opt", "verify", "arch"});
+  add(command, {"seed", "categories", "features", "size", "emit", "opt", "verify", "arch", "warp-version"});
   command.add_option("--config", config_, "Settings from a JSON file, or from a manifest.json. Flags override them")
       ->type_name("FILE");
 }
 
-Settings SettingFlags::settings() const {
+Settings SettingFlags::settings(const std::optional<std::string>& resumed_version) const {
   Settings settings = defaults_;
   if (!config_.empty()) apply_config(settings, config_);
   for (const auto& [name, values] : values_) {
     if (!values.empty()) apply_setting(settings, name, fmt::to_string(fmt::join(values, ",")));
   }
+  if (settings.warp_version.empty())
+    settings.warp_version = resumed_version ? *resumed_version : default_warp_version();
   return settings;
 }
 

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,8 @@ class SettingFlags {
   void add_for_generating(CLI::App& command);
 
   // The defaults, then the config file, then the flags. Throws UsageError.
-  Settings settings() const;
+  // Where neither names a Warp version, it is that of the job being resumed, or else that of the user's Warp.
+  Settings settings(const std::optional<std::string>& resumed_version = std::nullopt) const;
 
  private:
   Settings defaults_;

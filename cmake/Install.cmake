@@ -8,20 +8,11 @@ install(FILES README.md LICENSE DESTINATION share/doc/kgen OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/kgen)
 install(DIRECTORY schemas DESTINATION share/kgen FILES_MATCHING PATTERN *.schema.json)
 
-# Warp's headers go where kgen looks first, with their licences. Its libdevice is NVIDIA's and may not be passed on.
-file(GLOB warp_packages ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/warp
-     $ENV{CONDA_PREFIX}/lib/python*/site-packages/warp)
-find_path(KGEN_WARP_DIR native/builtin.h PATHS ENV KGEN_WARP_DIR ${warp_packages} NO_DEFAULT_PATH
-          DOC "The installed warp package, whose headers are installed with kgen")
-file(GLOB warp_licences ${KGEN_WARP_DIR}/../warp_lang-*.dist-info/licenses)
-if(KGEN_WARP_DIR AND warp_licences)
-  install(DIRECTORY ${KGEN_WARP_DIR}/native DESTINATION share/kgen/warp
-          FILES_MATCHING PATTERN *.h PATTERN libdevice EXCLUDE PATTERN clang EXCLUDE)
-  install(DIRECTORY ${warp_licences}/ DESTINATION share/kgen/warp)
-else()
-  install(CODE [[message(FATAL_ERROR "Warp's headers and licence were not found. Run scripts/setup, "
-                                     "or set KGEN_WARP_DIR to an installed warp package, and configure again.")]])
-endif()
+set(KGEN_WARP_DIR "" CACHE STRING "Installed warp packages, whose headers are installed with kgen")
+install(CODE "set(source_dir \"${PROJECT_SOURCE_DIR}\")
+              set(conda_prefix \"$ENV{CONDA_PREFIX}\")
+              set(chosen_packages \"${KGEN_WARP_DIR};$ENV{KGEN_WARP_DIR}\")")
+install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/InstallWarpHeaders.cmake)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "kgen")

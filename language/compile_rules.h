@@ -3,6 +3,9 @@
 
 namespace kgen {
 
-struct CompileRules {};
+struct CompileRules {
+  // The CPU kernel is a `template <bool>`, which is true for a 1-D launch over packed arrays, and wp.tid() asks which.
+  bool cpu_kernel_is_template = false;
+};
 
 }  // namespace kgen

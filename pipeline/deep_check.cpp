@@ -16,6 +16,7 @@ Settings settings_of(const Record& record) {
   settings.emit = targets_of(record);
   settings.verify = record.metadata.verified == name_of(Verify::None) ? Verify::None : Verify::Compile;
   if (!record.legacy) {
+    settings.warp_version = record.metadata.warp_version;
     apply_setting(settings, "opt", record.metadata.opt);
     apply_setting(settings, "arch", record.metadata.target);
     check_nvidia_arch(settings.nvidia_arch);
@@ -73,6 +74,11 @@ DeepCheck::DeepCheck(Device device) {
 std::vector<std::string> DeepCheck::faults(const Record& record) {
   if (gpu_ && (!record.ptx || !record.examples)) {
     throw Error("--device cuda needs records with ptx and examples: make them with --emit ptx and --verify run");
+  }
+  try {
+    dialect_of(record);
+  } catch (const Error& error) {
+    return {std::string("metadata.warp_version: ") + error.what()};
   }
   Settings settings;
   try {

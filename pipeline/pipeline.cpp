@@ -35,6 +35,7 @@ void attempt(Kernel& kernel, Stage stage) {
 // Nothing if the settings need no compiler.
 std::optional<CompileOptions> compile_options(const Settings& settings, PipelineExtras extras) {
   CompileOptions options;
+  options.dialect = &settings.dialect();
   options.opt_level = settings.opt_level;
   const bool runs = settings.verify == Verify::Run || extras.ir;
   options.llvm_ir = settings.emit.contains(Target::Llvm) || runs;
@@ -62,7 +63,7 @@ Metadata common_metadata(const Settings& settings) {
   metadata.device = settings.emits_for(Processor::Cpu) ? "cpu" : "cuda";
   metadata.verified = name_of(settings.verify);
   metadata.kgen_version = kgen_version();
-  metadata.warp_version = kWarpVersion;
+  metadata.warp_version = settings.warp_version;
   metadata.llvm_version = llvm_version();
   metadata.target = architectures(settings);
   metadata.opt = opt_level_name(settings.opt_level);
@@ -87,7 +88,7 @@ Settings text_only(Settings settings) {
 }
 
 Pipeline::Pipeline(Settings settings, PipelineExtras extras)
-    : settings_(std::move(settings)), common_metadata_(common_metadata(settings_)) {
+    : settings_(std::move(settings)), dialect_(settings_.dialect()), common_metadata_(common_metadata(settings_)) {
   check_settings(settings_.generator);
   check_targets(settings_);
   if (emits(Target::Amdgcn)) amd_compiler_.emplace(settings_.amd_arch, settings_.opt_level);
@@ -138,7 +139,7 @@ void Pipeline::process(std::span<Kernel> kernels, int jobs) const {
 CompileTimes Pipeline::compile_times() const { return compiler_ ? compiler_->times() : CompileTimes{}; }
 
 void Pipeline::translate_for_cpu(Kernel& kernel) const {
-  kernel.cpu = translate(kernel.record.python_source, Device::Cpu);
+  kernel.cpu = translate(kernel.record.python_source, Device::Cpu, dialect_);
   kernel.translated = true;
   Metadata& metadata = kernel.record.metadata;
   metadata.kernel_name = kernel.cpu.profile.kernel_name;
@@ -153,7 +154,7 @@ void Pipeline::translate_for_cpu(Kernel& kernel) const {
 }
 
 void Pipeline::translate_for_cuda(Kernel& kernel) const {
-  kernel.cuda = translate(kernel.record.python_source, Device::Cuda);
+  kernel.cuda = translate(kernel.record.python_source, Device::Cuda, dialect_);
   kernel.record.metadata.block_size = block_size(Device::Cuda);
   kernel.record.metadata.shared_bytes = kernel.cuda.shared_bytes;
   if (emits(Target::Cuda)) {

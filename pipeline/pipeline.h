@@ -55,6 +55,7 @@ class Pipeline final : public RecordSource {
   bool needs_mlir() const { return emits(Target::Mlir) || amd_compiler_.has_value(); }
 
   Settings settings_;
+  const Dialect& dialect_;
   Metadata common_metadata_;
   std::unique_ptr<Compiler> compiler_;  // None if nothing is compiled.
   std::unique_ptr<Runner> runner_;      // None if nothing is run.

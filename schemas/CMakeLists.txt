@@ -11,7 +11,7 @@ if(NOT VALIJSON_INCLUDE_DIR)
   set(VALIJSON_INCLUDE_DIR ${valijson_SOURCE_DIR}/include)
 endif()
 
-kgen_library(schemas kgen_support)
+kgen_library(schemas kgen_support kgen_language)
 target_link_libraries(kgen_schemas PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
 target_include_directories(kgen_schemas SYSTEM PRIVATE ${VALIJSON_INCLUDE_DIR})
 target_compile_definitions(kgen_schemas PRIVATE VALIJSON_USE_EXCEPTIONS=1)

@@ -135,7 +135,7 @@ std::string dataset_card(const Manifest& manifest) {
       "Made by kgen {} for Warp {}.\n\n",
       manifest.records(), manifest.kind == DatasetKind::Extracted ? "extracted" : "generated",
       static_cast<double>(manifest.bytes()) / kMegabyte, fmt::join(manifest.kgen_versions, ", "),
-      manifest.warp_version);
+      manifest.settings.warp_version);
   if (!manifest.complete) card += "**The job that writes this dataset has not finished.**\n\n";
   card += code_block("from datasets import load_dataset\ndataset = load_dataset(\"path/to/this/folder\")");
   card += "\n## Fields\n\n" + fields_table(manifest.settings);

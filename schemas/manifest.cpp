@@ -43,6 +43,8 @@ void write_settings(JsonWriter& json, const Settings& settings) {
   json.key("split").reals(settings.split);
   write_count(json, "file_bytes", settings.file_bytes);
   write_count(json, "folder_records", settings.folder_records);
+  // Here too, so that a kgen without this setting refuses to add records of its own version.
+  json.key("warp_version").string(settings.warp_version);
   json.end_object();
 }
 
@@ -92,7 +94,7 @@ void write_manifest(JsonWriter& json, const Manifest& manifest) {
   json.key("kgen_versions").begin_array();
   for (const std::string& version : manifest.kgen_versions) json.string(version);
   json.end_array();
-  json.key("warp_version").string(manifest.warp_version);
+  json.key("warp_version").string(manifest.settings.warp_version);
   json.key("command").string(manifest.command);
   write_settings(json.key("settings"), manifest.settings);
   json.key("goal").begin_object();

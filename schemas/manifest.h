@@ -73,8 +73,7 @@ struct Manifest {
   DatasetKind kind = DatasetKind::Generated;
   bool complete = false;
   std::vector<std::string> kgen_versions;  // Each one that has written to the dataset.
-  std::string warp_version;
-  std::string command;  // Remakes the dataset.
+  std::string command;                     // Remakes the dataset.
   Settings settings;
   Goal goal;                     // Of the whole job, not of this shard.
   Shard shard;                   // For a merged dataset, `count` parts went into it.

@@ -35,6 +35,19 @@ void apply_settings(Settings& settings, const json& object) {
   }
 }
 
+// The first release kept the version beside the settings only.
+void apply_manifest_settings(Settings& settings, const json& document) {
+  if (document.contains("warp_version"))
+    apply_setting(settings, "warp-version", setting_text(document["warp_version"]));
+  apply_settings(settings, document.at("settings"));
+}
+
+// Nor did its commands name one, and today they would take the user's.
+void name_version(std::string& command, const std::string& version) {
+  command.insert(std::min({command.find(" --shard "), command.find(" --checkpoint "), command.size()}),
+                 " --warp-version " + version);
+}
+
 void check_format(Schema schema, const json& document) {
   if (document.contains("format_version")) {
     if (const json& version = document["format_version"]; version.is_number_integer() && version > kFormatVersion) {
@@ -82,9 +95,9 @@ Manifest parse_manifest(const json& document) {
   manifest.kind = static_cast<DatasetKind>(std::ranges::find(kKindNames, kind) - kKindNames);
   manifest.complete = document.at("complete");
   document.at("kgen_versions").get_to(manifest.kgen_versions);
-  manifest.warp_version = document.at("warp_version");
+  apply_manifest_settings(manifest.settings, document);
   manifest.command = document.at("command");
-  apply_settings(manifest.settings, document.at("settings"));
+  if (!document.at("settings").contains("warp_version")) name_version(manifest.command, manifest.settings.warp_version);
   const json& goal = document.at("goal");
   manifest.goal = {goal.value("records", std::uint64_t{0}), goal.value("bytes", std::uint64_t{0})};
   manifest.shard = {document.at("shard").at("index"), document.at("shard").at("count")};
@@ -141,7 +154,7 @@ void apply_config(Settings& settings, const std::string& path) {
     const std::string text = read_file(path, 64 * kMegabyte);
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) throw Error("it is UTF-16: save it as UTF-8");
     const json document = parse_json(text, true);
-    apply_settings(settings, document.contains("settings") ? document["settings"] : document);
+    document.contains("settings") ? apply_manifest_settings(settings, document) : apply_settings(settings, document);
   } catch (const Error& error) {
     throw UsageError(fmt::format("--config {}: {}", path, error.what()));
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "language/dialect.h"
 #include "language/launch.h"
 
 namespace kgen {
@@ -70,6 +71,9 @@ struct Record {
 };
 
 std::string record_id(std::string_view python_source);
+
+// That of the record's Warp version; the oldest for the older format. Throws Error, listing the supported versions.
+const Dialect& dialect_of(const Record& record);
 
 enum class Layout : std::uint8_t { Jsonl, Json };
 

@@ -125,6 +125,10 @@ Fields parse_object(std::string_view json) {
 
 }  // namespace
 
+const Dialect& dialect_of(const Record& record) {
+  return record.legacy ? oldest_dialect() : dialect_for(record.metadata.warp_version);
+}
+
 Record parse_record(std::string_view json) {
   const Fields fields = parse_object(json);
   Record record;

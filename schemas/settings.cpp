@@ -163,9 +163,22 @@ constexpr Setting kSettings[] = {
      [](Settings& s, std::string_view text) { s.file_bytes = parse_whole(text, 1); }},
     {"folder-records", [](const Settings& s) { return fmt::to_string(s.folder_records); },
      [](Settings& s, std::string_view text) { s.folder_records = parse_whole(text, 1, 10'000); }},
+    {"warp-version", [](const Settings& s) { return s.warp_version; },
+     [](Settings& s, std::string_view text) {
+       if (text.empty()) throw UsageError("name one of " + supported_versions());
+       s.warp_version = text;
+     }},
 };
 
 }  // namespace
+
+const Dialect& Settings::dialect() const {
+  try {
+    return dialect_for(warp_version);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
 
 bool Settings::emits_for(Processor processor) const {
   return std::ranges::any_of(emit, [&](Target target) { return target_info(target).processor == processor; });
@@ -230,7 +243,8 @@ std::string command_flags(const Settings& settings) {
   std::string flags;
   for (const Setting& setting : kSettings) {
     const std::string value = setting.get(settings);
-    if (setting.name == "seed" || value != setting.get({})) flags += fmt::format(" --{} {}", setting.name, value);
+    const bool always = setting.name == "seed" || setting.name == "warp-version";
+    if (always || value != setting.get({})) flags += fmt::format(" --{} {}", setting.name, value);
   }
   return flags;
 }

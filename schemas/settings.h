@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "generators/generator.h"
+#include "language/dialect.h"
 #include "schemas/targets.h"
 
 namespace kgen {
@@ -31,9 +32,11 @@ struct Settings {
   std::string amd_arch = "gfx90a";
   Layout layout = Layout::Jsonl;
   SplitShares split = {98, 1, 1};
-  std::uint64_t file_bytes = 64 * kMegabyte;  // A JSONL file ends with the record that reaches this.
-  std::uint64_t folder_records = 10'000;      // For one file per record.
+  std::uint64_t file_bytes = 64 * kMegabyte;           // A JSONL file ends with the record that reaches this.
+  std::uint64_t folder_records = 10'000;               // For one file per record.
+  std::string warp_version{oldest_dialect().version};  // A later kgen's dataset may name one that is not supported.
 
+  const Dialect& dialect() const;  // Throws UsageError, listing the supported versions.
   bool emits_for(Processor processor) const;
 };
 
@@ -68,7 +71,8 @@ std::uint64_t parse_count(std::string_view flag, std::string_view text, std::int
 // Such as "--seed 1 (not 2)", for each setting where `actual` is not `wanted`; empty if they agree.
 std::string describe_differences(const Settings& actual, const Settings& wanted);
 
-// Such as " --seed 1 --emit cpp": the seed, and each other setting that is not the default.
+// Such as " --seed 1 --warp-version 1.20.1": the seed, the Warp version, and each other setting that is not the
+// default.
 std::string command_flags(const Settings& settings);
 
 // For metadata.target: the architectures that the emitted fields depend on, which apply_setting() reads as "arch".

@@ -150,6 +150,7 @@ class Validation {
     };
     if (manifest_->kind != DatasetKind::Extracted) expect("seed", metadata.seed, settings.seed);
     expect("verified", metadata.verified, name_of(settings.verify));
+    expect("warp_version", metadata.warp_version, settings.warp_version);
     expect("opt", metadata.opt, opt_level_name(settings.opt_level));
     if (const Split split = split_of(metadata.structure, settings.split); place.split != split) {
       faults.push_back(fmt::format("metadata.structure: belongs in the {} split", name_of(split)));

@@ -57,7 +57,7 @@ std::string remaking_command(const ExtractJob& job) {
   command += " -o dataset";
   if (!job.license.empty()) command += " --license " + shell_word(job.license);
   for (const SettingText& setting : describe(job.settings)) {
-    for (const std::string_view name : {"emit", "opt", "verify", "arch", "format", "split"}) {
+    for (const std::string_view name : {"emit", "opt", "verify", "arch", "format", "split", "warp-version"}) {
       if (setting.name == name) command += fmt::format(" --{} {}", name, shell_word(setting.value));
     }
   }

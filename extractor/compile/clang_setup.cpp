@@ -47,7 +47,7 @@ class PrecompileAction : public clang::ASTFrontendAction {
 }  // namespace
 
 ClangSetup::ClangSetup(Target target, WarpHeaders headers)
-    : target_(std::move(target)), headers_(std::move(headers)), prelude_(clang_prelude(target_.device)) {
+    : target_(std::move(target)), headers_(std::move(headers)), prelude_(clang_prelude(target_)) {
   if (target_.device == Device::Cuda) adapt_for_clang_cuda(headers_);
   std::string key = clang::getClangFullVersion() + prelude_;
   for (const std::string& flag : all_flags(target_)) key += flag + ' ';

@@ -22,16 +22,15 @@ class SessionPool {
   SessionPool(compile::Target target, const compile::WarpHeaders& headers, std::string libdevice, bool reuse)
       : setup_(std::move(target), headers), libdevice_(std::move(libdevice)), reuse_(reuse) {}
 
-  std::optional<Rejection> compile(const std::string& name, const KernelText& text, const Outputs& outputs,
-                                   CompileTimes& times) {
-    if (auto warm = take(); warm != nullptr && !warm->compile(name, text, outputs, times)) {
+  std::optional<Rejection> compile(const CompileRequest& request, const Outputs& outputs, CompileTimes& times) {
+    if (auto warm = take(); warm != nullptr && !warm->compile(request, outputs, times)) {
       give_back(std::move(warm));
       return std::nullopt;
     }
     // Only a clean Clang's verdict counts against a kernel, so that no diagnostic depends on the kernels before it.
     ++times.clang_starts;
     auto clean = std::make_unique<Session>(setup_, outputs.any(), libdevice_);
-    auto rejection = clean->compile(name, text, outputs, times);
+    auto rejection = clean->compile(request, outputs, times);
     if (!rejection) give_back(std::move(clean));
     return rejection;
   }
@@ -58,8 +57,8 @@ class SessionPool {
   std::vector<std::unique_ptr<Session>> idle_;
 };
 
-std::string read_libdevice() {
-  const std::string path = compile::find_libdevice();
+std::string read_libdevice(const Dialect& dialect) {
+  const std::string path = compile::find_libdevice(dialect);
   std::string bitcode = read_file(path);
   if (!bitcode.starts_with("BC")) throw Error(fmt::format("{} is not LLVM bitcode, so it cannot be libdevice", path));
   return bitcode;
@@ -72,28 +71,32 @@ std::string* wanted(bool asked_for, std::string& output) { return asked_for ? &o
 struct Compiler::State {
   explicit State(const CompileOptions& chosen) : options(chosen) {
     // All that can be refused comes before the slow step, precompiling.
-    const compile::Target cpu_target = compile::cpu_target(options.opt_level);
+    const compile::Target cpu_target = compile::cpu_target(options.opt_level, *options.dialect);
     const bool clang_reads_cuda = options.nvvm_ir || options.ptx || options.check_cuda;
-    if (clang_reads_cuda || options.lto_ir) gpu_target = compile::nvidia_target(options.opt_level, options.nvidia_arch);
+    if (clang_reads_cuda || options.lto_ir)
+      gpu_target = compile::nvidia_target(options.opt_level, options.nvidia_arch, *options.dialect);
     gpu_target.zero_unset_locals = options.zero_unset_locals;
-    headers = compile::read_warp_headers(compile::find_warp_headers());
+    headers = compile::read_warp_headers(compile::find_warp_headers(*options.dialect));
     if (options.lto_ir) nvrtc.emplace().require_support(gpu_target);
-    std::string libdevice = options.ptx ? read_libdevice() : "";
+    std::string libdevice = options.ptx ? read_libdevice(*options.dialect) : "";
 
-    cpu.emplace(cpu_target, headers, "", !options.untrusted);
+    if (!options.cuda_only) cpu.emplace(cpu_target, headers, "", !options.untrusted);
     if (clang_reads_cuda) gpu.emplace(gpu_target, headers, std::move(libdevice), !options.untrusted);
   }
 
   Compiled compile(const CompileRequest& request, CompileTimes& spent) {
     const CpuTimer timer(spent.total);
     Compiled result;
-    auto rejection = cpu->compile(request.kernel_name, request.cpu,
-                                  {wanted(options.llvm_ir, result.llvm_ir), wanted(options.assembly, result.assembly),
-                                   wanted(options.object, result.object)},
-                                  spent);
+    std::optional<Rejection> rejection;
+    if (cpu) {
+      rejection = cpu->compile(request,
+                               {wanted(options.llvm_ir, result.llvm_ir), wanted(options.assembly, result.assembly),
+                                wanted(options.object, result.object)},
+                               spent);
+    }
     if (!rejection && gpu) {
-      rejection = gpu->compile(request.kernel_name, request.cuda,
-                               {wanted(options.nvvm_ir, result.nvvm_ir), wanted(options.ptx, result.ptx)}, spent);
+      rejection =
+          gpu->compile(request, {wanted(options.nvvm_ir, result.nvvm_ir), wanted(options.ptx, result.ptx)}, spent);
     }
     if (!rejection && nvrtc) rejection = nvrtc->make_lto_ir(gpu_target, headers, request.cuda, result.lto_ir);
     if (rejection) return {std::move(rejection)};
@@ -132,7 +135,7 @@ CompileTimes Compiler::times() const {
   return state_->times;
 }
 
-void check_nvidia_arch(const std::string& arch) { compile::nvidia_target(0, arch); }
+void check_nvidia_arch(const std::string& arch) { compile::nvidia_target(0, arch, newest_dialect()); }
 
 std::string llvm_version() {
   unsigned major = 0;

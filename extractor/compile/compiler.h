@@ -26,14 +26,22 @@ struct CompileOptions {
   // Warp's CUDA passes unset variables around in threads that do not need them, such as the result of a tile's sum in
   // all but the first. NVRTC lets it. Clang concludes that there are no such threads, and drops their guards.
   bool zero_unset_locals = true;
-  bool untrusted = false;  // The text is not Warp's own, so start from a clean Clang for each request.
+  bool untrusted = false;   // The text is not Warp's own, so start from a clean Clang for each request.
+  bool cuda_only = false;   // Leave the CPU text alone, and make no CPU output.
+  const Dialect* dialect = &oldest_dialect();  // Whose headers. A Compiler takes the text of one version.
 };
 
 struct CompileRequest {
   std::string kernel_name;
   KernelText cpu;
   KernelText cuda;  // Needed for the NVIDIA outputs and check_cuda only.
+  // Where the CPU kernel is a template, the entry point runs its general instantiation, which suits every launch.
+  // Given packed_arrays(), it runs the other one whenever Warp would.
+  std::vector<std::string> packed_arrays;
 };
+
+// The parameters whose strides Warp's entry point tests. None if it always runs the general instantiation.
+std::vector<std::string> packed_arrays(const Translation& translation);
 
 // Each output is the same whichever kernels were compiled beside it. Its one entry point has C linkage and is called
 // NAME_cpu_kernel_forward or NAME_cuda_kernel_forward. A rejected kernel has no outputs, and one of these reasons:

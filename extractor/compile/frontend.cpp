@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 #include <llvm/IR/Module.h>
 
+#include "extractor/compile/kernel_template.h"
 #include "extractor/compile/lookup_memo.h"
 
 namespace kgen::compile {
@@ -90,12 +91,19 @@ bool has_forward_signature(const clang::FunctionDecl& function, const std::strin
          type(2)->isPointerType() && arguments != nullptr && arguments->getName() == "wp_args_" + kernel_name;
 }
 
+Rejection wrong_signature(const std::string& name) {
+  return {"missing_forward", fmt::format("{} does not have the signature that Warp gives it", name)};
+}
+
 }  // namespace
 
 class Frontend::State {
  public:
   State(const ClangSetup& setup, llvm::LLVMContext* context)
-      : device_(setup.target().device), clang_(setup.make_instance(log_)), action_(context) {
+      : device_(setup.target().device),
+        expects_template_(kernel_is_template(setup.target())),
+        clang_(setup.make_instance(log_)),
+        action_(context) {
     if (!clang_->createTarget() || !action_.BeginSourceFile(*clang_, clang_->getFrontendOpts().Inputs.front())) {
       throw InternalError("Clang did not start: " + log_);
     }
@@ -119,14 +127,23 @@ class Frontend::State {
     action_.EndSourceFile();
   }
 
-  std::optional<Rejection> load(const std::string& kernel_name, const KernelText& text) {
+  std::optional<Rejection> load(const CompileRequest& request) {
     withdraw_declarations();
     if (action_.generator != nullptr) withdraw_code();
+    const std::string& kernel_name = request.kernel_name;
+    const KernelText& text = device_ == Device::Cpu ? request.cpu : request.cuda;
     const std::string name = forward_name(kernel_name, device_);
-    // Text that does not begin as Warp's does keeps C++ linkage here, and is renamed later.
-    const bool as_warp_prints = text.forward.starts_with("void " + name + "(");
     parse("support.cpp", text.support);
-    if (!failed()) parse("forward.cpp", (as_warp_prints ? "extern \"C\" " : "") + text.forward);
+    if (failed()) return compile_error();
+    if (!expects_template_) {
+      // Text that does not begin as Warp's does keeps C++ linkage here, and is renamed later.
+      parse("forward.cpp", (text.forward.starts_with("void " + name + "(") ? "extern \"C\" " : "") + text.forward);
+    } else if (const auto plain =
+                   request.packed_arrays.empty() ? general_instantiation(name, text.forward) : std::nullopt) {
+      parse("forward.cpp", *plain);
+    } else if (auto rejection = parse_template(name, request)) {
+      return rejection;
+    }
     if (!failed()) instantiate_templates();
     if (failed()) return compile_error();
     if (memo_ && (spoiled_ || !memo_->confirm(own_declarations_))) {
@@ -138,9 +155,7 @@ class Frontend::State {
 
     clang::FunctionDecl* forward = find_definition(name);
     if (forward == nullptr) return Rejection{"missing_forward", fmt::format("the text does not define {}", name)};
-    if (!has_forward_signature(*forward, kernel_name, device_)) {
-      return Rejection{"missing_forward", fmt::format("{} does not have the signature that Warp gives it", name)};
-    }
+    if (!has_forward_signature(*forward, kernel_name, device_)) return wrong_signature(name);
     return action_.generator != nullptr ? generate_code(*forward) : std::nullopt;
   }
 
@@ -152,7 +167,9 @@ class Frontend::State {
            llvm::any_of(own_name_parts_, [&](const std::string& part) { return value.getName().contains(part); });
   }
 
-  bool reusable() const { return !spoiled_ && !failed() && ast().getASTAllocatedMemory() + text_bytes_ < kMemoryLimit; }
+  bool reusable() const {
+    return !spoiled_ && !holds_template_ && !failed() && ast().getASTAllocatedMemory() + text_bytes_ < kMemoryLimit;
+  }
 
  private:
   clang::ASTContext& ast() const { return clang_->getASTContext(); }
@@ -176,6 +193,20 @@ class Frontend::State {
     }
   }
 
+  // Parses the kernel as it is, and then a plain function of the same name that calls it.
+  std::optional<Rejection> parse_template(const std::string& name, const CompileRequest& request) {
+    parse("forward.cpp", request.cpu.forward);
+    if (failed()) return compile_error();
+    const clang::FunctionDecl* kernel = find_definition(name, /*is_template=*/true);
+    if (kernel == nullptr) {
+      return Rejection{"missing_forward", fmt::format("the text does not define {} as a template, as Warp does", name)};
+    }
+    if (!has_forward_signature(*kernel, request.kernel_name, device_)) return wrong_signature(name);
+    const clang::QualType bounds = kernel->getParamDecl(0)->getType().getCanonicalType();
+    parse("entry.cpp", dispatcher(request, bounds.getAsString(ast().getPrintingPolicy())));
+    return std::nullopt;
+  }
+
   void annotate_rest_of_file() {
     clang::Preprocessor& preprocessor = clang_->getPreprocessor();
     tokens_.clear();
@@ -189,7 +220,11 @@ class Frontend::State {
       for (clang::Decl* inner : block->decls()) remember(inner);
     } else if (!llvm::isa<clang::EmptyDecl>(decl)) {
       own_declarations_.push_back(decl);
-      if (!can_withdraw(*decl)) spoiled_ = true;
+      if (llvm::isa<clang::FunctionTemplateDecl>(decl)) {
+        holds_template_ = true;
+      } else if (!can_withdraw(*decl)) {
+        spoiled_ = true;
+      }
     }
   }
 
@@ -198,11 +233,11 @@ class Frontend::State {
     clang_->getSema().DeclsToCheckForDeferredDiags.clear();
   }
 
-  clang::FunctionDecl* find_definition(const std::string& name) const {
+  clang::FunctionDecl* find_definition(const std::string& name, bool is_template = false) const {
     for (clang::Decl* decl : own_declarations_) {
-      auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl);
-      if (function != nullptr && function->getIdentifier() != nullptr && function->getName() == name &&
-          function->doesThisDeclarationHaveABody()) {
+      clang::FunctionDecl* function = decl->getAsFunction();
+      if (function != nullptr && decl->isTemplateDecl() == is_template && function->getIdentifier() != nullptr &&
+          function->getName() == name && function->doesThisDeclarationHaveABody()) {
         return function;
       }
     }
@@ -277,8 +312,10 @@ class Frontend::State {
   }
 
   Device device_;
+  bool expects_template_;
   std::string log_;
   bool spoiled_ = false;
+  bool holds_template_ = false;  // It changes nothing that came before, but is not withdrawn.
   std::size_t text_bytes_ = 0;
   std::unique_ptr<clang::CompilerInstance> clang_;
   OpenAction action_;
@@ -296,9 +333,7 @@ Frontend::Frontend(const ClangSetup& setup, llvm::LLVMContext* context)
     : state_(std::make_unique<State>(setup, context)) {}
 Frontend::~Frontend() = default;
 
-std::optional<Rejection> Frontend::load(const std::string& kernel_name, const KernelText& text) {
-  return state_->load(kernel_name, text);
-}
+std::optional<Rejection> Frontend::load(const CompileRequest& request) { return state_->load(request); }
 llvm::Function& Frontend::forward() const { return state_->forward(); }
 bool Frontend::owns(const llvm::GlobalValue& value) const { return state_->owns(value); }
 bool Frontend::reusable() const { return state_->reusable(); }

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "extractor/compile/clang_setup.h"
+#include "extractor/compile/compiler.h"
 #include "support/error.h"
 
 namespace llvm {
@@ -28,7 +29,7 @@ class Frontend {
 
   // Replaces the last kernel with this one. Only the first kernel's rejection is final: a later one may be rejected
   // just for being unusual, and should be given to a new Frontend.
-  std::optional<Rejection> load(const std::string& kernel_name, const KernelText& text);
+  std::optional<Rejection> load(const CompileRequest& request);
 
   // The kernel's unoptimised forward function, in a module that also holds the helpers of all kernels so far.
   llvm::Function& forward() const;

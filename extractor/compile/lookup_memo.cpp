@@ -158,7 +158,7 @@ void LookupMemo::note_variable(clang::QualType type, bool is_const, Tokens decla
 
 bool LookupMemo::confirm(llvm::ArrayRef<clang::Decl*> declarations) {
   for (const clang::Decl* declaration : declarations) {
-    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+    const clang::FunctionDecl* function = declaration->getAsFunction();
     if (function == nullptr || !function->doesThisDeclarationHaveABody()) continue;
     for (const clang::ParmVarDecl* parameter : function->parameters()) learn_type(*parameter);
     visit(*function->getBody());

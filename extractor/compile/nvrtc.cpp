@@ -94,7 +94,7 @@ std::optional<Rejection> Nvrtc::make_lto_ir(const Target& target, const WarpHead
     names.push_back(name.c_str());
     contents.push_back(content.c_str());
   }
-  const std::string source = fmt::format("{}{}\n\n{}\n", fixed_header(Device::Cuda), text.support, text.forward);
+  const std::string source = fmt::format("{}{}\n\n{}\n", fixed_header(target), text.support, text.forward);
   Program program = nullptr;
   if (library_->find<Program*, const char*, const char*, int, Texts, Texts>("nvrtcCreateProgram")(
           &program, source.c_str(), "kernel.cu", static_cast<int>(names.size()), contents.data(), names.data()) != 0) {

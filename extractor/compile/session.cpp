@@ -108,16 +108,15 @@ Session::Session(const ClangSetup& setup, bool generates_code, std::string_view 
 
 Session::~Session() = default;
 
-std::optional<Rejection> Session::compile(const std::string& kernel_name, const KernelText& text,
-                                          const Outputs& outputs, CompileTimes& times) {
+std::optional<Rejection> Session::compile(const CompileRequest& request, const Outputs& outputs, CompileTimes& times) {
   try {
     const FatalErrorTrap trap;
     {
       const CpuTimer timer(times.frontend);
-      if (auto rejection = state_->frontend.load(kernel_name, text)) return rejection;
+      if (auto rejection = state_->frontend.load(request)) return rejection;
     }
     if (!outputs.any()) return std::nullopt;
-    auto rejection = state_->generate(kernel_name, outputs);
+    auto rejection = state_->generate(request.kernel_name, outputs);
     times.optimizer += state_->optimizer->take_seconds();
     return rejection;
   } catch (const FatalError& failure) {

@@ -25,8 +25,7 @@ class Session {
   Session(const ClangSetup& setup, bool generates_code, std::string_view libdevice);
   ~Session();
 
-  std::optional<Rejection> compile(const std::string& kernel_name, const KernelText& text, const Outputs& outputs,
-                                   CompileTimes& times);
+  std::optional<Rejection> compile(const CompileRequest& request, const Outputs& outputs, CompileTimes& times);
 
   // Whether it may take another kernel.
   bool reusable() const;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "extractor/compile/cuda_shim.h"
+#include "language/compile_rules.h"
 #include "support/error.h"
 
 namespace kgen::compile {
@@ -31,9 +32,11 @@ std::string settings(Device device) {
 constexpr std::string_view kIncludes = "#include \"builtin.h\"\n#include \"deterministic.h\"\n";
 
 // The macros that a kernel's text relies on.
-std::string macros(Device device) {
+std::string macros(const Target& target) {
+  const Device device = target.device;
   const char* thread = device == Device::Cpu ? "task_index" : "_idx";
-  std::string text = fmt::format("#define builtin_tid1d() wp::tid({}, dim)\n", thread);
+  std::string text = fmt::format("#define builtin_tid1d() wp::{}({}, dim)\n",
+                                 kernel_is_template(target) ? "linear_tid<wp_linear_tid>" : "tid", thread);
   std::string indices = "i1";
   for (int rank = 2; rank <= 4; ++rank) {
     indices += fmt::format(", i{}", rank);
@@ -59,15 +62,16 @@ std::string macros(Device device) {
 
 }  // namespace
 
-Target cpu_target(int opt_level) {
-  return {Device::Cpu, checked_level(opt_level), "x86_64-pc-linux-gnu", "x86-64", ""};
+Target cpu_target(int opt_level, const Dialect& dialect) {
+  return {Device::Cpu, checked_level(opt_level), "x86_64-pc-linux-gnu", "x86-64", "", &dialect};
 }
 
-Target nvidia_target(int opt_level, const std::string& arch) {
+Target nvidia_target(int opt_level, const std::string& arch, const Dialect& dialect) {
   std::string known;
   for (const auto& [name, ptx_version] : kNvidiaArchitectures) {
     if (name == arch) {
-      return {Device::Cuda, checked_level(opt_level), "nvptx64-nvidia-cuda", arch, fmt::format("+ptx{}", ptx_version)};
+      return {Device::Cuda, checked_level(opt_level),           "nvptx64-nvidia-cuda",
+              arch,         fmt::format("+ptx{}", ptx_version), &dialect};
     }
     known += fmt::format("{}{}", known.empty() ? "" : ", ", name);
   }
@@ -111,15 +115,21 @@ std::vector<std::string> nvrtc_flags(const Target& target) {
           "--relocatable-device-code=true"};
 }
 
-std::string fixed_header(Device device) { return fmt::format("{}{}{}", settings(device), kIncludes, macros(device)); }
+std::string fixed_header(const Target& target) {
+  return fmt::format("{}{}{}", settings(target.device), kIncludes, macros(target));
+}
 
-std::string clang_prelude(Device device) {
-  if (device == Device::Cpu) return fixed_header(device);
+std::string clang_prelude(const Target& target) {
+  if (target.device == Device::Cpu) return fixed_header(target);
   // NVRTC takes every function for a device function, and many in Warp's headers are not marked.
   return fmt::format(
       "{}#include \"crt.h\"\n{}#pragma clang force_cuda_host_device begin\n{}"
       "#pragma clang force_cuda_host_device end\n{}",
-      settings(device), kCudaShim, kIncludes, macros(device));
+      settings(target.device), kCudaShim, kIncludes, macros(target));
+}
+
+bool kernel_is_template(const Target& target) {
+  return target.device == Device::Cpu && target.dialect->compile.cpu_kernel_is_template;
 }
 
 std::string forward_name(const std::string& kernel_name, Device device) {

@@ -1,5 +1,4 @@
-// What text is compiled for, and the flags and fixed header that go with it. All that is particular to how one
-// release of Warp builds its kernels is in target.cpp.
+// What text is compiled for, and the flags and fixed header that go with it.
 #pragma once
 
 #include <string>
@@ -15,12 +14,13 @@ struct Target {
   std::string triple;
   std::string processor;
   std::string features;
+  const Dialect* dialect = nullptr;
   bool zero_unset_locals = true;  // See CompileOptions.
 };
 
 // Both throw UsageError for an unknown level or architecture.
-Target cpu_target(int opt_level);
-Target nvidia_target(int opt_level, const std::string& arch);
+Target cpu_target(int opt_level, const Dialect& dialect);
+Target nvidia_target(int opt_level, const std::string& arch, const Dialect& dialect);
 
 std::vector<std::string> nvidia_architecture_names();
 
@@ -31,9 +31,10 @@ std::vector<std::string> clang_flags(const Target& target);
 std::vector<std::string> nvrtc_flags(const Target& target);
 
 // What stands before a kernel's text: for Warp's own compilers, and for Clang, which needs more on CUDA.
-std::string fixed_header(Device device);
-std::string clang_prelude(Device device);
+std::string fixed_header(const Target& target);
+std::string clang_prelude(const Target& target);
 
+bool kernel_is_template(const Target& target);
 std::string forward_name(const std::string& kernel_name, Device device);
 
 }  // namespace kgen::compile

@@ -10,10 +10,21 @@
 #include "extractor/compile/files.h"
 #include "extractor/compile/header_cache.h"
 #include "extractor/compile/nvrtc.h"
-#include "support/version.h"
 
 namespace kgen {
 namespace {
+
+// The version that a new job takes.
+const Dialect& default_dialect() {
+  const std::optional<compile::WarpInstall> own = compile::users_warp();
+  const Dialect* dialect = own ? find_dialect(own->version) : nullptr;
+  return dialect != nullptr ? *dialect : newest_dialect();
+}
+
+std::string describe_warp() {
+  const Dialect& dialect = default_dialect();
+  return fmt::format("{} at {}", dialect.version, compile::find_warp_headers(dialect));
+}
 
 std::string describe_nvrtc() {
   const compile::Nvrtc nvrtc;
@@ -21,11 +32,7 @@ std::string describe_nvrtc() {
 }
 
 std::string describe_ptxas() {
-  std::istringstream folders(compile::environment("PATH").value_or(""));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (std::string path = folder + "/ptxas"; access(path.c_str(), X_OK) == 0) return path;
-  }
-  if (const auto path = compile::find_in_cuda_toolkit("bin/ptxas")) return *path;
+  if (const auto path = find_ptxas()) return *path;
   throw Error("kgen does not need it. To assemble the PTX yourself, install the CUDA toolkit");
 }
 
@@ -44,6 +51,14 @@ std::string describe_cache() {
 
 }  // namespace
 
+std::optional<std::string> find_ptxas() {
+  std::istringstream folders(compile::environment("PATH").value_or(""));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (std::string path = folder + "/ptxas"; access(path.c_str(), X_OK) == 0) return path;
+  }
+  return compile::find_in_cuda_toolkit("bin/ptxas");
+}
+
 Component probe_component(std::string name, const std::function<std::string()>& describe) {
   try {
     std::string detail = describe();
@@ -54,14 +69,23 @@ Component probe_component(std::string name, const std::function<std::string()>& 
 }
 
 std::vector<Component> compiler_components() {
-  return {
+  std::vector<Component> components = {
       {"LLVM", true, llvm_version() + ", with Clang"},
-      probe_component("Warp", [] { return fmt::format("{} at {}", kWarpVersion, compile::find_warp_headers()); }),
-      probe_component("libdevice", compile::find_libdevice),
-      probe_component("NVRTC", describe_nvrtc),
-      probe_component("ptxas", describe_ptxas),
-      probe_component("cache", describe_cache),
+      probe_component("Warp", describe_warp),
   };
+  for (const Dialect& dialect : supported_dialects()) {
+    if (&dialect == &default_dialect()) continue;
+    components.push_back(
+        probe_component(fmt::format("Warp {}", dialect.version), [&] { return compile::find_warp_headers(dialect); }));
+  }
+  components.insert(components.end(),
+                    {
+                        probe_component("libdevice", [] { return compile::find_libdevice(default_dialect()); }),
+                        probe_component("NVRTC", describe_nvrtc),
+                        probe_component("ptxas", describe_ptxas),
+                        probe_component("cache", describe_cache),
+                    });
+  return components;
 }
 
 std::vector<std::string> nvidia_architectures() { return compile::nvidia_architecture_names(); }

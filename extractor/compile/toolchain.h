@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,11 @@ struct Component {
 // `describe` returns the detail of a component that is there, and throws Error for one that is not.
 Component probe_component(std::string name, const std::function<std::string()>& describe);
 
-// LLVM, Warp, libdevice, NVRTC, ptxas and cache.
+// LLVM, Warp (the default version), each other version of Warp, libdevice, NVRTC, ptxas and cache.
 std::vector<Component> compiler_components();
+
+// NVIDIA's assembler, on PATH or in a CUDA toolkit.
+std::optional<std::string> find_ptxas();
 
 std::vector<std::string> nvidia_architectures();
 

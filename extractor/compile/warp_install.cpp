@@ -9,7 +9,6 @@
 #include "extractor/compile/files.h"
 #include "support/error.h"
 #include "support/file.h"
-#include "support/version.h"
 
 namespace kgen::compile {
 namespace {
@@ -31,18 +30,36 @@ void add_python_environment(const fs::path& root, std::vector<fs::path>& places)
   std::sort(places.begin() + first, places.end());
 }
 
-// Where Warp's native folder may be, best first.
-std::vector<fs::path> candidate_folders() {
-  if (const auto chosen = environment("KGEN_WARP_DIR")) return {fs::path(*chosen) / "native", *chosen};
-  const fs::path prefix = fs::path(program_folder()).parent_path();
-  std::vector<fs::path> places = {prefix / "share/kgen/warp/native"};
-  add_python_environment(prefix / ".venv", places);
-  add_python_environment(prefix.parent_path() / ".venv", places);  // For a build folder such as build/debug.
+fs::path install_prefix() { return fs::path(program_folder()).parent_path(); }
+
+// The Python environments that may hold Warp, best first.
+std::vector<fs::path> python_environments() {
+  const fs::path prefix = install_prefix();
+  // The second is for a build folder such as build/debug.
+  std::vector<fs::path> roots = {prefix / ".venv", prefix.parent_path() / ".venv"};
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    if (const auto root = environment(variable)) add_python_environment(*root, places);
+    if (const auto root = environment(variable)) roots.emplace_back(*root);
+  }
+  return roots;
+}
+
+std::vector<fs::path> chosen_folders() {
+  const auto chosen = environment("KGEN_WARP_DIR");
+  return chosen ? std::vector<fs::path>{fs::path(*chosen) / "native", *chosen} : std::vector<fs::path>();
+}
+
+// Where this version's native folder may be, best first.
+std::vector<fs::path> candidate_folders(const Dialect& dialect) {
+  std::vector<fs::path> places = chosen_folders();
+  places.push_back(install_prefix() / "share/kgen/warp" / dialect.version / "native");
+  for (const fs::path& root : python_environments()) {
+    add_python_environment(root, places);
+    add_python_environment(root / "warps" / dialect.version, places);  // Where scripts/setup-warps puts it.
   }
   return places;
 }
+
+bool holds_headers(const fs::path& folder) { return is_file(folder / "builtin.h"); }
 
 std::string version_in(const fs::path& folder) {
   const std::string text = try_read_file(folder / "version.h").value_or("");
@@ -51,24 +68,34 @@ std::string version_in(const fs::path& folder) {
   return text.substr(open + 1, text.find('"', open + 1) - open - 1);
 }
 
-}  // namespace
-
-std::string find_warp_headers() {
-  std::string problem;
-  for (const fs::path& folder : candidate_folders()) {
-    if (!is_file(folder / "builtin.h")) continue;
-    const std::string version = version_in(folder);
-    if (version == kWarpVersion) return folder;
-    if (problem.empty()) problem = fmt::format("{} holds Warp {}", folder.string(), version);
-  }
-  if (problem.empty()) {
-    const auto chosen = environment("KGEN_WARP_DIR");
-    problem = chosen ? fmt::format("KGEN_WARP_DIR is {}, which has no builtin.h", *chosen) : "none were found";
-  }
+[[noreturn]] void refuse_missing_headers(const Dialect& dialect, std::string_view problem) {
   throw Error(
       fmt::format("the headers of Warp {0} are needed, but {1}. Run scripts/setup, or run `pip install "
                   "warp-lang=={0}` and set KGEN_WARP_DIR to the folder of its warp package",
-                  kWarpVersion, problem));
+                  dialect.version, problem));
+}
+
+}  // namespace
+
+std::optional<WarpInstall> users_warp() {
+  std::vector<fs::path> places = chosen_folders();
+  for (const fs::path& root : python_environments()) add_python_environment(root, places);
+  const auto found = std::ranges::find_if(places, holds_headers);
+  return found != places.end() ? std::optional(WarpInstall{*found, version_in(*found)}) : std::nullopt;
+}
+
+std::string find_warp_headers(const Dialect& dialect) {
+  if (const auto chosen = chosen_folders(); !chosen.empty() && std::ranges::none_of(chosen, holds_headers)) {
+    refuse_missing_headers(dialect, fmt::format("KGEN_WARP_DIR is {}, which has no builtin.h", chosen.back().string()));
+  }
+  std::string problem;
+  for (const fs::path& folder : candidate_folders(dialect)) {
+    if (!holds_headers(folder)) continue;
+    const std::string version = version_in(folder);
+    if (version == dialect.version) return folder;
+    if (problem.empty()) problem = fmt::format("{} holds Warp {}", folder.string(), version);
+  }
+  refuse_missing_headers(dialect, problem.empty() ? "none were found" : problem);
 }
 
 WarpHeaders read_warp_headers(const std::string& folder) {
@@ -81,19 +108,19 @@ WarpHeaders read_warp_headers(const std::string& folder) {
   return headers;
 }
 
-std::string find_libdevice() {
+std::string find_libdevice(const Dialect& dialect) {
   if (const auto chosen = environment("KGEN_LIBDEVICE")) {
     if (!is_file(*chosen)) throw Error(fmt::format("KGEN_LIBDEVICE is {}, which is not a file", *chosen));
     return *chosen;
   }
-  for (const fs::path& folder : candidate_folders()) {
+  for (const fs::path& folder : candidate_folders(dialect)) {
     if (const fs::path path = folder / "libdevice/libdevice.10.bc"; is_file(path)) return path;
   }
   if (const auto path = find_in_cuda_toolkit("nvvm/libdevice/libdevice.10.bc")) return *path;
   throw Error(
       fmt::format("PTX needs NVIDIA's libdevice.10.bc, which was not found. Install the CUDA toolkit, or run "
                   "`pip install warp-lang=={}` and set KGEN_LIBDEVICE to the copy in its native/libdevice folder",
-                  kWarpVersion));
+                  dialect.version));
 }
 
 std::optional<std::string> find_in_cuda_toolkit(const std::string& relative_path) {

@@ -51,15 +51,15 @@ TEST(Neighbours, DoNotShowInGpuCode) { expect_independent_of_neighbours({.nvvm_i
 
 // Compiler tries a failed kernel again in a clean Clang, which would hide a fault here as mere slowness.
 TEST(Neighbours, WithTheSameNamesShareOneSession) {
-  const compile::WarpHeaders headers = compile::read_warp_headers(compile::find_warp_headers());
-  for (const compile::Target& target : {compile::cpu_target(2), compile::nvidia_target(2, "sm_80")}) {
+  const compile::WarpHeaders headers = compile::read_warp_headers(compile::find_warp_headers(oldest_dialect()));
+  for (const compile::Target& target :
+       {compile::cpu_target(2, oldest_dialect()), compile::nvidia_target(2, "sm_80", oldest_dialect())}) {
     const compile::ClangSetup setup(target, headers);
     compile::Session session(setup, /*generates_code=*/true, /*libdevice=*/"");
     for (const CompileRequest& kernel : lookalike_kernels()) {
       std::string ir;
       CompileTimes times;
-      const KernelText& text = target.device == Device::Cpu ? kernel.cpu : kernel.cuda;
-      ASSERT_EQ(verdict({session.compile(kernel.kernel_name, text, {&ir}, times)}), "accepted");
+      ASSERT_EQ(verdict({session.compile(kernel, {&ir}, times)}), "accepted");
       ASSERT_TRUE(session.reusable());
     }
   }

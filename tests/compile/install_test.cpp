@@ -17,6 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 
+std::string oldest_headers() { return find_warp_headers(oldest_dialect()); }
+
 class ScopedVariable {
  public:
   ScopedVariable(const char* name, const std::string& value) : name_(name), old_(environment(name).value_or("")) {
@@ -92,7 +94,7 @@ TEST_F(HeaderCache, ClearsOnlyItsOwnOldFiles) {
 TEST_F(HeaderCache, NoticesAChangedHeader) {
   const std::string copy = folder / "native";
   make_directory(copy);
-  write_file(copy + "/version.h", read_file(find_warp_headers() + "/version.h"));
+  write_file(copy + "/version.h", read_file(oldest_headers() + "/version.h"));
   write_file(copy + "/deterministic.h", "");
   const ScopedVariable warp("KGEN_WARP_DIR", copy);
   const CompileRequest request = {
@@ -106,20 +108,21 @@ TEST_F(HeaderCache, NoticesAChangedHeader) {
 }
 
 TEST(WarpInstall, IsTakenFromThePackageOrItsNativeFolder) {
-  const fs::path native = find_warp_headers();
+  const fs::path native = oldest_headers();
   for (const fs::path& chosen : {native, native.parent_path()}) {
     const ScopedVariable warp("KGEN_WARP_DIR", chosen);
-    EXPECT_EQ(find_warp_headers(), native);
+    EXPECT_EQ(oldest_headers(), native);
   }
 }
 
-TEST(WarpInstall, ThatIsAbsentOrOfAnotherVersionIsRefused) {
+TEST(WarpInstall, ThatIsAbsentIsRefusedAndOneOfAnotherVersionIsPassedOver) {
   const ScratchFolder folder;
   const ScopedVariable warp("KGEN_WARP_DIR", folder.path());
-  EXPECT_THAT(error_of(find_warp_headers), HasSubstr(folder.path() + ", which has no builtin.h"));
+  EXPECT_THAT(error_of(oldest_headers), HasSubstr(folder.path() + ", which has no builtin.h"));
   write_file(folder / "builtin.h", "");
   write_file(folder / "version.h", "#define WP_VERSION_STRING \"1.9.0\"\n");
-  EXPECT_THAT(error_of(find_warp_headers), HasSubstr("holds Warp 1.9.0"));
+  EXPECT_EQ(users_warp().value().version, "1.9.0");
+  EXPECT_THAT(read_file(oldest_headers() + "/version.h"), HasSubstr("\"1.17.0\""));
 }
 
 TEST(NvidiaLibraries, ThatAreUnusableAreRefusedAtOnce) {

@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from warp_versions import VERSIONS, WarpPython
 
 ROOT = Path(__file__).resolve().parents[2]
 KGEN = Path(os.environ.get("KGEN", ROOT / "build" / "kgen"))
@@ -18,6 +19,21 @@ def kgen():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def warps():
+    """A WarpPython for each supported version, by its number."""
+    pythons = {version: WarpPython(version) for version in VERSIONS}
+    yield pythons
+    for python in pythons.values():
+        python.close()
+
+
+@pytest.fixture(scope="session", params=VERSIONS)
+def warp(request, warps):
+    """Runs the test once for each supported version."""
+    return warps[request.param]
 
 
 @pytest.fixture(scope="session")

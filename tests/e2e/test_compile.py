@@ -9,6 +9,7 @@ from pathlib import Path
 
 import clang_reference
 import pytest
+import warp as wp
 from conftest import KGEN
 from dataset import read_records
 from warp_headers import native_folder
@@ -103,14 +104,14 @@ def test_a_home_that_cannot_be_written_only_costs_time(kgen, tmp_path):
 def test_an_installed_kgen_finds_the_headers_beside_it(kgen, tmp_path):
     (tmp_path / "bin").mkdir()
     installed = Path(shutil.copy(KGEN, tmp_path / "bin"))
-    command = [installed, *map(str, SAMPLE)]
+    command = [installed, *map(str, SAMPLE), "--warp-version", wp.__version__]
     environment = with_variables(VIRTUAL_ENV="", CONDA_PREFIX="", KGEN_WARP_DIR="")
 
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 1
-    assert "pip install warp-lang==1.17.0" in result.stderr
+    assert f"pip install warp-lang=={wp.__version__}" in result.stderr
 
-    shutil.copytree(native_folder(), tmp_path / "share/kgen/warp/native")
+    shutil.copytree(native_folder(), tmp_path / "share/kgen/warp" / wp.__version__ / "native")
     assert subprocess.check_output(command, env=environment, text=True) == kgen(*SAMPLE).stdout
 
 
@@ -120,7 +121,7 @@ def test_toolchain_says_what_works_and_how_to_get_the_rest(kgen, tmp_path):
 
     found = report()
     assert "LLVM found 22." in found
-    assert "Warp found 1.17.0" in found
+    assert f"Warp found {wp.__version__}" in found
     assert "--emit ptx yes" in found
 
     lacking = report(KGEN_WARP_DIR=tmp_path, KGEN_NVRTC=tmp_path / "none.so")

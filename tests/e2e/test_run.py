@@ -9,6 +9,7 @@ import pytest
 import real_warp
 import sanitize_kernels
 import warp as wp
+import warp_launch
 import warp_oracle
 from dataset import read_records
 from made_records import metadata, write_lines
@@ -85,7 +86,7 @@ def draw_inputs(name, kind, rng):
     shape = [3, 5, 4, 3][: getattr(kind, "ndim", 0)]
     template = wp.zeros(shape or 1, dtype=kind.dtype if shape else kind, device="cpu").numpy()
     entries = []
-    for key, view in warp_oracle.leaves(name, template):
+    for key, view in warp_launch.leaves(name, template):
         values = rng.integers(0 if view.dtype.kind in "ub" else -9, 2 if view.dtype.kind == "b" else 10, view.size)
         values = values / 4 if view.dtype.kind == "f" else values
         entries.append({"name": key, "shape": shape, "values": values.astype(float).tolist()})
@@ -100,7 +101,7 @@ def record_from_warp(source, dim):
     rng = np.random.default_rng(1)
     inputs = {entry["name"]: entry for arg in kernel.adj.args for entry in draw_inputs(arg.label, arg.type, rng)}
     views = {}
-    arguments = [warp_oracle.build_argument(arg.label, arg.type, inputs, views) for arg in kernel.adj.args]
+    arguments = [warp_launch.build_argument(arg.label, arg.type, inputs, views) for arg in kernel.adj.args]
     wp.launch(kernel, dim=dim, inputs=arguments, device="cpu")
     after = [inputs[key] | {"values": view.astype(float).ravel().tolist()} for key, view in views.items()]
     outputs = [entry for entry in after if entry != inputs[entry["name"]]]

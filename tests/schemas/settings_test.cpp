@@ -40,7 +40,8 @@ TEST(Settings, AConfigFileAsWindowsSavesItSetsTheMix) {
              "\t\"arch\": [\"gfx942\", \"sm_90\"], \"emit\": \"ptx, cpp\"\r\n}\r\n");
   Settings settings;
   apply_config(settings, folder / "mix.json");
-  EXPECT_EQ(command_flags(settings), " --seed 42 --categories math,vector=3 --emit cpp,ptx --arch sm_90,gfx942");
+  EXPECT_EQ(command_flags(settings),
+            " --seed 42 --categories math,vector=3 --emit cpp,ptx --arch sm_90,gfx942 --warp-version 1.17.0");
   EXPECT_EQ(architectures(settings), "x86-64,sm_90");
 
   write_file(folder / "mix.json", R"({"sise": "small"})");
@@ -48,7 +49,7 @@ TEST(Settings, AConfigFileAsWindowsSavesItSetsTheMix) {
 }
 
 Manifest example_manifest() {
-  Manifest manifest{DatasetKind::Generated, true, {"0.1.0"}, "1.17.0", "kgen batch"};
+  Manifest manifest{DatasetKind::Generated, true, {"0.1.0"}, "kgen batch"};
   apply_setting(manifest.settings, "features", "atomic=0.25");
   apply_setting(manifest.settings, "seed", "9223372036854775807");
   manifest.goal.records = 3;
