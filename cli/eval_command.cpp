@@ -13,7 +13,7 @@ void add_eval_command(CLI::App& app) {
   command->add_option("DATASET", options->dataset, "A dataset directory, or a file of records")->required();
   command->add_option("COMPLETIONS", options->completions, R"(JSON Lines of {"id": ..., "completion": ...})")
       ->required();
-  command->add_option("--target", options->target, "What the model wrote: cpp, llvm or python")->capture_default_str();
+  command->add_option("--target", options->target, "What the model wrote: cpp, cuda, llvm, ptx or python")->capture_default_str();
   command->add_option("-o,--verdicts", options->verdicts, "The verdict file [COMPLETIONS with .verdicts.jsonl]");
   command->add_option("-k", options->ks, "The k of pass@k, separated by commas [1,5,10,100 and the number sampled]")
       ->delimiter(',')
@@ -24,7 +24,7 @@ void add_eval_command(CLI::App& app) {
   const auto add_number = [&](const char* name, int& value, const char* help, int low, int high) {
     command->add_option(name, value, help)->capture_default_str()->check(CLI::Range(low, high));
   };
-  add_number("--fresh-inputs", options->judge.fresh_inputs, "Launches to draw for each record", 0, 1000);
+  add_number("--fresh-inputs", options->judge.fresh_inputs, "The most launches to draw for each record", 0, 1000);
   add_number("--timeout", options->judge.cpu_seconds, "CPU seconds to compile and run one completion", 1, 3600);
   add_number("--memory-mb", options->judge.memory_mb, "Memory to compile and run one completion", 256, 65536);
   add_number("-j,--jobs", options->threads, "Completions to judge at once; 0 is one for each core", 0, 4096);

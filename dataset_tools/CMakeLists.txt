@@ -3,11 +3,12 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 kgen_library(dataset_tools kgen_schemas kgen_run)
 target_link_libraries(kgen_dataset_tools PRIVATE kgen_batch kgen_pipeline kgen_project
-                      kgen_emit kgen_compile nlohmann_json::nlohmann_json
+                      kgen_emit kgen_compile kgen_llvm nlohmann_json::nlohmann_json
                       simdjson::simdjson ${ZSTD_LIBRARY})
 
 # These files go into the binary: NAME.inc holds the text of NAME as a string literal.
-foreach(file stats/page.html stats/page.css stats/page.js export/to_parquet.py ../scripts/checks/real_kernels.json)
+foreach(file stats/page.html stats/page.css stats/page.js export/to_parquet.py eval/standard_library.txt
+        ../scripts/checks/real_kernels.json)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
   cmake_path(GET file FILENAME name)

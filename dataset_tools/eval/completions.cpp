@@ -14,7 +14,6 @@ namespace {
 using nlohmann::json;
 
 constexpr std::string_view kSpace = " \t\r\n";
-constexpr std::string_view kEndOfReasoning = "</think>";
 
 std::string_view trimmed(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
@@ -23,7 +22,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 // Removes the first line from `text` and returns it with its ending.
-std::string_view take_line(std::string_view& text, char ending = '\n') {
+std::string_view take_line(std::string_view& text, char ending) {
   const std::string_view line = text.substr(0, std::min(text.find(ending), text.size() - 1) + 1);
   text.remove_prefix(line.size());
   return line;
@@ -92,32 +91,6 @@ std::string tidied(std::string_view text) {
     if (text[at] != '\r' || text[at + 1] != '\n') result += text[at];  // Trimmed text never ends in one.
   }
   return result;
-}
-
-std::string extract_code(std::string_view answer, std::string_view marker) {
-  if (const std::size_t end = answer.rfind(kEndOfReasoning); end != std::string_view::npos) {
-    answer.remove_prefix(end + kEndOfReasoning.size());
-  }
-  answer = trimmed(answer);
-  if (answer.ends_with("```") && !answer.ends_with("\n```")) answer.remove_suffix(3);
-
-  // The text between fences. Odd pieces are blocks, of which the last may be cut off.
-  std::vector<std::string> pieces(1);
-  while (!answer.empty()) {
-    const std::string_view line = take_line(answer);
-    if (line.starts_with("```") || line.starts_with("~~~")) {
-      pieces.emplace_back();
-    } else {
-      pieces.back() += line;
-    }
-  }
-  const auto holds_marker = [&](std::size_t piece) { return pieces[piece].find(marker) != std::string::npos; };
-  // The first piece is the code if the prompt opened the fence.
-  std::size_t chosen = pieces.size() == 1 || holds_marker(0) ? 0 : 1;
-  for (std::size_t block = 1; block < pieces.size(); block += 2) {
-    if (holds_marker(block)) chosen = block;
-  }
-  return tidied(pieces[chosen]);
 }
 
 }  // namespace kgen::eval

@@ -21,7 +21,4 @@ std::vector<Completion> parse_completions(std::string_view jsonl);
 // Without a BOM, carriage returns at the ends of lines, or white space around it.
 std::string tidied(std::string_view text);
 
-// The code in a model's answer, tidied: of several Markdown blocks, the last one that holds `marker`.
-std::string extract_code(std::string_view answer, std::string_view marker);
-
 }  // namespace kgen::eval

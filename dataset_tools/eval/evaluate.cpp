@@ -52,13 +52,6 @@ class Progress {
   std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
 };
 
-Language language_named(const std::string& name) {
-  if (name == "cpp") return Language::Cpp;
-  if (name == "llvm") return Language::Llvm;
-  if (name == "python") return Language::Python;
-  throw UsageError(fmt::format("unknown target '{}': choose cpp, llvm or python", name));
-}
-
 std::string choose_verdicts_path(const EvalOptions& options) {
   std::error_code error;
   std::string path = options.verdicts;

@@ -72,6 +72,11 @@ void vary_floats(std::vector<double>& values, const Observed& seen, bool bold, R
   }
 }
 
+// Arithmetic on such numbers is exact, so comparisons can tie.
+void make_round(std::vector<double>& values, double step, double share_of_zeros, RandomStream& random) {
+  for (double& value : values) value = random.chance(share_of_zeros) ? 0 : std::round(value / step) * step;
+}
+
 // Integers may be indices, offsets or counts, which only the examples can hint at.
 void vary_integers(std::vector<double>& values, Scalar scalar, const Observed& seen, bool bold, RandomStream& random) {
   const double margin = bold ? random.pick({1.0, 2.0, std::max(3.0, seen.high - seen.low)}) : 0;
@@ -107,12 +112,15 @@ std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Lau
     if (random.chance(0.4)) grow(layout, launch, random);
     if (random.chance(boldness / 4)) ++launch.dim.front();  // Puts a guard on the thread index to use.
     const bool keep_integers = random.chance(0.25);
+    const double step = number % 4 == 3 ? random.pick({0.25, 0.5, 1.0, 1.0}) : 0;
+    const double share_of_zeros = random.pick({0.0, 0.2, 0.5});
     for (std::size_t index = 0; index < layout.fields.size(); ++index) {
       const Scalar scalar = layout.fields[index].scalar;
       std::vector<double>& values = launch.inputs[index].values;
       const bool bold = random.chance(boldness);
       if (is_float(scalar)) {
         vary_floats(values, seen[index], bold, random);
+        if (step > 0) make_round(values, step, bold || layout.fields[index].array >= 0 ? share_of_zeros : 0, random);
       } else if (scalar == Scalar::Bool) {
         for (double& value : values) value = random.between(0, 1);
       } else if (!keep_integers) {

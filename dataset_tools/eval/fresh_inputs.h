@@ -9,7 +9,7 @@
 
 namespace kgen::eval {
 
-// Variations on normalized launches: first close to them, then further and further out.
+// Variations on normalized launches: first close to them, then further and further out. Every fourth has round numbers.
 std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Launch> models, int count,
                                   RandomStream& random);
 

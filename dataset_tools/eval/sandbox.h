@@ -4,8 +4,7 @@
 // so the worker never sees a completion or a reference, and no copy can find one in its memory or leave one behind.
 #pragma once
 
-#include <optional>
-
+#include "dataset_tools/eval/ptx_bench.h"
 #include "dataset_tools/eval/trial.h"
 #include "extractor/run/worker_pool.h"
 
@@ -13,19 +12,17 @@ namespace kgen::eval {
 
 inline constexpr std::string_view kSandboxRole = "eval";
 
-struct TrialOutcome {
-  bool built = false;
-  RunReport report;  // If it was not built, the rejection says why.
-};
-
 // Safe to call from many threads at once. main() must call serve_if_eval_worker().
 class Sandbox {
  public:
-  // Throws Error if this system cannot confine a process.
+  // Throws Error if this system cannot confine a process, or lacks the headers of the trial's Warp.
   TrialOutcome run(const Trial& trial);
+
+  PtxBench& ptx_bench() { return ptx_bench_; }
 
  private:
   run::WorkerPool pool_{kSandboxRole};
+  PtxBench ptx_bench_;
 };
 
 }  // namespace kgen::eval

@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "extractor/run/rejected.h"
+
 namespace kgen::eval {
 namespace {
 
@@ -15,10 +17,12 @@ using Json = nlohmann::ordered_json;
 constexpr int kSkippedLinesShown = 10;
 
 struct Tally {
+  int all = 0;
   int judged = 0;
   int passed = 0;
 
   void add(std::optional<bool> result) {
+    ++all;
     judged += result.has_value();
     passed += result.value_or(false);
   }
@@ -43,7 +47,7 @@ struct Group {
     int records = 0;
     for (const auto& [id, tally] : correct_by_record) {
       if (tally.judged == 0) continue;
-      sum += pass_at_k(tally.judged, tally.passed, k);
+      sum += pass_at_k(tally.judged, tally.passed, std::min(k, tally.judged));
       ++records;
     }
     return records == 0 ? std::nullopt : std::optional(sum / records);
@@ -65,9 +69,7 @@ struct Summary {
       ++reasons[entry.verdict.reason];
     }
     for (const auto& [id, tally] : overall.correct_by_record) {
-      if (tally.judged > 0 && (fewest_completions == 0 || tally.judged < fewest_completions)) {
-        fewest_completions = tally.judged;
-      }
+      if (tally.judged > 0 && (fewest_completions == 0 || tally.all < fewest_completions)) fewest_completions = tally.all;
     }
     for (const int k : options.ks.empty() ? std::vector{1, 5, 10, 100, fewest_completions} : options.ks) {
       if (k >= 1 && k <= fewest_completions) ks.insert(k);
@@ -169,7 +171,8 @@ std::string verdict_lines(std::span<const Entry> entries) {
                    {"reason", verdict.reason},
                    {"detail", verdict.detail},
                    {"stored_examples", verdict.stored_examples},
-                   {"fresh_inputs", verdict.fresh_inputs}},
+                   {"fresh_inputs", verdict.fresh_inputs},
+                   {"tests_passed", verdict.tests_passed}},
                   -1);
   }
   return lines;
@@ -188,8 +191,25 @@ std::vector<std::string> warnings(std::span<const Entry> entries, const ReportOp
   const auto note = [&](std::size_t records, std::string_view what) {
     if (records > 0) notes.push_back(fmt::format("for {} of the records, {}", records, what));
   };
-  note(count_records(entries, [](const Verdict& it) { return !it.correct.has_value(); }),
+  const auto is_unsupported = [](const Verdict& it) { return it.reason == run::reason::kUnsupported; };
+  note(count_records(entries, [&](const Verdict& it) { return !it.correct.has_value() && !is_unsupported(it); }),
        "outputs cannot be judged, so `correct` and pass@k leave them out; the verdicts say why");
+  if (const std::size_t count = count_reason(entries, run::reason::kUnsupported); count > 0) {
+    notes.push_back(fmt::format(
+        "{} of the completions may be right but are beyond kgen, so `correct` and pass@k leave them out", count));
+  }
+  if (count_reason(entries, "no_gpu") > 0) notes.emplace_back("there is no GPU, so PTX is assembled but not run");
+  if (count_reason(entries, "no_ptxas") > 0) {
+    notes.emplace_back("there is no GPU and no ptxas, so PTX is only compared with the reference's text");
+  }
+  std::map<Language, int> strays;
+  for (const Entry& entry : entries) {
+    if (entry.verdict.other_target) ++strays[*entry.verdict.other_target];
+  }
+  for (const auto& [language, count] : strays) {
+    notes.push_back(fmt::format("{} of the completions belong to another target: score them with --target {}", count,
+                                language_name(language)));
+  }
   note(count_records(entries, [](const Verdict& it) { return it.correct.has_value() && it.stored_examples == 0; }),
        "there are no stored examples, so `correct` rests on guessed inputs that may miss branches");
   note(count_records(entries, [](const Verdict& it) { return it.correct.has_value() && it.fresh_inputs == 0; }),

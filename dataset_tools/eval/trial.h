@@ -6,20 +6,39 @@
 #include <string>
 #include <vector>
 
-#include "extractor/run/wire.h"
+#include "dataset_tools/eval/language.h"
+#include "dataset_tools/eval/tolerance.h"
+#include "extractor/run/job.h"
 
 namespace kgen::eval {
 
-enum class Language : std::uint8_t { Cpp, Llvm, Python };
+// What a worker must have warm before it forks.
+struct Toolset {
+  std::string warp_version;
+  Device device = Device::Cpu;
+
+  auto operator<=>(const Toolset&) const = default;
+};
+
+// Asks for tests to be made from the launches, with the trial's code as the reference.
+struct TestOrder {
+  std::uint64_t seed = 0;
+  int most_fresh = 0;
+};
 
 // It holds no expected output, so the code has nothing to copy, and only kgen's own process can give a verdict.
 struct Trial {
   Language language = Language::Cpp;
-  std::string support;  // C++ that precedes the text.
+  std::string warp_version;
+  std::string nvidia_arch;  // For PTX.
+  std::string support;      // For C++ and CUDA: the record's, of which the text gets what it does not define.
   std::string text;
+  std::vector<std::string> packed_arrays;  // As in CompileRequest.
   run::Layout layout;
+  std::optional<run::GpuKernel> gpu;
   std::vector<Launch> launches;
-  std::uint64_t required = 0;  // This many launches must run. The rest are on offer, and are skipped unless sound.
+  int stored_count = 0;  // The first launches are the record's examples.
+  std::optional<TestOrder> test_order;
   int cpu_seconds = 0;
   int memory_mb = 0;
 };
@@ -27,18 +46,42 @@ struct Trial {
 // Sent before any of the code runs, so the code has no say in it.
 struct BuildReport {
   bool confined = false;
+  bool compiled = false;  // Code may compile and still be more than kgen can run.
   std::optional<Rejection> rejection;
+};
+
+struct Race {
+  std::string memory;
+  std::string detail;
+};
+
+struct LaunchResult {
+  std::vector<Argument> outputs;
+  std::vector<Race> races;
+  std::optional<Rejection> fault;
 };
 
 struct RunReport {
-  std::vector<std::optional<std::vector<Argument>>> outputs;  // For each launch up to the first that fails.
+  std::vector<LaunchResult> results;  // For each launch, unless a fault leaves the process unfit for more.
+  std::vector<Test> tests;            // In their place, if tests were ordered.
   std::optional<Rejection> rejection;
 };
 
+auto members(run::Is<Toolset> auto& it) { return std::tie(it.warp_version, it.device); }
+auto members(run::Is<TestOrder> auto& it) { return std::tie(it.seed, it.most_fresh); }
 auto members(run::Is<Trial> auto& it) {
-  return std::tie(it.language, it.support, it.text, it.layout, it.launches, it.required, it.cpu_seconds, it.memory_mb);
+  return std::tie(it.language, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu, it.launches, it.stored_count,
+                  it.test_order, it.cpu_seconds, it.memory_mb);
 }
-auto members(run::Is<BuildReport> auto& it) { return std::tie(it.confined, it.rejection); }
-auto members(run::Is<RunReport> auto& it) { return std::tie(it.outputs, it.rejection); }
+auto members(run::Is<BuildReport> auto& it) { return std::tie(it.confined, it.compiled, it.rejection); }
+auto members(run::Is<Race> auto& it) { return std::tie(it.memory, it.detail); }
+auto members(run::Is<LaunchResult> auto& it) { return std::tie(it.outputs, it.races, it.fault); }
+auto members(run::Is<RunReport> auto& it) { return std::tie(it.results, it.tests, it.rejection); }
+
+struct TrialOutcome {
+  std::optional<bool> compiled;  // No value if kgen cannot tell.
+  bool ran = false;              // If not, the report's rejection says why.
+  RunReport report;
+};
 
 }  // namespace kgen::eval

@@ -9,11 +9,18 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <map>
 
+#include "dataset_tools/eval/cpp_answer.h"
+#include "dataset_tools/eval/make_tests.h"
+#include "dataset_tools/eval/probe.h"
 #include "dataset_tools/eval/sandbox.h"
+#include "extractor/compile/target.h"
+#include "extractor/project/script.h"
+#include "extractor/run/compare.h"
 #include "extractor/compile/compiler.h"
 #include "extractor/run/confine.h"
-#include "extractor/run/examples.h"
+#include "extractor/run/executor.h"
 #include "extractor/run/rejected.h"
 #include "language/diagnostics.h"
 
@@ -23,9 +30,6 @@ namespace {
 using run::Rejected;
 
 constexpr std::size_t kLongestDetail = 2000;
-
-// A launch on offer must leave a slower but correct completion ten times as many steps.
-constexpr std::uint64_t kStepsOnOffer = run::kMaxSteps / 10;
 
 // Compiled once before any fork, so that each trial finds Warp's commonest templates instantiated.
 constexpr std::string_view kWarmUp = R"(@wp.kernel
@@ -39,18 +43,42 @@ def warm_up(x: wp.array[float], k: wp.array[int], v: wp.array[wp.vec3], m: wp.ar
     wp.atomic_add(x, 0, wp.length(v[i]) + wp.dot(v[i], v[i]))
 )";
 
-// Unoptimised, which is quick and keeps the endless loops and wild reads that an optimiser may assume away.
-struct Toolkit {
-  Compiler compiler{{.opt_level = 0, .llvm_ir = true}};
-  run::Executor executor{run::Guards::Narrow};  // Wide ones would be address space for the code to reuse.
-};
-
-std::string compile(const Compiler& compiler, const std::string& kernel_name, const KernelText& text) {
-  const CompileRequest request{kernel_name, text};
-  Compiled compiled = std::move(compiler.compile({&request, 1}).front());
-  if (compiled.rejection) throw Rejected(compiled.rejection->reason, compiled.rejection->detail);
-  return std::move(compiled.llvm_ir);
+// Unoptimised, which is quick and keeps the endless loops, wild reads and atomics that an optimiser may do away with.
+CompileOptions options_for(Device device, const Dialect& dialect) {
+  CompileOptions options{.opt_level = 0, .llvm_ir = device == Device::Cpu};
+  options.nvvm_ir = options.cuda_only = device == Device::Cuda;
+  options.zero_unset_locals = false;
+  options.dialect = &dialect;
+  return options;
 }
+
+class Toolkit {
+ public:
+  Toolkit(const Toolset& toolset, run::Executor& executor)
+      : dialect_(dialect_for(toolset.warp_version)),
+        device_(toolset.device),
+        compiler_(options_for(device_, dialect_)) {
+    const Translation warm_up = translate(kWarmUp, device_, dialect_);
+    executor.load(compile(warm_up.signature.name, warm_up.text, packed_arrays(warm_up)), run::lay_out(warm_up.signature),
+                  {.gpu = device_ == Device::Cuda ? std::optional(run::GpuKernel()) : std::nullopt});
+  }
+
+  const Dialect& dialect() const { return dialect_; }
+  Device device() const { return device_; }
+
+  std::string compile(const std::string& kernel_name, const KernelText& text, std::vector<std::string> packed) const {
+    CompileRequest request{.kernel_name = kernel_name, .packed_arrays = std::move(packed)};
+    (device_ == Device::Cpu ? request.cpu : request.cuda) = text;
+    Compiled compiled = std::move(compiler_.compile({&request, 1}).front());
+    if (compiled.rejection) throw Rejected(compiled.rejection->reason, compiled.rejection->detail);
+    return std::move(device_ == Device::Cpu ? compiled.llvm_ir : compiled.nvvm_ir);
+  }
+
+ private:
+  const Dialect& dialect_;
+  Device device_;
+  Compiler compiler_;
+};
 
 // Names are free, so parameters are matched by position.
 bool takes_arguments_of(const KernelSignature& signature, const run::Layout& wanted) {
@@ -65,51 +93,92 @@ bool takes_arguments_of(const KernelSignature& signature, const run::Layout& wan
   }
 }
 
-Translation translate_completion(std::string_view python_source) {
+Translation translate_python(const Toolkit& toolkit, const Trial& trial) {
   try {
-    return translate(python_source);
+    return project::translate_script(trial.text, trial.layout.kernel_name, Device::Cpu, toolkit.dialect());
   } catch (const Refusal& refusal) {
-    throw Rejected("compile_error", fmt::format("line {}: {}", refusal.location().line, refusal.what()));
+    throw Rejected(refusal.warp_rejects() ? "compile_error" : run::reason::kUnsupported,
+                   fmt::format("line {}: {}", refusal.location().line, refusal.what()));
+  }
+}
+
+std::string compile_cpp(const Toolkit& toolkit, const Trial& trial) {
+  const std::string& name = trial.layout.kernel_name;
+  const CppAnswer answer = assemble_cpp(trial.text, trial.support, compile::forward_name(name, toolkit.device()));
+  try {
+    return toolkit.compile(name, answer.text, trial.packed_arrays);
+  } catch (const Rejected& rejected) {
+    const std::string_view detail = rejected.what();
+    const std::string_view first_error = detail.substr(0, detail.find('\n'));
+    if (!answer.includes_standard_library || !first_error.ends_with("in namespace 'std'")) throw;
+    throw Rejected(run::reason::kUnsupported, fmt::format("kgen has only part of the C++ library: {}", first_error));
   }
 }
 
 // Loads the trial's code, and returns whether it takes the trial's arguments.
-bool build(Toolkit& toolkit, const Trial& trial) {
+bool build(const Toolkit& toolkit, run::Executor& executor, const Trial& trial, BuildReport& report) {
   run::Layout layout = trial.layout;
-  KernelText text{trial.support, trial.text};
   bool fits = true;
+  std::string llvm_ir = trial.text;
   if (trial.language == Language::Python) {
-    Translation translation = translate_completion(trial.text);
+    const Translation translation = translate_python(toolkit, trial);
     fits = trial.launches.empty() || takes_arguments_of(translation.signature, layout);
     layout.kernel_name = translation.signature.name;
     layout.launch_rank = translation.signature.launch_rank;
-    text = std::move(translation.text);
+    llvm_ir = toolkit.compile(layout.kernel_name, translation.text, packed_arrays(translation));
+  } else if (trial.language != Language::Llvm) {
+    llvm_ir = compile_cpp(toolkit, trial);
   }
-  const bool is_ir = trial.language == Language::Llvm;
-  const std::string llvm_ir = is_ir ? trial.text : compile(toolkit.compiler, layout.kernel_name, text);
-  if (is_ir || !trial.launches.empty()) toolkit.executor.load(llvm_ir, layout, {});
+  try {
+    if (trial.test_order) {
+      executor.load(with_probes(llvm_ir), layout, {.verify = false});
+    } else if (trial.language == Language::Llvm || !trial.launches.empty()) {
+      executor.load(llvm_ir, layout, {.watch_races = true, .gpu = trial.gpu});
+    }
+  } catch (const Rejected& rejected) {
+    report.compiled = rejected.rejection().reason == run::reason::kUnsupported;
+    throw;
+  }
   return fits;
+}
+
+LaunchResult run_launch(run::Executor& executor, const Launch& launch, run::ThreadOrder order) {
+  try {
+    // Each run has a guard at one end of the arrays, and its own filling for unset memory.
+    run::Execution execution = executor.run(launch, {run::Placement::AtEnd, order});
+    const run::Execution again = executor.run(launch, {run::Placement::AtStart, order});
+    if (const auto difference =
+            run::first_difference(executor.layout(), launch, execution.outputs, again.outputs, run::Tolerance::Exact)) {
+      throw Rejected(run::reason::kUninitialized, "it depends on unset memory: on a second run " + *difference);
+    }
+    LaunchResult result{std::move(execution.outputs)};
+    for (const run::Race& race : execution.races) result.races.push_back({race.memory, race.detail});
+    return result;
+  } catch (const Rejected& rejected) {
+    return {.fault = rejected.rejection()};
+  }
 }
 
 RunReport run_launches(run::Executor& executor, const Trial& trial) {
   RunReport report;
-  try {
-    for (const Launch& launch : trial.launches) {
-      if (report.outputs.size() < trial.required) {
-        report.outputs.emplace_back(executor.run_guarded(launch));
-        continue;
-      }
-      executor.limit_steps(kStepsOnOffer);
-      std::optional<Example> example = run::sound_example(executor, launch);
-      report.outputs.push_back(example ? std::optional(std::move(example->outputs)) : std::nullopt);
-    }
-  } catch (const Rejected& rejected) {
-    report.rejection = rejected.rejection();
+  for (int index = 0; index < std::ssize(trial.launches); ++index) {
+    const bool reverse = index >= trial.stored_count && index % 2 != 0;
+    const LaunchResult& result = report.results.emplace_back(
+        run_launch(executor, trial.launches[index], reverse ? run::ThreadOrder::Reverse : run::ThreadOrder::Forward));
+    if (result.fault && (executor.damaged() || result.fault->reason == run::reason::kTimeout)) break;
   }
   return report;
 }
 
-void hold_trial(Toolkit& toolkit, const run::Channel& channel) {
+RunReport fill_test_order(run::Executor& executor, const Trial& trial) {
+  try {
+    return {.tests = make_tests(executor, trial.launches, trial.stored_count, *trial.test_order)};
+  } catch (const Rejected& rejected) {
+    return {.rejection = rejected.rejection()};
+  }
+}
+
+void hold_trial(const Toolkit& toolkit, run::Executor& executor, const run::Channel& channel) {
   const Trial trial = run::decode<Trial>(channel.receive().value_or(""));
   run::limit_memory(run::MemoryKind::AddressSpace, std::size_t{1024} * 1024 * trial.memory_mb);
   run::limit_cpu_time(trial.cpu_seconds);
@@ -117,7 +186,7 @@ void hold_trial(Toolkit& toolkit, const run::Channel& channel) {
   BuildReport report{.confined = run::forbid_system_calls(run::OnForbiddenCall::Fail)};
   bool fits = false;
   try {
-    fits = report.confined && build(toolkit, trial);
+    fits = report.confined && build(toolkit, executor, trial, report);
   } catch (const Rejected& rejected) {
     report.rejection = rejected.rejection();
     report.rejection->detail.resize(std::min(report.rejection->detail.size(), kLongestDetail));
@@ -127,18 +196,20 @@ void hold_trial(Toolkit& toolkit, const run::Channel& channel) {
   channel.send(run::encode(report));
   if (!report.confined || report.rejection) return;
   const RunReport misfit{.rejection = Rejection{"wrong_signature", "its parameters' types are not the reference's"}};
-  channel.send(run::encode(fits ? run_launches(toolkit.executor, trial) : misfit));
+  channel.send(run::encode(!fits              ? misfit
+                           : trial.test_order ? fill_test_order(executor, trial)
+                                              : run_launches(executor, trial)));
 }
 
 // Returns the process's status.
-int fork_for_trial(Toolkit& toolkit, const run::Channel& control, run::Channel& channel) {
+int fork_for_trial(const Toolkit& toolkit, run::Executor& executor, const run::Channel& control, run::Channel& channel) {
   const pid_t worker = getpid();
   const pid_t process = fork();
   if (process < 0) throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));
   if (process == 0) {
     close(control.descriptor());
     run::die_with(worker);
-    hold_trial(toolkit, channel);
+    hold_trial(toolkit, executor, channel);
     _exit(0);
   }
   channel.close();
@@ -152,13 +223,16 @@ int fork_for_trial(Toolkit& toolkit, const run::Channel& control, run::Channel& 
 }
 
 void serve(const run::Channel& control) {
-  Toolkit toolkit;
-  const Translation warm_up = translate(kWarmUp);
-  toolkit.executor.load(compile(toolkit.compiler, warm_up.signature.name, warm_up.text),
-                        {.kernel_name = warm_up.signature.name}, {});
+  run::Executor executor(run::Guards::Narrow);  // Wide ones would be address space for the code to reuse.
+  std::map<Toolset, Toolkit> toolkits;
   run::announce_ready(control);
-  while (std::optional<run::Channel> channel = control.receive_channel()) {
-    control.send(run::encode(fork_for_trial(toolkit, control, *channel)));
+  while (const std::optional<std::string> request = control.receive()) {
+    const auto toolset = run::decode<Toolset>(*request);
+    const Toolkit& toolkit = toolkits.try_emplace(toolset, toolset, executor).first->second;
+    control.send("");
+    std::optional<run::Channel> channel = control.receive_channel();
+    if (!channel) return;
+    control.send(run::encode(fork_for_trial(toolkit, executor, control, *channel)));
   }
 }
 

@@ -29,6 +29,10 @@ const std::vector<double>& final_values(const Argument& input, const std::vector
   return output == outputs.end() ? input.values : output->values;
 }
 
+std::string describe_difference(const Field& field, std::size_t at, double expected, double actual) {
+  return fmt::format("{}[{}] is {}, not {}", field.name, at, show(field.scalar, actual), show(field.scalar, expected));
+}
+
 std::optional<std::string> first_difference(const Layout& layout, const Launch& launch,
                                             const std::vector<Argument>& expected, const std::vector<Argument>& actual,
                                             Tolerance tolerance) {
@@ -42,8 +46,7 @@ std::optional<std::string> first_difference(const Layout& layout, const Launch& 
     }
     for (std::size_t at = 0; at < wanted.size(); ++at) {
       if (agree(field.scalar, wanted[at], got[at], tolerance)) continue;
-      return fmt::format("{}[{}] is {}, not {}", field.name, at, show(field.scalar, got[at]),
-                         show(field.scalar, wanted[at]));
+      return describe_difference(field, at, wanted[at], got[at]);
     }
   }
   return std::nullopt;

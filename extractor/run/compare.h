@@ -20,7 +20,10 @@ enum class Tolerance : std::uint8_t {
 // What a field holds after a launch whose changed arrays are `outputs`.
 const std::vector<double>& final_values(const Argument& input, const std::vector<Argument>& outputs);
 
-// Describes the first value on which the results disagree, such as "x[3] is 1.5, not 2.0".
+// Such as "x[3] is 1.5, not 2".
+std::string describe_difference(const Field& field, std::size_t at, double expected, double actual);
+
+// Describes the first value on which the results disagree.
 std::optional<std::string> first_difference(const Layout& layout, const Launch& launch,
                                             const std::vector<Argument>& expected, const std::vector<Argument>& actual,
                                             Tolerance tolerance);

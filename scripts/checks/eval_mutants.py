@@ -2,20 +2,19 @@
 """Measure how well `kgen eval` tells wrong code from right: change one operator in each reference, and score that.
 
 A mutant that does not compile proves nothing about the inputs, so the share is of those that compile. Some mutants
-compute the same as the reference, such as `<=` for `<` between floats, so 100% is out of reach.
+compute the same as the reference, such as `<=` for `<` where both branches agree, so 100% is out of reach.
 """
 
 import argparse
 import json
 import random
 import re
-import subprocess
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
 from dataset import sample_records
+from eval_verdicts import judge
 
 COMPARISONS = {
     "<": [">", ">=", "<="],
@@ -64,6 +63,7 @@ TARGETS = {
         ],
     ),
 }
+TARGETS["cuda"] = ("cuda_forward", *TARGETS["cpp"][1:])
 
 
 def mutants(text: str, target: str) -> list[tuple[str, str]]:
@@ -85,7 +85,7 @@ def main() -> int:
     parser.add_argument("--per-record", type=int, default=4, help="mutants of each")
     parser.add_argument("--target", choices=TARGETS, default="cpp")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--at-least", type=float, default=0.85, help="the share that must be judged wrong")
+    parser.add_argument("--at-least", type=float, default=0.97, help="the share that must be judged wrong")
     parser.add_argument("--kgen", type=Path, default=Path(__file__).resolve().parents[2] / "build" / "kgen")
     parser.add_argument("--survivors", type=Path, help="write the mutants judged correct here, as completions")
     args = parser.parse_args()
@@ -96,12 +96,7 @@ def main() -> int:
         found = mutants(record[TARGETS[args.target][0]], args.target)
         for change, text in rng.sample(found, min(len(found), args.per_record)):
             lines.append({"id": record["id"], "change": change, "completion": text})
-    with tempfile.TemporaryDirectory(prefix="mutants-") as folder:
-        completions, results = Path(folder, "mutants.jsonl"), Path(folder, "verdicts.jsonl")
-        completions.write_text("".join(json.dumps(line) + "\n" for line in lines))
-        command = [args.kgen, "eval", args.dataset, completions, "--target", args.target, "-o", results]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        verdicts = [json.loads(line) for line in results.read_text(encoding="utf-8").splitlines()]
+    verdicts = judge(args.kgen, args.dataset, args.target, lines)
 
     judged = [
         (line, verdict["correct"])

@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <cmath>
 #include <set>
 
 #include "dataset_tools/eval/completions.h"
 #include "dataset_tools/eval/fresh_inputs.h"
 #include "dataset_tools/eval/scores.h"
+#include "dataset_tools/eval/tolerance.h"
 
 namespace kgen::eval {
 namespace {
@@ -28,25 +30,6 @@ TEST(PassAtK, EqualsTheShareOfAllSubsetsThatHoldACorrectCompletion) {
     }
   }
   EXPECT_NEAR(pass_at_k(100'000, 1, 1000), 0.01, 1e-9);
-}
-
-TEST(ExtractCode, FindsTheCodeInTheFormsThatModelsAnswerIn) {
-  for (const char* answer : {
-           "void f()\n{}",
-           "\xEF\xBB\xBF\r\n void f()\r\n{}\r\n\r\n",
-           "```cpp\nvoid f()\n{}\n```",
-           "Here is `void f()`:\r\n\r\n```\r\nvoid f()\r\n{}\r\n```\r\nIt calls void f.",
-           "~~~c++\nvoid f()\n{}\n~~~\n",
-           "```cpp\nvoid f()\n{}",
-           "```cpp\nvoid f()\n{}```",
-           "void f()\n{}\n```\nThat is all.",
-           "```python\nsource\n```\nbecomes\n```cpp\nvoid f()\n{}\n```\nand prints\n```\n1\n```",
-           "<think>\n```\nvoid f(int)\n```\n</think>\nvoid f()\n{}",
-       }) {
-    EXPECT_EQ(extract_code(answer, "void f"), "void f()\n{}") << answer;
-  }
-  EXPECT_EQ(extract_code("```\n```", "void f"), "");
-  EXPECT_EQ(extract_code("", "void f"), "");
 }
 
 TEST(ParseCompletions, KeepsLineNumbersAndSaysWhatIsWrong) {
@@ -76,10 +59,33 @@ TEST(ParseCompletions, TakesAJsonListAndOtherLineEndings) {
   EXPECT_THROW(parse_completions("\xFF\xFE{"), Error);
 }
 
-TEST(StructHashes, AreFilledInOnlyForTheRecordsOwnStructs) {
-  EXPECT_EQ(with_struct_hashes("Body a; Body_00000000 b; Body_12 c; wp::Body d; a.Body; Other_00000000 e; MyBody f;",
-                               "struct Body_1234abcd\n{};\nstruct wp_args_k {};"),
-            "Body_1234abcd a; Body_1234abcd b; Body_12 c; wp::Body d; a.Body; Other_00000000 e; MyBody f;");
+// One array of scalars, which the launch fills.
+bool accepts(Scalar scalar, std::vector<double> right, std::vector<double> given, double spread = 0) {
+  const int count = static_cast<int>(right.size());
+  const eval::Test test{{{count}, {{"y", {count}, std::vector(count, 0.0)}}},
+                        {{"y", {count}, std::move(right)}},
+                        {{"y", {}, std::vector(count, spread)}}};
+  return !find_wrong_value(run::lay_out({"k", {{"y", Type::array(scalar)}}}), test, {{"y", {count}, std::move(given)}});
+}
+
+TEST(Tolerance, FollowsTheTypeAtEveryScale) {
+  RandomStream random(3, 0, "test");
+  for (int trial = 0; trial < 200; ++trial) {
+    const double value = std::ldexp(random.uniform(1, 2), random.between(-100, 100));
+    const double single = static_cast<float>(value);
+    EXPECT_TRUE(accepts(Scalar::Float64, {value}, {value * (1 + 0x1p-50)}));
+    EXPECT_TRUE(accepts(Scalar::Float32, {single}, {single * (1 + 0x1p-21)}));
+    EXPECT_FALSE(accepts(Scalar::Float64, {value}, {single}));
+    EXPECT_FALSE(accepts(Scalar::Float32, {single}, {single * 1.0001}));
+    EXPECT_FALSE(accepts(Scalar::Float32, {single}, {0}));
+  }
+}
+
+TEST(Tolerance, WidensOnlyWhereRoundingMovesTheReference) {
+  EXPECT_TRUE(accepts(Scalar::Float32, {1e-7}, {0}, 1e-6));
+  EXPECT_FALSE(accepts(Scalar::Float32, {1e-7, 1e-7, 1e6}, {0, 1e-7, 1e6}));
+  EXPECT_FALSE(accepts(Scalar::Float32, {1}, {std::nan("")}, 1));
+  EXPECT_FALSE(accepts(Scalar::Int32, {10'000'000}, {10'000'001}));
 }
 
 TEST(FreshInputs, FitTheKernelAndGoBeyondTheExamples) {

@@ -8,69 +8,31 @@ import subprocess
 import sys
 
 import eval_mutants
+import eval_verdicts
 import pytest
 from conftest import KGEN
 from dataset import read_records
+from eval_answers import FIELDS, renamed
+from eval_tools import scorer, with_body
 from made_records import metadata, write_lines
-
-FIELDS = {"cpp": "cpp_forward", "llvm": "llvm_ir", "python": "python_source"}
 
 
 @pytest.fixture(scope="module")
 def dataset(kgen, tmp_path_factory):
     folder = tmp_path_factory.mktemp("eval") / "dataset"
-    kgen("batch", "-n", 11, "-s", 8001, "--checkpoint", folder)
+    kgen("batch", "-n", 11, "-s", 8001, "--emit", "cpp,llvm,cuda", "--checkpoint", folder)
     return folder
 
 
 @pytest.fixture
 def score(kgen, tmp_path):
-    """Score (record, text) pairs, or a file's bytes. Returns the JSON report, the verdicts and the warnings."""
-
-    def run(answers, *options, against):
-        path = tmp_path / "answers.jsonl"
-        if isinstance(answers, bytes):
-            path.write_bytes(answers)
-        else:
-            write_lines(path, [{"id": record["id"], "completion": text} for record, text in answers])
-        if isinstance(against, list):
-            against = write_lines(tmp_path / "records.jsonl", against)
-        result = kgen("eval", against, path, "--json", *options)
-        return json.loads(result.stdout), list(read_records(tmp_path / "answers.verdicts.jsonl")), result.stderr
-
-    return run
-
-
-def renamed(text, target):
-    """The same code with other names and no comments."""
-    if target == "cpp":
-        return re.sub(r"\bvar_", "value_", re.sub(r"//.*", "", text))
-    if target == "llvm":
-        named = subprocess.run(["opt-22", "-passes=instnamer", "-S"], input=text, capture_output=True, text=True)
-        return re.sub(r"(?m)(^|\s);.*", "", named.stdout)
-    tree = ast.parse(text)
-    kernel = next(f for f in tree.body if isinstance(f, ast.FunctionDef) and "kernel" in ast.dump(f.decorator_list[0]))
-    kernel.name = "other_name"
-    nodes = list(ast.walk(kernel))
-    local = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    local |= {argument.arg for argument in kernel.args.args}
-    for node in nodes:
-        if isinstance(node, ast.arg):
-            node.arg += "_x"
-        elif isinstance(node, ast.Name) and node.id in local:
-            node.id += "_x"
-    return "import warp as wp\n\n" + ast.unparse(tree)
-
-
-def with_body(record, body, before=""):
-    """The record's forward function in C++, with another body."""
-    return before + record["cpp_forward"][: record["cpp_forward"].index("{")] + "{\n" + body + "\n}"
+    return scorer(kgen, tmp_path)
 
 
 def emptied(record, target):
     name = record["metadata"]["kernel_name"]
-    if target == "cpp":
-        return with_body(record, "")
+    if target in ("cpp", "cuda"):
+        return with_body(record, "", target=target)
     if target == "llvm":
         return f"define void @{name}_cpu_kernel_forward(ptr %dim, i64 %task, ptr %args) {{ ret void }}"
     tree = ast.parse(record["python_source"])
@@ -84,11 +46,12 @@ def test_references_are_right_under_any_names_and_empty_bodies_are_wrong(score, 
     answers = []
     for record in records:
         reference = record[FIELDS[target]]
-        answers += [(record, reference), (record, renamed(reference, target)), (record, emptied(record, target))]
+        answers += [(record, reference), (record, renamed(record, target)), (record, emptied(record, target))]
     report, verdicts, _ = score(answers, "--target", target, "-k", "1,2,3", against=dataset)
     got = [(verdict["exact"], verdict["compiles"], verdict["reason"]) for verdict in verdicts]
     assert got == [(True, True, "correct"), (False, True, "correct"), (False, True, "wrong_output")] * len(records)
     assert all(verdict["stored_examples"] == 2 and verdict["fresh_inputs"] > 0 for verdict in verdicts)
+    assert all((v["tests_passed"] == 2 + v["fresh_inputs"]) == v["correct"] for v in verdicts)
     for group in (report, *report["categories"].values()):
         assert (group["exact"], group["compiles"], group["correct"]) == pytest.approx((1 / 3, 1, 2 / 3))
         assert group["pass_at_k"] == pytest.approx({"1": 2 / 3, "2": 1, "3": 1})
@@ -96,9 +59,19 @@ def test_references_are_right_under_any_names_and_empty_bodies_are_wrong(score, 
 
 
 def test_most_mutants_are_wrong(dataset):
-    command = [sys.executable, eval_mutants.__file__, dataset, "--kgen", KGEN, "--per-record", "6", "--at-least", "0.8"]
+    command = [sys.executable, eval_mutants.__file__, dataset, "--kgen", KGEN, "--per-record", "6", "--at-least", "0.9"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("target", ["cpp", "cuda"])
+def test_each_kind_of_answer_gets_its_verdict(kgen, tmp_path, target):
+    folder = tmp_path / "dataset"
+    kgen("batch", "-n", 12, "-s", 8002, "--features", "atomic=20,float64=20", "--emit", "cpp,cuda", "--checkpoint", folder)
+    command = [sys.executable, eval_verdicts.__file__, folder, "--kgen", KGEN, "--target", target, "-n", "3"]
+    result = subprocess.run([*command, "--tiny", "3"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert all(kind in result.stdout for kind in ("plain_for_atomic", "float32_for_float64", "zeros_for_tiny"))
 
 
 SCALE = "@wp.kernel\ndef scale(x: wp.array[float], k: float):\n    i = wp.tid()\n    x[i] = x[i] * k\n"

@@ -1,0 +1,21 @@
+// Finds the code among all else that a model writes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "dataset_tools/eval/language.h"
+
+namespace kgen::eval {
+
+// Both are tidied.
+struct AnswerCode {
+  std::string block;  // The one that holds the kernel.
+  std::string whole;  // The same, after any other blocks that define what it uses.
+};
+
+// Peels off reasoning, later turns, tags, Markdown and prose. Of several blocks with a kernel the last counts, but
+// a Python kernel called `kernel_name` comes before any other.
+AnswerCode extract_code(std::string_view answer, Language language, std::string_view kernel_name);
+
+}  // namespace kgen::eval

@@ -1,0 +1,17 @@
+// Turns launches into tests, by running the reference. Only workers do that.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "dataset_tools/eval/trial.h"
+#include "extractor/run/executor.h"
+
+namespace kgen::eval {
+
+// The executor holds the reference, with probes. The first `stored_count` launches all become tests, or Rejected is
+// thrown. The rest do if they are fair, and more are sought on each side of each comparison, and on its boundary.
+std::vector<Test> make_tests(run::Executor& executor, std::span<const Launch> launches, int stored_count,
+                             const TestOrder& order);
+
+}  // namespace kgen::eval

@@ -1,0 +1,181 @@
+#include "dataset_tools/eval/test_suite.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "dataset_tools/eval/fresh_inputs.h"
+#include "extractor/compile/compiler.h"
+#include "extractor/run/compare.h"
+#include "extractor/run/rejected.h"
+#include "language/diagnostics.h"
+#include "support/hash.h"
+
+namespace kgen::eval {
+namespace {
+
+using run::Rejected;
+
+constexpr int kFewestGuessedTests = 4;  // That change an array, for a record without examples.
+constexpr const char* kReferenceFails = "reference_fails";
+constexpr const char* kNoExamples = "no_examples";
+
+// From a list such as "x86-64,sm_80".
+std::string nvidia_arch_in(const std::string& list) {
+  const std::size_t start = list.find("sm_");
+  return start == std::string::npos ? CompileOptions().nvidia_arch : list.substr(start, list.find(',', start) - start);
+}
+
+[[noreturn]] void blame_reference(const std::string& detail) {
+  throw Rejected(kReferenceFails, "the record's own code fails: " + detail);
+}
+
+}  // namespace
+
+TestSuite::TestSuite(const Record& record, const std::string& reference, const JudgeOptions& options, Sandbox& sandbox)
+    : options_(options),
+      blank_{.language = options.target,
+             .warp_version = record.metadata.warp_version,
+             .nvidia_arch = nvidia_arch_in(record.metadata.target),
+             .support = (options.target == Language::Cuda ? record.cuda_support : record.cpp_support).value_or(""),
+             .layout = {record.metadata.kernel_name},
+             .cpu_seconds = options.cpu_seconds,
+             .memory_mb = options.memory_mb} {
+  if (options.target == Language::Cuda || options.target == Language::Ptx) blank_.gpu.emplace();
+  try {
+    prepare(record, reference, sandbox);
+  } catch (const Refusal& refusal) {
+    obstacle_ = {kReferenceFails, fmt::format("this kgen cannot read the record's source: {}", refusal.what())};
+  } catch (const Rejected& rejected) {
+    obstacle_ = {record.examples && !record.examples->empty() ? kReferenceFails : kNoExamples, rejected.what()};
+  }
+  if (!obstacle_) return;
+  cases_.clear();
+  stored_count_ = 0;
+}
+
+void TestSuite::prepare(const Record& record, const std::string& reference, Sandbox& sandbox) {
+  const Language target = options_.target;
+  if (const auto problem = target == Language::Ptx ? sandbox.ptx_bench().gpu_problem() : std::nullopt) {
+    obstacle_ = {"no_gpu", "PTX runs only on a GPU: " + *problem};
+    return;
+  }
+  const Dialect& dialect = dialect_for(blank_.warp_version);
+  const Translation translation = translate(record.python_source, Device::Cpu, dialect);
+  blank_.layout = run::lay_out(translation.signature);
+  blank_.packed_arrays = packed_arrays(translation);
+  if (blank_.gpu) {
+    const Translation on_gpu = translate(record.python_source, Device::Cuda, dialect);
+    blank_.gpu = {on_gpu.cooperative, on_gpu.shared_bytes};
+  }
+
+  make_cases(record, translation, sandbox);
+  // Where the optimised code parts from the unoptimised, the input has met undefined behaviour and proves nothing.
+  if (record.llvm_ir && target != Language::Llvm) {
+    keep_cases_passed_by(reference_trial(Language::Llvm, "", *record.llvm_ir), false, sandbox);
+  }
+  keep_cases_passed_by(reference_trial(target, blank_.support, reference), true, sandbox);
+  const auto changes_an_array = [](const Case& it) { return !it.test.outputs.empty(); };
+  if (stored_count_ == 0 && std::ranges::count_if(cases_, changes_an_array) < kFewestGuessedTests) {
+    throw Rejected(kNoExamples, "the record has no examples, and guessed inputs do not suit its kernel");
+  }
+}
+
+// Every target's expected values come from the C++ for the CPU, as the examples do.
+void TestSuite::make_cases(const Record& record, const Translation& translation, Sandbox& sandbox) {
+  const run::Layout& layout = blank_.layout;
+  const KernelText text = record.cpp_forward && record.cpp_support
+                              ? KernelText{*record.cpp_support, *record.cpp_forward}
+                              : translation.text;
+  Trial trial = reference_trial(Language::Cpp, text.support, text.forward);
+  std::vector<Example> examples;
+  for (const Example& example : record.examples.value_or(std::vector<Example>())) {
+    trial.launches.push_back(examples.emplace_back(run::normalized(layout, example)).launch);
+  }
+  trial.stored_count = stored_count_ = static_cast<int>(examples.size());
+
+  RandomStream random(options_.seed, hash64(record.id), "fresh inputs");
+  const std::vector<Launch> models = examples.empty() ? guess_launches(layout, random) : trial.launches;
+  std::ranges::move(vary_launches(layout, models, options_.fresh_inputs, random), std::back_inserter(trial.launches));
+  trial.test_order = {random.next(), options_.fresh_inputs};
+  RunReport report = sandbox.run(trial).report;
+  if (report.rejection) blame_reference(report.rejection->detail);
+  if (report.tests.size() < examples.size()) blame_reference("it gives no outputs");
+  for (std::size_t index = 0; index < examples.size(); ++index) {
+    const auto difference = run::first_difference(layout, examples[index].launch, examples[index].outputs,
+                                                  report.tests[index].outputs, run::Tolerance::ByType);
+    if (difference) blame_reference(fmt::format("example {}: {}", index + 1, *difference));
+  }
+  for (Test& test : report.tests) cases_.push_back({std::move(test)});
+}
+
+// The trial is of one form of the reference, which must pass the stored examples.
+void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox) {
+  for (const Case& each : cases_) trial.launches.push_back(each.test.launch);
+  const RunReport report = sandbox.run(trial).report;
+  std::vector<Case> kept;
+  for (int index = 0; index < size(); ++index) {
+    if (const std::optional<Rejection> failure = failure_at(index, report, false)) {
+      if (index < stored_count_ || report.results.empty()) blame_reference(failure->detail);
+      continue;
+    }
+    Case& each = kept.emplace_back(std::move(cases_[index]));
+    for (const Race& race : report.results[index].races) {
+      if (excuses_races) each.excused.insert(race.memory);
+    }
+  }
+  cases_ = std::move(kept);
+}
+
+Trial TestSuite::reference_trial(Language language, std::string support, std::string text) const {
+  Trial trial = blank_;
+  if (language == Language::Cpp || language == Language::Llvm) trial.gpu.reset();
+  trial.language = language;
+  trial.support = std::move(support);
+  trial.text = std::move(text);
+  trial.stored_count = stored_count_;
+  // The user's limits are meant for completions, and tight ones must not thin out the tests.
+  trial.cpu_seconds = std::max(options_.cpu_seconds, 60);
+  trial.memory_mb = std::max(options_.memory_mb, JudgeOptions().memory_mb);
+  return trial;
+}
+
+Trial TestSuite::trial_of(std::string code) const {
+  Trial trial = blank_;
+  trial.text = std::move(code);
+  trial.stored_count = stored_count_;
+  for (const Case& each : cases_) trial.launches.push_back(each.test.launch);
+  return trial;
+}
+
+std::optional<Rejection> TestSuite::failure_at(int index, const RunReport& report, bool minds_races) const {
+  const std::string place = index < stored_count_ ? fmt::format("example {}: ", index + 1)
+                                                  : fmt::format("fresh input {}: ", index - stored_count_ + 1);
+  const LaunchResult* result = index < std::ssize(report.results) ? &report.results[index] : nullptr;
+  if (result == nullptr || result->fault) {
+    Rejection failure = (result != nullptr ? result->fault : report.rejection)
+                            .value_or(Rejection{run::reason::kCrash, "it gives no outputs"});
+    if (index > 0) failure.detail.insert(0, place);
+    return failure;
+  }
+  const Case& each = cases_[index];
+  if (const auto difference = find_wrong_value(blank_.layout, each.test, result->outputs)) {
+    return Rejection{run::reason::kWrongOutput, place + *difference};
+  }
+  for (const Race& race : result->races) {
+    if (minds_races && !each.excused.contains(race.memory)) return Rejection{run::reason::kRace, place + race.detail};
+  }
+  return std::nullopt;
+}
+
+Marks TestSuite::mark(const RunReport& report) const {
+  Marks marks;
+  for (int index = 0; index < size(); ++index) {
+    std::optional<Rejection> failure = failure_at(index, report, true);
+    marks.passed += static_cast<int>(!failure);
+    if (!marks.first_failure) marks.first_failure = std::move(failure);
+  }
+  return marks;
+}
+
+}  // namespace kgen::eval

@@ -1,0 +1,60 @@
+// The tests for one record, and how a run does on them.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "dataset_tools/eval/sandbox.h"
+#include "schemas/record.h"
+
+namespace kgen::eval {
+
+struct JudgeOptions {
+  Language target = Language::Cpp;
+  std::uint64_t seed = 0;
+  int fresh_inputs = 64;  // At most, for each record. Those that do not suit the reference are dropped.
+  int cpu_seconds = 10;
+  int memory_mb = 1024;
+};
+
+struct Marks {
+  int passed = 0;
+  std::optional<Rejection> first_failure;
+};
+
+class TestSuite {
+ public:
+  // Runs the reference, whose text for the target is given.
+  TestSuite(const Record& record, const std::string& reference, const JudgeOptions& options, Sandbox& sandbox);
+
+  // Why outputs cannot be judged. There are then no tests.
+  const std::optional<Rejection>& obstacle() const { return obstacle_; }
+  int stored_count() const { return stored_count_; }
+  int size() const { return static_cast<int>(cases_.size()); }
+
+  // Of code in the target's language, on all the tests.
+  Trial trial_of(std::string code) const;
+  Marks mark(const RunReport& report) const;
+
+ private:
+  struct Case {
+    Test test;
+    std::set<std::string> excused;  // The memories in which the reference itself races.
+  };
+
+  void prepare(const Record& record, const std::string& reference, Sandbox& sandbox);
+  void make_cases(const Record& record, const Translation& translation, Sandbox& sandbox);
+  void keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox);
+  Trial reference_trial(Language language, std::string support, std::string text) const;
+  std::optional<Rejection> failure_at(int index, const RunReport& report, bool minds_races) const;
+
+  const JudgeOptions& options_;
+  Trial blank_;  // All of a trial but its text and launches.
+  std::vector<Case> cases_;  // The stored examples, then the fresh ones.
+  int stored_count_ = 0;
+  std::optional<Rejection> obstacle_;
+};
+
+}  // namespace kgen::eval
