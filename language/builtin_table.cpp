@@ -1,5 +1,6 @@
-// Warp 1.17's builtins: {name, overloads, safe range of the first argument}.
+// Warp's builtins: {name, overloads, safe range of the first argument, the rule of the versions that have it}.
 //
+// A second row of one name adds overloads to the first.
 // A name that starts with _ is no attribute of the Python module, so it can only be called.
 // Overloads are tried in order. Each is "parameters -> results [as C++ name]", where :: leaves out wp::.
 // Within one overload a letter stands for one thing:
@@ -11,6 +12,7 @@
 // `index` is any integer and `any` is any type, each time afresh. indexable<RANK,T> includes indexed arrays.
 
 #include "language/builtins.h"
+#include "language/library_rules.h"
 
 namespace kgen {
 namespace {
@@ -123,6 +125,8 @@ constexpr BuiltinRow kRows[] = {
     {"isnan", "a: F -> bool | a: vec<N,F> -> bool | a: quat<F> -> bool | a: mat<M,N,F> -> bool"},
     {"isinf", "a: F -> bool | a: vec<N,F> -> bool | a: quat<F> -> bool | a: mat<M,N,F> -> bool"},
     {"lerp", "a: T<F>, b: T, t: F -> T"},
+    {"bit_count", "x: I -> I", {}, &LibraryRules::bit_count},
+    {"value", "x: F -> F", {}, &LibraryRules::value},
     {"smoothstep", "a: F, b: F, x: F -> F"},
 
     // Vectors and matrices
@@ -399,6 +403,7 @@ constexpr BuiltinRow kRows[] = {
     {"printf", ""},
     {"_array", ""},
     {"_zeros", ""},
+    {"_empty", "", {}, &LibraryRules::empty},
 
     // Tiles, whose types depend on the values of constants; extractor/lower has a rule for each.
     {"_tile", ""},
@@ -441,6 +446,7 @@ constexpr BuiltinRow kRows[] = {
     {"_tile_scan_max_inclusive", ""},
     {"_tile_scan_min_inclusive", ""},
     {"_tile_map", ""},
+    {"_tile_ldlt", "", {}, &LibraryRules::tile_factorizations},
     {"_tile_bvh_query_next", ""},
     {"_bvh_query_next_tiled", ""},
     {"_tile_mesh_query_aabb_next", ""},

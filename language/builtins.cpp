@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "language/library_rules.h"
 #include "support/error.h"
 
 namespace kgen {
@@ -43,11 +44,14 @@ BuiltinOverload take_overload(std::string_view& text, std::string_view name) {
   return overload;
 }
 
-std::unordered_map<std::string_view, Builtin> read_table() {
-  std::unordered_map<std::string_view, Builtin> table;
+using Table = std::unordered_map<std::string_view, Builtin>;
+
+Table read_table(const LibraryRules& rules) {
+  Table table;
   for (BuiltinRow row : builtin_rows()) {
+    if (row.only_with != nullptr && !(rules.*row.only_with)) continue;
     const bool exported = !accept(row.name, "_");
-    Builtin& builtin = table[row.name] = {row.name, {}, row.safe_range, exported};
+    Builtin& builtin = table.try_emplace(row.name, Builtin{row.name, {}, row.safe_range, exported}).first->second;
     while (!row.signatures.empty()) {
       builtin.overloads.push_back(take_overload(row.signatures, row.name));
       accept(row.signatures, "|");
@@ -58,16 +62,24 @@ std::unordered_map<std::string_view, Builtin> read_table() {
 
 }  // namespace
 
-const Builtin* find_builtin(std::string_view name) {
-  static const auto kTable = read_table();
-  const auto found = kTable.find(name);
-  return found == kTable.end() ? nullptr : &found->second;
+const Builtin* find_builtin(std::string_view name, const Dialect& dialect) {
+  static const std::vector<Table> kTables = [] {
+    std::vector<Table> tables;
+    for (const Dialect& known : supported_dialects()) tables.push_back(read_table(known.library));
+    return tables;
+  }();
+  const Table& table = kTables[&dialect - supported_dialects().data()];
+  const auto found = table.find(name);
+  return found == table.end() ? nullptr : &found->second;
 }
 
 std::optional<Type> builtin_result(std::string_view name, std::span<const Type> arguments) {
-  const Builtin* builtin = find_builtin(name);
-  if (builtin == nullptr) return std::nullopt;
-  for (const BuiltinOverload& overload : builtin->overloads) {
+  const Builtin* builtin = find_builtin(name, oldest_dialect());
+  return builtin != nullptr ? builtin_result(*builtin, arguments) : std::nullopt;
+}
+
+std::optional<Type> builtin_result(const Builtin& builtin, std::span<const Type> arguments) {
+  for (const BuiltinOverload& overload : builtin.overloads) {
     PatternBindings bindings;
     bool matches = arguments.size() <= overload.parameters.size();
     for (std::size_t index = 0; matches && index < overload.parameters.size(); ++index) {
@@ -87,7 +99,7 @@ std::optional<Type> builtin_result(std::string_view name, std::span<const Type> 
 }
 
 Interval builtin_safe_range(std::string_view name) {
-  const Builtin* builtin = find_builtin(name);
+  const Builtin* builtin = find_builtin(name, newest_dialect());
   return builtin != nullptr ? builtin->safe_range : Interval{};
 }
 

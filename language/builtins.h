@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "language/dialect.h"
 #include "language/type_pattern.h"
 #include "language/types.h"
 
@@ -22,6 +23,7 @@ struct BuiltinRow {
   std::string_view name;
   std::string_view signatures;
   Interval safe_range;
+  bool LibraryRules::* only_with = nullptr;  // Null if every version has it.
 };
 std::span<const BuiltinRow> builtin_rows();
 
@@ -45,10 +47,12 @@ struct Builtin {
   bool exported = true;  // An attribute of the Python module, so usable as a value and without `wp.`.
 };
 
-const Builtin* find_builtin(std::string_view name);
+const Builtin* find_builtin(std::string_view name, const Dialect& dialect);
 
-// The result of `wp.name(arguments...)`, or nothing if no overload takes those positional arguments.
-// Operators go by their builtin's name: "add", "mul", "floordiv", "bit_and". Several results make a tuple.
+// The result of calling it, or nothing if no overload takes those positional arguments. Several results make a tuple.
+std::optional<Type> builtin_result(const Builtin& builtin, std::span<const Type> arguments);
+
+// The same, for a builtin that every version has. Operators go by their builtin's name: "add", "floordiv", "bit_and".
 std::optional<Type> builtin_result(std::string_view name, std::span<const Type> arguments);
 
 // The values of the builtin's first argument for which its result is finite and well conditioned.

@@ -34,6 +34,7 @@ inline constexpr std::string_view kNoKernel = "no_kernel";
 inline constexpr std::string_view kRunTimeClosure = "run_time_closure";
 inline constexpr std::string_view kForeignLibrary = "foreign_library";
 inline constexpr std::string_view kAmbiguousName = "ambiguous_name";
+inline constexpr std::string_view kAmbiguousOption = "ambiguous_option";
 inline constexpr std::string_view kNameConflict = "name_conflict";
 inline constexpr std::string_view kUnreadableFile = "unreadable_file";
 }  // namespace reason

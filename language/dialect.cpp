@@ -52,6 +52,8 @@ constexpr Rules kWarp120 = [] {
   codegen.inline_option = true;
   codegen.kernel_decides_backward = true;
   codegen.no_adjoint_reason = "no backward-enabled kernel depends on this function";
+  rules.compile.cpu_kernel_is_template = true;
+  rules.library = {.bit_count = true, .value = true, .empty = true, .tile_factorizations = true};
   return rules;
 }();
 

@@ -4,6 +4,12 @@
 
 namespace kgen {
 
-struct LibraryRules {};
+struct LibraryRules {
+  // Each is named by the rows of builtin_table.cpp that it brings.
+  bool bit_count = false;
+  bool value = false;  // wp.value(x), which is x without its derivatives.
+  bool empty = false;  // wp.empty in a kernel.
+  bool tile_factorizations = false;
+};
 
 }  // namespace kgen

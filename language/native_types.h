@@ -1,4 +1,4 @@
-// The opaque types of Warp 1.17: what kernels get from builtins and pass back to them.
+// The opaque types of Warp: what kernels get from builtins and pass back to them.
 #pragma once
 
 #include <string_view>

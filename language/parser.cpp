@@ -12,9 +12,6 @@ Parser::Descent::Descent(Parser& parser) : parser_(parser) {
 void Parser::parse_file() {
   while (!at(TokenKind::End)) statement_or_invalid();
   tree_.statements = collect(0);
-  for (std::size_t index = 1; index < tokens_.size(); ++index) {
-    if (tokens_[index].text == ":=") tree_.assigned_inline.push_back(tokens_[index - 1].text);
-  }
 }
 
 void Parser::expect(std::string_view text) {

@@ -125,8 +125,7 @@ struct Node {
 struct Tree {
   std::string_view source;
   Nodes statements;
-  std::vector<std::string_view> lines;            // lines[0] is line 1; no line ends.
-  std::vector<std::string_view> assigned_inline;  // Names bound by `:=`.
+  std::vector<std::string_view> lines;  // lines[0] is line 1; no line ends.
   std::unique_ptr<std::pmr::monotonic_buffer_resource> arena;
 };
 

@@ -9,6 +9,7 @@
 #include "batch/summary.h"
 #include "extractor/lower/ir.h"
 #include "extractor/project/gather.h"
+#include "extractor/project/kernels.h"
 #include "pipeline/pipeline.h"
 
 namespace kgen {
@@ -70,11 +71,15 @@ class Extraction {
       : job_(job),
         report_(report),
         inputs_(list_inputs(job.paths)),
-        resolver_(full_paths(job.paths)),
+        resolver_(project::Modules(full_paths(job.paths)), oldest_dialect()),
         pipeline_(job.settings),
         builder_(job.output, DatasetKind::Extracted, job.settings, remaking_command(job)) {}
 
   ExtractResult run() {
+    for (const InputFile& input : inputs_) {
+      learn_changes(input);
+      resolver_.trim();
+    }
     for (const InputFile& input : inputs_) {
       read(input);
       resolver_.trim();
@@ -92,24 +97,30 @@ class Extraction {
     project::GatheredSource source;
   };
 
+  // Any file may change a constant of any other.
+  void learn_changes(const InputFile& input) {
+    try {
+      resolver_.load(input.path);
+    } catch (const project::ProjectRefusal&) {  // NOLINT(bugprone-empty-catch): read() reports it, in its turn
+    }
+  }
+
   void read(const InputFile& input) {
     try {
       project::Module& module = resolver_.load(input.path);
-      for (const project::Decorated& candidate : module.decorated) {
-        if (project::is_kernel(resolver_, candidate)) gather(input, candidate);
-      }
+      for (const project::FoundKernel& kernel : project::find_kernels(resolver_.modules(), module))
+        gather(input, kernel);
     } catch (const project::ProjectRefusal& refusal) {
       add_refused({"", {input.recorded, std::max(refusal.location().line, 1)}}, refusal);
     }
   }
 
-  void gather(const InputFile& input, const project::Decorated& candidate) {
-    const project::Node& node = *candidate.node;
-    Found found{node.is(project::Kind::Function) ? std::string(node.text) : "",
-                {input.recorded, node.location.line, job_.license},
-                candidate.scope->module->position(node)};
+  void gather(const InputFile& input, const project::FoundKernel& kernel) {
+    Found found{kernel.name, {input.recorded, kernel.line, job_.license}};
+    if (kernel.refusal) return add_refused(std::move(found), *kernel.refusal);
+    found.position = kernel.definition.scope->module->position(*kernel.definition.node);
     try {
-      found.source = project::gather_kernel(resolver_, candidate);
+      found.source = project::gather_kernel(resolver_, kernel.definition);
     } catch (const project::ProjectRefusal& refusal) {
       return add_refused(std::move(found), refusal);
     }

@@ -71,7 +71,7 @@ class Context {
   Definition& definition;
   ir::Function& function;
   const CodegenRules& rules;
-  const Names& globals;
+  const Globals& globals;
   const Node* at;  // The innermost node being lowered, for diagnostics.
 
   Symbols symbols;

@@ -90,11 +90,11 @@ std::optional<Object> type_attribute(const Type& type, std::string_view name) {
   return std::nullopt;
 }
 
-Object attribute_of(const Object& object, const Node& attribute) {
+Object attribute_of(const Object& object, const Node& attribute, const Dialect& dialect) {
   const std::string_view name = attribute.text;
   if (const auto* library = object.as<LibraryName>()) {
-    if (auto member = library_attribute(library->path, name)) return std::move(*member);
-    refuse_library_attribute(library->path, name, attribute);
+    if (auto member = library_attribute(library->path, name, dialect)) return std::move(*member);
+    refuse_library_attribute(library->path, name, dialect, attribute);
   }
   if (const auto* group = object.as<Class>()) {
     if (const auto found = group->members->find(name); found != group->members->end()) return found->second;
@@ -114,7 +114,7 @@ Object Evaluator::evaluate(const Node& node) const {
       [[fallthrough]];
     case Kind::Number:
     case Kind::String: return literal_constant(node);
-    case Kind::Attribute: return attribute_of(evaluate(node[0]), node);
+    case Kind::Attribute: return attribute_of(evaluate(node[0]), node, *globals_.dialect);
     case Kind::Subscript: return subscript(node);
     case Kind::Call: return call(node);
     case Kind::Unary: return apply_unary(node.op, evaluate(node[0]), node);
@@ -161,11 +161,11 @@ Type Evaluator::annotation(const Node& node) const {
 }
 
 Object Evaluator::name(const Node& node) const {
-  for (const Names* names : {locals_, &globals_}) {
+  for (const Names* names : {locals_, static_cast<const Names*>(&globals_)}) {
     if (names == nullptr) continue;
     if (const auto found = names->find(node.text); found != names->end()) return found->second;
   }
-  if (auto builtin = library_attribute("builtins", node.text)) return std::move(*builtin);
+  if (auto builtin = library_attribute("builtins", node.text, *globals_.dialect)) return std::move(*builtin);
   if (is_python_builtin(node.text)) refuse_evaluation(node);
   refuse(reason::kUndefinedName, node, fmt::format("`{}` is not a constant that is defined by this point", node.text));
 }

@@ -55,7 +55,7 @@ class Evaluator {
   using VariableTypes = std::unordered_map<std::string_view, Type>;
 
   // `locals` are a class's members or a kernel's constants. wp.static(len(x)) can ask about `variables`.
-  explicit Evaluator(const Names& globals, const Names* locals = nullptr, const VariableTypes* variables = nullptr)
+  explicit Evaluator(const Globals& globals, const Names* locals = nullptr, const VariableTypes* variables = nullptr)
       : globals_(globals), locals_(locals), variables_(variables) {}
 
   Object evaluate(const Node& node) const;
@@ -67,13 +67,13 @@ class Evaluator {
   Object subscript(const Node& node) const;
   Object call(const Node& node) const;
 
-  const Names& globals_;
+  const Globals& globals_;
   const Names* locals_;
   const VariableTypes* variables_;
 };
 
 // evaluator.cpp
-Object attribute_of(const Object& object, const Node& attribute);
+Object attribute_of(const Object& object, const Node& attribute, const Dialect& dialect);
 std::optional<Object> type_attribute(const Type& type, std::string_view name);
 std::optional<int> static_length(const Type& type);
 Type as_type(const Object& object, const Node& at);

@@ -20,12 +20,6 @@ bool is_string(const Object& object, std::string_view text) {
 }
 
 void apply_module_options(const Object& options, const Node& at, Program& program) {
-  constexpr std::string_view kWithoutEffect[] = {"fast_math",          "fuse_fp",
-                                                 "block_dim",          "optimization_level",
-                                                 "cuda_output",        "cpu_compiler_flags",
-                                                 "compile_time_trace", "strip_hash",
-                                                 "enable_mathdx_gemm", "enable_mathdx_solver",
-                                                 "enable_mathdx_fft"};
   const auto* dictionary = options.as<Collection>();
   if (dictionary == nullptr || dictionary->kind != Kind::Dict)
     refuse(reason::kTypeError, at, "module options must be a dictionary");
@@ -40,8 +34,8 @@ void apply_module_options(const Object& options, const Node& at, Program& progra
     } else if (name == "enable_backward") {
       program.module_enables_backward = is_true(value, at);
     } else if (name == "default_grid_stride") {
-      program.cuda.grid_stride = value.is_none() || is_true(value, at);
-    } else if (!is_default && std::ranges::count(kWithoutEffect, name) == 0) {
+      if (!value.is_none()) program.cuda.grid_stride = is_true(value, at);
+    } else if (!is_default && !is_option_without_effect(name)) {
       refuse_option(name, at);
     }
   }
@@ -54,6 +48,13 @@ int positive(const Object& value, std::string_view name, const Node& at) {
 }
 
 }  // namespace
+
+bool is_option_without_effect(std::string_view name) {
+  constexpr std::string_view kNames[] = {"enable_backward",    "fast_math",          "fuse_fp",
+                                         "block_dim",          "optimization_level", "cuda_output",
+                                         "cpu_compiler_flags", "compile_time_trace", "strip_hash"};
+  return std::ranges::count(kNames, name) != 0 || name.starts_with("enable_mathdx_");
+}
 
 void apply_options(const std::vector<Object>& module_options, const Evaluator::Arguments& kernel_options,
                    const Node& at, Program& program) {

@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <deque>
 #include <numbers>
 #include <unordered_map>
+
+#include "language/library_rules.h"
 
 namespace kgen::lower {
 namespace {
@@ -32,6 +36,28 @@ constexpr std::string_view kWarpPythonFunctions =
     "norm_l1 norm_l2 norm_huber norm_pseudo_huber smooth_normalize quat_between_vectors quat_from_euler quat_to_euler "
     "quat_to_rpy quat_twist quat_twist_angle quat_twist_angle_signed velocity_at_point transform_from_matrix "
     "transform_to_matrix transform_compose transform_decompose transform_twist transform_wrench";
+
+// Builtins that kgen lacks, Warp's own steps among them, which a kernel can call too.
+constexpr std::string_view kUnsupportedBuiltins =
+    "address address_of adjoint assign_copy bfloat16 breakpoint copy extract grad index indexref load select slice "
+    "store "
+    "view transform_expand transform_set_rotation_copy transform_set_translation_copy tile_cholesky "
+    "tile_cholesky_solve tile_diag_add tile_fft tile_ifft tile_lower_solve tile_matmul tile_slice_indexed tile_stack "
+    "tile_stack_clear tile_stack_count tile_stack_pop tile_stack_push tile_upper_solve tuple";
+
+// All else that the module may have, for Python's use. A wrong yes only makes a refusal less exact.
+bool may_be_host_name(std::string_view name) {
+  constexpr std::string_view kNames =
+      "autograd clone empty empty_like examples fem fixedarray full full_like geometry handle init launch launch_tiled "
+      "map math ones ones_like optim overload ref render sparse tests utils zeros_like";
+  constexpr std::string_view kStarts =
+      "_ build can_ capture_ clear_ compile_ cuda_ device_ dtype_ event_ fabric force_ from_ func_ get_ indexedfabric "
+      "is_ "
+      "jax load_ map_ print_ record_ set_ stream_ synchronize timing_ to_ unmap_ wait_";
+  bool found = has_word(kNames, name) || std::isupper(static_cast<unsigned char>(name[0])) != 0;
+  for_each_word(kStarts, [&](std::string_view start) { found |= name.starts_with(start); });
+  return found;
+}
 
 constexpr std::string_view kPythonBuiltins =
     "abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile complex "
@@ -99,10 +125,10 @@ class Library {
                                                   NAN};
     add_numbers("warp", "e log2e log10e ln2 ln10 phi pi half_pi tau inf nan", values);
     add_numbers("warp", "E LOG2E LOG10E LN2 LN10 PHI PI HALF_PI TAU INF NAN", values);
-    add_names(
-        "warp",
-        "kernel func func_native struct constant static set_module_options types Volume tile array array1d array2d "
-        "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
+    add_names("warp",
+              "kernel func func_native struct constant static set_module_options config types Volume tile array "
+              "array1d array2d "
+              "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
     add_names("warp.types", "vector matrix quaternion transformation");
     modules_["warp.Volume"] = {{"CLOSEST", python_int(0)}, {"LINEAR", python_int(1)}};
     for_each_word(
@@ -136,20 +162,29 @@ bool is_python_builtin(std::string_view name) {
          (name.starts_with("__") && name.ends_with("__"));
 }
 
-std::optional<Object> library_attribute(std::string_view path, std::string_view name) {
+std::optional<Object> library_attribute(std::string_view path, std::string_view name, const Dialect& dialect) {
   static const Library kLibrary;
   const Members* members = kLibrary.find(path);
   if (members == nullptr) return std::nullopt;
   if (const auto found = members->find(name); found != members->end()) return found->second;
-  const Builtin* builtin = path == "warp" ? find_builtin(name) : nullptr;
+  const Builtin* builtin = path == "warp" ? find_builtin(name, dialect) : nullptr;
   return builtin != nullptr ? std::optional<Object>(builtin) : std::nullopt;
 }
 
-void refuse_library_attribute(std::string_view path, std::string_view name, const Node& at) {
+bool is_unsupported_builtin(std::string_view name, const Dialect& dialect) {
+  return has_word(kUnsupportedBuiltins, name) || has_word(kWarpPythonFunctions, name) || name.starts_with("dense_") ||
+         name.ends_with("_inplace") || (name == "tile_lu" && dialect.library.tile_factorizations);
+}
+
+void refuse_library_attribute(std::string_view path, std::string_view name, const Dialect& dialect, const Node& at) {
   if (path == "warp" && has_word(kWarpPythonFunctions, name)) {
     refuse(reason::kWarpLibraryFunction, at,
            fmt::format("wp.{} is written in Python, so Warp's text for it names the folder that Warp is installed in",
                        name));
+  }
+  if (path == "warp" && !is_unsupported_builtin(name, dialect) && !may_be_host_name(name) &&
+      find_builtin(name, dialect) == nullptr) {
+    refuse(reason::kUndefinedName, at, fmt::format("Warp {} has no `{}`", dialect.version, name));
   }
   if (path.starts_with("warp"))
     refuse(reason::kUnsupportedFeature, at, fmt::format("kgen does not support {}.{}", path, name));

@@ -13,9 +13,13 @@ bool is_known_module(std::string_view path);
 
 bool is_python_builtin(std::string_view name);
 
-std::optional<Object> library_attribute(std::string_view path, std::string_view name);
+std::optional<Object> library_attribute(std::string_view path, std::string_view name, const Dialect& dialect);
+
+// True for a builtin that Warp has and kgen lacks.
+bool is_unsupported_builtin(std::string_view name, const Dialect& dialect);
 
 // Refuses `path.name`, which library_attribute() does not know, for the most exact reason.
-[[noreturn]] void refuse_library_attribute(std::string_view path, std::string_view name, const Node& at);
+[[noreturn]] void refuse_library_attribute(std::string_view path, std::string_view name, const Dialect& dialect,
+                                           const Node& at);
 
 }  // namespace kgen::lower

@@ -66,7 +66,7 @@ Operand lower_attribute(Context& context, const Node& node, Operand object) {
     if (auto member = type != nullptr ? type_attribute(type->type, node.text) : std::nullopt)
       return context.hold(std::move(*member));
     if (object.constant() != nullptr) refuse_evaluation(node);
-    Object member = attribute_of(*object.object, node);
+    Object member = attribute_of(*object.object, node, *context.globals.dialect);
     const Constant* constant = member.as<Constant>();
     if (constant != nullptr && constant->string() == nullptr) return context.new_constant(without_enum(*constant));
     if (constant != nullptr || (member.as<const Builtin*>() != nullptr && !member.is_function()))

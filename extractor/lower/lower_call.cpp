@@ -22,18 +22,19 @@ bool is_signed_literal(const Context& context, const Node& node) {
 }
 
 // Warp goes by the last name in the call if any builtin has it, so math.sin and np.sqrt are Warp's own.
-const Builtin* builtin_called_through(const Object& callee, const Node& function) {
+const Builtin* builtin_called_through(const Object& callee, const Node& function, const Dialect& dialect) {
   if (const auto* builtin = callee.as<const Builtin*>()) return *builtin;
-  if (const Builtin* named = find_builtin(function.text)) return named;
+  if (const Builtin* named = find_builtin(function.text, dialect)) return named;
   const auto* object = callee.as<TypeObject>();
   if (object == nullptr) return nullptr;
   switch (object->type.kind()) {
-    case TypeKind::Vector: return find_builtin("vector");
-    case TypeKind::Matrix: return find_builtin("matrix");
-    case TypeKind::Quaternion: return find_builtin("quaternion");
-    case TypeKind::Transform: return find_builtin("transformation");
+    case TypeKind::Vector: return find_builtin("vector", dialect);
+    case TypeKind::Matrix: return find_builtin("matrix", dialect);
+    case TypeKind::Quaternion: return find_builtin("quaternion", dialect);
+    case TypeKind::Transform: return find_builtin("transformation", dialect);
     case TypeKind::Scalar:
-      return find_builtin(object->is_python_builtin ? python_name(object->type) : scalar_name(object->type.scalar()));
+      return find_builtin(object->is_python_builtin ? python_name(object->type) : scalar_name(object->type.scalar()),
+                          dialect);
     default: return nullptr;
   }
 }
@@ -134,7 +135,8 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
   std::optional<Object> callee =
       context.folded(function) != nullptr ? *context.folded(function) : resolve_statically(context, function);
   if (!callee) {
-    if (function.is(Kind::Name) && context.find_symbol(function.text) == nullptr && is_python_builtin(function.text)) {
+    if (function.is(Kind::Name) && context.find_symbol(function.text) == nullptr &&
+        (is_python_builtin(function.text) || is_unsupported_builtin(function.text, *context.globals.dialect))) {
       context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", function.text));
     }
     const Operand computed = lower_expression(context, function);
@@ -146,7 +148,8 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
   if (callee->is_library("warp.static")) return deferred_static(context, node);
 
   Overloads* const* helper = callee->as<Overloads*>();
-  const Builtin* builtin = helper == nullptr ? builtin_called_through(*callee, function) : nullptr;
+  const Builtin* builtin =
+      helper == nullptr ? builtin_called_through(*callee, function, *context.globals.dialect) : nullptr;
   const auto* type = callee->as<TypeObject>();
   const bool is_struct = builtin == nullptr && type != nullptr && type->type.is(TypeKind::Struct);
   if (helper == nullptr && builtin == nullptr && !is_struct)
@@ -165,7 +168,7 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
         context.fail(reason::kSyntaxError, fmt::format("`{}` is given twice", child->text));
       arguments.keywords.emplace_back(child->text, lower_argument(context, (*child)[0]));
     } else if (!arguments.keywords.empty()) {
-      context.fail(reason::kUnsupportedSyntax, "kgen does not support * after a keyword argument");
+      context.fail(reason::kUnsupportedFeature, "kgen does not support * after a keyword argument");
     } else if (child->is(Kind::Starred)) {
       unpack_starred(context, (*child)[0], arguments.positional);
     } else {
@@ -179,7 +182,7 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
 }
 
 Operand call_builtin(Context& context, std::string_view name, Operands positional) {
-  return call_builtin(context, *find_builtin(name), {{std::move(positional)}});
+  return call_builtin(context, *find_builtin(name, *context.globals.dialect), {{std::move(positional)}});
 }
 
 Operand call_builtin(Context& context, const Builtin& builtin, const Arguments& arguments) {

@@ -285,7 +285,7 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
   if (std::ranges::any_of(given, [](const Operand& operand) { return has_kind(operand, TypeKind::Tile); })) {
     if (const auto result = apply_tile_operator(context, name, arguments)) return result;
   }
-  if (!find_builtin(name)->overloads.empty()) return std::nullopt;
+  if (!find_builtin(name, *context.globals.dialect)->overloads.empty()) return std::nullopt;
 
   if (name.find("tile") != std::string_view::npos) return call_tile_builtin(context, name, arguments);
   if (arguments.expected_results > 0) fail_overload(context, name, arguments);

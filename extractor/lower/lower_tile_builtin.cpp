@@ -457,7 +457,7 @@ class TileCall {
   Type set_operation(const Operand* function, const std::vector<Type>& elements) {
     require(function != nullptr && function->object != nullptr && function->object->is_function());
     if (const auto* builtin = function->object->as<const Builtin*>()) {
-      const auto result = builtin_result((*builtin)->name, elements);
+      const auto result = builtin_result(**builtin, elements);
       require(result && (*builtin)->overloads[0].native_name == (*builtin)->name && elements.size() <= 3);
       call_.operation = fmt::format("wp::{}", (*builtin)->name);
       return *result;

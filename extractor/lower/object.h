@@ -59,6 +59,11 @@ struct Object
   bool is_function() const;  // A helper or a builtin that is a value in Python too.
 };
 
+// A module's names, and the Warp that it imports.
+struct Globals : Names {
+  const Dialect* dialect = nullptr;
+};
+
 Constant python_constant(ir::Number number);
 Constant python_string(std::string text);
 Constant python_int(long value);

@@ -101,7 +101,8 @@ class ProgramReader {
  public:
   ProgramReader(const syntax::Tree& tree, Program& program) : tree_(tree), program_(program) {}
 
-  void read() {
+  void read_statements() {
+    program_.globals.dialect = program_.dialect;
     program_.globals["wp"] = LibraryName{"warp"};
     const Scope scope{program_.globals};
     const bool ascii = is_ascii(tree_.source);
@@ -109,6 +110,9 @@ class ProgramReader {
       check_syntax(*statement, !ascii);
       read_statement(*statement, scope);
     }
+  }
+
+  void finish() {
     if (program_.kernel == nullptr) throw Refusal(reason::kNoKernel, "the source defines no @wp.kernel");
     apply_options(module_options_, kernel_options_, *program_.kernel->node, program_);
   }
@@ -129,6 +133,8 @@ class ProgramReader {
       case Kind::Assign: {
         if (statement.children.size() == 1) return;
         const Object value = evaluator(scope).evaluate(*statement.children.back());
+        if (statement.children.size() == 2 && statement[0].is(Kind::Attribute))
+          return read_config(statement[0], value, scope);
         for (const Node* target : syntax::targets_of(statement)) bind(*target, value, scope);
         return;
       }
@@ -140,6 +146,19 @@ class ProgramReader {
         }
         [[fallthrough]];
       default: refuse_evaluation(statement);
+    }
+  }
+
+  // Warp copies these settings into a module when it first hears of it, so later ones are refused.
+  void read_config(const Node& target, const Object& value, const Scope& scope) {
+    const bool is_early = !has_struct_ && program_.definitions.empty() && module_options_.empty();
+    if (!is_early || !evaluator(scope).evaluate(target[0]).is_library("warp.config")) refuse_evaluation(target);
+    if (target.text == "max_unroll") {
+      program_.max_unroll = small_integer(value, target, target.text);
+    } else if (target.text == "default_grid_stride") {
+      program_.cuda.grid_stride = is_true(value, target);
+    } else {
+      refuse_evaluation(target);
     }
   }
 
@@ -157,7 +176,7 @@ class ProgramReader {
       bind(target[index], (*collection->items)[index], scope);
   }
 
-  static void read_import(const Node& statement, const Scope& scope) {
+  void read_import(const Node& statement, const Scope& scope) const {
     for (const Node* alias : statement.children) {
       const std::string_view module = statement.is(Kind::Import) ? alias->text : statement.text;
       if (!is_known_module(module))
@@ -165,10 +184,10 @@ class ProgramReader {
       const bool renamed = !alias->children.empty();
       const std::string_view name = renamed ? (*alias)[0].text : alias->text.substr(0, alias->text.find('.'));
       const auto member = statement.is(Kind::Import) ? LibraryName{std::string(renamed ? module : name)}
-                                                     : library_attribute(module, alias->text);
+                                                     : library_attribute(module, alias->text, *program_.dialect);
       const auto* builtin = member ? member->as<const Builtin*>() : nullptr;
       if (!member || (builtin != nullptr && !member->is_function()))
-        refuse_library_attribute(module, alias->text, *alias);
+        refuse_library_attribute(module, alias->text, *program_.dialect, *alias);
       scope.names[name] = *member;
     }
   }
@@ -319,6 +338,7 @@ class ProgramReader {
   }
 
   void read_struct(const Node& node, const Scope& scope) {
+    has_struct_ = true;
     std::vector<NamedType> fields;
     for (const Node* statement : node.body) {
       if (is_inert(*statement)) continue;
@@ -369,10 +389,24 @@ class ProgramReader {
   std::unordered_map<std::string, int> definitions_by_key_;
   std::vector<Object> module_options_;
   Evaluator::Arguments kernel_options_;
+  bool has_struct_ = false;
 };
 
 }  // namespace
 
-void read_program(const syntax::Tree& tree, Program& program) { ProgramReader(tree, program).read(); }
+void read_program(const syntax::Tree& tree, Program& program) {
+  ProgramReader reader(tree, program);
+  reader.read_statements();
+  reader.finish();
+}
+
+bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect) {
+  const std::string source = fmt::format("{}\n_ = ({})\n", definitions, expression);
+  const syntax::Tree tree = syntax::parse(source);
+  Program program;
+  program.dialect = &dialect;
+  ProgramReader(tree, program).read_statements();
+  return is_true(program.globals["_"], *tree.statements.back());
+}
 
 }  // namespace kgen::lower

@@ -40,7 +40,7 @@ struct Overloads {
 
 struct Program {
   const Dialect* dialect = nullptr;
-  Names globals;
+  Globals globals;
   Definition* kernel = nullptr;
   int max_unroll = 16;
   ir::CudaOptions cuda;
@@ -54,18 +54,23 @@ struct Program {
 // Goes through the statements in order, as importing would. Throws Refusal.
 void read_program(const syntax::Tree& tree, Program& program);
 
+// Python's truth of the expression, after a source that defines what it needs. Throws Refusal.
+bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect);
+
 // struct_type.cpp
 Type make_struct_type(const std::string& name, std::vector<NamedType> fields, const Node& at);
 
 // kernel_options.cpp
+// True for a module's option that cannot change its kernels' forward code.
+bool is_option_without_effect(std::string_view name);
 void apply_options(const std::vector<Object>& module_options, const Evaluator::Arguments& kernel_options,
                    const Node& at, Program& program);
 
 // static_expression.cpp
 // What a dotted name means where no local variable hides it: a global, else part of Warp, else Python's builtin.
-std::optional<Object> resolve_global_path(const Names& globals, const Node& path);
-bool is_static_call(const Names& globals, const Node& node);
+std::optional<Object> resolve_global_path(const Globals& globals, const Node& path);
+bool is_static_call(const Globals& globals, const Node& node);
 Object evaluate_static(const Evaluator& evaluator, const Node& call, const syntax::Tree& tree);
-void fold_static_calls(Definition& definition, const Names& globals, const syntax::Tree& tree);
+void fold_static_calls(Definition& definition, const Globals& globals, const syntax::Tree& tree);
 
 }  // namespace kgen::lower

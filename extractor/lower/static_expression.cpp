@@ -11,7 +11,7 @@ namespace {
 
 class StaticFolder {
  public:
-  StaticFolder(Definition& definition, const Names& globals, const syntax::Tree& tree)
+  StaticFolder(Definition& definition, const Globals& globals, const syntax::Tree& tree)
       : definition_(definition), globals_(globals), tree_(tree) {
     for (const NamedType& parameter : definition.parameters) parameters_[parameter.name] = parameter.type;
   }
@@ -48,7 +48,7 @@ class StaticFolder {
   }
 
   Definition& definition_;
-  const Names& globals_;
+  const Globals& globals_;
   const syntax::Tree& tree_;
   Evaluator::VariableTypes parameters_;
   std::vector<std::string_view> loop_variables_;
@@ -56,20 +56,20 @@ class StaticFolder {
 
 }  // namespace
 
-std::optional<Object> resolve_global_path(const Names& globals, const Node& path) {
+std::optional<Object> resolve_global_path(const Globals& globals, const Node& path) {
   if (path.is(Kind::Attribute)) {
     const auto object = resolve_global_path(globals, path[0]);
-    return object ? std::optional(attribute_of(*object, path)) : std::nullopt;
+    return object ? std::optional(attribute_of(*object, path, *globals.dialect)) : std::nullopt;
   }
   if (!path.is(Kind::Name)) return std::nullopt;
   if (const auto found = globals.find(path.text); found != globals.end() && !found->second.is_none())
     return found->second;
-  auto member = library_attribute("warp", path.text);
+  auto member = library_attribute("warp", path.text, *globals.dialect);
   if (member && (member->as<const Builtin*>() == nullptr || member->is_function())) return member;
-  return library_attribute("builtins", path.text);
+  return library_attribute("builtins", path.text, *globals.dialect);
 }
 
-bool is_static_call(const Names& globals, const Node& node) {
+bool is_static_call(const Globals& globals, const Node& node) {
   if (!node.is(Kind::Call) || (node[0].is(Kind::Attribute) && node[0].text != "static")) return false;
   const auto callee = resolve_global_path(globals, node[0]);
   return callee && callee->is_library("warp.static");
@@ -94,7 +94,7 @@ Object evaluate_static(const Evaluator& evaluator, const Node& call, const synta
   return value;
 }
 
-void fold_static_calls(Definition& definition, const Names& globals, const syntax::Tree& tree) {
+void fold_static_calls(Definition& definition, const Globals& globals, const syntax::Tree& tree) {
   definition.folded.clear();
   if (definition.node->source.find("static") == std::string_view::npos) return;
   StaticFolder folder(definition, globals, tree);

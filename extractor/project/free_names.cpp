@@ -1,5 +1,6 @@
 #include "extractor/project/free_names.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace kgen::project {
@@ -17,6 +18,7 @@ class Collector {
       visit(node, Use::AtDefinition);
       return std::move(names_);
     }
+    parameters_ = node.children;
     visit(node.decorators, Use::AtDefinition);
     for (const Node* parameter : node.children) {
       annotation(parameter->annotation);
@@ -58,13 +60,18 @@ class Collector {
   void visit(const Node& node, Use use) {
     if (auto path = dotted_path(node); !path.empty()) {
       const bool is_local = locals_.contains(path[0]);
-      if (!is_local || use == Use::InStatic)
+      // Warp puts off a wp.static() that names a loop's variable, and then the variable wins.
+      if (!is_local || (use == Use::InStatic && std::ranges::count(loop_variables_, path[0]) == 0))
         names_.push_back({std::move(path), &node, use == Use::InStatic && !is_local ? Use::AtDefinition : use});
       return;
     }
     if (use == Use::InBody && (node.is(Kind::Binary) || node.is(Kind::Augmented)))
       names_.push_back({{syntax::operator_builtin(node.op)}, &node, Use::AsOperator});
     if (node.is(Kind::Unsupported)) return;
+    if (use == Use::InStatic && node.is(Kind::Call) && node[0].is_name("len") && node.children.size() == 2 &&
+        node[1].is(Kind::Name) && std::ranges::count(parameters_, node[1].text, &Node::text) != 0) {
+      return visit(node[0], use);
+    }
     if (node.is(Kind::If)) return visit_branches(node, use);
     if (node.is(Kind::Call) && node[0].text == "static" && use == Use::InBody)
       return visit(node.children, Use::InStatic);
@@ -72,7 +79,9 @@ class Collector {
     if (node.is(Kind::Annotated) && node.children.size() == 1) annotation(node.annotation);
     visit(node.children.subspan(targets.size()), use);
     for (const Node* target : targets) visit_target(*target, use);
+    if (node.is(Kind::For)) loop_variables_.push_back(node[0].text);
     visit(node.body, use);
+    if (node.is(Kind::For)) loop_variables_.pop_back();
   }
 
   // The `else` side does not see what the other assigns.
@@ -88,6 +97,8 @@ class Collector {
   }
 
   std::vector<FreeName> names_;
+  syntax::Nodes parameters_;
+  std::vector<std::string_view> loop_variables_;
   std::unordered_set<std::string_view> locals_;
   std::vector<std::string_view> assigned_;  // locals_, in order.
 };

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "extractor/lower/library.h"
+#include "extractor/lower/program.h"
 #include "extractor/project/free_names.h"
+#include "extractor/project/options.h"
 
 namespace kgen::project {
 namespace {
@@ -38,20 +40,37 @@ struct Piece {
 
 bool is_python_function(const Node& node) { return node.is(Kind::Function) && node.decorators.empty(); }
 
-bool has_custom_derivative(const Scope& scope, std::string_view helper) {
-  return std::ranges::any_of(scope.module->decorated, [&](const Decorated& other) {
-    return other.scope == &scope && std::ranges::any_of(other.node->decorators, [&](const Node* decorator) {
-             const std::string_view role = syntax::decorator_name(*decorator).text;
-             return (role == "func_grad" || role == "func_replay") && decorator->children.size() == 2 &&
-                    (*decorator)[1].is_name(helper);
-           });
-  });
+bool have_same_text(const Entity& left, const Entity& right) {
+  // Equal text may still name different things, but then those are in conflict.
+  return left.scope != nullptr && right.scope != nullptr && left.name == right.name &&
+         !left.statement().is(Kind::Class) &&
+         std::ranges::equal(left.statements, right.statements, {}, &Node::source, &Node::source);
 }
 
-bool have_same_text(const Entity& left, const Entity& right) {
-  const auto text = [](const Binding& binding) { return binding.statement->source; };
-  return left.scope != nullptr && right.scope != nullptr && left.name == right.name &&
-         !left.statement().is(Kind::Class) && std::ranges::equal(left.bindings(), right.bindings(), {}, text, text);
+// Whether the file binds the name only below this use of it, which Python makes on import.
+bool is_bound_later(Scope& scope, const FreeName& name) {
+  const Bindings& globals = scope.module->scope().bindings;
+  const auto bound = globals.find(name.path[0]);
+  return scope.function() == nullptr && !(scope.is_class() && scope.bindings.contains(name.path[0])) &&
+         bound != globals.end() && std::ranges::all_of(bound->second, [&](const Binding& binding) {
+           return binding.runs_in == nullptr && binding.line() > name.node->location.line;
+         });
+}
+
+// A decorator or a metaclass may give a class other members than those written in it.
+void check_class_is_plain(const Module& module, const Node& definition) {
+  for (const syntax::Nodes header : {definition.decorators, definition.children}) {
+    for (const Node* node : header) {
+      const std::string_view name = syntax::decorator_name(*node).text;
+      const bool is_harmless = header.data() == definition.decorators.data()
+                                   ? name == "dataclass" || name == "final" || name == "total_ordering"
+                                   : !node->is(Kind::Keyword) || (*node)[0].text == "ABCMeta";
+      if (is_harmless) continue;
+      throw ProjectRefusal(reason::kNeedsInterpreter,
+                           fmt::format("only Python can tell what this does to the class {}", definition.text),
+                           module.position(*node));
+    }
+  }
 }
 
 std::string import_line(const Entity& entity, std::string_view name) {
@@ -62,16 +81,42 @@ std::string import_line(const Entity& entity, std::string_view name) {
 
 class Gatherer {
  public:
-  explicit Gatherer(Resolver& resolver) : resolver_(resolver) {}
+  explicit Gatherer(Resolver& resolver) : resolver_(resolver) { claims_["wp"] = {{.library = "warp"}}; }
 
-  GatheredSource gather(const Decorated& kernel) {
+  GatheredSource gather(const Placed& kernel, const KernelOptions& options) {
     Module& module = *kernel.scope->module;
     const Node& node = *kernel.node;
     Piece& root = pieces_.emplace_back(Piece{module.position(node), &module, {&node}});
-    claims_["wp"] = {{.library = "warp"}};
     claims_[std::string(node.text)] = {{.module = &module}};
-    for (const Node* call : module.option_calls) add_options(module, *call, root);
+    // Not as an assignment to wp.config, which would outlast the record in a program that loads several.
+    if (const auto& setting = options.max_unroll) {
+      root.needs.push_back(&pieces_.emplace_back(
+          Piece{.origin = {module.file, {setting->line, 0}},
+                .line = fmt::format(R"(wp.set_module_options({{"max_unroll": {}}}))", setting->value)}));
+    }
+    for (const Node* call : options.calls) {
+      Piece& piece = pieces_.emplace_back(Piece{module.position(*call), &module, {call}});
+      require_names(module.scope(), *call, piece);
+      root.needs.push_back(&piece);
+    }
     require_names(*kernel.scope, node, root);
+    return finish(root);
+  }
+
+  // The definitions that the expression needs.
+  GatheredSource gather(Scope& scope, const Node& expression) {
+    Piece& root = pieces_.emplace_back(Piece{scope.module->position(expression)});
+    require_names(scope, expression, root);
+    return finish(root);
+  }
+
+ private:
+  struct Claim {
+    Entity entity;
+    Piece* piece = nullptr;
+  };
+
+  GatheredSource finish(Piece& root) {
     for (const auto& [name, use] : plain_operators_) {
       const auto claim = claims_.find(name);
       if (claim != claims_.end() && claim->second.entity.scope != nullptr &&
@@ -89,24 +134,6 @@ class Gatherer {
     return writer_.take();
   }
 
- private:
-  struct Claim {
-    Entity entity;
-    Piece* piece = nullptr;
-  };
-
-  // The records are forward-only whatever the module says, so that one option is no reason to keep the call.
-  void add_options(Module& module, const Node& statement, Piece& root) {
-    const Node& call = statement[0];
-    if (call.children.size() != 2) return;  // With a second argument it is about another module.
-    if (call[1].is(Kind::Dict) && call[1].children.size() == 2 &&
-        call[1][0].source.find("enable_backward") != std::string_view::npos)
-      return;
-    Piece& piece = pieces_.emplace_back(Piece{module.position(statement), &module, {&statement}});
-    require_names(module.scope(), statement, piece);
-    root.needs.push_back(&piece);
-  }
-
   void require_names(Scope& scope, const Node& node, Piece& user) {
     const Position here = scope.module->position(node);
     if (++depth_ > kMaxDependencyDepth)
@@ -117,9 +144,12 @@ class Gatherer {
     while (enclosing->is_class() && node.is(Kind::Function)) enclosing = enclosing->parent;
     for (const FreeName& name : free_names(node)) {
       const Position use = scope.module->position(*name.node);
-      const bool is_optional = name.use == Use::AsOperator || name.use == Use::InStatic;
-      const Entity entity = is_optional ? resolve_if_possible(*enclosing, name.path[0], use)
-                                        : resolver_.resolve(*enclosing, name.path[0], use);
+      const Entity entity = name.use == Use::AsOperator ? resolve_operator(*enclosing, name.path[0], use)
+                                                        : resolver_.resolve(*enclosing, name.path[0], use);
+      if ((name.use == Use::AtDefinition || name.use == Use::InStatic) && is_bound_later(*enclosing, name)) {
+        throw ProjectRefusal(reason::kAmbiguousName,
+                             fmt::format("`{}` is needed here, before the file defines it", name.path[0]), use);
+      }
       if (name.use == Use::AsOperator && (entity.scope == nullptr || !has_decorator(entity.statement(), "func"))) {
         plain_operators_.emplace(name.path[0], use);
         continue;
@@ -132,11 +162,22 @@ class Gatherer {
     --depth_;
   }
 
-  Entity resolve_if_possible(Scope& scope, std::string_view name, const Position& use) {
-    try {
-      return resolver_.resolve(scope, name, use);
-    } catch (const ProjectRefusal&) {
-      return {};
+  // Whatever else has an operator's name, only a helper takes its place.
+  Entity resolve_operator(Scope& scope, std::string_view name, const Position& use) {
+    const auto is_helper = [](const Target& target) {
+      return target.sort == Target::Sort::Definition && Binding{target.node}.is_helper();
+    };
+    return std::ranges::any_of(trace_name(resolver_.modules(), scope, name), is_helper)
+               ? resolver_.resolve(scope, name, use)
+               : Entity();
+  }
+
+  void check_library_is_unchanged(const Entity& entity, Path rest, const Position& use) const {
+    std::string path = entity.name.empty() ? entity.library : fmt::format("{}.{}", entity.library, entity.name);
+    for (std::size_t index = 0;; path.append(".").append(rest[index++])) {
+      if (const Change* change = resolver_.changes().find_in_library(path))
+        throw ProjectRefusal(reason::kAmbiguousName, fmt::format("{} is set at {}", path, change->place), use);
+      if (index == rest.size()) return;
     }
   }
 
@@ -154,6 +195,7 @@ class Gatherer {
     }
     if (name == "wp" && entity.is_unbound())
       throw ProjectRefusal(reason::kUndefinedName, "the file does not `import warp as wp`", use);
+    if (!entity.library.empty()) check_library_is_unchanged(entity, rest, use);
     const auto [place, is_new] = claims_.try_emplace(std::string(name), Claim{entity});
     Claim& claim = place->second;
     if (claim.entity != entity && !have_same_text(claim.entity, entity)) refuse_conflict(name, use);
@@ -162,7 +204,7 @@ class Gatherer {
     if (claim.piece == nullptr) refuse_conflict(name, use);
     Piece& piece = *claim.piece;
     if (!entity.library.empty()) {
-      if (!entity.name.empty() && !lower::library_attribute(entity.library, entity.name)) {
+      if (!entity.name.empty() && !lower::library_attribute(entity.library, entity.name, resolver_.dialect())) {
         throw ProjectRefusal(
             entity.library.starts_with("warp") ? reason::kUnsupportedFeature : reason::kNeedsInterpreter,
             fmt::format("kgen does not support {}.{}", entity.library, entity.name), use);
@@ -185,12 +227,12 @@ class Gatherer {
   void adopt_statements(const Entity& entity, Piece& piece) {
     piece.module = entity.scope->module;
     std::vector<Entity> siblings;
-    for (const Binding& binding : entity.bindings()) {
-      const auto [owner, is_first] = owners_.try_emplace(binding.statement, &piece);
-      is_first ? piece.statements.push_back(binding.statement) : piece.needs.push_back(owner->second);
-      for (const Node* target : is_first ? syntax::targets_of(*binding.statement) : syntax::Nodes()) {
+    for (const Node* statement : entity.statements) {
+      const auto [owner, is_first] = owners_.try_emplace(statement, &piece);
+      is_first ? piece.statements.push_back(statement) : piece.needs.push_back(owner->second);
+      for (const Node* target : is_first ? syntax::targets_of(*statement) : syntax::Nodes()) {
         syntax::for_each_bound_name(*target, [&](const Node& other) {
-          if (other.text != entity.name) siblings.push_back({entity.scope, other.text});
+          if (other.text != entity.name) siblings.push_back({entity.scope, other.text, {statement}});
         });
       }
     }
@@ -200,26 +242,19 @@ class Gatherer {
   // Brings in what the definition needs, and of a class the member that `rest` names.
   void require_definition(const Entity& entity, Path rest, const Position& use, Piece& piece) {
     Scope& scope = *entity.scope;
-    for (const Binding& binding : entity.bindings()) {
-      const Node& statement = *binding.statement;
+    for (const Node* definition : entity.statements) {
+      const Node& statement = *definition;
       if (is_python_function(statement) || has_decorator(statement, "kernel")) {
         throw ProjectRefusal(reason::kNeedsInterpreter,
                              fmt::format("only Python can call `{}`, which is not a @wp.func", entity.name), use);
       }
       if (!visited_.insert(&statement).second) continue;
-      if (statement.is(Kind::Function) && has_custom_derivative(scope, entity.name)) {
-        throw ProjectRefusal(
-            reason::kUnsupportedFeature,
-            fmt::format("`{}` has a custom gradient or replay, which Warp prints too and kgen does not support",
-                        entity.name),
-            use);
-      }
       statement.is(Kind::Class) ? require_class(scope, statement, piece) : require_names(scope, statement, piece);
     }
     const Node& statement = entity.statement();
     if (rest.empty()) return;
     if (statement.is(Kind::Class) && class_form(statement) != ClassForm::Struct) {
-      Scope& members = *scope.module->class_scopes.at(&statement);
+      Scope& members = members_of(scope, statement, use);
       if (!members.bindings.contains(rest[0])) {
         throw ProjectRefusal(reason::kNeedsInterpreter,
                              fmt::format("the class {} does not itself define `{}`", entity.name, rest[0]), use);
@@ -243,12 +278,12 @@ class Gatherer {
 
   void require_class(Scope& scope, const Node& definition, Piece& piece) {
     const ClassForm form = class_form(definition);
-    if (form == ClassForm::Group) return;
+    if (form == ClassForm::Group) return check_class_is_plain(*scope.module, definition);
     for (const syntax::Nodes header : {definition.decorators, definition.children}) {
       for (const Node* node : header) require_names(scope, *node, piece);
     }
     // A field's annotation means the global, even if another field has that name.
-    Scope& names = form == ClassForm::Struct ? scope : *scope.module->class_scopes.at(&definition);
+    Scope& names = form == ClassForm::Struct ? scope : members_of(scope, definition, piece.origin);
     for (const Node* member : definition.body) {
       if (is_essential(form, *member) && visited_.insert(member).second) require_names(names, *member, piece);
       if (form == ClassForm::Struct && member->is(Kind::Annotated) && member->children.size() > 1)
@@ -256,10 +291,17 @@ class Gatherer {
     }
   }
 
+  static Scope& members_of(const Scope& scope, const Node& definition, const Position& use) {
+    const auto members = scope.module->inner_scopes.find(&definition);
+    if (members == scope.module->inner_scopes.end())
+      throw ProjectRefusal(reason::kTypeError, "a class cannot be a kernel or a helper", use);
+    return *members->second;
+  }
+
   void keep_member(const Entity& member, Path rest, const Position& use, Piece& piece) {
     if (member.scope == nullptr || !member.scope->is_class())
       throw ProjectRefusal(reason::kNeedsInterpreter, "kgen does not follow an import inside a class", use);
-    for (const Binding& binding : member.bindings()) kept_.insert(binding.statement);
+    kept_.insert(member.statements.begin(), member.statements.end());
     require_definition(member, rest, use, piece);
   }
 
@@ -319,27 +361,21 @@ class Gatherer {
 
 }  // namespace
 
-bool is_kernel(Resolver& resolver, const Decorated& candidate) {
-  const Node& node = *candidate.node;
-  if (node.is(Kind::Invalid)) return node.source.starts_with("@wp.kernel");
-  return std::ranges::any_of(node.decorators, [&](const Node* decorator) {
-    const std::vector<std::string_view> path = dotted_path(syntax::decorator_name(*decorator));
-    if (path.empty() || (path.size() > 1 && path.back() != "kernel")) return false;
-    try {
-      const Entity entity = resolver.resolve(*candidate.scope, path[0], candidate.scope->module->position(node));
-      if (!entity.is_unbound()) return entity.library == "warp" && entity.name == (path.size() == 1 ? "kernel" : "");
-    } catch (const ProjectRefusal&) {
-      return path[0] == "wp";  // Gathering will say what is wrong.
-    }
-    return path[0] == "wp";
-  });
+GatheredSource gather_kernel(Resolver& resolver, const Placed& kernel) {
+  resolver.assume_running(kernel);
+  const KernelOptions options = find_options(resolver, kernel);
+  GatheredSource source = Gatherer(resolver).gather(kernel, options);
+  check_doubts(options.doubts, source.text, kernel, resolver.dialect());
+  return source;
 }
 
-GatheredSource gather_kernel(Resolver& resolver, const Decorated& kernel) {
-  const Node& node = *kernel.node;
-  if (node.is(Kind::Invalid))
-    throw ProjectRefusal(reason::kSyntaxError, std::string(node.text), kernel.scope->module->position(node));
-  return Gatherer(resolver).gather(kernel);
+std::optional<bool> evaluate_condition(Resolver& resolver, Scope& scope, const Node& condition) {
+  try {
+    const std::string definitions = Gatherer(resolver).gather(scope, condition).text;
+    return lower::is_true_after(definitions, condition.source, resolver.dialect());
+  } catch (const Refusal&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace kgen::project

@@ -6,10 +6,10 @@
 
 namespace kgen::project {
 
-// True if one of its decorators is wp.kernel, however that was imported.
-bool is_kernel(Resolver& resolver, const Decorated& candidate);
-
 // Only collects text; whether the result is a valid kernel is for lowering to say. Throws ProjectRefusal.
-GatheredSource gather_kernel(Resolver& resolver, const Decorated& kernel);
+GatheredSource gather_kernel(Resolver& resolver, const Placed& kernel);
+
+// The truth of an expression in that scope, if it depends only on constants.
+std::optional<bool> evaluate_condition(Resolver& resolver, Scope& scope, const Node& condition);
 
 }  // namespace kgen::project

@@ -6,135 +6,98 @@
 #include <filesystem>
 
 #include "extractor/lower/library.h"
-#include "extractor/lower/lower.h"
-#include "support/file.h"
+#include "extractor/project/gather.h"
 
 namespace kgen::project {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::size_t kMaxCachedBytes = 16 << 20;
 constexpr std::size_t kMaxImportDepth = 64;
 constexpr int kMaxLookups = 10'000;  // For one name. Star imports can lead to a module by many routes.
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
 
 // `name = None` beside an import is what runs where the import fails.
 bool is_import_fallback(const Binding& binding) {
   return binding.statement->is(Kind::Assign) && binding.statement->children.back()->text == "None";
 }
 
-bool is_helper(const Binding& binding) {
-  return binding.statement->is(Kind::Function) &&
-         (has_decorator(*binding.statement, "func") || has_decorator(*binding.statement, "func_native"));
+ProjectRefusal ambiguous(const Scope& scope, std::string_view name, std::string_view why, const Position& use) {
+  if (scope.is_function()) {
+    return {reason::kRunTimeClosure, fmt::format("`{}` gets its value when {}() runs", name, scope.owner->text), use};
+  }
+  return {reason::kAmbiguousName, fmt::format("`{}` {}", name, why), use};
 }
 
-// Whether `from module import *` binds the name, as far as __all__ says.
-bool is_exported(Module& module, std::string_view name) {
-  const auto listed = module.scope().bindings.find("__all__");
-  if (listed == module.scope().bindings.end()) return !name.starts_with('_');
-  bool found = false;
-  for (const Binding& binding : listed->second) {
-    syntax::walk(*binding.statement, [&](const Node& node) {
-      found |= node.is(Kind::String) && node.text.size() == name.size() + 2 && node.text.substr(1, name.size()) == name;
-    });
+[[noreturn]] void refuse_changed(std::string_view name, const Change& change, bool by_name, const Position& use) {
+  switch (change.sort) {
+    case Change::Sort::GivenDerivative:
+      throw ProjectRefusal(
+          reason::kUnsupportedFeature,
+          fmt::format("`{}` has a custom gradient or replay, which Warp prints too and kgen does not support", name),
+          use);
+    case Change::Sort::Overloaded:
+      throw ProjectRefusal(reason::kAmbiguousName, fmt::format("`{}` gets another overload at {}", name, change.place),
+                           use);
+    default:
+      throw ProjectRefusal(reason::kAmbiguousName,
+                           fmt::format("`{}` {} {} at {}", name, by_name ? "is" : "may be",
+                                       change.sort == Change::Sort::Mutated ? "changed in place" : "set", change.place),
+                           use);
   }
-  return found;
+}
+
+// A use further down the same file, or in a file that imports it, finds the binding made.
+bool comes_after(const Position& use, const Scope& scope, const Binding& binding) {
+  return use.file != scope.module->file || use.location.line > binding.statement->last_line;
 }
 
 }  // namespace
 
-Resolver::Resolver(SourceFile only) : reads_files_(false) {
-  modules_[""] = read_module("", std::make_shared<SourceFile>(std::move(only)));
-}
-
 Module& Resolver::load(const std::string& path) {
-  std::error_code ignored;
-  const std::string absolute = fs::absolute(path).lexically_normal().string();
-  std::unique_ptr<Module>& module = modules_[absolute];
-  if (module != nullptr) return *module;
-  auto file = std::make_shared<SourceFile>(SourceFile{path});
-  try {
-    if (fs::exists(path, ignored)) {
-      if (fs::file_size(path, ignored) > kMaxSourceBytes)
-        throw Refusal(reason::kLimitExceeded, "the file is larger than 4 MB");
-      file->text = decode_python(read_file(path, kMaxSourceBytes));
-    }
-  } catch (const Refusal& refusal) {
-    throw ProjectRefusal(refusal.reason(), refusal.what(), {file, refusal.location()});
-  } catch (const Error& error) {
-    throw ProjectRefusal(reason::kUnreadableFile, error.what(), {file});
-  }
-  loaded_bytes_ += file->text.size();
-  module = read_module(absolute, std::move(file));
-  return *module;
+  Module& module = modules_.load(path);
+  scanner_.scan(module);
+  return module;
 }
 
 void Resolver::trim() {
-  if (loaded_bytes_ < kMaxCachedBytes) return;
-  imports_.clear();
+  if (!modules_.take_much_memory()) return;
+  conditions_.clear();
+  assumed_.clear();
+  scanner_.forget_modules();
   modules_.clear();
-  loaded_bytes_ = 0;
 }
 
-// A package, a module, or a plain folder, in Python's order.
-Module* Resolver::module_at(const std::string& stem) {
-  std::error_code ignored;
-  const std::string package = stem + "/__init__.py";
-  const std::string path = is_file(package)                  ? package
-                           : is_file(stem + ".py")           ? stem + ".py"
-                           : fs::is_directory(stem, ignored) ? package
-                                                             : "";
-  if (path.empty()) return nullptr;
-  const std::string nearby = fs::path(path).lexically_proximate(fs::current_path()).string();
-  return &load(nearby.starts_with("..") ? path : nearby);
-}
-
-Module* Resolver::find_module(const Module& importer, std::string_view dotted) {
-  if (!reads_files_) return nullptr;
-  const auto known = imports_.find({&importer, std::string(dotted)});
-  if (known != imports_.end()) return known->second;
-  const std::size_t dots = std::min(dotted.find_first_not_of('.'), dotted.size());
-  std::string relative(dotted.substr(dots));
-  std::ranges::replace(relative, '.', '/');
-  fs::path folder = fs::path(importer.path).parent_path();
-  std::vector<fs::path> candidates;
-  if (dots > 0) {
-    for (std::size_t level = 1; level < dots; ++level) folder = folder.parent_path();
-    candidates = {relative.empty() ? folder : folder / relative};
-  } else {
-    // The folder above a package may be site-packages, so it is searched for that package alone.
-    const std::string top = relative.substr(0, relative.find('/'));
-    for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
-      if (above.filename() == top) candidates.insert(candidates.begin(), above.parent_path() / relative);
-    }
-    for (const fs::path root : given_paths_) {
-      if (root.stem() == top) candidates.push_back(root.parent_path() / relative);
-      if (!is_file(root / "__init__.py"))
-        candidates.insert(candidates.end(), {root / relative, root / "src" / relative});
-    }
-    candidates.insert(is_file(folder / "__init__.py") ? candidates.end() : candidates.begin(), folder / relative);
+void Resolver::assume_running(const Placed& kernel) {
+  const std::vector<const Guard*> before = std::exchange(assumed_, {});
+  const Guard* guard = kernel.guard;
+  for (const Scope* scope = kernel.scope; scope != nullptr; guard = scope->guard, scope = scope->parent) {
+    for (; guard != nullptr; guard = guard->outer) assumed_.push_back(guard);
   }
-  // A folder without __init__.py counts only if nothing else has the name.
-  const auto regular = std::ranges::find_if(
-      candidates, [](const fs::path& stem) { return is_file(stem / "__init__.py") || is_file(stem.string() + ".py"); });
-  Module* found = regular != candidates.end() ? module_at(regular->string()) : nullptr;
-  for (auto stem = candidates.begin(); stem != candidates.end() && found == nullptr; ++stem)
-    found = module_at(stem->string());
-  return imports_[{&importer, std::string(dotted)}] = found;
+  if (assumed_ != before) conditions_.clear();
+}
+
+Certainty Resolver::runs(const Guard* guard) {
+  if (guard == nullptr) return Certainty::Yes;
+  const auto assumed = std::ranges::find(assumed_, guard->statement, &Guard::statement);
+  const bool is_if = guard->statement->is(Kind::If);
+  // A loop that holds the kernel runs, but more than once.
+  const bool is_loop = guard->statement->is(Kind::For) || guard->statement->is(Kind::While);
+  if (assumed != assumed_.end() && !is_loop)
+    return (*assumed)->is_else == guard->is_else ? Certainty::Yes : Certainty::No;
+  const Certainty outer = runs(guard->outer);
+  if (outer == Certainty::No) return outer;
+  if (!is_if || guard->scope->owner != nullptr) return Certainty::Maybe;
+  // While a condition is being worked out it is unknown, which ends any circle.
+  if (conditions_.try_emplace(guard->statement).second)
+    conditions_[guard->statement] = evaluate_condition(*this, *guard->scope, (*guard->statement)[0]);
+  const std::optional<bool> holds = conditions_[guard->statement];
+  return !holds ? Certainty::Maybe : *holds == guard->is_else ? Certainty::No : outer;
 }
 
 Entity Resolver::resolve_import(Module& importer, const Binding& binding, const Position& use) {
   const bool takes_member = binding.statement->is(Kind::ImportFrom);
-  std::string_view dotted = takes_member ? binding.statement->text : binding.alias->text;
-  if (!takes_member && binding.alias->children.empty()) dotted = dotted.substr(0, dotted.find('.'));
+  const std::string_view dotted = imported_module(binding);
   if (lower::is_known_module(dotted))
     return {.name = takes_member ? binding.alias->text : "", .library = std::string(dotted)};
-  Module* module = find_module(importer, dotted);
+  Module* module = modules_.find(importer, dotted);
   if (module == nullptr)
     throw ProjectRefusal(reason::kForeignLibrary,
                          fmt::format("this comes from {}, which is not among the given files", dotted), use);
@@ -143,13 +106,17 @@ Entity Resolver::resolve_import(Module& importer, const Binding& binding, const 
 
 Entity Resolver::member_of(Module& module, std::string_view name, const Position& use) {
   if (const auto entity = resolve_in(module.scope(), name, use)) return *entity;
-  if (Module* child = module.path.ends_with("/__init__.py") ? find_module(module, "." + std::string(name)) : nullptr)
-    return {.module = child};
+  if (Module* child = modules_.submodule(module, name)) return {.module = child};
   const bool is_lazy = module.scope().bindings.contains("__getattr__");
-  throw ProjectRefusal(is_lazy ? reason::kNeedsInterpreter : reason::kUndefinedName,
-                       fmt::format("{} does not define `{}`{}", fs::path(module.path).filename().string(), name,
-                                   is_lazy ? ", except through __getattr__" : ""),
+  const bool is_unsure = is_lazy || changes_.find(module.scope(), name) != nullptr;
+  throw ProjectRefusal(is_unsure ? reason::kNeedsInterpreter : reason::kUndefinedName,
+                       fmt::format("{} does not define `{}`{}", std::filesystem::path(module.path).filename().string(),
+                                   name, is_unsure ? ", unless it does so as it runs" : ""),
                        use);
+}
+
+bool Resolver::has_default_meaning(std::string_view name) const {
+  return lower::is_python_builtin(name) || lower::library_attribute("warp", name, dialect_).has_value();
 }
 
 Entity Resolver::resolve(Scope& scope, std::string_view name, const Position& use) {
@@ -158,13 +125,17 @@ Entity Resolver::resolve(Scope& scope, std::string_view name, const Position& us
       continue;  // As in Python, a class hides its names from what it holds.
     if (const auto entity = resolve_in(*candidate, name, use)) return *entity;
   }
-  for (const Node* statement : scope.module->scope().star_imports) {
-    if (lower::is_python_builtin(name) || lower::is_known_module(statement->text) ||
-        find_module(*scope.module, statement->text) != nullptr)
+  if (const Change* change = changes_.find_in_library(fmt::format("builtins.{}", name)))
+    refuse_changed(name, *change, true, use);
+  if (const Change* change = changes_.find(scope.module->scope(), name); change && !has_default_meaning(name))
+    refuse_changed(name, *change, false, use);
+  for (const Binding& star : scope.module->scope().star_imports) {
+    const std::string_view dotted = star.statement->text;
+    const bool is_library = lower::is_known_module(dotted);  // Of which kgen knows only a part.
+    if (is_library ? has_default_meaning(name) : lower::is_python_builtin(name) || modules_.find(*scope.module, dotted))
       continue;
-    throw ProjectRefusal(
-        reason::kForeignLibrary,
-        fmt::format("`{}` may come from {}, which is not among the given files", name, statement->text), use);
+    throw ProjectRefusal(is_library ? reason::kNeedsInterpreter : reason::kForeignLibrary,
+                         fmt::format("`{}` may come from {}, which is not among the given files", name, dotted), use);
   }
   return {};
 }
@@ -178,69 +149,126 @@ std::optional<Entity> Resolver::resolve_in(Scope& scope, std::string_view name, 
   }
   resolving_.emplace_back(&scope, name);
   const std::shared_ptr<void> on_return(nullptr, [&](void*) { resolving_.pop_back(); });
-  const auto bound = scope.bindings.find(name);
-  if (bound == scope.bindings.end()) return resolve_starred(scope, name, use);
-  Entity entity = resolve_bindings(scope, name, use);
-  const bool may_be_replaced = !scope.star_imports.empty() &&
-                               scope.star_imports.back()->location.line > bound->second.back().statement->location.line;
-  if (const auto starred = may_be_replaced ? resolve_starred(scope, name, use) : std::nullopt;
-      starred && *starred != entity) {
-    throw ProjectRefusal(reason::kAmbiguousName, fmt::format("a later `import *` binds `{}` again", name), use);
-  }
+  const std::vector<Binding> bindings = live_bindings(scope, name, use);
+  const std::optional<Entity> entity =
+      bindings.empty() ? resolve_starred(scope, name, 0, use) : resolve_bindings(scope, name, bindings, use);
+  if (const Change* change = changes_.find_exactly(scope, name)) refuse_changed(name, *change, true, use);
+  // Code that sets computed names is not taken to replace an imported library.
+  if (const Change* change = entity && entity->library.empty() ? changes_.find(scope, name) : nullptr)
+    refuse_changed(name, *change, false, use);
+  if (!bindings.empty()) check_other_meanings(scope, name, bindings, *entity, use);
   return entity;
 }
 
-Entity Resolver::resolve_bindings(Scope& scope, std::string_view name, const Position& use) {
-  const auto& [stored_name, bindings] = *scope.bindings.find(name);
-  const auto refuse = [&](std::string_view why) {
-    const bool is_closure = scope.owner != nullptr && !scope.is_class();
-    return ProjectRefusal(is_closure ? reason::kRunTimeClosure : reason::kAmbiguousName,
-                          is_closure ? fmt::format("`{}` gets its value when {}() runs", name, scope.owner->text)
-                                     : fmt::format("`{}` {}", name, why),
-                          use);
-  };
-  for (const Binding& binding : bindings) {
-    const Node& statement = *binding.statement;
-    if (statement.is(Kind::Invalid)) {
-      throw ProjectRefusal(reason::kSyntaxError, fmt::format("{}, on a line that may bind `{}`", statement.text, name),
-                           scope.module->position(statement));
+// The bindings that may give the name its value at the use.
+std::vector<Binding> Resolver::live_bindings(Scope& scope, std::string_view name, const Position& use) {
+  const auto bound = scope.bindings.find(name);
+  if (bound == scope.bindings.end()) return {};
+  std::vector<Binding> live;
+  for (const Binding& binding : bound->second) {
+    if (binding.statement->is(Kind::Invalid)) {
+      throw ProjectRefusal(reason::kSyntaxError,
+                           fmt::format("{}, on a line that may bind `{}`", binding.statement->text, name),
+                           scope.module->position(*binding.statement));
     }
+    if (binding.runs_in != nullptr) throw ambiguous(scope, name, "gets its value as the module runs", use);
+    const Certainty certainty = runs(binding.guard);
+    // A helper adds to the overloads of the one before it. A kept class member is written with all its assignments.
+    const bool replaces = certainty == Certainty::Yes && scope.owner == nullptr && binding.is_plain() &&
+                          !binding.is_helper() && comes_after(use, scope, binding);
+    if (replaces) live.clear();
+    if (certainty != Certainty::No) live.push_back(binding);
   }
-  if (!std::ranges::all_of(bindings, &Binding::is_plain)) throw refuse("gets its value as the module runs");
+  if (live.empty() && scope.is_function()) throw ambiguous(scope, name, "", use);
+  return live;
+}
+
+Entity Resolver::resolve_bindings(Scope& scope, std::string_view name, const std::vector<Binding>& bindings,
+                                  const Position& use) {
+  if (!std::ranges::all_of(bindings, &Binding::is_plain))
+    throw ambiguous(scope, name, "gets its value as the module runs", use);
   if (std::ranges::none_of(bindings, [](const Binding& binding) { return binding.alias != nullptr; })) {
-    const Node& first = *bindings[0].statement;
     const auto is_overload = [&](const Binding& binding) {
-      return is_helper(binding) && binding.statement->location.column == first.location.column;
+      return binding.is_helper() && (binding.guard == bindings[0].guard || (runs(binding.guard) == Certainty::Yes &&
+                                                                            runs(bindings[0].guard) == Certainty::Yes));
     };
-    if (bindings.size() > 1 && !std::ranges::all_of(bindings, is_overload)) throw refuse("is assigned more than once");
-    const bool is_value = first.is(Kind::Assign) || first.is(Kind::Annotated);
-    const std::string spelled = scope.is_class() ? fmt::format("{}.{}", scope.owner->text, name) : std::string(name);
-    if (is_value && scope.module->changed.contains(spelled)) throw refuse("is changed after it is assigned");
-    return {&scope, stored_name};
+    if (bindings.size() > 1 && !std::ranges::all_of(bindings, is_overload))
+      throw ambiguous(scope, name, "is assigned more than once", use);
+    Entity entity{&scope, scope.bindings.find(name)->first};
+    for (const Binding& binding : bindings) entity.statements.push_back(binding.statement);
+    return entity;
   }
   std::optional<Entity> agreed;
   for (const Binding& binding : bindings) {
     if (is_import_fallback(binding)) continue;
     const auto entity =
         binding.alias != nullptr ? std::optional(resolve_import(*scope.module, binding, use)) : std::nullopt;
-    if (!entity || (agreed && *agreed != *entity)) throw refuse("is bound to more than one thing");
+    if (!entity || (agreed && *agreed != *entity)) throw ambiguous(scope, name, "is bound to more than one thing", use);
     agreed = entity;
   }
   return *agreed;
 }
 
-std::optional<Entity> Resolver::resolve_starred(Scope& scope, std::string_view name, const Position& use) {
-  for (auto statement = scope.star_imports.rbegin(); statement != scope.star_imports.rend(); ++statement) {
-    const std::string_view dotted = (*statement)->text;
-    if (lower::is_known_module(dotted)) {
-      const auto member = lower::library_attribute(dotted, name);
-      if (member && (member->as<const Builtin*>() == nullptr || member->is_function()))
-        return Entity{.name = name, .library = std::string(dotted)};
-    } else if (Module* module = find_module(*scope.module, dotted); module != nullptr && is_exported(*module, name)) {
-      if (auto entity = resolve_in(module->scope(), name, use)) return entity;
+// Where a binding has not run, or a star import runs after it, the name means something else.
+void Resolver::check_other_meanings(Scope& scope, std::string_view name, const std::vector<Binding>& bindings,
+                                    const Entity& entity, const Position& use) {
+  const Binding& first = bindings.front();
+  const bool is_sure =
+      std::ranges::any_of(bindings, [&](const Binding& it) { return runs(it.guard) == Certainty::Yes; });
+  if (!is_sure && scope.owner == nullptr && entity.scope != nullptr && has_default_meaning(name))
+    throw ambiguous(scope, name, "is defined in a block that may not run, and is a builtin otherwise", use);
+  if (scope.star_imports.empty()) return;
+  // A helper would add to the overloads of an imported one.
+  const bool hides_earlier = is_sure && comes_after(use, scope, first) && !first.is_helper();
+  const bool may_be_foreign = entity.library.empty();
+  for (const Binding& star : scope.star_imports) {
+    const std::string_view dotted = star.statement->text;
+    if (may_be_foreign && star.line() > first.line() && !lower::is_known_module(dotted) &&
+        runs(star.guard) != Certainty::No && modules_.find(*scope.module, dotted) == nullptr) {
+      throw ProjectRefusal(reason::kForeignLibrary,
+                           fmt::format("`{}` may be replaced by {}, which is not among the given files", name, dotted),
+                           use);
     }
   }
-  return std::nullopt;
+  const auto starred = resolve_starred(scope, name, hides_earlier ? first.line() : 0, use);
+  if (starred && *starred != entity) throw ambiguous(scope, name, "is also bound by an `import *`", use);
+}
+
+std::optional<Entity> Resolver::resolve_starred(Scope& scope, std::string_view name, int after_line,
+                                                const Position& use) {
+  std::optional<Entity> found;
+  std::string_view foreign;
+  for (auto star = scope.star_imports.rbegin(); star != scope.star_imports.rend() && star->line() >= after_line;
+       ++star) {
+    const std::string_view dotted = star->statement->text;
+    Certainty certainty = runs(star->guard);
+    if (certainty == Certainty::No) continue;
+    std::optional<Entity> entity;
+    if (lower::is_known_module(dotted)) {
+      const auto member = lower::library_attribute(dotted, name, dialect_);
+      if (member && (member->as<const Builtin*>() == nullptr || member->is_function()))
+        entity = Entity{.name = name, .library = std::string(dotted)};
+    } else if (Module* module = modules_.find(*scope.module, dotted); module == nullptr) {
+      foreign = dotted;
+    } else if (certainty = std::min(certainty, is_exported(*this, *module, name)); certainty != Certainty::No) {
+      entity = resolve_in(module->scope(), name, use);
+      const auto bound = module->scope().bindings.find(name);
+      if (entity && bound != module->scope().bindings.end() && runs(bound->second.front().guard) != Certainty::Yes)
+        certainty = Certainty::Maybe;
+    }
+    if (!entity) continue;
+    if (found && *found != *entity) throw ambiguous(scope, name, "may come from either of two `import *`", use);
+    if (!foreign.empty() && entity->library.empty()) {
+      throw ProjectRefusal(reason::kForeignLibrary,
+                           fmt::format("`{}` may be replaced by {}, which is not among the given files", name, foreign),
+                           use);
+    }
+    if (certainty == Certainty::Yes && comes_after(use, scope, *star)) return entity;
+    found = entity;
+  }
+  if (found && found->library.empty() && has_default_meaning(name))
+    throw ambiguous(scope, name, "may come from an `import *`, and is a builtin otherwise", use);
+  return found;
 }
 
 }  // namespace kgen::project

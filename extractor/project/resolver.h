@@ -1,12 +1,12 @@
 // Follows names through a project's imports to what defines them.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "extractor/project/scope.h"
+#include "extractor/project/change_scanner.h"
+#include "language/dialect.h"
 
 namespace kgen::project {
 
@@ -14,26 +14,28 @@ namespace kgen::project {
 struct Entity {
   Scope* scope = nullptr;  // A definition: `name` in this scope.
   std::string_view name;
-  Module* module = nullptr;  // One of the project's modules.
-  std::string library;       // A module that a record may import, or with `name` a member of it.
+  std::vector<const Node*> statements;  // The one that defines it, or the overloads of a helper.
+  Module* module = nullptr;             // One of the project's modules.
+  std::string library;                  // A module that a record may import, or with `name` a member of it.
 
   bool is_unbound() const { return scope == nullptr && module == nullptr && library.empty(); }
-  const std::vector<Binding>& bindings() const { return scope->bindings.at(name); }
-  const Node& statement() const { return *bindings().front().statement; }
+  const Node& statement() const { return *statements.front(); }
   bool operator==(const Entity&) const = default;
 };
 
+enum class Certainty : std::uint8_t { No, Maybe, Yes };
+
 class Resolver {
  public:
-  // Absolute imports are looked for at and in the given paths, in the importing file's own package, and beside that
-  // file.
-  explicit Resolver(std::vector<std::string> given_paths) : given_paths_(std::move(given_paths)) {}
+  Resolver(Modules modules, const Dialect& dialect) : modules_(std::move(modules)), dialect_(dialect) {}
+  Resolver(const Resolver&) = delete;
 
-  // For one source that is in no folder, so that it can import no module of a project.
-  explicit Resolver(SourceFile only);
-  Module& only_module() { return *modules_.begin()->second; }
+  Modules& modules() { return modules_; }
+  const Changes& changes() const { return changes_; }
+  const Dialect& dialect() const { return dialect_; }
 
-  // Throws ProjectRefusal if the file cannot be read.
+  // Loads the file, and learns what it and its imports change. Load every file before resolving a name, since any of
+  // them may change it. Throws ProjectRefusal if the file cannot be read.
   Module& load(const std::string& path);
 
   // Forgets every module once they take much memory. Entities do not survive it.
@@ -43,21 +45,35 @@ class Resolver {
   Entity resolve(Scope& scope, std::string_view name, const Position& use);
   Entity member_of(Module& module, std::string_view name, const Position& use);
 
+  // Whether the block runs, if its scope does.
+  Certainty runs(const Guard* guard);
+
+  // Until the next call, names are resolved for a kernel that stands here, so the blocks around it count as run.
+  void assume_running(const Placed& kernel);
+
  private:
   std::optional<Entity> resolve_in(Scope& scope, std::string_view name, const Position& use);
-  Entity resolve_bindings(Scope& scope, std::string_view name, const Position& use);
-  std::optional<Entity> resolve_starred(Scope& scope, std::string_view name, const Position& use);
+  std::vector<Binding> live_bindings(Scope& scope, std::string_view name, const Position& use);
+  Entity resolve_bindings(Scope& scope, std::string_view name, const std::vector<Binding>& bindings,
+                          const Position& use);
+  void check_other_meanings(Scope& scope, std::string_view name, const std::vector<Binding>& bindings,
+                            const Entity& entity, const Position& use);
+  std::optional<Entity> resolve_starred(Scope& scope, std::string_view name, int after_line, const Position& use);
   Entity resolve_import(Module& importer, const Binding& binding, const Position& use);
-  Module* find_module(const Module& importer, std::string_view dotted);
-  Module* module_at(const std::string& stem);
+  bool has_default_meaning(std::string_view name) const;
 
-  std::vector<std::string> given_paths_;
-  std::map<std::string, std::unique_ptr<Module>> modules_;
-  std::map<std::pair<const Module*, std::string>, Module*> imports_;
-  bool reads_files_ = true;
-  std::size_t loaded_bytes_ = 0;
+  Modules modules_;
+  Changes changes_;
+  ChangeScanner scanner_{modules_, changes_};
+  const Dialect& dialect_;
   std::vector<std::pair<const Scope*, std::string_view>> resolving_;
+  std::unordered_map<const Node*, std::optional<bool>> conditions_;  // By their `if`.
+  std::vector<const Guard*> assumed_;
   int steps_ = 0;
 };
+
+// exports.cpp
+// Whether `from module import *` binds the name, as far as __all__ says.
+Certainty is_exported(Resolver& resolver, Module& module, std::string_view name);
 
 }  // namespace kgen::project

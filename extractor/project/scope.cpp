@@ -1,103 +1,114 @@
 #include "extractor/project/scope.h"
 
-#include <algorithm>
-
 namespace kgen::project {
 namespace {
-
-bool has_block(const Node& statement) { return !statement.body.empty(); }
 
 class ScopeReader {
  public:
   explicit ScopeReader(Module& module) : module_(module) {}
 
-  void read(syntax::Nodes statements, Scope& scope) {
-    for (const Node* statement : statements) read(*statement, scope);
+  void read(syntax::Nodes statements, Scope& scope, const Guard* guard) {
+    for (const Node* statement : statements) read({statement, &scope, guard});
   }
 
  private:
-  void read(const Node& statement, Scope& scope) {
+  void read(const Placed& placed) {
+    const Node& statement = *placed.node;
+    module_.statements.push_back(placed);
+    read_inline_bindings(placed);
     switch (statement.kind) {
       case Kind::Function:
-      case Kind::Class: return read_definition(statement, scope);
+      case Kind::Class: return read_definition(placed);
       case Kind::Import:
-      case Kind::ImportFrom: return read_import(statement, scope);
-      case Kind::Expression: return read_call(statement, scope);
+      case Kind::ImportFrom: return read_import(placed);
       case Kind::Invalid:
-        if (statement.source.starts_with('@')) module_.decorated.push_back({&statement, &scope});
-        [[fallthrough]];
-      case Kind::Other: read_passed_over(statement, scope); break;
-      default: read_targets(statement, scope);
+        read_invalid(placed);
+        // The body of a definition that does not parse binds nothing out here.
+        if (statement.source.starts_with('@') || statement.source.starts_with("def ")) return;
+        break;
+      case Kind::Other:
+        if (statement.text == "global" || statement.text == "nonlocal") return read_declaration(placed);
+        bind_targets(statement.children, placed);
+        break;
+      default:
+        if (!statement.is(Kind::Annotated) || statement.children.size() > 1)
+          bind_targets(syntax::targets_of(statement), placed);
     }
-    // The body of a definition that does not parse binds nothing out here.
-    const bool is_broken_definition =
-        statement.is(Kind::Invalid) && (statement.source.starts_with('@') || statement.source.starts_with("def "));
-    if (!has_block(statement) || is_broken_definition) return;
-    read(statement.body, scope);
-    read(statement.orelse, scope);
+    const bool always_runs = statement.is(Kind::Other) && (statement.text == "with" || statement.text == "finally");
+    for (const bool is_else : {false, true}) {
+      const syntax::Nodes block = is_else ? statement.orelse : statement.body;
+      if (block.empty()) continue;
+      read(block, *placed.scope,
+           always_runs ? placed.guard : &module_.guards.emplace_back(&statement, is_else, placed.scope, placed.guard));
+    }
   }
 
-  void read_definition(const Node& definition, Scope& scope) {
-    scope.bindings[definition.text].push_back({&definition});
-    if (definition.is(Kind::Function) && !definition.decorators.empty())
-      module_.decorated.push_back({&definition, &scope});
+  static void bind(std::string_view name, Binding binding, Scope& scope) {
+    const auto outside = scope.declared_outside.find(name);
+    if (outside == scope.declared_outside.end()) return scope.bindings[name].push_back(binding);
+    binding.runs_in = &scope;
+    outside->second->bindings[name].push_back(binding);
+  }
+
+  static void bind_targets(syntax::Nodes targets, const Placed& placed) {
+    for (const Node* target : targets) {
+      syntax::for_each_bound_name(
+          *target, [&](const Node& name) { bind(name.text, {placed.node, placed.guard}, *placed.scope); });
+    }
+  }
+
+  static void read_inline_bindings(const Placed& placed) {
+    Scope& scope = *placed.scope;
+    walk_header(*placed.node, [&](const Node& node) {
+      if (node.is(Kind::Assign)) bind(node[0].text, {.statement = &node, .runs_in = &scope}, scope);
+      if (!node.is(Kind::For)) return;
+      syntax::for_each_bound_name(
+          node[0], [&](const Node& name) { scope.comprehension_variables[name.text].push_back({&node}); });
+    });
+  }
+
+  void read_definition(const Placed& placed) {
+    const Node& definition = *placed.node;
+    bind(definition.text, {&definition, placed.guard}, *placed.scope);
     // What a kernel or helper assigns, it assigns on the device.
     if (has_decorator(definition, "kernel") || has_decorator(definition, "func")) return;
-    Scope& inner = module_.scopes.emplace_back(Scope{&module_, &scope, &definition});
-    if (definition.is(Kind::Class)) module_.class_scopes[&definition] = &inner;
+    Scope& inner = module_.scopes.emplace_back(Scope{&module_, placed.scope, &definition, placed.guard});
+    module_.inner_scopes[&definition] = &inner;
     for (const Node* parameter : definition.children) {
       if (parameter->is(Kind::Parameter)) inner.bindings[parameter->text].push_back({parameter});
     }
-    read(definition.body, inner);
+    read(definition.body, inner, nullptr);
   }
 
-  static void read_import(const Node& statement, Scope& scope) {
-    for (const Node* alias : statement.children) {
+  static void read_import(const Placed& placed) {
+    for (const Node* alias : placed.node->children) {
+      const Binding binding{placed.node, placed.guard, alias};
       const std::string_view name =
           alias->children.empty() ? alias->text.substr(0, alias->text.find('.')) : (*alias)[0].text;
-      if (name == "*") {
-        scope.star_imports.push_back(&statement);
-      } else {
-        scope.bindings[name].push_back({&statement, alias});
-      }
+      name == "*" ? placed.scope->star_imports.push_back(binding) : bind(name, binding, *placed.scope);
     }
   }
 
-  void read_call(const Node& statement, const Scope& scope) {
-    const Node& call = statement[0];
-    if (!call.is(Kind::Call)) return;
-    if (call[0].text == "set_module_options" && scope.owner == nullptr) module_.option_calls.push_back(&statement);
-    if (call[0].is(Kind::Attribute) && call[0][0].is(Kind::Name)) module_.changed.emplace(call[0][0].text);
+  void read_declaration(const Placed& placed) {
+    syntax::for_each_bound_name((*placed.node)[0], [&](const Node& name) {
+      Scope* home = placed.node->text == "global" ? &module_.scope() : placed.scope->parent;
+      // The function that owns a nonlocal may assign it only further down, so the nearest one is the fallback.
+      for (Scope* outer = home; outer != nullptr && outer->owner != nullptr; outer = outer->parent) {
+        if (!outer->is_function() || !outer->bindings.contains(name.text)) continue;
+        home = outer;
+        break;
+      }
+      if (home != nullptr && home != placed.scope) placed.scope->declared_outside[name.text] = home;
+    });
   }
 
-  void read_passed_over(const Node& statement, Scope& scope) {
-    const bool is_broken_definition = statement.is(Kind::Invalid) && has_block(statement);
-    std::vector<const Node*> names;
-    for (const Node* target : statement.children)
-      syntax::for_each_bound_name(*target, [&](const Node& name) { names.push_back(&name); });
-    for (const Node* name : names) {
+  void read_invalid(const Placed& placed) const {
+    const Node& statement = *placed.node;
+    for (const Node* name : statement.children) {
       const std::string_view after(name->source.end(), module_.tree.source.end());
       if (after.starts_with('.') && !statement.source.starts_with("import")) continue;
-      scope.bindings[name->text].push_back({&statement});
-      if (is_broken_definition) break;
-      if (statement.text == "global") module_.scope().bindings[name->text].push_back({&statement});
-      for (Scope* outer = scope.parent; statement.text == "nonlocal" && outer != nullptr && outer->owner != nullptr;
-           outer = outer->parent) {
-        outer->bindings[name->text].push_back({&statement});
-      }
-    }
-  }
-
-  void read_targets(const Node& statement, Scope& scope) {
-    if (statement.is(Kind::Annotated) && statement.children.size() == 1) return;
-    for (const Node* target : syntax::targets_of(statement)) {
-      syntax::for_each_bound_name(*target,
-                                  [&](const Node& name) { scope.bindings[name.text].push_back({&statement}); });
-      if (!target->is(Kind::Attribute) && !target->is(Kind::Subscript)) continue;
-      const Node& object = (*target)[0];
-      if (object.is(Kind::Name)) module_.changed.emplace(object.text);
-      const Node& member = target->is(Kind::Attribute) ? *target : object;
-      if (member.is(Kind::Attribute) && member[0].is(Kind::Name)) module_.changed.emplace(member.source);
+      bind(name->text, {&statement, placed.guard}, *placed.scope);
+      if (!statement.body.empty()) break;
     }
   }
 
@@ -107,15 +118,25 @@ class ScopeReader {
 }  // namespace
 
 bool Binding::is_plain() const {
-  return alias != nullptr || statement->is(Kind::Function) || statement->is(Kind::Class) ||
-         statement->is(Kind::Assign) || statement->is(Kind::Annotated);
+  return runs_in == nullptr && (alias != nullptr || statement->is(Kind::Function) || statement->is(Kind::Class) ||
+                                statement->is(Kind::Assign) || statement->is(Kind::Annotated));
+}
+
+bool Binding::is_helper() const {
+  return statement->is(Kind::Function) &&
+         (has_decorator(*statement, "func") || has_decorator(*statement, "func_native"));
+}
+
+Scope* Scope::function() {
+  Scope* scope = this;
+  while (scope != nullptr && !scope->is_function()) scope = scope->parent;
+  return scope;
 }
 
 std::unique_ptr<Module> read_module(std::string path, std::shared_ptr<const SourceFile> file) {
   auto module = std::make_unique<Module>(Module{std::move(path), std::move(file)});
   module->tree = syntax::parse(module->file->text);
-  ScopeReader(*module).read(module->tree.statements, module->scopes.emplace_back(Scope{module.get()}));
-  for (const std::string_view name : module->tree.assigned_inline) module->changed.emplace(name);
+  ScopeReader(*module).read(module->tree.statements, module->scopes.emplace_back(Scope{module.get()}), nullptr);
   return module;
 }
 

@@ -5,7 +5,6 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "extractor/project/source_file.h"
@@ -17,31 +16,53 @@ using syntax::Kind;
 using syntax::Node;
 
 struct Module;
+struct Scope;
+
+// A block of a scope that may not run: a side of an `if`, a loop, a `try` and so on.
+struct Guard {
+  const Node* statement;
+  bool is_else;
+  Scope* scope;
+  const Guard* outer;
+};
 
 // One statement's claim on a name.
 struct Binding {
   const Node* statement;
+  const Guard* guard = nullptr;
   const Node* alias = nullptr;  // For an import.
+  Scope* runs_in = nullptr;     // Set for `:=`, and where `global` or `nonlocal` reaches out of a function.
 
   // A definition, an assignment or an import, rather than a parameter, a loop variable or the like.
   bool is_plain() const;
+  bool is_helper() const;
+  int line() const { return statement->location.line; }
 };
+
+using Bindings = std::unordered_map<std::string_view, std::vector<Binding>>;
 
 // A module, a class or an ordinary function.
 struct Scope {
   Module* module;
   Scope* parent = nullptr;
-  const Node* owner = nullptr;  // Null for the module.
-  std::unordered_map<std::string_view, std::vector<Binding>> bindings;
-  std::vector<const Node*> star_imports;
+  const Node* owner = nullptr;   // Null for the module.
+  const Guard* guard = nullptr;  // The owner's.
+  Bindings bindings;
+  Bindings comprehension_variables;
+  std::vector<Binding> star_imports;
+  std::unordered_map<std::string_view, Scope*> declared_outside;  // By `global` and `nonlocal`.
 
   bool is_class() const { return owner != nullptr && owner->is(Kind::Class); }
+  bool is_function() const { return owner != nullptr && owner->is(Kind::Function); }
+  // The nearest function that is or holds this scope. Null for code that runs on import.
+  Scope* function();
 };
 
-// A function with a decorator, or a statement that starts like one but does not parse.
-struct Decorated {
+// A statement, and where it stands.
+struct Placed {
   const Node* node;
   Scope* scope;
+  const Guard* guard = nullptr;
 };
 
 struct Module {
@@ -49,16 +70,23 @@ struct Module {
   std::shared_ptr<const SourceFile> file;
   syntax::Tree tree;
   std::deque<Scope> scopes;  // The first is the module's.
-  std::unordered_map<const Node*, Scope*> class_scopes;
-  std::vector<Decorated> decorated;
-  std::vector<const Node*> option_calls;    // wp.set_module_options(...), outside any function.
-  std::unordered_set<std::string> changed;  // "x" for `x[0] = 1` or `x.append(1)`, and "C.x" for `C.x = 1`.
+  std::deque<Guard> guards;
+  std::unordered_map<const Node*, Scope*> inner_scopes;  // Of classes and ordinary functions.
+  std::vector<Placed> statements;                        // All that Python may run, in the order of the text.
 
   Scope& scope() { return scopes.front(); }
   Position position(const Node& node) const { return {file, node.location}; }
 };
 
 std::unique_ptr<Module> read_module(std::string path, std::shared_ptr<const SourceFile> file);
+
+// Calls `visit` on each node of the statement's own line or lines, parents first, and on none of the blocks below it.
+template <typename Visit>
+void walk_header(const Node& statement, const Visit& visit) {
+  for (const syntax::Nodes nodes : {statement.decorators, statement.children}) {
+    for (const Node* node : nodes) syntax::walk(*node, visit);
+  }
+}
 
 // A refusal whose place is in one of the user's files.
 class ProjectRefusal : public Refusal {

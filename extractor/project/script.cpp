@@ -6,6 +6,7 @@
 
 #include "extractor/lower/lower.h"
 #include "extractor/project/gather.h"
+#include "extractor/project/kernels.h"
 
 namespace kgen::project {
 namespace {
@@ -28,27 +29,22 @@ void check_syntax(const Module& module) {
   }
 }
 
-Decorated choose_kernel(Resolver& resolver, const Module& module, std::string_view name) {
-  std::vector<Decorated> kernels;
-  for (const Decorated& candidate : module.decorated) {
-    if (is_kernel(resolver, candidate)) kernels.push_back(candidate);
-  }
+FoundKernel choose_kernel(const std::vector<FoundKernel>& kernels, std::string_view name) {
+  if (kernels.empty()) throw Refusal(reason::kNoKernel, "the source defines no @wp.kernel");
   if (kernels.size() == 1) return kernels.front();
-  for (auto kernel = kernels.rbegin(); kernel != kernels.rend(); ++kernel) {
-    if (kernel->node->text == name) return *kernel;
-  }
-  if (!kernels.empty())
-    throw Refusal(reason::kAmbiguousName, fmt::format("there are several kernels, and none is called `{}`", name));
-  const std::string& text = module.file->text;
-  const bool may_make_one = text.find(".kernel") != std::string::npos || text.find("Kernel(") != std::string::npos;
-  throw Refusal(may_make_one ? reason::kNeedsInterpreter : reason::kNoKernel, "the source defines no @wp.kernel");
+  const auto named = std::ranges::find(kernels.rbegin(), kernels.rend(), name, &FoundKernel::name);
+  if (named != kernels.rend()) return *named;
+  throw Refusal(reason::kAmbiguousName, fmt::format("there are several kernels, and none is called `{}`", name));
 }
 
-GatheredSource gather_script(std::string_view script, std::string_view kernel_name) {
-  Resolver resolver(SourceFile{"", std::string(kPreamble).append(script)});
+GatheredSource gather_script(std::string_view script, std::string_view kernel_name, const Dialect& dialect) {
+  Resolver resolver(Modules(SourceFile{"", std::string(kPreamble).append(script)}), dialect);
   try {
-    check_syntax(resolver.only_module());
-    return gather_kernel(resolver, choose_kernel(resolver, resolver.only_module(), kernel_name));
+    Module& module = resolver.load("");
+    check_syntax(module);
+    const FoundKernel kernel = choose_kernel(find_kernels(resolver.modules(), module), kernel_name);
+    if (kernel.refusal) throw ProjectRefusal(*kernel.refusal);
+    return gather_kernel(resolver, kernel.definition);
   } catch (const ProjectRefusal& refusal) {
     refuse_in_script(refusal, refusal.location());
   }
@@ -63,7 +59,7 @@ Translation translate_script(std::string_view script, std::string_view kernel_na
   } catch (const Refusal& refusal) {
     if (refusal.warp_rejects() || script.size() > kMaxSourceBytes) throw;
   }
-  const GatheredSource source = gather_script(script, kernel_name);
+  const GatheredSource source = gather_script(script, kernel_name, dialect);
   try {
     return translate(source.text, device, dialect);
   } catch (const Refusal& refusal) {

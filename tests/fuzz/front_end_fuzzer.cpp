@@ -7,6 +7,7 @@
 #include <string>
 
 #include "extractor/project/gather.h"
+#include "extractor/project/kernels.h"
 #include "extractor/translate.h"
 #include "language/syntax.h"
 #include "support/file.h"
@@ -25,7 +26,7 @@ void try_extract(std::string_view source) {
   using namespace kgen::project;
   static const std::string kPath = "/proc/self/fd/" + std::to_string(memfd_create("fuzz", 0));
   kgen::write_file(kPath, source);
-  Resolver resolver({});
+  Resolver resolver(Modules(std::vector<std::string>()), kgen::newest_dialect());
   const auto attempt = [](const auto& work) {
     try {
       work();
@@ -34,9 +35,9 @@ void try_extract(std::string_view source) {
     }
   };
   attempt([&] {
-    for (const Decorated& candidate : resolver.load(kPath).decorated) {
-      if (is_kernel(resolver, candidate))
-        attempt([&] { try_translate(gather_kernel(resolver, candidate).text, kgen::Device::Cuda); });
+    for (const FoundKernel& kernel : find_kernels(resolver.modules(), resolver.load(kPath))) {
+      if (!kernel.refusal)
+        attempt([&] { try_translate(gather_kernel(resolver, kernel.definition).text, kgen::Device::Cuda); });
     }
   });
 }

@@ -1,0 +1,65 @@
+// Reads a project's Python for the statements that change something after it is defined.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "extractor/project/changes.h"
+
+namespace kgen::project {
+
+class ChangeScanner {
+ public:
+  ChangeScanner(Modules& modules, Changes& changes) : modules_(modules), changes_(changes) {}
+
+  // Adds the changes that the module makes, and those of all that it imports.
+  void scan(Module& module);
+
+  // Call it when the modules are cleared.
+  void forget_modules();
+
+ private:
+  // What a function does to one of its parameters, and so to whatever is passed for it.
+  struct Effect {
+    const Node* parameter;
+    Steps steps;
+    auto operator<=>(const Effect&) const = default;
+  };
+  struct Summary {
+    std::set<Effect> effects;
+    std::set<OptionChange> options;
+  };
+  struct Call {
+    Placed placed;
+    const Node* node;
+    const Scope* callee;
+    bool has_receiver;
+  };
+
+  void scan_one(Module& module);
+  void scan_imports(const Placed& placed);
+  void add_import(const Module& importer, const std::string& dotted);
+  void scan_definition(const Placed& placed);
+  void scan_store(const Placed& placed, const Node& target, const Node* value);
+  void scan_call(const Placed& placed, const Node& call, std::vector<Call>& calls);
+  void scan_changing_call(const Placed& placed, const Node& call);
+  void scan_option_call(const Placed& placed, const Node& call);
+  void apply_summary(const Call& call);
+
+  void write(const Placed& placed, const Node& object, Steps steps, const Node* value);
+  void record(const Placed& placed, const std::vector<Target>& targets, const Node* value);
+  void record_in_library(const Placed& placed, const Target& target, const Node* value);
+  void record_module_option(const Placed& placed, const Node* module, const Key& option, const Node* value);
+  void record_option(const Placed& placed, OptionChange change);
+
+  Modules& modules_;
+  Changes& changes_;
+  std::set<std::string> reached_;  // Paths. It outlives the modules.
+  std::unordered_set<const Module*> summarized_;
+  std::unordered_map<const Scope*, Summary> summaries_;
+  std::size_t learned_ = 0;  // Grows with the summaries.
+  int depth_ = 0;
+};
+
+}  // namespace kgen::project

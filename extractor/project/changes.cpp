@@ -1,0 +1,60 @@
+#include "extractor/project/changes.h"
+
+namespace kgen::project {
+
+Changes::ScopeName Changes::name_of(const Scope& scope) {
+  const SourceLocation location = scope.owner != nullptr ? scope.owner->location : SourceLocation();
+  return {scope.module->path, location.line, location.column};
+}
+
+void Changes::add(const Scope& scope, const Key& name, Change change) {
+  OfScope& known = scopes_[name_of(scope)];
+  if (name.exact) {
+    known.by_name.try_emplace(name.text, std::move(change));
+  } else {
+    known.by_prefix.try_emplace(name.text, std::move(change));
+  }
+}
+
+const Change* Changes::find_exactly(const Scope& scope, std::string_view name) const {
+  const auto known = scopes_.find(name_of(scope));
+  if (known == scopes_.end()) return nullptr;
+  const auto found = known->second.by_name.find(name);
+  return found != known->second.by_name.end() ? &found->second : nullptr;
+}
+
+const Change* Changes::find(const Scope& scope, std::string_view name) const {
+  if (const Change* change = find_exactly(scope, name)) return change;
+  const auto known = scopes_.find(name_of(scope));
+  if (known == scopes_.end()) return nullptr;
+  for (const auto& [prefix, change] : known->second.by_prefix) {
+    if (name.starts_with(prefix)) return &change;
+  }
+  return nullptr;
+}
+
+const Change* Changes::find_in_library(const std::string& path) const {
+  const auto found = library_.find(path);
+  return found != library_.end() ? &found->second : nullptr;
+}
+
+const std::set<std::string>& Changes::imports_of(const std::string& importer) const {
+  static const std::set<std::string> kNone;
+  const auto found = imports_.find(importer);
+  return found != imports_.end() ? found->second : kNone;
+}
+
+bool Changes::imports_at_any_depth(const std::string& importer, const std::string& imported) const {
+  std::set<std::string_view> seen;
+  for (std::vector<const std::string*> pending{&importer}; !pending.empty();) {
+    const std::set<std::string>& next = imports_of(*pending.back());
+    pending.pop_back();
+    if (next.contains(imported)) return true;
+    for (const std::string& path : next) {
+      if (seen.insert(path).second) pending.push_back(&path);
+    }
+  }
+  return false;
+}
+
+}  // namespace kgen::project

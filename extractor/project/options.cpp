@@ -1,0 +1,163 @@
+#include "extractor/project/options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "extractor/lower/program.h"
+#include "extractor/translate.h"
+
+namespace kgen::project {
+namespace {
+
+using Reach = OptionChange::Reach;
+using Time = OptionChange::Time;
+
+constexpr std::string_view kOverwrites = "enable_vector_component_overwrites";
+constexpr std::string_view kConfigInText[] = {"max_unroll", "default_grid_stride", kOverwrites, "mode",
+                                              "lineinfo",   "deterministic"};
+
+// The `module` argument of its decorator, or null.
+const Node* module_argument(const Node& kernel) {
+  for (const Node* decorator : kernel.decorators) {
+    for (const Node* argument : decorator->is(Kind::Call) ? decorator->children : syntax::Nodes()) {
+      if (argument->is(Kind::Keyword) && argument->text == "module" && (*argument)[0].text != "None")
+        return &(*argument)[0];
+    }
+  }
+  return nullptr;
+}
+
+bool reaches(const OptionChange& change, const Changes& changes, const Placed& kernel) {
+  const std::string& file = kernel.scope->module->path;
+  const Node* named = module_argument(*kernel.node);
+  switch (change.reach) {
+    case Reach::File: return change.subject == file && named == nullptr;
+    case Reach::NamedModule:
+      return named != nullptr && (change.subject == file || key_of(*named).may_be(change.subject));
+    case Reach::Config: break;
+  }
+  // wp.config is the whole program's. It counts where importing the kernel's file sets it, or a script that does so.
+  if (change.file == file) return true;
+  if (change.time == Time::Call) return false;
+  return changes.imports_at_any_depth(change.file, file) ||
+         (change.time == Time::Import && changes.imports_at_any_depth(file, change.file));
+}
+
+bool is_at(const OptionChange& change, const Module& module, const Node& statement) {
+  return change.file == module.path && change.line == statement.location.line &&
+         change.column == statement.location.column;
+}
+
+bool is_plain_option_call(Resolver& resolver, const Placed& placed) {
+  if (!placed.node->is(Kind::Expression) || placed.scope->owner != nullptr) return false;
+  const Node& call = (*placed.node)[0];
+  if (!call.is(Kind::Call) || call.children.size() != 2 || call[1].is(Kind::Keyword)) return false;
+  return std::ranges::any_of(trace(resolver.modules(), *placed.scope, call[0]), [](const Target& target) {
+    return target.is_warp("set_module_options") && target.rest.size() == 1;
+  });
+}
+
+// The records are forward-only whatever the module says, so that one option is no reason to keep the call.
+bool sets_only_backward(const Node& call) {
+  return call[1].is(Kind::Dict) && call[1].children.size() == 2 && key_of(call[1][0]).text == "enable_backward";
+}
+
+// Warp reads wp.config.max_unroll when it first hears of a module.
+bool precedes_all_of_warp(const Module& module, const Placed& setting) {
+  return std::none_of(module.statements.data(), &setting, [](const Placed& placed) {
+    bool calls = false;
+    walk_header(*placed.node, [&](const Node& node) { calls |= node.is(Kind::Call) && node[0].text != "init"; });
+    return calls || !placed.node->decorators.empty();
+  });
+}
+
+std::string text_or_refusal(const std::string& source, const Dialect& dialect) {
+  try {
+    const KernelText cpu = translate(source, Device::Cpu, dialect).text;
+    const KernelText cuda = translate(source, Device::Cuda, dialect).text;
+    return cpu.support + cpu.forward + cuda.support + cuda.forward;
+  } catch (const Refusal& refusal) {
+    return refusal.what();
+  }
+}
+
+// Lowers the source with the option and without it, keeping its lines where they are.
+bool changes_text(const OptionChange& doubt, const std::string& source, const Dialect& dialect) {
+  const std::string& name = doubt.option.text;
+  if (!doubt.option.exact) return true;
+  if (name != "max_unroll" && name != "default_grid_stride") {
+    const bool is_default =
+        doubt.value == "False" || doubt.value == "None" || doubt.value == "\"release\"" || doubt.value == "'release'";
+    if (is_default) return false;
+    return name != kOverwrites || text_or_refusal(source, dialect).find("wp::assign_inplace") != std::string::npos;
+  }
+  const std::vector<std::string> values = !doubt.value.empty()   ? std::vector{doubt.value}
+                                          : name == "max_unroll" ? std::vector<std::string>{"-1", "1000000"}
+                                                                 : std::vector<std::string>{"False", "True"};
+  const std::string without = text_or_refusal("\n" + source, dialect);
+  return std::ranges::any_of(values, [&](const std::string& value) {
+    return without !=
+           text_or_refusal(doubt.reach == Reach::File
+                               ? fmt::format("\n{}wp.set_module_options({{'{}': {}}})\n", source, name, value)
+                               : fmt::format("wp.config.{} = {}\n{}", name, value, source),
+                           dialect);
+  });
+}
+
+}  // namespace
+
+bool may_change_text(const Key& option, bool in_config) {
+  if (!in_config) return !option.exact || !lower::is_option_without_effect(option.text);
+  return std::ranges::any_of(kConfigInText, [&](std::string_view name) { return option.may_be(name); });
+}
+
+KernelOptions find_options(Resolver& resolver, const Placed& kernel) {
+  const Module& module = *kernel.scope->module;
+  KernelOptions options;
+  for (const OptionChange& change : resolver.changes().options()) {
+    if (reaches(change, resolver.changes(), kernel)) options.doubts.push_back(change);
+  }
+  const auto is_about_unrolling = [](const OptionChange& change) {
+    return change.reach == Reach::Config && change.option.may_be("max_unroll");
+  };
+  const bool sets_unrolling_once = std::ranges::count_if(options.doubts, is_about_unrolling) == 1;
+  for (const Placed& placed : module.statements) {
+    if (placed.scope->owner != nullptr) continue;
+    const auto is_here = [&](const OptionChange& change) { return is_at(change, module, *placed.node); };
+    const auto doubt = std::ranges::find_if(options.doubts, is_here);
+    const bool is_call = is_plain_option_call(resolver, placed);
+    if (!is_call && doubt == options.doubts.end()) continue;
+    const Certainty runs = resolver.runs(placed.guard);
+    if (runs == Certainty::Maybe) continue;
+    if (runs == Certainty::Yes && is_call) {
+      if (!sets_only_backward((*placed.node)[0])) options.calls.push_back(placed.node);
+    } else if (runs == Certainty::Yes) {
+      if (!sets_unrolling_once || !is_about_unrolling(*doubt) || !doubt->option.exact || doubt->value.empty() ||
+          !placed.node->is(Kind::Assign) || module_argument(*kernel.node) != nullptr ||
+          !precedes_all_of_warp(module, placed)) {
+        continue;
+      }
+      options.max_unroll = *doubt;
+    }
+    std::erase_if(options.doubts, is_here);
+  }
+  return options;
+}
+
+void check_doubts(const std::vector<OptionChange>& doubts, const std::string& source, const Placed& kernel,
+                  const Dialect& dialect) {
+  std::set<std::tuple<Reach, Key, std::string>> tried;
+  for (const OptionChange& doubt : doubts) {
+    if (!tried.emplace(doubt.reach, doubt.option, doubt.value).second || !changes_text(doubt, source, dialect))
+      continue;
+    const std::string what = !doubt.option.exact            ? "an option that only Python can name"
+                             : doubt.reach == Reach::Config ? "wp.config." + doubt.option.text
+                                                            : fmt::format("the option `{}`", doubt.option.text);
+    throw ProjectRefusal(reason::kAmbiguousOption,
+                         fmt::format("its code depends on {}, which {} may set", what, doubt.place),
+                         kernel.scope->module->position(*kernel.node));
+  }
+}
+
+}  // namespace kgen::project
