@@ -44,7 +44,7 @@ std::vector<SettingFlag> setting_flags() {
 std::string default_warp_version() {
   const std::optional<compile::WarpInstall> own = compile::users_warp();
   if (own && find_dialect(own->version) != nullptr) return own->version;
-  const std::string_view newest = oldest_dialect().version;
+  const std::string_view newest = newest_dialect().version;
   fmt::print(stderr, "{}, so using Warp {}. --warp-version chooses from {}.\n",
              own ? fmt::format("Warp {} in {} is not supported", own->version, own->headers) : "Found no Warp of yours",
              newest, supported_versions());

@@ -22,10 +22,9 @@ constexpr int kDeepestTags = 4;
 constexpr std::string_view kReasoningTags[] = {"think", "thinking", "thought", "reasoning", "analysis", "scratchpad"};
 constexpr std::string_view kAnswerTags[] = {"answer", "final_answer", "solution", "code"};
 // The tokens of chat templates that do not follow the pattern <|NAME|>.
-constexpr std::string_view kPlainTokens[] = {"</s>",          "<eos>",           "<bos>",   "<pad>",
-                                             "<EOS>",         "<EOT>",           "[EOS]",   "[PAD]",
-                                             "<end_of_turn>", "<start_of_turn>", "<turn|>", "[INST]",
-                                             "[/INST]",       "<end_of_text>"};
+constexpr std::string_view kPlainTokens[] = {"</s>",    "<eos>",  "<bos>",   "<pad>",         "<EOS>",
+                                             "<EOT>",   "[EOS]",  "[PAD]",   "<end_of_turn>", "<start_of_turn>",
+                                             "<turn|>", "[INST]", "[/INST]", "<end_of_text>"};
 constexpr std::pair<std::string_view, std::string_view> kTokenBrackets[] = {
     {"<|", "|>"}, {"<\uFF5C", "\uFF5C>"}, {"[|", "|]"}};
 

@@ -28,7 +28,7 @@ constexpr std::string_view kStandardHeaders =
     "math_constants math_functions cooperative_groups vector_types ";
 
 // NVRTC has these without any header. The stand-in has them too.
-constexpr std::string_view kCudaBuiltins[] = {"min",    "max",         "abs",         "atomicSub",   "warpSize",
+constexpr std::string_view kCudaBuiltins[] = {"min",    "max",         "abs",         "atomicSub",  "warpSize",
                                               "float3", "make_float2", "make_float3", "make_float4"};
 
 // The file that an #include names, or nothing for any other declaration.

@@ -40,7 +40,10 @@ TrialOutcome refused(std::string reason, std::string detail) {
 }  // namespace
 
 Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox)
-    : record_(record), options_(options), sandbox_(sandbox), reference_(tidied(reference_text(record, options.target))) {
+    : record_(record),
+      options_(options),
+      sandbox_(sandbox),
+      reference_(tidied(reference_text(record, options.target))) {
   if (!record.legacy) suite_.emplace(record, reference_, options, sandbox);
 }
 

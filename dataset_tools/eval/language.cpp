@@ -61,7 +61,9 @@ bool is_llvm_definition(const Mention& mention) {
   return holds(mention.line(), "define ") && holds(mention.line(), "@") && !holds(mention.line(), "`");
 }
 
-bool is_ptx_definition(const Mention& mention) { return holds(mention.line(), ".entry") && !holds(mention.line(), "`"); }
+bool is_ptx_definition(const Mention& mention) {
+  return holds(mention.line(), ".entry") && !holds(mention.line(), "`");
+}
 
 // @kernel, @wp.kernel or @warp.kernel(...).
 bool is_kernel_decorator(const Mention& mention) {

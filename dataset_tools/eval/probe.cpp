@@ -195,9 +195,9 @@ class Rewriter {
       llvm::Value* result = wide(&instruction);
       llvm::Value* left = wide(instruction.getOperand(0));
       llvm::Value* right = is_binary ? wide(instruction.getOperand(1)) : left;
-      llvm::Value* moved =
-          call_hook(on_arithmetic, builder_.getDoubleTy(),
-                    {result, left, right, builder_.getInt32(static_cast<unsigned>(operation)), builder_.getInt32(bits)});
+      llvm::Value* moved = call_hook(
+          on_arithmetic, builder_.getDoubleTy(),
+          {result, left, right, builder_.getInt32(static_cast<unsigned>(operation)), builder_.getInt32(bits)});
       return builder_.CreateFPTrunc(moved, type);
     });
   }

@@ -47,7 +47,9 @@ std::string with_probes(const std::string& llvm_ir);
 void start_probe(const Disturbance& disturbance);
 Trace finish_probe();
 
-inline int order_of(double left, double right) { return static_cast<int>(left > right) - static_cast<int>(left < right); }
+inline int order_of(double left, double right) {
+  return static_cast<int>(left > right) - static_cast<int>(left < right);
+}
 
 // A multiple of 1/256 below 4096. Sums and products that stay so are exact in float32, in any order.
 bool is_short(double value);

@@ -69,7 +69,8 @@ struct Summary {
       ++reasons[entry.verdict.reason];
     }
     for (const auto& [id, tally] : overall.correct_by_record) {
-      if (tally.judged > 0 && (fewest_completions == 0 || tally.all < fewest_completions)) fewest_completions = tally.all;
+      if (tally.judged > 0 && (fewest_completions == 0 || tally.all < fewest_completions))
+        fewest_completions = tally.all;
     }
     for (const int k : options.ks.empty() ? std::vector{1, 5, 10, 100, fewest_completions} : options.ks) {
       if (k >= 1 && k <= fewest_completions) ks.insert(k);

@@ -24,7 +24,8 @@ bool cover(const run::Layout& layout, Test& test, const std::vector<Argument>& o
     if (&wanted == &got || wanted == got) continue;
     fair = fair && is_float(layout.fields[index].scalar);
     auto spread = std::ranges::find(test.spread, input.name, &Argument::name);
-    if (spread == test.spread.end()) spread = test.spread.insert(spread, {input.name, {}, std::vector(got.size(), 0.0)});
+    if (spread == test.spread.end())
+      spread = test.spread.insert(spread, {input.name, {}, std::vector(got.size(), 0.0)});
     for (std::size_t at = 0; at < got.size(); ++at) {
       const double distance = std::isfinite(got[at]) ? std::abs(got[at] - wanted[at]) : HUGE_VAL;
       spread->values[at] = std::max(spread->values[at], distance);

@@ -51,7 +51,7 @@ class TestSuite {
   std::optional<Rejection> failure_at(int index, const RunReport& report, bool minds_races) const;
 
   const JudgeOptions& options_;
-  Trial blank_;  // All of a trial but its text and launches.
+  Trial blank_;              // All of a trial but its text and launches.
   std::vector<Case> cases_;  // The stored examples, then the fresh ones.
   int stored_count_ = 0;
   std::optional<Rejection> obstacle_;

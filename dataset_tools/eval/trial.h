@@ -70,8 +70,8 @@ struct RunReport {
 auto members(run::Is<Toolset> auto& it) { return std::tie(it.warp_version, it.device); }
 auto members(run::Is<TestOrder> auto& it) { return std::tie(it.seed, it.most_fresh); }
 auto members(run::Is<Trial> auto& it) {
-  return std::tie(it.language, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu, it.launches, it.stored_count,
-                  it.test_order, it.cpu_seconds, it.memory_mb);
+  return std::tie(it.language, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu, it.launches,
+                  it.stored_count, it.test_order, it.cpu_seconds, it.memory_mb);
 }
 auto members(run::Is<BuildReport> auto& it) { return std::tie(it.confined, it.compiled, it.rejection); }
 auto members(run::Is<Race> auto& it) { return std::tie(it.memory, it.detail); }

@@ -15,10 +15,10 @@
 #include "dataset_tools/eval/make_tests.h"
 #include "dataset_tools/eval/probe.h"
 #include "dataset_tools/eval/sandbox.h"
+#include "extractor/compile/compiler.h"
 #include "extractor/compile/target.h"
 #include "extractor/project/script.h"
 #include "extractor/run/compare.h"
-#include "extractor/compile/compiler.h"
 #include "extractor/run/confine.h"
 #include "extractor/run/executor.h"
 #include "extractor/run/rejected.h"
@@ -59,7 +59,8 @@ class Toolkit {
         device_(toolset.device),
         compiler_(options_for(device_, dialect_)) {
     const Translation warm_up = translate(kWarmUp, device_, dialect_);
-    executor.load(compile(warm_up.signature.name, warm_up.text, packed_arrays(warm_up)), run::lay_out(warm_up.signature),
+    executor.load(compile(warm_up.signature.name, warm_up.text, packed_arrays(warm_up)),
+                  run::lay_out(warm_up.signature),
                   {.gpu = device_ == Device::Cuda ? std::optional(run::GpuKernel()) : std::nullopt});
   }
 
@@ -202,7 +203,8 @@ void hold_trial(const Toolkit& toolkit, run::Executor& executor, const run::Chan
 }
 
 // Returns the process's status.
-int fork_for_trial(const Toolkit& toolkit, run::Executor& executor, const run::Channel& control, run::Channel& channel) {
+int fork_for_trial(const Toolkit& toolkit, run::Executor& executor, const run::Channel& control,
+                   run::Channel& channel) {
   const pid_t worker = getpid();
   const pid_t process = fork();
   if (process < 0) throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));

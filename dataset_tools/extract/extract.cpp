@@ -71,7 +71,7 @@ class Extraction {
       : job_(job),
         report_(report),
         inputs_(list_inputs(job.paths)),
-        resolver_(project::Modules(full_paths(job.paths)), oldest_dialect()),
+        resolver_(project::Modules(full_paths(job.paths)), job.settings.dialect()),
         pipeline_(job.settings),
         builder_(job.output, DatasetKind::Extracted, job.settings, remaking_command(job)) {}
 

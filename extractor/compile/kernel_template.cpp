@@ -10,7 +10,7 @@ namespace kgen {
 
 std::vector<std::string> packed_arrays(const Translation& translation) {
   std::vector<std::string> names;
-  if (translation.text.forward.find("wp_contiguous_args") == std::string::npos) return names;
+  if (!translation.has_contiguous_variant) return names;
   for (const auto& [name, type] : translation.signature.parameters) {
     if (type.is(TypeKind::Array) && type.array_kind() == ArrayKind::Plain && type.rank() == 1) names.push_back(name);
   }

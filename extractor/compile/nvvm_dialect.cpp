@@ -1,5 +1,6 @@
 #include "extractor/compile/nvvm_dialect.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>

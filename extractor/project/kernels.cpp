@@ -1,6 +1,7 @@
 #include "extractor/project/kernels.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "extractor/project/trace.h"
 #include "support/utf8.h"
@@ -73,7 +74,7 @@ std::vector<FoundKernel> find_kernels(Modules& modules, Module& module) {
     });
   }
   add_unparsed(module, kernels);
-  std::ranges::stable_sort(kernels, {}, &FoundKernel::line);
+  std::ranges::sort(kernels, {}, [](const FoundKernel& kernel) { return std::tie(kernel.line, kernel.name); });
   return kernels;
 }
 

@@ -17,7 +17,8 @@ const std::pair<Language, std::string> kKernels[] = {
     {Language::Cuda, "extern \"C\" __global__ void WP_MAXNREG(8) f_cuda_kernel_forward(int i)\n{\n}"},
     {Language::Llvm, "define void @f_cpu_kernel_forward(ptr %0) {\nEntry:\n  ret void\n}"},
     {Language::Ptx, ".version 7.8\n.visible .entry f_cuda_kernel_forward()\n{\nL0:\n\tret;\n}"},
-    {Language::Python, "@wp.kernel\ndef f(x: float):\n    \"\"\"As in\n    ```\n    f()\n    ```\n    \"\"\"\n    y = x"},
+    {Language::Python,
+     "@wp.kernel\ndef f(x: float):\n    \"\"\"As in\n    ```\n    f()\n    ```\n    \"\"\"\n    y = x"},
 };
 
 // Puts the code for each %, with every line after the first behind the margin that the first has.
@@ -53,7 +54,8 @@ TEST(ExtractCode, FindsTheCodeInTheFormsThatModelsAnswerIn) {
            "> ```\n> %\n> ```",
            "Here's the code:\n\n    %\n\nThat's all, folks!",
            "**Answer**\n%\nThis adds the arrays.\n- it is quick",
-           "```\n%\n```\nUse it so:\n```\nint main() { f_cpu_kernel_forward(1); f_cuda_kernel_forward<<<1, 1>>>(1); }\n```",
+           "```\n%\n```\nUse it so:\n```\nint main() { f_cpu_kernel_forward(1); f_cuda_kernel_forward<<<1, 1>>>(1); "
+           "}\n```",
            "```\n%\n```\nUse it so:\n```\ndef main():\n    wp.launch(f, 1)\n```",
            "```\n%\n```\n```\nvoid f_cpu_kernel_forward(int);\ndeclare void @f_cpu_kernel_forward(ptr)\n```",
            "<think>\n```\n%\n1\n```\n</think>\n%",
@@ -83,7 +85,8 @@ TEST(ExtractCode, FindsTheCodeInTheFormsThatModelsAnswerIn) {
 
 TEST(ExtractCode, TakesHelpersFromOtherBlocks) {
   const AnswerCode code = extract_code(
-      "```\nint one() { return 1; }\n```\n```\nint idle() { return 0; }\n```\n```\nint two() { return 2 * one(); }\n```\n"
+      "```\nint one() { return 1; }\n```\n```\nint idle() { return 0; }\n```\n```\nint two() { return 2 * one(); "
+      "}\n```\n"
       "```\nvoid f_cpu_kernel_forward() { two(); }\n```",
       Language::Cpp, "f");
   EXPECT_EQ(code.whole, "int one() { return 1; }\n\nint two() { return 2 * one(); }\n\n" + code.block);
@@ -96,8 +99,10 @@ TEST(LanguageOf, TellsTheTargetsApart) {
 
 TEST(AnswerReading, TakesAnyTextAndLosesNoneOfIt) {
   const std::vector<std::string> parts = {
-      "{", "}", "(", ")", ";", "\n", " ", "\"", "'", "\\", "//", "/*", "#", "#include <", "struct ", "a", "=", "1",
-      "```", "~~~", "<|", "|>", "<a>", "</a>", "</think>", "<answer>", "extern ", "void f_cpu_kernel_forward"};
+      "{",       "}",   "(",    ")",        ";",        "\n",      " ",
+      "\"",      "'",   "\\",   "//",       "/*",       "#",       "#include <",
+      "struct ", "a",   "=",    "1",        "```",      "~~~",     "<|",
+      "|>",      "<a>", "</a>", "</think>", "<answer>", "extern ", "void f_cpu_kernel_forward"};
   RandomStream random(11, 0, "test");
   for (int trial = 0; trial < 2000; ++trial) {
     std::string text;
@@ -111,12 +116,12 @@ TEST(AnswerReading, TakesAnyTextAndLosesNoneOfIt) {
 }
 
 TEST(AssembleCpp, PutsTheSupportAfterWhatItNeedsOfTheAnswer) {
-  const KernelText text = assemble_cpp(
-                              "// struct wp_args_f {\nstruct Body { int own; };\nvoid f_forward(wp_args_f* a) { g(); }\n"
-                              "void launch() { f_forward(0); }\nint main() { launch(); }",
-                              "struct Body { int warps; };\nBody add(Body a) {}\nvoid g() {}\nstruct wp_args_f { Body b; };",
-                              "f_forward")
-                              .text;
+  const KernelText text =
+      assemble_cpp(
+          "// struct wp_args_f {\nstruct Body { int own; };\nvoid f_forward(wp_args_f* a) { g(); }\n"
+          "void launch() { f_forward(0); }\nint main() { launch(); }",
+          "struct Body { int warps; };\nBody add(Body a) {}\nvoid g() {}\nstruct wp_args_f { Body b; };", "f_forward")
+          .text;
   EXPECT_EQ(text.support, "\nvoid g() {}");
   EXPECT_THAT(text.forward, testing::ContainsRegex("int own.*struct wp_args_f . Body b.*#line 2.*void f_forward"));
   EXPECT_THAT(text.forward, Not(HasSubstr("launch")));
