@@ -125,7 +125,7 @@ constexpr BuiltinRow kRows[] = {
     {"isnan", "a: F -> bool | a: vec<N,F> -> bool | a: quat<F> -> bool | a: mat<M,N,F> -> bool"},
     {"isinf", "a: F -> bool | a: vec<N,F> -> bool | a: quat<F> -> bool | a: mat<M,N,F> -> bool"},
     {"lerp", "a: T<F>, b: T, t: F -> T"},
-    {"bit_count", "x: I -> I", {}, &LibraryRules::bit_count},
+    {"bit_count", "x: I -> i32", {}, &LibraryRules::bit_count},
     {"value", "x: F -> F", {}, &LibraryRules::value},
     {"smoothstep", "a: F, b: F, x: F -> F"},
 

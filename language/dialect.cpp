@@ -22,38 +22,47 @@ struct Rules {
 constexpr Rules kWarp117;
 
 // Each version is the one before it, and what it changed.
-constexpr Rules kWarp120 = [] {
+constexpr Rules kWarp119 = [] {
   Rules rules = kWarp117;
   CodegenRules& codegen = rules.codegen;
-  codegen.else_keyword = true;
-  codegen.copies_named_condition = true;
   codegen.exact_trip_counts = true;
   codegen.counted_loops = true;
   codegen.unrolls_continue = true;
-  codegen.indents_while_test = true;
   codegen.loads_indices_first = true;
-  codegen.loads_name_array = true;
   codegen.copies_stored_reference = true;
   codegen.updates_target_first = true;
   codegen.element_accessors = true;
   codegen.matrix_row_addresses = true;
   codegen.writes_bool_matrices = true;
   codegen.constants_have_components = true;
-  codegen.widens_only_literals = true;
-  codegen.tuples_hold_arrays = true;
-  codegen.local_array_builders = true;
   codegen.tile_dtypes_optional = true;
   codegen.tile_bounds_are_cast = true;
   codegen.tile_axis_reductions = true;
   codegen.contiguous_cpu_variant = true;
+  codegen.inline_option = true;
+  rules.library.bit_count = true;
+  rules.compile.cpu_kernel_is_template = true;
+  return rules;
+}();
+
+constexpr Rules kWarp120 = [] {
+  Rules rules = kWarp119;
+  CodegenRules& codegen = rules.codegen;
+  codegen.else_keyword = true;
+  codegen.copies_named_condition = true;
+  codegen.indents_while_test = true;
+  codegen.loads_name_array = true;
+  codegen.widens_only_literals = true;
+  codegen.tuples_hold_arrays = true;
+  codegen.local_array_builders = true;
   codegen.tile_storage_on_demand = true;
   codegen.static_struct_helpers = true;
   codegen.indexed_arrays_use_structs = true;
-  codegen.inline_option = true;
   codegen.kernel_decides_backward = true;
   codegen.no_adjoint_reason = "no backward-enabled kernel depends on this function";
-  rules.compile.cpu_kernel_is_template = true;
-  rules.library = {.bit_count = true, .value = true, .empty = true, .tile_factorizations = true};
+  rules.library.value = true;
+  rules.library.empty = true;
+  rules.library.tile_factorizations = true;
   return rules;
 }();
 
@@ -63,6 +72,7 @@ constexpr Dialect dialect(std::string_view version, const Rules& rules) {
 
 constexpr std::array kDialects{
     dialect("1.17.0", kWarp117),
+    dialect("1.19.0", kWarp119),
     dialect("1.20.1", kWarp120),
 };
 

@@ -49,7 +49,9 @@ KGEN_WIDE_SHUFFLES(__shfl_down_sync, down, unsigned, 31)
 KGEN_WIDE_SHUFFLES(__shfl_xor_sync, bfly, int, 31)
 KGEN_WIDE_SHUFFLES(__shfl_sync, idx, int, 31)
 
+// These are templates so that Warp's own definitions, where it has them, come first.
 #define KGEN_ATOMIC(name, operation, T) \
+  template <typename = void>            \
   __device_forceinline__ T name(T* address, T value) { return __atomic_fetch_##operation(address, value, __ATOMIC_RELAXED); }
 #define KGEN_ATOMICS(name, operation)     \
   KGEN_ATOMIC(name, operation, unsigned)  \

@@ -105,13 +105,20 @@ void note_access(int access, const std::byte* address, std::size_t bytes) {
   abandon(flight.stop);
 }
 
-// AddressSanitizer's own calls would overwrite the pattern on the stack that shows up unset variables.
+// The gap keeps the kernel's frame below those of the caller's other calls, which would overwrite the pattern on the
+// stack that shows up unset variables. So would AddressSanitizer's own calls.
+[[gnu::noinline, gnu::no_sanitize_address]] void run_thread(std::byte* bounds) {
+  std::byte gap[1024];
+  flight.kernel->forward(bounds, flight.task, flight.arguments);
+  asm volatile("" : : "r"(gap));
+}
+
 [[gnu::no_sanitize_address]] void run_threads() {
   const Turns turns(flight.order, flight.bounds.threads);
   for (std::uint64_t turn = 0; turn < flight.bounds.threads; ++turn) {
     flight.task = turns[turn];
     LaunchBounds bounds = flight.bounds;
-    flight.kernel->forward(bounds.bytes.data(), flight.task, flight.arguments);
+    run_thread(bounds.bytes.data());
     if (flight.coverage != nullptr) collect_decisions();
   }
 }

@@ -49,6 +49,14 @@ def functions(llvm_ir: str) -> dict[str, str]:
     return {match[1]: re.sub(NUMBERED, digest, match[0]) for match in found}
 
 
+def plain_function(forward: str) -> str:
+    """A kernel that is a template, with its parameter fixed to false."""
+    head = "template <bool wp_linear_contiguous>\nstatic "
+    if not forward.startswith(head):
+        return forward
+    return forward.removeprefix(head).replace("\n{", "\n{ static constexpr bool wp_linear_contiguous = false;", 1)
+
+
 def differences(records: Iterable[Record], level: str) -> list[str]:
     """A short diff for each record that has a function which the clang command compiles otherwise."""
     native = native_folder()
@@ -59,7 +67,7 @@ def differences(records: Iterable[Record], level: str) -> list[str]:
         header.write_text(fixed_header("cpu"))
         subprocess.run([*command, "-x", "c++-header", header, "-o", f"{header}.pch"], check=True)
         for record in records:
-            source = f'{record["cpp_support"]}\n\nextern "C" {record["cpp_forward"]}\n'
+            source = f'{record["cpp_support"]}\n\nextern "C" {plain_function(record["cpp_forward"])}\n'
             result = subprocess.run(
                 [*command, "-include-pch", f"{header}.pch", "-S", "-emit-llvm", "-x", "c++", "-", "-o", "-"],
                 input=source,

@@ -8,6 +8,7 @@ By default it calls each of Warp's builtins on types drawn from its own signatur
 import argparse
 import ast
 import copy
+import json
 import random
 import subprocess
 import sys
@@ -16,46 +17,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import warp as wp
+import real_warp
 import warp_oracle
-from dataset import read_records, sample_records
-from warp._src import context
-
-SCALARS = ["float", "int", "bool", "wp.float64", "wp.float16", "wp.uint8", "wp.uint32", "wp.int64", "wp.uint64"]
-OTHERS = ["wp.vec3", "wp.vec2d", "wp.vec4i", "wp.mat33", "wp.quat", "wp.transform", "wp.array[float]"]
-
-
-def annotation(kind: Any, scalar: str, size: int) -> str:
-    """A concrete type for one parameter of a signature."""
-    if hasattr(kind, "_wp_generic_type_str_"):
-        *sizes, element = kind._wp_type_params_
-        shape = [size if extent is Any else extent for extent in sizes]
-        dtype = annotation(element, "wp.float32" if scalar == "float" else scalar, size)
-        maker = {"vec_t": "vector", "mat_t": "matrix", "quat_t": "quaternion"}.get(kind._wp_generic_type_str_)
-        extents = f"{shape[0]}, " if len(shape) == 1 else f"{tuple(shape)}, " if shape else ""
-        return f"wp.types.{maker or 'transformation'}({extents}{dtype})"
-    if wp.types.is_array(kind):
-        return f"wp.array[{annotation(kind.dtype, scalar, size)}]"
-    if kind is wp.Int:
-        return "int"
-    return f"wp.{kind.__name__}" if isinstance(kind, type) and hasattr(wp, kind.__name__) else scalar
-
-
-def builtin_calls(count: int, rng: random.Random) -> Iterator[str]:
-    names = sorted(name for name, builtin in context.builtin_functions.items() if builtin.is_builtin())
-    for index in range(count):
-        name = names[index % len(names)]
-        overload = rng.choice(context.builtin_functions[name].overloads)
-        scalar, size = rng.choice(SCALARS[:1] * 6 + SCALARS), rng.choice([2, 3, 4, 5])
-        given = [key for key in overload.input_types if key not in overload.defaults or rng.random() < 0.5]
-        types = [annotation(overload.input_types[key], scalar, size) for key in given]
-        if types and rng.random() < 0.3:
-            types[rng.randrange(len(types))] = rng.choice(SCALARS + OTHERS)
-        named = rng.random() < 0.3 and not overload.variadic
-        parameters = ", ".join(f"a{position}: {kind}" for position, kind in enumerate(types))
-        arguments = ", ".join(f"{key}=" * named + f"a{position}" for position, key in enumerate(given))
-        module = "wp." if rng.random() < 0.9 else ""
-        yield f"@wp.kernel\ndef call_{index}({parameters}):\n    {module}{name}({arguments})\n"
+from builtin_probes import random_calls
+from dataset import Record, read_records, sample_records
 
 
 def mutate(source: str, rng: random.Random) -> str:
@@ -85,26 +50,22 @@ def mutants(dataset: Path, count: int, rng: random.Random) -> Iterator[str]:
         yield mutate(rng.choice(short), rng)
 
 
-def compare(kgen: Path, sources: Iterator[str]) -> tuple[int, int]:
-    """How many of the sources kgen accepts, and on how many of those Warp agrees."""
+def extract_sources(kgen: Path, sources: list[str], version: str) -> tuple[list[Record], dict[str, Record]]:
+    """The records that kgen makes of these one-kernel sources, and its refusals by their source."""
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "in").mkdir()
         for index, source in enumerate(sources):
-            Path(scratch, "in", f"case_{index}.py").write_text("import warp as wp\n" + source, encoding="utf-8")
-        command = [
-            str(kgen),
-            "extract",
-            f"{scratch}/in",
-            "-o",
-            f"{scratch}/out",
-            "--emit",
-            "cpp",
-            "--verify",
-            "none",
-            "-q",
-        ]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        records = list(read_records(Path(scratch, "out")))
+            Path(scratch, "in", f"{index}.py").write_text("import warp as wp\n" + source, encoding="utf-8")
+        flags = ["--emit", "cpp,cuda", "--verify", "none", "--warp-version", version, "-q"]
+        command = [kgen, "extract", f"{scratch}/in", "-o", f"{scratch}/out", *flags]
+        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        refusals = json.loads(Path(scratch, "out/manifest.json").read_text())["refusals"]
+        return list(read_records(Path(scratch, "out"))), {sources[int(Path(it["file"]).stem)]: it for it in refusals}
+
+
+def compare(kgen: Path, sources: Iterator[str]) -> tuple[int, int]:
+    """How many of the sources kgen accepts, and on how many of those Warp agrees."""
+    records, _ = extract_sources(kgen, list(sources), real_warp.VERSION)
     return len(records), warp_oracle.judge(records, warp_oracle.text_faults)
 
 
@@ -117,7 +78,7 @@ def main() -> int:
     args = parser.parse_args()
     rng = random.Random(args.seed)
     accepted, agreed = compare(
-        args.kgen, mutants(args.mutants, args.n, rng) if args.mutants else builtin_calls(args.n, rng)
+        args.kgen, mutants(args.mutants, args.n, rng) if args.mutants else random_calls(args.n, rng)
     )
     print(f"kgen accepts {accepted} of {args.n}; Warp agrees on {agreed}")
     return int(agreed != accepted)

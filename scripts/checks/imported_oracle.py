@@ -10,7 +10,6 @@ import importlib
 import re
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import real_warp
 import warp as wp
@@ -37,8 +36,7 @@ def imported_text(record: Record) -> tuple[str, str] | None:
     kernel = real_warp.find_kernel(module, name)
     kernel.adj.lineno = None
     options = kernel.module.resolve_options(wp.config, block_dim=1)
-    context.ModuleHasher([kernel], options)
-    builder = context.ModuleBuilder(kernel.module, options, SimpleNamespace(get_unique_kernels=lambda: [kernel]))
+    builder = context.ModuleBuilder(kernel.module, options, context.ModuleHasher([kernel], options))
     text = builder.codegen("cpu").split(codegen.codegen_cast_macros, 1)[1]
     for helper in builder.functions:
         helper.adj.lineno = None  # or its next build would not quote its first line again

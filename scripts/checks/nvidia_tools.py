@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Check a dataset's PTX and LTO-IR with NVIDIA's own tools. Needs the CUDA toolkit, but no GPU.
+"""Check a dataset's NVVM IR, PTX and LTO-IR with NVIDIA's own tools. Needs the CUDA toolkit, but no GPU.
 
 assemble      ptxas assembles each PTX, and nothing in it is left unresolved
+libnvvm       libNVVM verifies and compiles each nvvm_ir, from sm_100 on, and ptxas assembles the result
 link          nvJitLink turns each LTO-IR into a cubin that holds the kernel
 instructions  kernels with atomics have atomic instructions, and cooperative ones shuffles or barriers
 speed         kgen makes PTX in at most a fifth of the CPU time of NVRTC, on the same kernels one at a time
@@ -35,7 +36,8 @@ def find_ptxas() -> str | None:
 
 
 def load_library(name: str) -> ctypes.CDLL | None:
-    for path in filter(None, [ctypes.util.find_library(name), f"/usr/local/cuda/lib64/lib{name}.so"]):
+    toolkit = [f"/usr/local/cuda/{folder}/lib{name}.so" for folder in ("lib64", "nvvm/lib64")]
+    for path in filter(None, [ctypes.util.find_library(name), *toolkit]):
         try:
             return ctypes.CDLL(path)
         except OSError:
@@ -75,6 +77,22 @@ def assembly_problem(record: Record, arch: str) -> str | None:
         Path(scratch, "kernel.ptx").write_text(ptx)
         result = subprocess.run([ptxas, f"-arch={arch}", "kernel.ptx"], cwd=scratch, capture_output=True, text=True)
     return f"ptxas failed: {result.stderr}" if result.returncode else None
+
+
+def libnvvm_problem(record: Record, arch: str) -> str | None:
+    nvvm, program = require_library("nvvm"), ctypes.c_void_p()
+    nvvm.nvvmCreateProgram(ctypes.byref(program))
+    try:
+        ir, libdevice = record["nvvm_ir"].encode(), (native_folder() / "libdevice/libdevice.10.bc").read_bytes()
+        nvvm.nvvmAddModuleToProgram(program, ir, ctypes.c_size_t(len(ir)), b"kernel")
+        nvvm.nvvmLazyAddModuleToProgram(program, libdevice, ctypes.c_size_t(len(libdevice)), b"libdevice")
+        options = c_strings([f"-arch={arch.replace('sm_', 'compute_')}"])
+        if nvvm.nvvmVerifyProgram(program, 1, options) or nvvm.nvvmCompileProgram(program, 1, options):
+            return f"libNVVM failed: {fetch(nvvm, 'nvvmGetProgramLog', program).decode(errors='replace')}"
+        ptx = fetch(nvvm, "nvvmGetCompiledResult", program).decode().rstrip("\0")
+        return assembly_problem(record | {"ptx": ptx}, arch)
+    finally:
+        nvvm.nvvmDestroyProgram(ctypes.byref(program))
 
 
 def link_problem(record: Record, arch: str) -> str | None:
@@ -164,18 +182,19 @@ def check_each(name: str, problem_of: Callable[[Record, str], str | None], recor
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dataset", type=Path)
-    parser.add_argument("checks", nargs="+", choices=["assemble", "link", "instructions", "speed"])
+    parser.add_argument("checks", nargs="+", choices=["assemble", "libnvvm", "link", "instructions", "speed"])
     parser.add_argument("--count", type=int, default=50, help="records to check")
     parser.add_argument("--arch", default="sm_80", help="the dataset's architecture")
     parser.add_argument("--kgen", type=Path, default=KGEN, help="the program to time")
     args = parser.parse_args()
     records = sample_records(args.dataset, args.count)
-    for check, field in {"assemble": "ptx", "instructions": "ptx", "link": "lto_ir"}.items():
+    for check, field in {"assemble": "ptx", "instructions": "ptx", "libnvvm": "nvvm_ir", "link": "lto_ir"}.items():
         if check in args.checks and field not in records[0]:
             parser.error(f"{check} needs records with {field}")
     telling = [record for record in records if expected_instructions(record)]
     checks: dict[str, Callable[[], bool]] = {
         "assemble": lambda: check_each("assemble", assembly_problem, records, args.arch),
+        "libnvvm": lambda: check_each("libnvvm", libnvvm_problem, records, args.arch),
         "link": lambda: check_each("link", link_problem, records, args.arch),
         "instructions": lambda: check_each("instructions", instruction_problem, telling, args.arch),
         "speed": lambda: check_speed(records, args.arch, args.kgen),

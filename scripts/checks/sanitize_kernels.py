@@ -43,12 +43,13 @@ def unit_text(records: list[Record]) -> str:
     for number, record in enumerate(records):
         name = record["metadata"]["kernel_name"]
         visits = "\n".join(map(visit, input_names(record)))
+        forward = f"{name}_cpu_kernel_forward" + "<false>" * record["cpp_forward"].startswith("template")
         parts += [
             f"namespace kernel_{number} {{",
             f'#line 1 "{record["id"]} cpp_support"\n{record["cpp_support"]}',
             f'#line 1 "{record["id"]} cpp_forward"\n{record["cpp_forward"]}',
             f"void harness_visit(wp_args_{name}& args) {{\n{visits}\n}}",
-            f"void harness_run() {{ harness::launch({name}_cpu_kernel_forward, harness_visit); }}\n}}",
+            f"void harness_run() {{ harness::launch({forward}, harness_visit); }}\n}}",
         ]
     table = ", ".join(f"kernel_{number}::harness_run" for number in range(len(records)))
     parts.append(f"int main() {{ void (*kernels[])() = {{{table}}}; harness::serve(kernels); }}\n")

@@ -1,6 +1,7 @@
 """For tests that write records of their own, as another release of kgen might."""
 
 import json
+from importlib.metadata import version
 
 
 def metadata(kernel_name):
@@ -17,7 +18,7 @@ def metadata(kernel_name):
         "block_size": 1,
         "shared_bytes": 0,
         "kgen_version": "9.9.9",
-        "warp_version": "1.17.0",
+        "warp_version": version("warp-lang"),
         "llvm_version": "22.1.0",
         "target": "x86-64",
         "opt": "O2",

@@ -117,7 +117,7 @@ def helper(name, expression):
     [
         ({"a.py": "from b import X\n" + uses("X"), "b.py": "from a import X\n"}, "undefined_name"),
         ({"a.py": "from b import *\n" + uses("X"), "b.py": "from a import *\n"}, "undefined_name"),
-        ({"a.py": "X = Y\nY = X\n" + uses("X.x")}, "limit_exceeded"),
+        ({"a.py": "X = Y\nY = X\n" + uses("X.x")}, "ambiguous_name"),
         (
             {"a.py": "from b import f\nX = 1.0\n" + uses("f(X, X)"), "b.py": "X = 2.0\n" + helper("f", "X")},
             "name_conflict",

@@ -82,7 +82,8 @@ def test_descriptions_name_the_arrays_that_change(default_dataset):
 
 
 def test_small_records_are_about_three_kilobytes(kgen, tmp_path):
-    kgen("batch", "-n", 500, "--size", "small", *TEXT_ONLY, "--checkpoint", tmp_path / "small")
+    flags = ("--size", "small", "--warp-version", "1.17.0", *TEXT_ONLY)
+    kgen("batch", "-n", 500, *flags, "--checkpoint", tmp_path / "small")
     size = sum(file.stat().st_size for file in (tmp_path / "small" / "data").iterdir())
     assert 2500 < size / 500 < 4000
 

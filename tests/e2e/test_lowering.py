@@ -1,20 +1,16 @@
 """Lowering against real Warp. Each file in tests/cases says in its comments what kgen must report."""
 
-import random
 import re
-from pathlib import Path
 
-import differential
-import imported_oracle
 import pytest
-import real_warp
-import warp_oracle
+import warp_calls
 from conftest import KGEN, ROOT
 from dataset import read_records
 
 CASES = ROOT / "tests" / "cases"
 ACCEPTED = sorted((CASES / "accepted").glob("*.py"))
 REFUSED = sorted((CASES / "refused").glob("*.py"))
+VERSIONED = sorted((CASES / "versioned").glob("*.py"))
 
 
 def marks(path, pattern):
@@ -27,54 +23,56 @@ def reported(stderr, path, kind):
     return {(int(line), name) for line, name in found}
 
 
+def each_kernel(path):
+    """The name of each kernel, and a source that holds only it."""
+    preamble, *kernels = path.read_text().split("@wp.kernel\n")
+    return {re.match(r"def (\w+)", kernel)[1]: f"{preamble}@wp.kernel\n{kernel}" for kernel in kernels}
+
+
 @pytest.fixture(scope="module")
-def accepted(kgen, tmp_path_factory):
+def accepted(kgen, warp, tmp_path_factory):
     output = tmp_path_factory.mktemp("accepted") / "dataset"
-    result = kgen("extract", CASES / "accepted", "-o", output, "--emit", "cpp,cuda")
+    result = kgen("extract", CASES / "accepted", "-o", output, "--emit", "cpp,cuda", *warp.flags)
     return output, result.stderr
 
 
 @pytest.mark.parametrize("path", ACCEPTED, ids=lambda path: path.stem)
-def test_every_kernel_compiles_and_has_warps_text(accepted, path, monkeypatch):
+def test_every_kernel_compiles_and_has_warps_text(accepted, warp, path):
     output, stderr = accepted
-    monkeypatch.syspath_prepend(CASES)
     records = [r for r in read_records(output) if r["metadata"]["file"] == f"accepted/{path.name}"]
     assert len(records) == path.read_text().count("@wp.kernel"), re.findall(".*: refused.*", stderr)
-    for record in records:
-        assert list(warp_oracle.text_faults(record)) == []
-    for record in records:
-        assert imported_oracle.difference(record) == ""
-    assert reported(stderr, path, "warning") == marks(path, r"# warns: (\w+)")
+    assert warp.call(warp_calls.text_faults, records) == []
+    assert warp.call(warp_calls.imported_differences, records, CASES) == [""] * len(records)
+    assert reported(stderr, path, "warning") == marks(path, rf"# warns(?: in .*{warp.version}.*)?: (\w+)")
 
 
 @pytest.mark.parametrize("path", REFUSED, ids=lambda path: path.stem)
-def test_refusals_name_the_line_and_reason(kgen, tmp_path, path):
-    result = kgen("extract", path, "-o", tmp_path / "out", "--emit", "cpp", "--verify", "none", status=1)
+def test_refusals_name_the_line_and_reason(kgen, warp, tmp_path, path):
+    result = kgen("extract", path, "-o", tmp_path / "out", "--emit", "cpp", "--verify", "none", *warp.flags, status=1)
     assert reported(result.stderr, path, "refused") == marks(path, r"# refused(?: by both)?: (\w+)")
     assert result.stderr.count(": refused") == path.read_text().count("@wp.kernel")
 
 
-def rejected_by_both():
-    for path in REFUSED:
-        preamble, *kernels = path.read_text().split("@wp.kernel\n")
-        for kernel in kernels:
-            if "refused by both" in kernel:
-                name = re.match(r"def (\w+)", kernel)[1]
-                yield pytest.param(name, f"{preamble}@wp.kernel\n{kernel}", id=name)
+@pytest.mark.parametrize("path", REFUSED, ids=lambda path: path.stem)
+def test_warp_rejects_them_too(warp, path):
+    marked = {name: source for name, source in each_kernel(path).items() if "refused by both" in source}
+    assert [name for name, source in marked.items() if warp.call(warp_calls.builds, source, name)] == []
 
 
-@pytest.mark.parametrize(("name", "source"), list(rejected_by_both()))
-def test_warp_rejects_it_too(name, source):
-    module = real_warp.load(source)
-    with pytest.raises(Exception):  # noqa: B017 - Warp fails with whatever Python or Clang raises
-        real_warp.find_kernel(module, name).module.load("cpu", block_dim=1)
+@pytest.mark.parametrize("path", VERSIONED, ids=lambda path: path.stem)
+def test_each_dialect_accepts_what_its_warp_does(kgen, warp, tmp_path, path):
+    result = kgen("extract", path, ACCEPTED[0], "-o", tmp_path, "--emit", "cpp,cuda", *warp.flags)
+    records = {r["metadata"]["kernel_name"]: r for r in read_records(tmp_path) if r["metadata"]["file"] == path.name}
+    assert warp.call(warp_calls.text_faults, list(records.values())) == []
+    refused = {name: source for name, source in each_kernel(path).items() if name not in records}
+    assert [name for name, source in refused.items() if warp.call(warp_calls.builds, source, name)] == [], result.stderr
 
 
-def test_builtin_table_accepts_only_what_warp_does():
-    accepted, agreed = differential.compare(KGEN, differential.builtin_calls(1500, random.Random(1)))
+def test_builtin_table_accepts_only_what_warp_does(warp):
+    accepted, agreed = warp.call(warp_calls.compare_builtin_calls, KGEN, 1500)
     assert agreed == accepted > 400
 
 
-def test_random_edits_are_refused_or_match_warp(accepted):
-    count, agreed = differential.compare(KGEN, differential.mutants(Path(accepted[0]), 1000, random.Random(1)))
+def test_random_edits_are_refused_or_match_warp(accepted, warp):
+    count, agreed = warp.call(warp_calls.compare_mutants, KGEN, accepted[0], 1000)
     assert agreed == count > 150

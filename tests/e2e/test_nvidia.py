@@ -1,12 +1,16 @@
 """The NVIDIA fields. Tests that need NVIDIA's tools are skipped without the CUDA toolkit."""
 
+import gzip
 import json
 import os
+import re
 import subprocess
 
 import nvidia_tools
 import pytest
+from conftest import ROOT
 from dataset import read_records
+from made_records import write_lines
 
 needs_ptxas = pytest.mark.skipif(not nvidia_tools.find_ptxas(), reason="ptxas (CUDA toolkit) is not installed")
 needs_linker = pytest.mark.skipif(
@@ -17,7 +21,7 @@ SETTINGS = ("--emit", "cuda,nvvm,ptx", "--verify", "compile")
 
 
 @pytest.fixture(scope="module")
-def datasets(kgen, tmp_path_factory):
+def datasets(kgen, warp, tmp_path_factory):
     made = {}
     for name, count, categories in [
         ("mixed", 11, ()),
@@ -25,7 +29,7 @@ def datasets(kgen, tmp_path_factory):
         ("tiles", 6, ("-c", "cooperative")),
     ]:
         folder = tmp_path_factory.mktemp(name)
-        kgen("batch", "-n", count, "-j", 1, "--checkpoint", folder, *categories, *SETTINGS)
+        kgen("batch", "-n", count, "-j", 1, "--checkpoint", folder, *categories, *SETTINGS, *warp.flags)
         made[name] = list(read_records(folder))
         assert len(made[name]) == count
     return made
@@ -49,9 +53,10 @@ def test_atomic_and_cooperative_kernels_have_their_instructions(datasets):
         assert nvidia_tools.instruction_problem(record | {"ptx": "ld.global; st.global;"}, "sm_80")
 
 
-def test_a_kernel_compiled_alone_has_the_same_code(kgen, datasets):
+def test_a_kernel_compiled_alone_has_the_same_code(kgen, warp, datasets):
     for record in datasets["tiles"][-2:]:
-        alone = kgen("sample", "--json", "--index", record["metadata"]["index"], "-c", "cooperative", *SETTINGS)
+        index = record["metadata"]["index"]
+        alone = kgen("sample", "--json", "--index", index, "-c", "cooperative", *SETTINGS, *warp.flags)
         assert json.loads(alone.stdout) == record
 
 
@@ -66,6 +71,33 @@ def test_another_architecture_assembles(kgen):
     record = json.loads(kgen("sample", "--json", "--arch", "sm_90", *SETTINGS).stdout)
     assert ".target sm_90\n" in record["ptx"]
     assert nvidia_tools.assembly_problem(record, "sm_90") is None
+
+
+@needs_ptxas
+@pytest.mark.skipif(not nvidia_tools.load_library("nvvm"), reason="libNVVM (CUDA toolkit) is not installed")
+@pytest.mark.parametrize("categories", [(), ("-c", "cooperative,atomic")])
+def test_libnvvm_accepts_the_ir_from_sm_100(kgen, tmp_path, categories):
+    kgen("batch", "-n", 8, "--arch", "sm_100", "--emit", "nvvm", *categories, "--checkpoint", tmp_path)
+    records = list(read_records(tmp_path))
+    assert [nvidia_tools.libnvvm_problem(record, "sm_100") for record in records] == [None] * 8
+    assert nvidia_tools.libnvvm_problem(records[0] | {"nvvm_ir": records[0]["nvvm_ir"].replace("ret ", "")}, "sm_100")
+
+
+def test_cooperative_kernels_reproduce_their_examples_from_their_gpu_ir(kgen, warp, tmp_path):
+    kgen("batch", "-n", 16, "-c", "cooperative", "--emit", "nvvm", *warp.flags, "--checkpoint", tmp_path)
+    assert [it for it in json.loads((tmp_path / "manifest.json").read_text())["rejects"] if "gpu" in it] == []
+    kgen("validate", tmp_path, "--deep")
+
+
+@pytest.mark.parametrize("field", ["nvvm_ir", "ptx"])
+def test_deep_validation_names_the_unguarded_code_of_the_first_release(kgen, tmp_path, field):
+    """In the second record, all 256 threads add the block's sum."""
+    other = {"nvvm_ir": "ptx", "ptx": "nvvm_ir"}[field]
+    with gzip.open(ROOT / "tests/fixtures/unguarded-0.1.0.jsonl.gz") as lines:
+        records = [{key: value for key, value in json.loads(line).items() if key != other} for line in lines]
+    path = write_lines(tmp_path / "records.jsonl", records)
+    result = kgen("validate", path, "--deep", status=1)
+    assert re.findall(rf"^{path}:(\d+): (\w+)", result.stdout + result.stderr, re.MULTILINE) == [("2", field)]
 
 
 @needs_linker

@@ -109,16 +109,6 @@ def case_18(n: int, out: wp.array[float]):
 
 
 @wp.kernel
-def case_19(n: int, out: wp.array[float], bodies: wp.array[Body], order: wp.array[int]):
-    out[0] = bodies[order[0]].mass  # refused by both: type_error
-
-
-@wp.kernel
-def case_20(n: int, out: wp.array[float], bodies: wp.array[Body], order: wp.array[int]):
-    bodies[order[0]].mass = 1.0  # refused by both: type_error
-
-
-@wp.kernel
 def case_21(n: int, out: wp.array[float]):
     t = wp.tile(out[0])  # refused by both: type_error
 

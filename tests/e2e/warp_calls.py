@@ -1,0 +1,43 @@
+"""What tests ask of each version of Warp, through WarpPython.call()."""
+
+import random
+import sys
+
+import builtin_probes
+import differential
+import imported_oracle
+import real_warp
+import warp_oracle
+
+
+def text_faults(records):
+    return [(record["metadata"]["kernel_name"], it) for record in records for it in warp_oracle.text_faults(record)]
+
+
+def run_faults(records):
+    return [(record["metadata"]["kernel_name"], it) for record in records for it in warp_oracle.run_faults(record)]
+
+
+def imported_differences(records, folder):
+    sys.path.insert(0, str(folder))
+    try:
+        return [imported_oracle.difference(record) for record in records]
+    finally:
+        sys.path.pop(0)
+
+
+def builds(source, name):
+    """Whether Warp gets as far as a loaded CPU module."""
+    try:
+        real_warp.find_kernel(real_warp.load(source), name).module.load("cpu", block_dim=1)
+    except Exception:
+        return False
+    return True
+
+
+def compare_builtin_calls(kgen, count):
+    return differential.compare(kgen, builtin_probes.random_calls(count, random.Random(1)))
+
+
+def compare_mutants(kgen, dataset, count):
+    return differential.compare(kgen, differential.mutants(dataset, count, random.Random(1)))
