@@ -40,6 +40,7 @@ constexpr Rules kWarp119 = [] {
   codegen.tile_axis_reductions = true;
   codegen.contiguous_cpu_variant = true;
   codegen.inline_option = true;
+  codegen.no_adjoint_reason = "no backward-enabled kernel depends on this function";
   rules.library.bit_count = true;
   rules.compile.cpu_kernel_is_template = true;
   return rules;
@@ -59,7 +60,6 @@ constexpr Rules kWarp120 = [] {
   codegen.static_struct_helpers = true;
   codegen.indexed_arrays_use_structs = true;
   codegen.kernel_decides_backward = true;
-  codegen.no_adjoint_reason = "no backward-enabled kernel depends on this function";
   rules.library.value = true;
   rules.library.empty = true;
   rules.library.tile_factorizations = true;

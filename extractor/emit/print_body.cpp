@@ -178,7 +178,12 @@ class BodyPrinter {
   void print(const ir::PartWrite& write) {
     line();
     if (write.update == ir::Update::Replace) {
-      spell(write.part) << " = " << *write.value << ";\n";
+      if (rules_.element_accessors) {
+        text_ << "wp::store(&(";
+        spell(write.part) << "), " << *write.value << ");\n";
+      } else {
+        spell(write.part) << " = " << *write.value << ";\n";
+      }
       return;
     }
     text_ << "wp::array_atomic_" << atomic_name(write.update) << "_slot(";

@@ -169,12 +169,13 @@ bool try_store_in_element(Context& context, const Node& target, Variable* stored
       store.part.path.push_back({direct_kind(types[position - array_steps], step), step.text});
     for (const Node* node : step.is(Kind::Subscript) ? index_nodes(step) : syntax::Nodes()) {
       const Variable* index = lower_value(context, *node);
-      if (index->is_pointer || array->is_pointer || !index->type.is_integer_scalar()) {
+      if (index->is_pointer || array->is_pointer) {
         context.fail(
             reason::kTypeError,
-            "Warp's C++ for a store into part of an element compiles only if each index is an integer held in a "
-            "variable");
+            "Warp's C++ for a store into part of an element compiles only if each index is held in a variable");
       }
+      if (!index->type.is_integer_scalar())
+        context.fail(reason::kUnsupportedFeature, "kgen does not support an index that is no integer");
       (position < array_steps ? store.part.indices : store.part.path.back().indices).push_back(index);
     }
   }

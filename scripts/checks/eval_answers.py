@@ -51,7 +51,11 @@ def plain_for_atomic(record: Record, target: str) -> str | None:
         for node in ast.walk(tree):
             for body in (getattr(node, "body", None), getattr(node, "orelse", None)):
                 for at, statement in enumerate(body if isinstance(body, list) else []):
-                    if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call) and call in calls:
+                    if (
+                        isinstance(statement, ast.Expr)
+                        and isinstance(call := statement.value, ast.Call)
+                        and call in calls
+                    ):
                         array, *indices, value = map(ast.unparse, call.args)
                         element = f"{array}[{', '.join(indices)}]"
                         update = PLAIN_UPDATES[ast.unparse(call.func).removeprefix("wp.atomic_")]
@@ -203,7 +207,9 @@ def dressed_up(record: Record, target: str) -> str | None:
     code, usage = record[FIELDS[target]], f"{name}_{'cuda' if target == 'cuda' else 'cpu'}_kernel_forward(dim, args);"
     if target == "python":
         usage = f"def main():\n    wp.launch({name}, dim=4, inputs=load())"
-        code = f"import numpy as np\nimport warp as wp\n\nwp.init()\n\n{code}\n\nif __name__ == '__main__':\n    print(1)"
+        code = (
+            f"import numpy as np\nimport warp as wp\n\nwp.init()\n\n{code}\n\nif __name__ == '__main__':\n    print(1)"
+        )
     elif target != "llvm":
         helpers = record[f"{target}_support"].split("struct wp_args_")[0]
         code = f"#include <cmath>\n#include <algorithm>\n// Takes a struct wp_args_{name}.\n{helpers}\n{code}"

@@ -69,7 +69,9 @@ def main() -> int:
             source, dataset = Path(folder, "tiny.py"), Path(folder, "dataset")
             source.write_text(tiny_kernels(args.tiny, args.seed))
             emit = "cpp,cuda" if args.target == "cuda" else "cpp"
-            subprocess.run([args.kgen, "extract", source, "-o", dataset, "--emit", emit], check=True, capture_output=True)
+            subprocess.run(
+                [args.kgen, "extract", source, "-o", dataset, "--emit", emit], check=True, capture_output=True
+            )
             wrong = answers(list(read_records(dataset)), args.target, [zeros_for_tiny], args.tiny)
             misjudged += report(wrong, judge(args.kgen, dataset, args.target, wrong), False)
     if args.misjudged:

@@ -163,7 +163,9 @@ def main() -> int:
         print(f"No call was found for {missed.total()} overloads, of:", *missed)
     kernels, differing = len(records) + len(refusals), len({it.source for it in differences})
     kinds = len({it.kind for it in differences})
-    print(f"Warp {real_warp.VERSION} and the dialect {dialect} differ on {differing} of {kernels} kernels, {kinds} ways")
+    print(
+        f"Warp {real_warp.VERSION} and the dialect {dialect} differ on {differing} of {kernels} kernels, {kinds} ways"
+    )
     return int(bool(differences))
 
 

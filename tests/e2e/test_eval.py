@@ -14,7 +14,7 @@ from conftest import KGEN
 from dataset import read_records
 from eval_answers import FIELDS, renamed
 from eval_tools import scorer, with_body
-from made_records import metadata, write_lines
+from made_records import metadata
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,19 @@ def test_most_mutants_are_wrong(dataset):
 @pytest.mark.parametrize("target", ["cpp", "cuda"])
 def test_each_kind_of_answer_gets_its_verdict(kgen, tmp_path, target):
     folder = tmp_path / "dataset"
-    kgen("batch", "-n", 12, "-s", 8002, "--features", "atomic=20,float64=20", "--emit", "cpp,cuda", "--checkpoint", folder)
+    kgen(
+        "batch",
+        "-n",
+        12,
+        "-s",
+        8002,
+        "--features",
+        "atomic=20,float64=20",
+        "--emit",
+        "cpp,cuda",
+        "--checkpoint",
+        folder,
+    )
     command = [sys.executable, eval_verdicts.__file__, folder, "--kgen", KGEN, "--target", target, "-n", "3"]
     result = subprocess.run([*command, "--tiny", "3"], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

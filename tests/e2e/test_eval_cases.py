@@ -215,7 +215,9 @@ def test_what_surrounds_right_code_does_not_make_it_wrong(judge, records, target
     wrong_helper = own_helper.replace("sqrtf", "2 * sqrtf") + code
     beyond = written(record, target, "y[i] = std::cyl_bessel_j(0, x[i]);", headers)
     cases = [("blend", text, "correct") for text in answers]
-    verdicts, _ = check(judge, target, [*cases, ("blend", wrong_helper, "wrong_output"), ("blend", beyond, "unsupported")])
+    verdicts, _ = check(
+        judge, target, [*cases, ("blend", wrong_helper, "wrong_output"), ("blend", beyond, "unsupported")]
+    )
     assert [verdict["exact"] for verdict in verdicts[2:6]] == [True] * 4
     assert (verdicts[-1]["compiles"], verdicts[-1]["correct"]) == (None, None)
 
@@ -224,7 +226,9 @@ def test_python_scripts_and_what_kgen_cannot_read(judge, records):
     source = records["total"]["python_source"]
     script = f"import numpy as np\nimport warp as wp\n\nwp.init()\n\n{source}\n"
     main = "def main():\n    y = wp.zeros(1)\n    wp.launch(total, 4, [wp.array(np.ones(4)), y])\n    print(y)\n\n"
-    computed = "def one():\n    return sum(0.5 for _ in 'ab')\n\nONE = one()\n\n" + source.replace("x[i])", "x[i] * ONE)")
+    computed = "def one():\n    return sum(0.5 for _ in 'ab')\n\nONE = one()\n\n" + source.replace(
+        "x[i])", "x[i] * ONE)"
+    )
     rejected = source.replace("x[i])", "x[i] + 1)")
     cases = [
         ("total", script, "correct"),
@@ -256,7 +260,9 @@ def test_answers_for_another_target_are_named(judge, records):
 def test_ptx_is_assembled_without_a_gpu(judge, records):
     ptx = records["total"]["ptx"]
     answers = [ptx, ptx.replace("%r", "%reg"), ptx.replace("ret;", "return;"), ptx.replace("total_cuda", "sum_cuda")]
-    verdicts, warnings = judge("ptx", [("total", text) for text in answers], env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+    verdicts, warnings = judge(
+        "ptx", [("total", text) for text in answers], env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    )
     assert [(v["exact"], v["compiles"], v["correct"], v["reason"]) for v in verdicts] == [
         (True, True, None, "no_gpu"),
         (False, True, None, "no_gpu"),

@@ -26,7 +26,8 @@ def reported(stderr, path, kind):
 def each_kernel(path):
     """The name of each kernel, and a source that holds only it."""
     preamble, *kernels = path.read_text().split("@wp.kernel\n")
-    return {re.match(r"def (\w+)", kernel)[1]: f"{preamble}@wp.kernel\n{kernel}" for kernel in kernels}
+    named = ((re.match(r"def (\w+)", kernel), kernel) for kernel in kernels)
+    return {name[1]: f"{preamble}@wp.kernel\n{kernel}" for name, kernel in named if name}
 
 
 @pytest.fixture(scope="module")

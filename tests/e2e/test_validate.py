@@ -41,7 +41,8 @@ def test_only_deep_sees_a_well_formed_lie(kgen, default_dataset, tmp_path):
     faults = kgen("validate", path, "--deep", status=1).stdout.splitlines()[:-1]
     assert [fault.removeprefix(f"{path}:").split(": ")[:2] for fault in faults] == [
         ["1", "cpp_forward"],
-        ["2", "llvm_ir"],
+        ["2", "llvm_ir"],  # It is not the source's,
+        ["2", "llvm_ir"],  # and does not give the examples.
         ["3", "examples"],
         ["4", "metadata.features"],
         ["5", "metadata.target"],

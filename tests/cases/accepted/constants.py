@@ -68,7 +68,7 @@ class Tuning:
 def computed_numbers(out: wp.array[float], bits: wp.array[wp.uint64]):
     out[0] = float(CELLS) + HALF_TURN - TINY * HUGE + EPSILON + LARGEST + float(LAST_ID)
     out[1] = wp.min(wp.pi, math.tau) + -wp.inf + wp.sin(np.pi) + math.cos(out[0]) + -TINY
-    bits[0] = wp.uint64(MASK) | WIDE | wp.uint64(12345678901234)  # warns: constant_widened
+    bits[0] = wp.uint64(MASK) | WIDE | wp.uint64(12345678901234)  # warns in 1.17.0, 1.19.0: constant_widened
 
 
 @wp.kernel

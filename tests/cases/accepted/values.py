@@ -59,7 +59,7 @@ def tuples(a: wp.array[wp.mat33], out: wp.array[float]):
 
 @wp.kernel
 def constant_attribute(out: wp.array[wp.vec2]):
-    out[0] = ORIGIN.x  # warns: attribute_of_constant
+    out[0] = wp.vec2(ORIGIN.x)  # warns in 1.17.0: attribute_of_constant
 
 
 @wp.kernel

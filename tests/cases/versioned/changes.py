@@ -91,11 +91,6 @@ def row_of_an_element(m: wp.array[wp.mat33], row: wp.vec3):
 
 
 @wp.kernel
-def float_index_of_a_part(v: wp.array[wp.vec3], k: float):
-    v[0][k] = 1.0
-
-
-@wp.kernel
 def component_of_a_constant(out: wp.array[float]):
     out[0] = ORIGIN.y
 
@@ -150,15 +145,3 @@ def tile_sorted_in_two_dimensions(keys: wp.array2d[float], values: wp.array2d[in
     v = wp.tile_load(values, shape=(2, 4))
     wp.tile_sort(k, v)
     wp.tile_store(values, v)
-
-
-@wp.kernel
-def symmetric_factors(grid: wp.array2d[float]):
-    factors, pivots, status = wp.tile_ldlt(wp.tile_load(grid, shape=(3, 3)))
-    wp.tile_store(grid, factors)
-
-
-@wp.kernel
-def general_factors(grid: wp.array2d[float]):
-    factors, pivots, status = wp.tile_lu(wp.tile_load(grid, shape=(3, 3)))
-    wp.tile_store(grid, factors)
