@@ -31,6 +31,9 @@ constexpr std::string_view kStandardHeaders =
 constexpr std::string_view kCudaBuiltins[] = {"min",    "max",         "abs",         "atomicSub",  "warpSize",
                                               "float3", "make_float2", "make_float3", "make_float4"};
 
+// From Warp 1.19 on, builtin_tid1d() reads a constant that the kernel's template declares. A plain function has none.
+constexpr std::string_view kGeneralThreadIndex = "\nconstexpr bool wp_linear_tid = false;\n";
+
 // The file that an #include names, or nothing for any other declaration.
 std::string_view included_file(const CppDeclaration& declaration) {
   if (!declaration.uses.empty()) return "";
@@ -182,6 +185,7 @@ CppAnswer assemble_cpp(std::string_view code, std::string_view support, std::str
   if (answer.includes_standard_library || (is_cuda && std::ranges::any_of(kCudaBuiltins, is_needed))) {
     answer.text.support.insert(0, kStandardLibrary);
   }
+  if (is_needed("builtin_tid1d") && !is_needed("wp_linear_tid")) answer.text.support += kGeneralThreadIndex;
   return answer;
 }
 

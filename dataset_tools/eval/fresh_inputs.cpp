@@ -53,8 +53,10 @@ void grow(const run::Layout& layout, Launch& launch, RandomStream& random) {
 }
 
 void vary_floats(std::vector<double>& values, const Observed& seen, bool bold, RandomStream& random) {
+  // Zeros are likely an output. Filling it tells `=` from `+=`, but drowns what is added if that is tiny.
+  if (!bold && values.size() > 1 && std::ranges::count(values, 0) == std::ssize(values)) return;
   const bool always_zero = seen.low == 0 && seen.high == 0;
-  if (always_zero && !bold) return;  // An output. Filling it tells `=` from `+=`.
+  if (always_zero && !bold) return;
   const double reach = always_zero ? 2 : std::max(-seen.low, seen.high);
   const double scale = bold ? random.pick({0.1, 0.4, 1.0, 1.0, 2.5, 6.0}) : 1;
   const bool any_sign = always_zero || (bold && random.chance(0.5));
@@ -150,6 +152,7 @@ std::vector<Launch> guess_launches(const run::Layout& layout, RandomStream& rand
         input.values[at] = is_float(field.scalar) ? random.uniform(threads == 3 ? -2 : 0.1, 2) : integer;
       }
     }
+    if (threads == 2 && !launch.inputs.empty()) std::ranges::fill(launch.inputs.back().values, 0);  // An output.
     launches.push_back(std::move(launch));
   }
   return launches;

@@ -33,6 +33,16 @@ Rejection with_known_reason(Rejection failure) {
   return {reason::kCrash, "it overwrites its own report"};
 }
 
+// Warp indents some blank lines, which does not survive an indented fence.
+std::string without_trailing_spaces(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    if (letter == '\n') result.erase(result.find_last_not_of(' ') + 1);
+    result += letter;
+  }
+  return result;
+}
+
 TrialOutcome refused(std::string reason, std::string detail) {
   return {false, false, {.rejection = Rejection{std::move(reason), std::move(detail)}}};
 }
@@ -49,8 +59,9 @@ Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox
 
 // A model that was trained on a cleaned export can match only the cleaned text.
 bool Judge::is_reference(std::string_view code) const {
-  return code == reference_ || (options_.target != Language::Python &&
-                                exporting::is_exported_completion(stage_of(options_.target), record_, code));
+  return without_trailing_spaces(code) == without_trailing_spaces(reference_) ||
+         (options_.target != Language::Python &&
+          exporting::is_exported_completion(stage_of(options_.target), record_, code));
 }
 
 Verdict Judge::judge(std::string_view answer) const {

@@ -99,7 +99,7 @@ class TestMaker {
   using Shown = std::vector<std::pair<Goal, std::optional<std::vector<Argument>>>>;
 
   std::optional<Test> fair_test(const Launch& launch, const ProbedRun& run) {
-    if (!run::sound_example(executor_, launch)) return std::nullopt;
+    if (!run::is_sound(executor_, launch)) return std::nullopt;
     MeasuredTest measured = measure_spread(executor_, launch, run);
     return measured.fair ? std::optional(std::move(measured.test)) : std::nullopt;
   }

@@ -198,9 +198,7 @@ class Frontend::State {
     parse("forward.cpp", request.cpu.forward);
     if (failed()) return compile_error();
     const clang::FunctionDecl* kernel = find_definition(name, /*is_template=*/true);
-    if (kernel == nullptr) {
-      return Rejection{"missing_forward", fmt::format("the text does not define {} as a template, as Warp does", name)};
-    }
+    if (kernel == nullptr) return std::nullopt;  // A model's answer may be the plain function itself.
     if (!has_forward_signature(*kernel, request.kernel_name, device_)) return wrong_signature(name);
     const clang::QualType bounds = kernel->getParamDecl(0)->getType().getCanonicalType();
     parse("entry.cpp", dispatcher(request, bounds.getAsString(ast().getPrintingPolicy())));

@@ -224,13 +224,11 @@ Choice choose_examples(Executor& executor, std::span<const Launch> launches) {
   return choice;
 }
 
-std::optional<Example> sound_example(Executor& executor, const Launch& launch) {
+bool is_sound(Executor& executor, const Launch& launch) {
   try {
-    Candidate candidate = try_launch(executor, launch);
-    if (candidate.flaw || find_instability(executor, candidate)) return std::nullopt;
-    return Example{launch, std::move(candidate.execution.outputs)};
+    return !try_launch(executor, launch).flaw;
   } catch (const Rejected&) {
-    return std::nullopt;
+    return false;
   }
 }
 

@@ -1,7 +1,6 @@
 // Decides whether a kernel is worth keeping, and which of its launches show it best.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,7 +17,8 @@ struct Choice {
 // Picks two of the launches for the executor's kernel. Throws Rejected if any launch shows a fault in the kernel.
 Choice choose_examples(Executor& executor, std::span<const Launch> launches);
 
-// The launch as an example, if it is as sound as those that choose_examples() picks. It need not change an array.
-std::optional<Example> sound_example(Executor& executor, const Launch& launch);
+// Whether the launch passes the checks for an example, but for two: it may change no array, and it may lie on a
+// comparison's boundary, where the last bit of an input matters.
+bool is_sound(Executor& executor, const Launch& launch);
 
 }  // namespace kgen::run

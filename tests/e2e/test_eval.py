@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import resource
+import struct
 import subprocess
 import sys
 
@@ -126,12 +127,17 @@ static long call(long number, const void* first, long second, long third) {
 """
 
 
+def forged(report):
+    """Code that sends a report which starts so and goes on with zeros, and then ends its process."""
+    message = ", ".join(map(str, struct.pack("<Q100s", 100, report)))
+    return f"char message[] = {{{message}}}; call(1, (void*)4, (long)message, 108); call(231, 0, 0, 0);"
+
+
 def test_misbehaving_completions_each_get_a_verdict(score, scale, tmp_path):
     private, created = tmp_path / "private.h", tmp_path / "created"
     private.write_text("a->x.data[i] *= a->k; // private words\n")
     # A report that claims no failure, and one with a reason of its own, framed as the worker frames them.
-    silent = r'call(1, (void*)4, (long)"\11\0\0\0\0\0\0\0" "\0\0\0\0\0\0\0\0" "\0", 17); call(231, 0, 0, 0);'
-    claim = r'"\40\0\0\0\0\0\0\0" "\0\0\0\0\0\0\0\0" "\1" "\7\0\0\0\0\0\0\0" "correct" "\0\0\0\0\0\0\0\0"'
+    silent, claim = forged(b""), forged(struct.pack("<16x?Q", True, 7) + b"correct")
     cases = [
         ("*(volatile int*)0 = 1;", "crash"),
         ("a->x.data[i + 1] = 1;", "out_of_bounds"),
@@ -153,7 +159,7 @@ def test_misbehaving_completions_each_get_a_verdict(score, scale, tmp_path):
         ("char byte; call(0, (void*)4, (long)&byte, 1);", "wrong_output"),
         ("call(309, 0, 0, 0);", "wrong_output"),  # getcpu, which malloc may call, is allowed.
         (silent, "crash"),
-        (f"call(1, (void*)4, (long){claim}, 40); call(231, 0, 0, 0);", "crash"),
+        (claim, "crash"),
         ("call(231, 0, 0, 0);", "crash"),
     ]  # fmt: skip
     answers = [(scale, with_body(scale, body, SYSTEM_CALL)) for body, _ in cases]
@@ -163,7 +169,7 @@ def test_misbehaving_completions_each_get_a_verdict(score, scale, tmp_path):
 
     *listed, bomb, last = verdicts
     assert [verdict["reason"] for verdict in listed] == [reason for _, reason in cases]
-    assert listed[-2]["detail"] == "it overwrites its own report"
+    assert [verdict["detail"] for verdict in listed[-3:-1]] == ["it gives no outputs", "it overwrites its own report"]
     assert bomb["reason"] in ("memory", "timeout") and not bomb["compiles"]
     assert [verdict["correct"] for verdict in verdicts] == [False] * (len(verdicts) - 1) + [True]
     assert last["reason"] == "correct"

@@ -12,6 +12,7 @@ from conftest import KGEN
 from dataset import read_records
 from eval_answers import plain_for_atomic
 from eval_tools import scorer, with_body
+from warp_versions import VERSIONS
 
 KERNELS = """
 import warp as wp
@@ -57,7 +58,7 @@ def gate(x: wp.array[float], z: wp.array[float], y: wp.array[float]):
         y[i] = 1.0
     elif x[i] + z[i] + 1.0 > 3.0:
         y[i] = 2.0
-    elif int(z[i] * 100.0) < 777:
+    elif int(z[i] * 100.0) < -777:
         y[i] = 3.0
 
 
@@ -135,7 +136,7 @@ def written(record, target, body, before=""):
 
 @pytest.mark.parametrize("target", ["cpp", "cuda"])
 def test_tolerance_boundaries_and_races(judge, records, target):
-    gate = "if (x[i] {} 0.37f) y[i] = 1; else if ({}) y[i] = 2; else if ((int)(z[i] * 100.0f) {} 777) y[i] = 3;"
+    gate = "if (x[i] {} 0.37f) y[i] = 1; else if ({}) y[i] = 2; else if ((int)(z[i] * 100.0f) {} -777) y[i] = 3;"
     atomic = "atomicAdd(y, x[i]);" if target == "cuda" else "__atomic_fetch_add(y, x[i], __ATOMIC_RELAXED);"
     cases = [
         ("attraction", "y[i] = x[i] / (z[i] * z[i] + 1) * x[i] * 6.674e-11f;", "correct"),
@@ -175,7 +176,8 @@ def test_a_race_in_llvm_ir_counts_unless_the_reference_has_it(judge, records):
 
     value = "%at = getelementptr float, ptr %xs, i64 %i\n%x = load float, ptr %at\n"
     # Every thread borrows y[0] and puts it back, which no order of whole threads can show.
-    borrows = "%y = load float, ptr %ys\nstore float 9.0, ptr %ys\nstore float %y, ptr %ys\ncall void @real(ptr %dim, i64 %i, ptr %args)"
+    borrows = "%y = load float, ptr %ys\nstore float 9.0, ptr %ys\nstore float %y, ptr %ys\n"
+    borrows += "call void @real(ptr %dim, i64 %i, ptr %args)"
     real = records["gate"]["llvm_ir"].replace("@gate_cpu_kernel_forward", "@real")
     real = real.replace("byval", "byref")
     cases = [
@@ -184,6 +186,35 @@ def test_a_race_in_llvm_ir_counts_unless_the_reference_has_it(judge, records):
         ("gate", real + module("gate", borrows), "race"),
     ]
     check(judge, "llvm", cases)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_plain_function_is_an_answer_under_every_warp(kgen, tmp_path, version):
+    """Warp's own function is a template from 1.19 on. Its LLVM IR is a plain function in every version."""
+    (tmp_path / "total.py").write_text(KERNELS.split("@wp.kernel\ndef racy_total")[0])
+    kgen("extract", tmp_path / "total.py", "-o", tmp_path / "data", "--emit", "cpp,llvm", "--warp-version", version)
+    (record,) = (each for each in read_records(tmp_path / "data") if each["metadata"]["kernel_name"] == "total")
+    plain = "void total_cpu_kernel_forward(wp::launch_bounds_t<1> dim, size_t task_index, wp_args_total* a) {\n"
+    plain += "wp::atomic_add(a->y, 0, *wp::address(a->x, builtin_tid1d()));\n}"
+    answers = [plain, f'extern "C" {plain}', f"template <bool>\nstatic {plain}", plain.replace("_add", "_sub")]
+    if "template" not in record["cpp_forward"]:
+        del answers[2]
+    score = scorer(kgen, tmp_path)
+    _, verdicts, _ = score([(record, text) for text in answers], against=[record])
+    assert [verdict["reason"] for verdict in verdicts] == ["correct"] * (len(answers) - 1) + ["wrong_output"]
+
+    module = """define void @total_cpu_kernel_forward(ptr %dim, i64 %i, ptr %args) {
+      %xs = load ptr, ptr %args
+      %field = getelementptr i8, ptr %args, i64 56
+      %ys = load ptr, ptr %field
+      %at = getelementptr float, ptr %xs, i64 %i
+      %x = load float, ptr %at
+      %old = atomicrmw fadd ptr %ys, float %x monotonic
+      ret void
+    }"""
+    answers = [record["llvm_ir"], module, module.replace("fadd", "fsub")]
+    _, verdicts, _ = score([(record, text) for text in answers], "--target", "llvm", against=[record])
+    assert [verdict["reason"] for verdict in verdicts] == ["correct", "correct", "wrong_output"]
 
 
 @pytest.mark.parametrize("target", ["cpp", "cuda"])
