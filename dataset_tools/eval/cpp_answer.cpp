@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "dataset_tools/eval/cpp_declarations.h"
 #include "dataset_tools/words.h"
@@ -64,8 +65,8 @@ bool uses_any(const CppDeclaration& declaration, const Names& names) {
 
 // A declaration uses only those before it, so one pass does.
 void add_needed_names(const std::vector<CppDeclaration>& declarations, Names& needed) {
-  for (auto declaration = declarations.rbegin(); declaration != declarations.rend(); ++declaration) {
-    if (needed.contains(declaration->defines)) needed.insert(declaration->uses.begin(), declaration->uses.end());
+  for (const CppDeclaration& declaration : std::views::reverse(declarations)) {
+    if (needed.contains(declaration.defines)) needed.insert(declaration.uses.begin(), declaration.uses.end());
   }
 }
 
