@@ -25,7 +25,8 @@ std::vector<std::string_view> builtins_in(std::string_view source) {
   words::for_each_match(source, kPrefix, [&](std::size_t at) {
     const std::string_view name = words::word_at(source, at + kPrefix.size());
     const bool called = source.substr(at + kPrefix.size() + name.size()).starts_with('(');
-    const bool declares = name.starts_with("array") || name.starts_with("kernel") || name == "func" || name == "struct";
+    const bool declares = name.starts_with("array") || name.starts_with("kernel") || name == "func" ||
+                          name == "struct" || name == "constant";
     if (words::starts_word(source, at) && !name.empty() && called && !declares) names.push_back(name);
   });
   keep_distinct(names);

@@ -62,7 +62,7 @@ def test_counts_and_sizes_are_those_of_the_files(stats, dataset, records):
 def test_variety_agrees_with_the_independent_check(stats, records, tmp_path):
     repeated = records + records[:50]
     found = stats(write_lines(tmp_path / "records.jsonl", repeated))
-    expected = variety.measure((record["metadata"]["category"], record["python_source"]) for record in repeated)
+    expected = variety.measure_records(repeated)
     assert found["distinct_percent"] == expected["distinct_percent"] == 75
     assert (found["lines"]["median"], found["lines"]["p90"]) == (expected["lines_median"], expected["lines_p90"])
     assert found["builtins"]["records"] == expected["builtins"]
