@@ -2,13 +2,14 @@ import os
 import subprocess
 
 import pytest
-from batch_tools import data_of
+from batch_tools import data_of, records_of
 from conftest import KGEN, ROOT
+from warp_versions import VERSIONS
 
 
 def test_an_installed_kgen_needs_neither_the_checkout_nor_python(tmp_path):
     subprocess.run(["cmake", "--install", KGEN.parent, "--prefix", tmp_path], check=True, capture_output=True)
-    assert (tmp_path / "share/kgen/warp/LICENSE.md").exists()
+    assert all((tmp_path / "share/kgen/warp" / version / "LICENSE.md").exists() for version in VERSIONS)
     assert not list(tmp_path.rglob("*libdevice*"))
 
     def installed(*arguments):
@@ -17,6 +18,8 @@ def test_an_installed_kgen_needs_neither_the_checkout_nor_python(tmp_path):
 
     assert str(tmp_path / "share/kgen/warp") in installed("toolchain")
     assert "2 records" in installed("batch", "-n", "2", "--checkpoint", "dataset")
+    assert records_of(tmp_path / "dataset")[0]["metadata"]["warp_version"] == VERSIONS[-1]
+    assert f'"warp_version":"{VERSIONS[0]}"' in installed("sample", "--json", "--warp-version", VERSIONS[0])
 
 
 @pytest.mark.parametrize(
