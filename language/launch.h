@@ -1,6 +1,7 @@
 // What goes into a kernel and what comes out.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,21 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
+// The parts of a mesh are "points", "indices" and perhaps "velocities"; those of a BVH "lowers" and "uppers"; and those
+// of a hash grid "points", "cell_width" and "dims".
+struct SpatialObject {
+  enum class Kind : std::uint8_t { Mesh, Bvh, HashGrid };
+
+  Kind kind = Kind::Mesh;
+  std::vector<Argument> parts;
+
+  bool operator==(const SpatialObject&) const = default;
+};
+
 struct Launch {
   std::vector<int> dim;
   std::vector<Argument> inputs;
+  std::vector<SpatialObject> objects;  // Inputs refer to them as spatial_objects.h says.
 
   bool operator==(const Launch&) const = default;
 };

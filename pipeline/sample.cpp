@@ -8,6 +8,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "language/spatial_objects.h"
 #include "pipeline/base64.h"
 #include "schemas/targets.h"
 #include "support/file.h"
@@ -42,7 +43,7 @@ std::string example_table(const Example& example) {
       rows.push_back({role, name, fmt::format("[{}]", fmt::join(shape, ", ")), values_text(values)});
     }
   };
-  add_rows("in", example.launch.inputs);
+  add_rows("in", stored_inputs(example.launch));
   add_rows("out", example.outputs);
   std::size_t name_width = 0;
   std::size_t shape_width = 0;

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "language/spatial_objects.h"
 #include "schemas/record.h"
 #include "schemas/rejected_kernel.h"
 #include "schemas/targets.h"
@@ -79,8 +80,9 @@ std::vector<Example> parse_examples(simdjson::dom::array list) {
   std::vector<Example> examples;
   for (const element item : list) {
     const Fields fields(item, "examples");
-    examples.push_back({{fields.extents("dim"), parse_arguments(fields.list("inputs"), "examples.inputs")},
-                        parse_arguments(fields.list("outputs"), "examples.outputs")});
+    examples.push_back(
+        {launch_from_stored(fields.extents("dim"), parse_arguments(fields.list("inputs"), "examples.inputs")),
+         parse_arguments(fields.list("outputs"), "examples.outputs")});
   }
   return examples;
 }

@@ -1,3 +1,4 @@
+#include "language/spatial_objects.h"
 #include "schemas/json_writer.h"
 #include "schemas/record.h"
 #include "schemas/rejected_kernel.h"
@@ -24,7 +25,9 @@ void write_examples(JsonWriter& json, const std::vector<Example>& examples) {
   for (const Example& example : examples) {
     json.begin_object();
     json.key("dim").integers(example.launch.dim);
-    write_arguments(json.key("inputs"), example.launch.inputs);
+    const Launch& launch = example.launch;
+    json.key("inputs");
+    launch.objects.empty() ? write_arguments(json, launch.inputs) : write_arguments(json, stored_inputs(launch));
     write_arguments(json.key("outputs"), example.outputs);
     json.end_object();
   }

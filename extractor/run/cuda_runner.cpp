@@ -171,6 +171,8 @@ CudaRunner::~CudaRunner() = default;
 
 std::optional<Rejection> CudaRunner::check_examples(const CudaKernel& kernel, const KernelSignature& signature,
                                                     const std::vector<Example>& examples) {
+  if (std::ranges::any_of(examples, [](const Example& example) { return !example.launch.objects.empty(); }))
+    return Rejection{run::reason::kUnsupported, "kgen does not build meshes, BVHs or hash grids on a GPU"};
   const std::scoped_lock lock(state_->turn);
   return run::replay(state_->pool,
                      {.limits = state_->limits,

@@ -107,6 +107,7 @@ std::optional<Rejection> find_instability(Executor& executor, const Candidate& c
 
 // The launch with its shapes kept and its floats, or all of its values, taken from another.
 Launch with_values_of(const Layout& layout, Launch launch, const Launch& donor, bool floats_only) {
+  if (!floats_only) launch.objects = donor.objects;
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const std::vector<double>& given = donor.inputs[index].values;
     if (given.empty() || (floats_only && !is_float(layout.fields[index].scalar))) continue;

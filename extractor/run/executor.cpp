@@ -15,6 +15,7 @@
 
 #include "extractor/run/c_runtime.h"
 #include "extractor/run/compare.h"
+#include "extractor/run/object_memory.h"
 #include "extractor/run/rejected.h"
 #include "extractor/run/simt/gpu_runtime.h"
 #include "extractor/run/simt/retarget.h"
@@ -185,6 +186,7 @@ struct Executor::State {
   GuardedBuffer arguments{kMaxArrayBytes, guards};
   std::deque<GuardedBuffer> buffers;
   std::vector<PlacedArray> arrays;
+  ObjectMemory objects;
   Layout layout;
   LoadOptions options;
   LoadedKernel kernel;
@@ -328,6 +330,7 @@ bool Executor::damaged() const { return state_->damaged; }
 Execution Executor::run(const Launch& launch, RunStyle style) {
   State& state = *state_;
   Execution execution{.coverage = Coverage(style.coverage ? state.kernel.decisions.size() : 0)};
+  state.objects.hold(launch.objects, style.order == ThreadOrder::Reverse);
   const std::byte fill = style.placement == Placement::AtEnd ? std::byte{0} : kHugeFill;
   flight = {.kernel = &state.kernel,
             .bounds = launch_bounds(state.layout.launch_rank, launch.dim),

@@ -9,6 +9,7 @@
 #include <limits>
 #include <utility>
 
+#include "extractor/run/object_memory.h"
 #include "extractor/run/rejected.h"
 
 namespace kgen::run {
@@ -16,17 +17,6 @@ namespace {
 
 constexpr std::int64_t kLargestExactInteger = std::int64_t{1} << 53;
 constexpr double kMaxThreads = 1 << 20;
-
-// The members of wp::array_t.
-struct ArrayDescriptor {
-  std::uint64_t data;
-  std::uint64_t grad;
-  std::array<std::int32_t, kMaxRank> shape;
-  std::array<std::int32_t, kMaxRank> strides;
-  std::uint16_t rank;
-  std::uint16_t flags;
-  std::uint32_t padding;
-};
 
 int round_up(int size, int alignment) { return (size + alignment - 1) / alignment * alignment; }
 
@@ -176,6 +166,7 @@ Launch normalized(const Layout& layout, Launch launch) {
     for (const int extent : launch.inputs[slot.first_field].shape) padded_bytes *= extent + 1.0;
     if (padded_bytes > kMaxArrayBytes) refuse("'{}' is larger than {} MB", slot.name, kMaxArrayBytes >> 20);
   }
+  normalize_objects(launch);
   return launch;
 }
 

@@ -55,6 +55,17 @@ double neighbour(Scalar scalar, double value, bool outwards);
 // The nearest value that a float type can hold.
 double rounded(Scalar scalar, double value);
 
+// The members of wp::array_t.
+struct ArrayDescriptor {
+  std::uint64_t data;
+  std::uint64_t grad;
+  std::array<std::int32_t, kMaxRank> shape;
+  std::array<std::int32_t, kMaxRank> strides;
+  std::uint16_t rank;
+  std::uint16_t flags;
+  std::uint32_t padding;
+};
+
 // An array's shape, and where its elements are.
 class ArrayGeometry {
  public:

@@ -45,7 +45,7 @@ Reply run_job(Executor& executor, const Job& job) {
     }
     for (const Launch& launch : job.launches) {
       std::vector<Argument> outputs = executor.run_guarded(launch);
-      if (job.gpu) require_same_in_other_orders(executor, launch, outputs);
+      if (job.gpu || !launch.objects.empty()) require_same_in_other_orders(executor, launch, outputs);
       reply.outcome.examples.push_back({{}, std::move(outputs)});
     }
   } catch (const Rejected& rejected) {

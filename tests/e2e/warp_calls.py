@@ -7,6 +7,7 @@ import builtin_probes
 import differential
 import imported_oracle
 import real_warp
+import warp_launch
 import warp_oracle
 
 
@@ -16,6 +17,13 @@ def text_faults(records):
 
 def run_faults(records):
     return [(record["metadata"]["kernel_name"], it) for record in records for it in warp_oracle.run_faults(record)]
+
+
+def launch_each(source, launches):
+    """The arrays after each kernel's launch, by its name."""
+    module = real_warp.load(source)
+    kernels = {name: real_warp.find_kernel(module, name) for name in launches}
+    return {name: warp_launch.forward(kernels[name], launch) for name, launch in launches.items()}
 
 
 def imported_differences(records, folder):

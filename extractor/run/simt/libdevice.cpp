@@ -2,6 +2,7 @@
 #include <bit>
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <string>
 
@@ -69,6 +70,33 @@ void add_integer_functions(std::vector<RuntimeSymbol>& symbols, const std::strin
   // clang-format on
 }
 
+// A GPU's conversions saturate, and make zero of NaN.
+template <typename Whole>
+Whole saturated(double value) {
+  using Limits = std::numeric_limits<Whole>;
+  if (std::isnan(value)) return 0;
+  if (value >= static_cast<double>(Limits::max())) return Limits::max();
+  return value <= static_cast<double>(Limits::min()) ? Limits::min() : static_cast<Whole>(value);
+}
+
+template <typename Real, typename Whole>
+void add_conversions(std::vector<RuntimeSymbol>& symbols, const std::string& name) {
+  // clang-format off
+  symbols.insert(symbols.end(), {
+      nv(name + "_rd", +[](Real x) { return saturated<Whole>(std::floor(x)); }),
+      nv(name + "_ru", +[](Real x) { return saturated<Whole>(std::ceil(x)); }),
+      nv(name + "_rn", +[](Real x) { return saturated<Whole>(std::nearbyint(x)); }),
+      nv(name + "_rz", +[](Real x) { return saturated<Whole>(x); }),
+  });
+  // clang-format on
+}
+
+template <typename Whole>
+void add_conversions_to(std::vector<RuntimeSymbol>& symbols, const std::string& name) {
+  add_conversions<float, Whole>(symbols, "float2" + name);
+  add_conversions<double, Whole>(symbols, "double2" + name);
+}
+
 template <typename From, typename To>
 To same_bits(From value) {
   return std::bit_cast<To>(value);
@@ -97,6 +125,10 @@ std::vector<RuntimeSymbol> libdevice() {
   add_real_functions<double>(symbols, "");
   add_integer_functions<std::int32_t>(symbols, "");
   add_integer_functions<std::int64_t>(symbols, "ll");
+  add_conversions_to<std::int32_t>(symbols, "int");
+  add_conversions_to<std::uint32_t>(symbols, "uint");
+  add_conversions_to<std::int64_t>(symbols, "ll");
+  add_conversions_to<std::uint64_t>(symbols, "ull");
   return symbols;
 }
 

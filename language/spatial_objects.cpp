@@ -1,0 +1,77 @@
+#include "language/spatial_objects.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+#include <utility>
+
+namespace kgen {
+namespace {
+
+constexpr std::string_view kKindNames[] = {"mesh", "bvh", "hash_grid"};
+
+// From 1, or 0 for no object.
+double number_of(double id) { return id == 0 ? 0 : (id - object_id(0)) / kObjectIdStep + 1; }
+
+bool is_object_number(double number) {
+  return number >= 1 && number <= kMaxSpatialObjects && number == std::floor(number);
+}
+
+std::string prefix_of(std::size_t index, SpatialObject::Kind kind) {
+  return fmt::format("#{}.{}.", index + 1, kKindNames[static_cast<std::size_t>(kind)]);
+}
+
+// Takes the input if it is a part of the last object, or the first part of the next.
+bool take_part(std::vector<SpatialObject>& objects, Argument& input) {
+  for (std::size_t kind = 0; kind < std::size(kKindNames); ++kind) {
+    SpatialObject next{static_cast<SpatialObject::Kind>(kind)};
+    if (input.name.starts_with(prefix_of(objects.size(), next.kind))) objects.push_back(std::move(next));
+  }
+  if (objects.empty()) return false;
+  const std::string prefix = prefix_of(objects.size() - 1, objects.back().kind);
+  if (!input.name.starts_with(prefix)) return false;
+  input.name.erase(0, prefix.size());
+  objects.back().parts.push_back(std::exchange(input, {}));
+  return true;
+}
+
+}  // namespace
+
+bool holds_object_ids(const Argument& argument) {
+  const auto is_id = [](double value) { return is_object_number(number_of(value)); };
+  return std::ranges::all_of(argument.values, [&](double value) { return value == 0 || is_id(value); }) &&
+         std::ranges::any_of(argument.values, is_id);
+}
+
+std::vector<Argument> stored_inputs(const Launch& launch) {
+  std::vector<Argument> inputs = launch.inputs;
+  for (Argument& input : inputs) {
+    if (launch.objects.empty() || !holds_object_ids(input)) continue;
+    input.name += '#';
+    std::ranges::transform(input.values, input.values.begin(), number_of);
+  }
+  for (std::size_t index = 0; index < launch.objects.size(); ++index) {
+    for (const Argument& part : launch.objects[index].parts) {
+      inputs.push_back({prefix_of(index, launch.objects[index].kind) + part.name, part.shape, part.values});
+    }
+  }
+  return inputs;
+}
+
+Launch launch_from_stored(std::vector<int> dim, std::vector<Argument> inputs) {
+  Launch launch{std::move(dim)};
+  for (Argument& input : inputs) {
+    if (input.name.starts_with('#') && take_part(launch.objects, input)) continue;
+    if (input.name.ends_with('#') &&
+        std::ranges::all_of(input.values, [](double value) { return value == 0 || is_object_number(value); })) {
+      input.name.pop_back();
+      for (double& value : input.values) value = value == 0 ? 0 : object_id(static_cast<std::size_t>(value) - 1);
+    }
+    launch.inputs.push_back(std::move(input));
+  }
+  return launch;
+}
+
+}  // namespace kgen
