@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "extractor/lower/library.h"
 #include "extractor/project/options.h"
@@ -90,13 +91,8 @@ void ChangeScanner::scan(Module& module) {
   }
 }
 
-void ChangeScanner::forget_modules() {
-  summarized_.clear();
-  summaries_.clear();
-}
-
 void ChangeScanner::scan_one(Module& module) {
-  if (depth_ > kMaxModuleDepth || !summarized_.insert(&module).second) return;
+  if (depth_ > kMaxModuleDepth || !summarized_.insert(module.path).second) return;
   ++depth_;
   add_import(module, module.path.ends_with("/__init__.py") ? ".." : ".");
   std::vector<Call> calls;
@@ -118,7 +114,7 @@ void ChangeScanner::scan_one(Module& module) {
   for (const Call& call : calls) scan_one(*call.callee->module);
   for (int round = 0; round < kMaxRounds; ++round) {
     const std::size_t before = learned_;
-    for (const Call& call : calls) {
+    for (Call& call : calls) {
       if (round == 0 || call.callee->module == &module) apply_summary(call);
     }
     if (learned_ == before) break;
@@ -225,16 +221,19 @@ void ChangeScanner::scan_option_call(const Placed& placed, const Node& call) {
   });
 }
 
-void ChangeScanner::apply_summary(const Call& call) {
-  const auto found = summaries_.find(call.callee);
+void ChangeScanner::apply_summary(Call& call) {
+  const auto found = summaries_.find(name_of(*call.callee));
   if (found == summaries_.end()) return;
+  const std::size_t size = found->second.effects.size() + found->second.options.size();
+  if (std::exchange(call.applied, size) == size) return;
   const Summary summary = found->second;  // A copy, since a function may call itself.
   const syntax::Nodes parameters = call.callee->owner->children;
   for (const Effect& effect : summary.effects) {
-    const auto before = std::ranges::subrange(parameters.begin(), std::ranges::find(parameters, effect.parameter));
+    const Node& parameter = *parameters[effect.parameter];
+    const syntax::Nodes before = parameters.first(effect.parameter);
     const auto position = std::ranges::count_if(before, [](const Node* other) { return !other->text.empty(); });
-    const bool collects = effect.parameter->op != syntax::Operator::None;
-    const Node* given = argument(*call.node, position - static_cast<long>(call.has_receiver), effect.parameter->text);
+    const bool collects = parameter.op != syntax::Operator::None;
+    const Node* given = argument(*call.node, position - static_cast<long>(call.has_receiver), parameter.text);
     if (!collects && given != nullptr)
       record(call.placed, trace(modules_, *call.placed.scope, *given, effect.steps), nullptr);
     if (!collects || effect.steps.size() < 3 || !effect.steps[0].is(Action::Item)) continue;
@@ -265,10 +264,7 @@ void ChangeScanner::record(const Placed& placed, const std::vector<Target>& targ
         if (target.name.text == "__all__" && target.scope->module == placed.scope->module) break;
         changes_.add(*target.scope, target.name, {Change::Sort::Mutated, place_of(placed)});
         break;
-      case Sort::Parameter:
-        if (rest.size() <= kMaxEffectSteps && summaries_[target.scope].effects.emplace(target.node, rest).second)
-          ++learned_;
-        break;
+      case Sort::Parameter: record_effect(target); break;
       case Sort::Library: record_in_library(placed, target, value); break;
       case Sort::Definition:
         // kernel.options["name"] = value, or the same through kernel.module.
@@ -283,6 +279,14 @@ void ChangeScanner::record(const Placed& placed, const std::vector<Target>& targ
   }
 }
 
+void ChangeScanner::record_effect(const Target& parameter) {
+  if (parameter.rest.size() > kMaxEffectSteps) return;
+  const syntax::Nodes all = parameter.scope->owner->children;
+  Effect effect{std::ranges::find(all, parameter.node) - all.begin(), parameter.rest};
+  for (Step& step : effect.steps) step.call = nullptr;
+  if (summaries_[name_of(*parameter.scope)].effects.insert(std::move(effect)).second) ++learned_;
+}
+
 void ChangeScanner::record_in_library(const Placed& placed, const Target& target, const Node* value) {
   const Steps& rest = target.rest;
   if (rest.size() < 2 || !rest.back().is(Action::Write)) return;
@@ -290,7 +294,10 @@ void ChangeScanner::record_in_library(const Placed& placed, const Target& target
   if (target.is_warp("config") && rest.size() == 3)
     return record_option(placed, {Reach::Config, "", last, literal_text(value)});
   if ((target.is_warp("get_module_options") || target.is_warp("get_module")) && rest[1].is(Action::Call)) {
-    const Node* module = argument(*rest[1].call, 0, target.is_warp("get_module") ? "name" : "module");
+    // A call that another function makes is not at hand, and the statement in its place stands for any module.
+    const Node* module = rest[1].call == nullptr
+                             ? placed.node
+                             : argument(*rest[1].call, 0, target.is_warp("get_module") ? "name" : "module");
     if (target.is_warp("get_module_options") || rest[2].is_attribute("options"))
       record_module_option(placed, module, last, value);
     return;
@@ -345,9 +352,10 @@ void ChangeScanner::record_option(const Placed& placed, OptionChange change) {
   if (!may_change_text(change.option, change.reach == Reach::Config)) return;
   if (change.is_direct) change.place = place_of(placed);
   Scope* function = placed.scope->function();
-  if (function != nullptr) {
+  // A change to a module's options reaches that module whoever makes it, so only wp.config is followed to callers.
+  if (function != nullptr && change.reach == Reach::Config) {
     OptionChange passed_on{change.reach, change.subject, change.option, change.value, change.place};
-    if (summaries_[function].options.insert(std::move(passed_on)).second) ++learned_;
+    if (summaries_[name_of(*function)].options.insert(std::move(passed_on)).second) ++learned_;
   }
   using Time = OptionChange::Time;
   change.file = placed.scope->module->path;

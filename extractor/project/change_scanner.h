@@ -1,9 +1,8 @@
 // Reads a project's Python for the statements that change something after it is defined.
 #pragma once
 
+#include <map>
 #include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "extractor/project/changes.h"
 
@@ -16,13 +15,10 @@ class ChangeScanner {
   // Adds the changes that the module makes, and those of all that it imports.
   void scan(Module& module);
 
-  // Call it when the modules are cleared.
-  void forget_modules();
-
  private:
   // What a function does to one of its parameters, and so to whatever is passed for it.
   struct Effect {
-    const Node* parameter;
+    long parameter;
     Steps steps;
     auto operator<=>(const Effect&) const = default;
   };
@@ -35,6 +31,7 @@ class ChangeScanner {
     const Node* node;
     const Scope* callee;
     bool has_receiver;
+    std::size_t applied = 0;  // The size of the callee's summary when it was last applied here.
   };
 
   void scan_one(Module& module);
@@ -45,19 +42,23 @@ class ChangeScanner {
   void scan_call(const Placed& placed, const Node& call, std::vector<Call>& calls);
   void scan_changing_call(const Placed& placed, const Node& call);
   void scan_option_call(const Placed& placed, const Node& call);
-  void apply_summary(const Call& call);
+  void apply_summary(Call& call);
 
   void write(const Placed& placed, const Node& object, Steps steps, const Node* value);
   void record(const Placed& placed, const std::vector<Target>& targets, const Node* value);
+  void record_effect(const Target& parameter);
   void record_in_library(const Placed& placed, const Target& target, const Node* value);
   void record_module_option(const Placed& placed, const Node* module, const Key& option, const Node* value);
   void record_option(const Placed& placed, OptionChange change);
 
   Modules& modules_;
   Changes& changes_;
-  std::set<std::string> reached_;  // Paths. It outlives the modules.
-  std::unordered_set<const Module*> summarized_;
-  std::unordered_map<const Scope*, Summary> summaries_;
+
+  // These outlive the modules, so that no file is scanned twice.
+  std::set<std::string> reached_;
+  std::set<std::string> summarized_;
+  std::map<ScopeName, Summary> summaries_;
+
   std::size_t learned_ = 0;  // Grows with the summaries.
   int depth_ = 0;
 };

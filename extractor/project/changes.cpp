@@ -2,7 +2,7 @@
 
 namespace kgen::project {
 
-Changes::ScopeName Changes::name_of(const Scope& scope) {
+ScopeName name_of(const Scope& scope) {
   const SourceLocation location = scope.owner != nullptr ? scope.owner->location : SourceLocation();
   return {scope.module->path, location.line, location.column};
 }
@@ -14,6 +14,11 @@ void Changes::add(const Scope& scope, const Key& name, Change change) {
   } else {
     known.by_prefix.try_emplace(name.text, std::move(change));
   }
+}
+
+void Changes::add_import(const std::string& importer, const std::string& imported) {
+  imports_[importer].insert(imported);
+  all_imports_.clear();
 }
 
 const Change* Changes::find_exactly(const Scope& scope, std::string_view name) const {
@@ -45,16 +50,15 @@ const std::set<std::string>& Changes::imports_of(const std::string& importer) co
 }
 
 bool Changes::imports_at_any_depth(const std::string& importer, const std::string& imported) const {
-  std::set<std::string_view> seen;
-  for (std::vector<const std::string*> pending{&importer}; !pending.empty();) {
+  const auto [known, is_new] = all_imports_.try_emplace(importer);
+  for (std::vector<const std::string*> pending(is_new ? 1 : 0, &importer); !pending.empty();) {
     const std::set<std::string>& next = imports_of(*pending.back());
     pending.pop_back();
-    if (next.contains(imported)) return true;
     for (const std::string& path : next) {
-      if (seen.insert(path).second) pending.push_back(&path);
+      if (known->second.insert(path).second) pending.push_back(&path);
     }
   }
-  return false;
+  return known->second.contains(imported);
 }
 
 }  // namespace kgen::project

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <unordered_set>
 #include <vector>
 
 #include "extractor/project/trace.h"
@@ -39,13 +40,17 @@ struct OptionChange {
   auto operator<=>(const OptionChange&) const = default;
 };
 
+// Its file, line and column, which stay the same when a module is loaded again.
+using ScopeName = std::tuple<std::string, int, int>;
+ScopeName name_of(const Scope& scope);
+
 // Holds nothing of a Module, so that it outlives them.
 class Changes {
  public:
   void add(const Scope& scope, const Key& name, Change change);
   void add_to_library(const std::string& path, Change change) { library_.try_emplace(path, std::move(change)); }
   void add(OptionChange change) { options_.insert(std::move(change)); }
-  void add_import(const std::string& importer, const std::string& imported) { imports_[importer].insert(imported); }
+  void add_import(const std::string& importer, const std::string& imported);
 
   // A change that is known to be to this name, or else one to a computed name that may be it. Null if none.
   const Change* find(const Scope& scope, std::string_view name) const;
@@ -59,18 +64,16 @@ class Changes {
   bool imports_at_any_depth(const std::string& importer, const std::string& imported) const;
 
  private:
-  using ScopeName = std::tuple<std::string, int, int>;  // Its file, line and column.
   struct OfScope {
     std::map<std::string, Change, std::less<>> by_name;
     std::map<std::string, Change> by_prefix;
   };
 
-  static ScopeName name_of(const Scope& scope);
-
   std::map<ScopeName, OfScope> scopes_;
   std::map<std::string, Change> library_;
   std::set<OptionChange> options_;
   std::map<std::string, std::set<std::string>> imports_;
+  mutable std::map<std::string, std::unordered_set<std::string_view>> all_imports_;  // At any depth, once asked for.
 };
 
 }  // namespace kgen::project

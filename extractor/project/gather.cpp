@@ -363,7 +363,7 @@ class Gatherer {
 
 GatheredSource gather_kernel(Resolver& resolver, const Placed& kernel) {
   resolver.assume_running(kernel);
-  const KernelOptions options = find_options(resolver, kernel);
+  const KernelOptions& options = find_options(resolver, kernel);
   GatheredSource source = Gatherer(resolver).gather(kernel, options);
   check_doubts(options.doubts, source.text, kernel, resolver.dialect());
   return source;

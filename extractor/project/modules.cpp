@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxCachedBytes = 16 << 20;
+constexpr std::size_t kMaxCachedBytes = 64 << 20;
 
 bool is_file(const fs::path& path) {
   std::error_code ignored;

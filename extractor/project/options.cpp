@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "extractor/lower/program.h"
+#include "extractor/project/resolver.h"
 #include "extractor/translate.h"
 
 namespace kgen::project {
@@ -105,14 +106,7 @@ bool changes_text(const OptionChange& doubt, const std::string& source, const Di
   });
 }
 
-}  // namespace
-
-bool may_change_text(const Key& option, bool in_config) {
-  if (!in_config) return !option.exact || !lower::is_option_without_effect(option.text);
-  return std::ranges::any_of(kConfigInText, [&](std::string_view name) { return option.may_be(name); });
-}
-
-KernelOptions find_options(Resolver& resolver, const Placed& kernel) {
+KernelOptions work_out_options(Resolver& resolver, const Placed& kernel) {
   const Module& module = *kernel.scope->module;
   KernelOptions options;
   for (const OptionChange& change : resolver.changes().options()) {
@@ -143,6 +137,21 @@ KernelOptions find_options(Resolver& resolver, const Placed& kernel) {
     std::erase_if(options.doubts, is_here);
   }
   return options;
+}
+
+}  // namespace
+
+bool may_change_text(const Key& option, bool in_config) {
+  if (!in_config) return !option.exact || !lower::is_option_without_effect(option.text);
+  return std::ranges::any_of(kConfigInText, [&](std::string_view name) { return option.may_be(name); });
+}
+
+const KernelOptions& find_options(Resolver& resolver, const Placed& kernel) {
+  const Node* named = module_argument(*kernel.node);
+  std::optional<KernelOptions>& known =
+      resolver.known_options(*kernel.scope->module, named != nullptr ? named->source : "");
+  if (!known) known = work_out_options(resolver, kernel);
+  return *known;
 }
 
 void check_doubts(const std::vector<OptionChange>& doubts, const std::string& source, const Placed& kernel,

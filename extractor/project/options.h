@@ -1,9 +1,14 @@
 // The options that a kernel is built with: those of its module, and wp.config.
 #pragma once
 
-#include "extractor/project/resolver.h"
+#include <optional>
+
+#include "extractor/project/changes.h"
+#include "language/dialect.h"
 
 namespace kgen::project {
+
+class Resolver;
 
 // False for an option that cannot change a kernel's forward code.
 bool may_change_text(const Key& option, bool in_config);
@@ -17,7 +22,7 @@ struct KernelOptions {
   std::vector<OptionChange> doubts;
 };
 
-KernelOptions find_options(Resolver& resolver, const Placed& kernel);
+const KernelOptions& find_options(Resolver& resolver, const Placed& kernel);
 
 // Throws ProjectRefusal if a doubt could change the text of this gathered source.
 void check_doubts(const std::vector<OptionChange>& doubts, const std::string& source, const Placed& kernel,

@@ -60,8 +60,8 @@ Module& Resolver::load(const std::string& path) {
 void Resolver::trim() {
   if (!modules_.take_much_memory()) return;
   conditions_.clear();
+  options_.clear();
   assumed_.clear();
-  scanner_.forget_modules();
   modules_.clear();
 }
 
@@ -71,7 +71,9 @@ void Resolver::assume_running(const Placed& kernel) {
   for (const Scope* scope = kernel.scope; scope != nullptr; guard = scope->guard, scope = scope->parent) {
     for (; guard != nullptr; guard = guard->outer) assumed_.push_back(guard);
   }
-  if (assumed_ != before) conditions_.clear();
+  if (assumed_ == before) return;
+  conditions_.clear();
+  options_.clear();
 }
 
 Certainty Resolver::runs(const Guard* guard) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "extractor/project/change_scanner.h"
-#include "language/dialect.h"
+#include "extractor/project/options.h"
 
 namespace kgen::project {
 
@@ -51,6 +51,11 @@ class Resolver {
   // Until the next call, names are resolved for a kernel that stands here, so the blocks around it count as run.
   void assume_running(const Placed& kernel);
 
+  // Where find_options() keeps its answer for the kernels of one file that name one Warp module, or none.
+  std::optional<KernelOptions>& known_options(const Module& module, std::string_view named) {
+    return options_[{&module, named}];
+  }
+
  private:
   std::optional<Entity> resolve_in(Scope& scope, std::string_view name, const Position& use);
   std::vector<Binding> live_bindings(Scope& scope, std::string_view name, const Position& use);
@@ -68,6 +73,7 @@ class Resolver {
   const Dialect& dialect_;
   std::vector<std::pair<const Scope*, std::string_view>> resolving_;
   std::unordered_map<const Node*, std::optional<bool>> conditions_;  // By their `if`.
+  std::map<std::pair<const Module*, std::string_view>, std::optional<KernelOptions>> options_;
   std::vector<const Guard*> assumed_;
   int steps_ = 0;
 };

@@ -16,6 +16,7 @@ class ScopeReader {
     const Node& statement = *placed.node;
     module_.statements.push_back(placed);
     read_inline_bindings(placed);
+    read_handed_on(placed);
     switch (statement.kind) {
       case Kind::Function:
       case Kind::Class: return read_definition(placed);
@@ -65,6 +66,16 @@ class ScopeReader {
       syntax::for_each_bound_name(
           node[0], [&](const Node& name) { scope.comprehension_variables[name.text].push_back({&node}); });
     });
+  }
+
+  static void read_handed_on(const Placed& placed) {
+    const Node& statement = *placed.node;
+    if (statement.is(Kind::Return) && !statement.children.empty()) placed.scope->returned.push_back(&statement[0]);
+    if ((!statement.is(Kind::Assign) && !statement.is(Kind::Annotated)) || statement.children.size() == 1) return;
+    if (!statement[0].is(Kind::Attribute) || !statement[0][0].is_name("self")) return;
+    for (Scope* outer = placed.scope; outer != nullptr; outer = outer->parent) {
+      if (outer->is_class()) outer->stored[statement[0].text].push_back(placed);
+    }
   }
 
   void read_definition(const Placed& placed) {

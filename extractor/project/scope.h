@@ -39,6 +39,13 @@ struct Binding {
   int line() const { return statement->location.line; }
 };
 
+// A statement, and where it stands.
+struct Placed {
+  const Node* node;
+  Scope* scope;
+  const Guard* guard = nullptr;
+};
+
 using Bindings = std::unordered_map<std::string_view, std::vector<Binding>>;
 
 // A module, a class or an ordinary function.
@@ -50,19 +57,14 @@ struct Scope {
   Bindings bindings;
   Bindings comprehension_variables;
   std::vector<Binding> star_imports;
-  std::unordered_map<std::string_view, Scope*> declared_outside;  // By `global` and `nonlocal`.
+  std::unordered_map<std::string_view, Scope*> declared_outside;     // By `global` and `nonlocal`.
+  std::vector<const Node*> returned;                                 // By a function.
+  std::unordered_map<std::string_view, std::vector<Placed>> stored;  // By a class's methods, with `self.name = value`.
 
   bool is_class() const { return owner != nullptr && owner->is(Kind::Class); }
   bool is_function() const { return owner != nullptr && owner->is(Kind::Function); }
   // The nearest function that is or holds this scope. Null for code that runs on import.
   Scope* function();
-};
-
-// A statement, and where it stands.
-struct Placed {
-  const Node* node;
-  Scope* scope;
-  const Guard* guard = nullptr;
 };
 
 struct Module {

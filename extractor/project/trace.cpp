@@ -245,26 +245,9 @@ class Tracer {
       if (target.sort == Sort::Definition && target.scope->is_class() && !has_decorator(*target.node, "staticmethod"))
         target.sort = Sort::Method;
     }
-    if (steps.back().writes()) follow_stored(type, steps);
-  }
-
-  // What the class's methods store with `self.name = value`.
-  void follow_stored(Scope& type, const Steps& steps) {
-    for (const Placed& placed : statements_in(type)) {
-      if (!placed.node->is(Kind::Assign) && !placed.node->is(Kind::Annotated)) continue;
-      const Node& target = (*placed.node)[0];
-      if (target.is(Kind::Attribute) && target.text == steps[0].key.text && target[0].is_name("self") &&
-          placed.node->children.size() > 1) {
-        follow(*placed.scope, *placed.node->children.back(), tail(steps));
-      }
-    }
-  }
-
-  static std::span<const Placed> statements_in(const Scope& scope) {
-    const auto line = [](const Placed& placed) { return placed.node->first_line; };
-    const std::vector<Placed>& all = scope.module->statements;
-    return {std::ranges::lower_bound(all, scope.owner->first_line, {}, line),
-            std::ranges::upper_bound(all, scope.owner->last_line, {}, line)};
+    const auto stored = type.stored.find(steps[0].key.text);
+    if (!steps.back().writes() || stored == type.stored.end()) return;
+    for (const Placed& placed : stored->second) follow(*placed.scope, *placed.node->children.back(), tail(steps));
   }
 
   // The steps are done to the value of one of the scope's names.
@@ -335,10 +318,7 @@ class Tracer {
       return;
     const Steps rest = is_property ? steps : tail(steps);
     const std::size_t first = targets_.size();
-    for (const Placed& placed : statements_in(*inner->second)) {
-      if (placed.scope == inner->second && placed.node->is(Kind::Return) && !placed.node->children.empty())
-        follow(*placed.scope, (*placed.node)[0], rest);
-    }
+    for (const Node* value : inner->second->returned) follow(*inner->second, *value, rest);
     // What the caller does to a returned parameter is not the function's doing.
     const auto returned = std::ranges::remove_if(
         targets_.begin() + static_cast<long>(first), targets_.end(),
@@ -375,8 +355,8 @@ Key key_of(const Node& expression) {
   if (expression.is(Kind::Number)) return {std::string(expression.text), true};
   if (expression.is(Kind::Binary) && expression.op == syntax::Operator::Add && expression[0].is(Kind::String))
     return {key_of(expression[0]).text, false};
-  const bool is_string = !expression.children.empty() && expression[0].is(Kind::String) &&
-                         (expression.is(Kind::String) || expression.text.starts_with("a formatted"));
+  const bool is_string = (expression.is(Kind::String) || expression.text.starts_with("a formatted")) &&
+                         !expression.children.empty() && expression[0].is(Kind::String);
   if (!is_string) return {};
   std::string_view text = expression[0].text;
   text.remove_prefix(std::min(text.find_first_not_of("'\"", text.find_first_of("'\"")), text.size()));

@@ -107,7 +107,7 @@ def struct_fields(world: World, particles: wp.array2d[Particle], empty: Nothing)
     copy.lead.kind += wp.uint8(1)
     particles[i, 0] = copy.lead * 2.0
     particles[i][1].position.y = particles[i][2].position[0]
-    particles[i, 3].position *= 2.0
+    particles[i, 3].position *= 2.0  # warns in 1.19.0 and 1.20.1: forward_only
     world.particles[i].alive = world.masses.shape[1] > 2
     world.masses[i, 1] += 1.0
     row = particles[i]
