@@ -1,5 +1,7 @@
 """What tests ask of each version of Warp, through WarpPython.call()."""
 
+import importlib
+import multiprocessing
 import random
 import sys
 
@@ -7,6 +9,7 @@ import builtin_probes
 import differential
 import imported_oracle
 import real_warp
+import warp as wp
 import warp_launch
 import warp_oracle
 
@@ -26,12 +29,29 @@ def launch_each(source, launches):
     return {name: warp_launch.forward(kernels[name], launch) for name, launch in launches.items()}
 
 
+def importing_from(folder, function, *arguments):
+    """Call it in a child process, since what it imports may change wp.config."""
+    with multiprocessing.get_context("fork").Pool(1, sys.path.insert, (0, str(folder))) as child:
+        return child.apply(function, arguments)
+
+
+def differences(records):
+    return [imported_oracle.difference(record) for record in records]
+
+
 def imported_differences(records, folder):
-    sys.path.insert(0, str(folder))
-    try:
-        return [imported_oracle.difference(record) for record in records]
-    finally:
-        sys.path.pop(0)
+    return importing_from(folder, differences, records)
+
+
+def probe_value():
+    output = wp.zeros(1, dtype=float, device="cpu")
+    wp.launch(importlib.import_module("main").probe, 1, [output], device="cpu")
+    return float(output.numpy()[0])
+
+
+def original_value(folder):
+    """What the kernel `probe` of the folder's main.py stores."""
+    return importing_from(folder, probe_value)
 
 
 def builds(source, name):

@@ -1,0 +1,123 @@
+"""An extracted record means what the original means, or the kernel is refused. Warp runs the original to say what."""
+
+import json
+
+import pytest
+import warp_calls
+from dataset import read_records
+from warp_versions import VERSIONS
+
+PROBE = "\n\n@wp.kernel\ndef probe(o: wp.array[float]):\n    o[0] = {}\n"
+LOOP = "\n\n@wp.kernel\ndef probe(o: wp.array[float]):\n    for s in range(3):\n        o[0] += 3.0\n"
+COMPONENTS = """
+
+@wp.kernel
+def probe(o: wp.array[float]):
+    f = wp.vec2()
+    f[1] = f[1] + 4.0
+    f[1] = f[1] + 5.0
+    o[0] = f[1]
+"""
+OLD, NEW = "GAIN = 1.0\n", "GAIN = 9.0\n"
+
+
+def project(before, value="GAIN", after="", kernel=None, **others):
+    main = "import warp as wp\n" + before + (kernel or PROBE.format(value)) + after
+    return {"main": main} | others
+
+
+def starred(exports):
+    return project("from old import *\nfrom new import *\n", old=OLD, new=NEW + exports)
+
+
+def changed(statement):
+    return project("import sys\nimport tuning\n" + statement + "\n", "tuning.GAIN", tuning=OLD)
+
+
+# In each, Warp's value is 9, and a reader who misses something gets another value or another text.
+EXTRACTED = {
+    "all-extended": starred('__all__ = []\n__all__.extend(["GAIN"])\n'),
+    "all-appended": starred('__all__ = []\n__all__.append("GAIN")\n'),
+    "all-added-to": starred('__all__ = []\n__all__ += ["GAIN"]\n'),
+    "all-leaves-out": project("from new import *\nfrom old import *\n", old=OLD + "__all__ = []\n", new=NEW),
+    "assigned-again": project(OLD + NEW),
+    "assigned-in-dead-branch": project(NEW + "DEBUG = False\nif DEBUG:\n    " + OLD),
+    "option-in-dead-branch": project(
+        'DEBUG = False\nif DEBUG:\n    wp.set_module_options({"max_unroll": 1})\n', kernel=LOOP
+    ),
+    "option-in-live-branch": project(
+        'DEBUG = True\nif DEBUG:\n    wp.set_module_options({"max_unroll": 1})\n', kernel=LOOP
+    ),
+    "option-after-kernel": project("", after='\nwp.set_module_options({"max_unroll": 1})\n', kernel=LOOP),
+    "unrolling-in-config": project("wp.config.max_unroll = 1\n", kernel=LOOP),
+    "option-that-does-not-matter": project(NEW + "wp.config.enable_vector_component_overwrites = True\n"),
+    "other-constant-changed": project("import tuning\ntuning.OTHER = 2.0\n", "tuning.GAIN", tuning=NEW + "OTHER = 1.0\n"),
+}
+REFUSED = {
+    "module-attribute": (changed("tuning.GAIN = 9.0"), "ambiguous_name"),
+    "updated-attribute": (changed("tuning.GAIN *= 9.0"), "ambiguous_name"),
+    "setattr": (changed('setattr(tuning, "GAIN", 9.0)'), "ambiguous_name"),
+    "computed-setattr": (changed('for name in ["GAIN"]:\n    setattr(tuning, name, 9.0)'), "ambiguous_name"),
+    "alias": (changed("other = tuning\nother.GAIN = 9.0"), "ambiguous_name"),
+    "import-alias": (changed("import tuning as other\nother.GAIN = 9.0"), "ambiguous_name"),
+    "vars": (changed("vars(tuning).update(GAIN=9.0)"), "ambiguous_name"),
+    "sys-modules": (changed('sys.modules["tuning"].GAIN = 9.0'), "ambiguous_name"),
+    "parameter": (changed("def tune(it):\n    it.GAIN = 9.0\ntune(tuning)"), "ambiguous_name"),
+    "another-file": (changed("import setup") | {"setup": "import tuning\ntuning.GAIN = 9.0\n"}, "ambiguous_name"),
+    "globals": (project(OLD + 'globals()["GAIN"] = 9.0\n'), "ambiguous_name"),
+    "global-statement": (project(OLD + "def tune():\n    global GAIN\n    GAIN = 9.0\ntune()\n"), "ambiguous_name"),
+    "class-alias": (project("class T:\n    " + OLD + "U = T\nU.GAIN = 9.0\n", "T.GAIN"), "ambiguous_name"),
+    "vector-alias": (project("V = wp.vec2(1.0)\nW = V\nW[0] = 9.0\n", "V[0]"), "ambiguous_name"),
+    "all-computed": (starred('__all__ = [name.upper() for name in ["gain"]]\n'), "ambiguous_name"),
+    "option-in-unknown-branch": (
+        project('import os\nif os.sep:\n    wp.set_module_options({"max_unroll": 1})\n', kernel=LOOP),
+        "ambiguous_option",
+    ),
+    "component-overwrites": (
+        project("wp.config.enable_vector_component_overwrites = True\n", kernel=COMPONENTS),
+        "ambiguous_option",
+    ),
+}
+
+
+@pytest.fixture
+def extracted(kgen, tmp_path):
+    def run(files, status):
+        (tmp_path / "in").mkdir()
+        for name, text in files.items():
+            (tmp_path / "in" / f"{name}.py").write_text(text)
+        result = kgen("extract", tmp_path / "in", "-o", tmp_path / "out", "--emit", "cpp", status=status)
+        return list(read_records(tmp_path / "out")), result.stderr
+
+    return run
+
+
+@pytest.fixture
+def newest(warps):
+    return warps[VERSIONS[-1]]
+
+
+@pytest.mark.parametrize("name", EXTRACTED)
+def test_the_record_is_the_original(extracted, newest, tmp_path, name):
+    [record], _ = extracted(EXTRACTED[name], 0)
+    record["metadata"]["file"] = "main.py"
+    assert newest.call(warp_calls.original_value, tmp_path / "in") == 9.0
+    assert newest.call(warp_calls.imported_differences, [record], tmp_path / "in") == [""]
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_kernel_that_python_changes_is_refused(extracted, newest, tmp_path, name):
+    files, reason = REFUSED[name]
+    _, messages = extracted(files, 1)
+    assert newest.call(warp_calls.original_value, tmp_path / "in") == 9.0
+    [refusal] = json.loads((tmp_path / "out" / "manifest.json").read_text())["refusals"]
+    assert (refusal["kernel"], refusal["reason"]) == ("probe", reason)
+    assert "main.py:" in messages
+
+
+def test_a_comment_in_a_format_field_hides_no_kernel(extracted, newest):
+    title = 'TITLE = f"""{\n    GAIN  # the run\'s gain\n}"""\n'
+    [record], _ = extracted(project(NEW + title), 0)
+    # Only Python 3.12 and later can import the original.
+    assert record["python_source"] == NEW + PROBE.format("GAIN")
+    assert newest.call(warp_calls.text_faults, [record]) == []
