@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "extractor/lower/library.h"
 #include "extractor/project/gather.h"
