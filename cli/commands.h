@@ -9,6 +9,7 @@ void add_batch_command(CLI::App& app);
 void add_sample_command(CLI::App& app);
 void add_validate_command(CLI::App& app);
 void add_extract_command(CLI::App& app);
+void add_capture_command(CLI::App& app);
 void add_merge_command(CLI::App& app);
 void add_stats_command(CLI::App& app);
 void add_export_command(CLI::App& app);

@@ -23,6 +23,7 @@ void add_commands(CLI::App& app) {
   add_sample_command(app);
   add_validate_command(app);
   add_extract_command(app);
+  add_capture_command(app);
   add_merge_command(app);
   add_stats_command(app);
   add_export_command(app);

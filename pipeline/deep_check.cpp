@@ -58,7 +58,7 @@ void compare_metadata(const Metadata& stored, const Metadata& derived, std::vect
 std::optional<Rejection> check_mlir(const Record& record, const KernelSignature& signature, Runner& runner) {
   try {
     verify_mlir(*record.mlir);
-    if (!record.examples) return std::nullopt;
+    if (!record.examples || record.examples->empty()) return std::nullopt;
     return runner.check_examples(mlir_to_cpu_ir(*record.mlir, signature), signature, *record.examples);
   } catch (const Refusal& refusal) {
     return Rejection{std::string(refusal.reason()), refusal.what()};
@@ -72,6 +72,7 @@ DeepCheck::DeepCheck(Device device) {
 }
 
 std::vector<std::string> DeepCheck::faults(const Record& record) {
+  const bool has_examples = record.examples && !record.examples->empty();
   if (gpu_ && (!record.ptx || !record.examples)) {
     throw Error("--device cuda needs records with ptx and examples: make them with --emit ptx and --verify run");
   }
@@ -88,7 +89,7 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   }
   Kernel kernel;
   kernel.record.python_source = record.python_source;
-  pipeline_for(settings, {.ir = record.examples.has_value(), .zero_unset_locals = !has_unset_locals(record)})
+  pipeline_for(settings, {.ir = has_examples, .zero_unset_locals = !has_unset_locals(record)})
       .process(kernel);
   if (kernel.rejection) {
     return {fmt::format("python_source: is rejected ({}): {}", kernel.rejection->reason, kernel.rejection->detail)};
@@ -113,11 +114,11 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
     }
   }
   compare_metadata(stored, derived, faults);
-  if (record.examples) run_examples(record, kernel, faults);
+  if (has_examples) run_examples(record, kernel, faults);
   if (const auto wrong = record.mlir ? check_mlir(record, kernel.cpu.signature, runner_) : std::nullopt) {
     faults.push_back(fmt::format("mlir: {}: {}", wrong->reason, wrong->detail));
   }
-  if (gpu_ && faults.empty()) {
+  if (gpu_ && has_examples && faults.empty()) {
     const Translation& cuda = kernel.cuda;
     if (const auto wrong = gpu_->check_examples({*record.ptx, cuda.cooperative, cuda.shared_bytes}, cuda.signature,
                                                 *record.examples)) {

@@ -52,12 +52,6 @@ std::optional<CompileOptions> compile_options(const Settings& settings, Pipeline
   return has_output || settings.verify != Verify::None ? std::optional(options) : std::nullopt;
 }
 
-void check_targets(const Settings& settings) {
-  check_nvidia_arch(settings.nvidia_arch);
-  check_amd_arch(settings.amd_arch);
-  if (settings.emit.contains(Target::Mlir)) load_mlir();
-}
-
 Metadata common_metadata(const Settings& settings) {
   Metadata metadata;
   metadata.device = settings.emits_for(Processor::Cpu) ? "cpu" : "cuda";
@@ -75,10 +69,17 @@ Metadata common_metadata(const Settings& settings) {
 Kernel extracted_kernel(std::string python_source, Origin origin, std::string description) {
   Kernel kernel;
   kernel.record.python_source = std::move(python_source);
+  kernel.record.examples.emplace();
   kernel.record.metadata.category = kExtractedCategory;
   kernel.record.metadata.description = std::move(description);
   kernel.record.metadata.origin = std::move(origin);
   return kernel;
+}
+
+void check_targets(const Settings& settings) {
+  check_nvidia_arch(settings.nvidia_arch);
+  check_amd_arch(settings.amd_arch);
+  if (settings.emit.contains(Target::Mlir)) load_mlir();
 }
 
 Settings text_only(Settings settings) {
@@ -199,6 +200,7 @@ void Pipeline::compile(std::span<Kernel> kernels) const {
 }
 
 void Pipeline::run(Kernel& kernel) const {
+  if (!kernel.draw_launch) return run_observed(kernel);
   const RandomStream random(settings_.seed, kernel.record.metadata.index, "examples");
   RunOutcome outcome = runner_->make_examples(kernel.llvm_ir, kernel.cpu.signature, kernel.draw_launch, random);
   kernel.rejection = std::move(outcome.rejection);
@@ -209,12 +211,27 @@ void Pipeline::run(Kernel& kernel) const {
   if (!kernel.rejection) kernel.record.examples = std::move(outcome.examples);
 }
 
+// A real kernel is a record whatever becomes of its launches.
+void Pipeline::run_observed(Kernel& kernel) const {
+  RunOutcome outcome = runner_->pick_observed(kernel.llvm_ir, kernel.cpu.signature, std::move(kernel.observed));
+  if (outcome.rejection) kernel.why_no_examples = outcome.rejection->reason;
+  if (settings_.emits_for(Processor::Nvidia)) {
+    std::erase_if(outcome.examples, [&](const Example& example) {
+      const auto wrong = runner_->check_gpu_examples(kernel.nvvm_ir, kernel.cuda, {example});
+      if (wrong) kernel.why_no_examples = "gpu_" + wrong->reason;
+      return wrong.has_value();
+    });
+  }
+  kernel.record.examples = std::move(outcome.examples);
+}
+
 void Pipeline::fill_record(Kernel& kernel) const {
   kernel.record.id = record_id(kernel.record.python_source);
   for (const auto field : {&Metadata::device, &Metadata::verified, &Metadata::kgen_version, &Metadata::warp_version,
                            &Metadata::llvm_version, &Metadata::target, &Metadata::opt}) {
     kernel.record.metadata.*field = common_metadata_.*field;
   }
+  if (runner_ && kernel.record.examples && kernel.record.examples->empty()) kernel.record.metadata.verified = name_of(Verify::Compile);
 }
 
 }  // namespace kgen

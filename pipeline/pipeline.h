@@ -17,6 +17,9 @@ namespace kgen {
 // A kernel from a user's project, for Pipeline::process().
 Kernel extracted_kernel(std::string python_source, Origin origin, std::string description = "");
 
+// Throws UsageError for an unknown architecture, and Error if MLIR is asked for and missing.
+void check_targets(const Settings& settings);
+
 // The same kernels, but nothing compiled or run.
 Settings text_only(Settings settings);
 
@@ -37,7 +40,7 @@ class Pipeline final : public RecordSource {
   void finish(std::span<Kernel> kernels) const override;
   std::size_t chunk_size() const override;
 
-  // For kernels whose source is given. Without a draw_launch they cannot be run, so verify must not be Run.
+  // For kernels whose source is given. With verify Run, their examples come from Kernel::observed.
   void process(Kernel& kernel) const;
   void process(std::span<Kernel> kernels, int jobs) const;
 
@@ -49,6 +52,7 @@ class Pipeline final : public RecordSource {
   void translate_to_mlir(Kernel& kernel) const;
   void compile(std::span<Kernel> kernels) const;
   void run(Kernel& kernel) const;
+  void run_observed(Kernel& kernel) const;
   void fill_record(Kernel& kernel) const;
 
   bool emits(Target target) const { return settings_.emit.contains(target); }

@@ -34,11 +34,10 @@ constexpr std::string_view kMetadataFeatures = R"(  - name: metadata
     - {name: llvm_version, dtype: string}
     - {name: target, dtype: string}
     - {name: opt, dtype: string}
-)";
-
-constexpr std::string_view kOriginFeatures = R"(    - {name: file, dtype: string}
+    - {name: file, dtype: string}
     - {name: line, dtype: int64}
     - {name: license, dtype: string}
+    - {name: project, dtype: string}
 )";
 
 std::string_view size_category(std::uint64_t records) {
@@ -76,12 +75,11 @@ std::string features_yaml(const Manifest& manifest) {
     if (manifest.settings.emit.contains(field.target))
       yaml += fmt::format("  - {{name: {}, dtype: string}}\n", field.name);
   }
-  if (manifest.settings.verify == Verify::Run) {
+  if (manifest.settings.verify == Verify::Run || manifest.kind == DatasetKind::Extracted) {
     yaml += "  - name: examples\n    list:\n    - {name: dim, sequence: int64}\n";
     yaml += fmt::format("    - name: inputs\n{0}    - name: outputs\n{0}", kArgumentFeatures);
   }
   yaml += kMetadataFeatures;
-  if (manifest.kind == DatasetKind::Extracted) yaml += kOriginFeatures;
   return "dataset_info:\n  features:\n" + yaml;
 }
 
@@ -133,7 +131,7 @@ std::string dataset_card(const Manifest& manifest) {
   card += fmt::format(
       "{} {} kernels in NVIDIA Warp's Python dialect ({:.1f} MB), each paired with its compiled forms. "
       "Made by kgen {} for Warp {}.\n\n",
-      manifest.records(), manifest.kind == DatasetKind::Extracted ? "extracted" : "generated",
+      manifest.records(), manifest.kind == DatasetKind::Extracted ? "real" : "generated",
       static_cast<double>(manifest.bytes()) / kMegabyte, fmt::join(manifest.kgen_versions, ", "),
       manifest.settings.warp_version);
   if (!manifest.complete) card += "**The job that writes this dataset has not finished.**\n\n";

@@ -13,12 +13,16 @@
 namespace kgen {
 
 inline constexpr std::string_view kExtractedCategory = "extracted";
+inline constexpr std::string_view kCapturedCategory = "captured";
 
-// Where an extracted kernel was found.
+// Where a real kernel was found. A generated record holds these fields too, blank, so that all have the same columns.
 struct Origin {
   std::string file;
   int line = 0;
   std::string license;
+
+  // The top folder of `file`, or else its name without ".py".
+  std::string project() const;
 
   bool operator==(const Origin&) const = default;
 };

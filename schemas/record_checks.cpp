@@ -40,7 +40,7 @@ void check_content(const Record& record, std::vector<std::string>& faults) {
     faults.push_back(fmt::format("id: is {}, but python_source gives {}", record.id, id));
   }
   if (record.legacy) return;
-  if ((record.metadata.verified == name_of(Verify::Run)) != record.examples.has_value()) {
+  if ((record.metadata.verified == name_of(Verify::Run)) != (record.examples && !record.examples->empty())) {
     faults.emplace_back("examples: must be there if metadata.verified is run, and only then");
   }
   for (std::size_t number = 0; record.examples && number < record.examples->size(); ++number) {
@@ -88,7 +88,8 @@ void check_shape(const Record& record, const RecordShape& expected, std::vector<
   for (const TextField& field : kTextFields) {
     expect(field.name, (record.*field.member).has_value(), expected.targets.contains(field.target));
   }
-  expect("examples", record.examples.has_value(), expected.examples);
+  // Real kernels now have a list even where none was asked for.
+  if (expected.examples || !expected.origin) expect("examples", record.examples.has_value(), expected.examples);
   expect("metadata.file", record.metadata.origin.has_value(), expected.origin);
 }
 

@@ -111,7 +111,8 @@ Metadata parse_metadata(const Fields& fields, bool legacy) {
   metadata.llvm_version = fields.text("llvm_version");
   metadata.target = fields.text("target");
   metadata.opt = fields.text("opt");
-  if (fields.has("file")) metadata.origin = {fields.text("file"), fields.small_count("line"), fields.text("license")};
+  if (fields.has("file") && !fields.text("file").empty())
+    metadata.origin = {fields.text("file"), fields.small_count("line"), fields.text("license")};
   return metadata;
 }
 

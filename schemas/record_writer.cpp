@@ -54,15 +54,20 @@ void write_metadata(JsonWriter& json, const Metadata& metadata) {
   json.key("llvm_version").string(metadata.llvm_version);
   json.key("target").string(metadata.target);
   json.key("opt").string(metadata.opt);
-  if (metadata.origin) {
-    json.key("file").string(metadata.origin->file);
-    json.key("line").integer(metadata.origin->line);
-    json.key("license").string(metadata.origin->license);
-  }
+  const Origin origin = metadata.origin.value_or(Origin{});
+  json.key("file").string(origin.file);
+  json.key("line").integer(origin.line);
+  json.key("license").string(origin.license);
+  json.key("project").string(origin.project());
   json.end_object();
 }
 
 }  // namespace
+
+std::string Origin::project() const {
+  const std::size_t slash = file.find('/');
+  return file.substr(0, slash == std::string::npos && file.ends_with(".py") ? file.size() - 3 : slash);
+}
 
 std::string record_id(std::string_view python_source) { return hex64(hash64(python_source)); }
 

@@ -13,6 +13,7 @@ inline constexpr std::string_view kCudaRole = "cuda";
 
 enum class Task : std::uint8_t {
   ChooseExamples,
+  PickObserved,
   RunAll,  // One example for each launch, up to the first that fails.
 };
 
@@ -23,6 +24,7 @@ struct Job {
   Layout layout;
   std::vector<Launch> launches;
   std::optional<GpuKernel> gpu;  // Set if the code is for NVIDIA's GPUs.
+  std::vector<Example> observed;  // For PickObserved, in place of `launches`.
 };
 
 struct Reply {
@@ -33,7 +35,7 @@ struct Reply {
 
 auto members(Is<GpuKernel> auto& it) { return std::tie(it.cooperative, it.shared_bytes); }
 auto members(Is<Job> auto& it) {
-  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.gpu);
+  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.gpu, it.observed);
 }
 auto members(Is<Reply> auto& it) {
   return std::tie(it.outcome.rejection, it.outcome.examples, it.more_launches_may_help, it.retire);

@@ -28,6 +28,8 @@ inline constexpr const char* kNotExact = "not_exact";
 inline constexpr const char* kChangesNoArray = "changes_no_array";
 inline constexpr const char* kUnstable = "unstable";
 inline constexpr const char* kIndependentOfInputs = "independent_of_inputs";
+inline constexpr const char* kNoSmallLaunch = "no_small_launch";
+inline constexpr const char* kUnsound = "unsound";
 inline constexpr const char* kWrongOutput = "wrong_output";
 }  // namespace reason
 

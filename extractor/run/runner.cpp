@@ -1,5 +1,6 @@
 #include "extractor/run/runner.h"
 
+#include "extractor/run/compare.h"
 #include "extractor/run/job.h"
 #include "extractor/run/rejected.h"
 
@@ -30,6 +31,18 @@ RunOutcome Runner::make_examples(std::string_view llvm_ir, const KernelSignature
       if (!reply.more_launches_may_help) break;
     }
     return std::move(reply.outcome);
+  } catch (const run::Rejected& rejected) {
+    return {rejected.rejection()};
+  }
+}
+
+RunOutcome Runner::pick_observed(std::string_view llvm_ir, const KernelSignature& signature,
+                                 std::vector<Example> observed) {
+  if (observed.empty()) return {Rejection{run::reason::kNoSmallLaunch}};
+  try {
+    run::Job job{run::Task::PickObserved, state_->limits, std::string(llvm_ir), run::lay_out(signature)};
+    for (Example& example : observed) job.observed.push_back(run::normalized(job.layout, std::move(example)));
+    return run::perform(state_->pool, job).outcome;
   } catch (const run::Rejected& rejected) {
     return {rejected.rejection()};
   }

@@ -37,6 +37,9 @@ class Runner {
   RunOutcome make_examples(std::string_view llvm_ir, const KernelSignature& signature,
                            const std::function<Launch(RandomStream&)>& draw_launch, RandomStream random);
 
+  // Picks examples among launches that Warp has run, smallest first. With none, the rejection says why.
+  RunOutcome pick_observed(std::string_view llvm_ir, const KernelSignature& signature, std::vector<Example> observed);
+
   // Runs stored examples again, and says how the first one differs, if any does.
   std::optional<Rejection> check_examples(std::string_view llvm_ir, const KernelSignature& signature,
                                           const std::vector<Example>& examples);

@@ -8,6 +8,7 @@
 #include "extractor/run/confine.h"
 #include "extractor/run/examples.h"
 #include "extractor/run/job.h"
+#include "extractor/run/observed.h"
 #include "extractor/run/rejected.h"
 #include "extractor/run/worker_pool.h"
 
@@ -37,8 +38,9 @@ void require_same_in_other_orders(Executor& executor, const Launch& launch, cons
 Reply run_job(Executor& executor, const Job& job) {
   Reply reply;
   try {
-    const bool choosing = job.task == Task::ChooseExamples;
+    const bool choosing = job.task != Task::RunAll;
     executor.load(job.code, job.layout, {.verify = !choosing, .coverage = choosing, .gpu = job.gpu});
+    if (job.task == Task::PickObserved) return {pick_observed(executor, job.observed)};
     if (choosing) {
       Choice choice = choose_examples(executor, job.launches);
       return {std::move(choice.outcome), choice.more_launches_may_help};

@@ -1,0 +1,1 @@
+"""A project for the tests of `kgen capture`."""
