@@ -50,7 +50,7 @@ void add_capture_command(CLI::App& app) {
   command.add_option("--keep", flags->job.spool, "Keep the raw capture here, and add to what earlier runs left there")
       ->type_name("DIR");
   add_jobs_option(command, flags->job.jobs);
-  flags->settings.add(command, {"emit", "opt", "verify", "arch", "format", "split", "warp-version"});
+  flags->settings.add(command, {"emit", "opt", "verify", "arch", "format", "split", "warp-version", "backward"});
   command.add_flag("-q,--quiet", flags->quiet, "Show only the summary, not each refusal");
   command.callback([flags] { run_capture_command(*flags); });
 }

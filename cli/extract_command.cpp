@@ -37,7 +37,7 @@ void add_extract_command(CLI::App& app) {
   command.add_option("--license", flags->job.license, "The licence of the sources, kept in each record")
       ->type_name("NAME");
   add_jobs_option(command, flags->job.jobs);
-  flags->settings.add(command, {"emit", "opt", "verify", "arch", "format", "split", "warp-version"},
+  flags->settings.add(command, {"emit", "opt", "verify", "arch", "format", "split", "warp-version", "backward"},
                       {.verify = Verify::Compile});
   command.add_flag("-q,--quiet", flags->quiet, "Show only the summary, not each refusal and warning");
   command.callback([flags] { run_extract_command(*flags); });

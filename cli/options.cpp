@@ -69,10 +69,14 @@ void SettingFlags::add(CLI::App& command, std::initializer_list<std::string_view
         ->type_name(flag.placeholder)
         ->multi_option_policy(flag.list ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::TakeLast);
   }
+  if (!std::ranges::count(names, "backward")) return;
+  command.add_flag_callback(
+      "--backward", [this] { values_["backward"] = {"true"}; },
+      "Add Warp's backward code; with --verify run, also gradients that finite differences confirm");
 }
 
 void SettingFlags::add_for_generating(CLI::App& command) {
-  add(command, {"seed", "categories", "features", "size", "emit", "opt", "verify", "arch", "warp-version"});
+  add(command, {"seed", "categories", "features", "size", "emit", "opt", "verify", "arch", "warp-version", "backward"});
   command.add_option("--config", config_, "Settings from a JSON file, or from a manifest.json. Flags override them")
       ->type_name("FILE");
 }

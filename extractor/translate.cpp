@@ -21,4 +21,8 @@ Translation translate(std::string_view python_source, Device device, const Diale
   return translation;
 }
 
+void add_backward(Translation& translation, Device device) {
+  translation.backward = emit::print_backward(*translation.module, device);
+}
+
 }  // namespace kgen

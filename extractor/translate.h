@@ -26,6 +26,16 @@ struct KernelText {
   std::string forward;
 };
 
+struct BackwardText {
+  enum class Absence : std::uint8_t { None, OptedOut, RefusedByWarp };
+
+  std::string support;  // The adjoints of helpers, where the forward support has stubs.
+  std::string function;
+  std::string whole_support;        // The forward support with those adjoints in it.
+  Absence absence = Absence::None;  // Why the texts are empty.
+  std::string_view known_flaw;  // The first construct in it that Warp often differentiates wrongly, if any.
+};
+
 struct Translation {
   SourceProfile profile;
   KernelSignature signature;
@@ -35,10 +45,14 @@ struct Translation {
   std::shared_ptr<const ir::Module> module;
   const Dialect* dialect = nullptr;
   bool has_contiguous_variant = false;  // Warp's CPU entry point calls the kernel's <true> instance where it can.
+  BackwardText backward;  // Empty until add_backward().
 };
 
 // Translates a record's python_source. Throws Refusal, with lines counted from the start of that text.
 Translation translate(std::string_view python_source, Device device = Device::Cpu,
                       const Dialect& dialect = oldest_dialect());
+
+// Needs the translation's module. Throws Refusal where kgen cannot be sure of the text.
+void add_backward(Translation& translation, Device device);
 
 }  // namespace kgen

@@ -38,6 +38,11 @@ struct CodegenRules {
   bool tile_bounds_are_cast = false;  // Those of tile_arange and tile_randf take the element's type, and are checked.
   bool tile_axis_reductions = false;  // tile_sum_axis, and tile_reduce_axis with its operation's identity.
 
+  // Backward code.
+  bool zeroes_inner_loops = false;         // A reversed loop zeroes the adjoints of the `for` loops in it too.
+  bool array_fields_are_constant = false;  // x.shape and x.ptr get no line in the reverse sweep.
+  bool replays_every_call = false;  // A helper's replay also serves with results, in tile_map and in a `while` test.
+
   // The text around a body.
   bool contiguous_cpu_variant = false;      // A CPU kernel is a template, with a variant for dense 1-D arrays.
   bool tile_storage_on_demand = false;      // A CUDA kernel with no shared tiles sets up no storage.

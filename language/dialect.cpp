@@ -40,8 +40,11 @@ constexpr Rules kWarp119 = [] {
   codegen.tile_axis_reductions = true;
   codegen.contiguous_cpu_variant = true;
   codegen.inline_option = true;
+  codegen.kernel_decides_backward = true;
+  codegen.zeroes_inner_loops = true;
   codegen.no_adjoint_reason = "no backward-enabled kernel depends on this function";
   rules.library.bit_count = true;
+  rules.library.texture_gradients = true;
   rules.compile.cpu_kernel_is_template = true;
   return rules;
 }();
@@ -59,7 +62,8 @@ constexpr Rules kWarp120 = [] {
   codegen.tile_storage_on_demand = true;
   codegen.static_struct_helpers = true;
   codegen.indexed_arrays_use_structs = true;
-  codegen.kernel_decides_backward = true;
+  codegen.array_fields_are_constant = true;
+  codegen.replays_every_call = true;
   rules.library.value = true;
   rules.library.empty = true;
   rules.library.tile_factorizations = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,9 +44,18 @@ struct Launch {
   bool operator==(const Launch&) const = default;
 };
 
+// Launch forward, write the seeds into zeroed gradients, and launch backward on the arrays as they were left.
+struct Gradients {
+  std::vector<Argument> seeds;
+  std::vector<Argument> expected;  // The gradients that changed.
+
+  bool operator==(const Gradients&) const = default;
+};
+
 struct Example {
   Launch launch;
   std::vector<Argument> outputs;  // The arrays that changed.
+  std::optional<Gradients> gradients;
 
   bool operator==(const Example&) const = default;
 };

@@ -10,6 +10,8 @@ struct LibraryRules {
   bool value = false;  // wp.value(x), which is x without its derivatives.
   bool empty = false;  // wp.empty in a kernel.
   bool tile_factorizations = false;
+
+  bool texture_gradients = false;  // texture_sample has an adjoint.
 };
 
 }  // namespace kgen

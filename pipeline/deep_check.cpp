@@ -14,6 +14,7 @@ namespace {
 Settings settings_of(const Record& record) {
   Settings settings;
   settings.emit = targets_of(record);
+  settings.backward = record.metadata.backward.has_value();
   settings.verify = record.metadata.verified == name_of(Verify::None) ? Verify::None : Verify::Compile;
   if (!record.legacy) {
     settings.warp_version = record.metadata.warp_version;
@@ -49,6 +50,9 @@ void compare_metadata(const Metadata& stored, const Metadata& derived, std::vect
   compare("kernel_name", stored.kernel_name, derived.kernel_name);
   compare("block_size", stored.block_size, derived.block_size);
   compare("shared_bytes", stored.shared_bytes, derived.shared_bytes);
+  // Running may have told more of backward code that compiles.
+  if (stored.backward && derived.backward && (stored.verified != name_of(Verify::Run) || derived.backward != kNotRun))
+    compare("backward", *stored.backward, *derived.backward);
   if (stored.kgen_version != derived.kgen_version) return;
   compare("structure", hex(stored.structure), hex(derived.structure));
   compare("features", list(stored.features), list(derived.features));
@@ -136,6 +140,7 @@ void DeepCheck::run_examples(const Record& record, const Kernel& derived, std::v
   };
   // No code can be blamed for missing an example that the source does not give.
   if (!passes("examples", runner_.check_examples(derived.llvm_ir, derived.cpu.signature, examples))) return;
+  passes("examples.gradients", check_gradients(runner_, derived, examples));
   if (record.llvm_ir && record.llvm_ir != derived.llvm_ir) {
     passes("llvm_ir", runner_.check_examples(*record.llvm_ir, derived.cpu.signature, examples));
   }

@@ -31,6 +31,9 @@ struct Kernel {
   std::string llvm_ir;
   std::string nvvm_ir;
   std::string object;
+  std::string adjoint_llvm_ir;  // The backward function, as extractor/adjoint_kernel.h wraps it.
+  std::string adjoint_nvvm_ir;
+  std::optional<Rejection> no_gradients;  // Why its backward code gave none.
 };
 
 // Makes kernel number `index`, in two steps, so that a duplicate can be dropped before the costly one.

@@ -80,6 +80,8 @@ void check_targets(const Settings& settings) {
   check_nvidia_arch(settings.nvidia_arch);
   check_amd_arch(settings.amd_arch);
   if (settings.emit.contains(Target::Mlir)) load_mlir();
+  if (settings.backward && !settings.emit.contains(Target::Cpp) && !settings.emit.contains(Target::Cuda))
+    throw UsageError("--backward adds to cpp and cuda, so name one of them in --emit");
 }
 
 Settings text_only(Settings settings) {
@@ -95,6 +97,7 @@ Pipeline::Pipeline(Settings settings, PipelineExtras extras)
   if (emits(Target::Amdgcn)) amd_compiler_.emplace(settings_.amd_arch, settings_.opt_level);
   if (const auto options = compile_options(settings_, extras)) compiler_ = std::make_unique<Compiler>(*options);
   if (settings_.verify == Verify::Run) runner_ = std::make_unique<Runner>();
+  if (settings_.backward && settings_.verify != Verify::None) backward_.emplace(settings_, runner_ || extras.ir);
 }
 
 Kernel Pipeline::draft(std::uint64_t index) const {
@@ -123,6 +126,7 @@ void Pipeline::finish(std::span<Kernel> kernels) const {
   if (needs_mlir()) for_each(&Pipeline::translate_to_mlir);
   if (compiler_) compile(kernels);
   if (runner_) for_each(&Pipeline::run);
+  if (backward_) for_each(&Pipeline::verify_backward);
   for_each(&Pipeline::fill_record);
 }
 
@@ -152,6 +156,13 @@ void Pipeline::translate_for_cpu(Kernel& kernel) const {
     kernel.record.cpp_forward = kernel.cpu.text.forward;
     kernel.record.cpp_support = kernel.cpu.text.support;
   }
+  if (!settings_.backward) return;
+  add_backward(kernel.cpu, Device::Cpu);
+  metadata.backward = untested_backward(kernel.cpu.backward);
+  if (emits(Target::Cpp)) {
+    kernel.record.cpp_backward = kernel.cpu.backward.function;
+    kernel.record.cpp_backward_support = kernel.cpu.backward.support;
+  }
 }
 
 void Pipeline::translate_for_cuda(Kernel& kernel) const {
@@ -161,6 +172,11 @@ void Pipeline::translate_for_cuda(Kernel& kernel) const {
   if (emits(Target::Cuda)) {
     kernel.record.cuda_forward = kernel.cuda.text.forward;
     kernel.record.cuda_support = kernel.cuda.text.support;
+  }
+  if (emits(Target::Cuda) && settings_.backward) {
+    add_backward(kernel.cuda, Device::Cuda);
+    kernel.record.cuda_backward = kernel.cuda.backward.function;
+    kernel.record.cuda_backward_support = kernel.cuda.backward.support;
   }
 }
 
@@ -223,6 +239,11 @@ void Pipeline::run_observed(Kernel& kernel) const {
     });
   }
   kernel.record.examples = std::move(outcome.examples);
+}
+
+void Pipeline::verify_backward(Kernel& kernel) const {
+  backward_->compile(kernel);
+  if (runner_) add_gradients(*runner_, kernel);
 }
 
 void Pipeline::fill_record(Kernel& kernel) const {

@@ -9,6 +9,7 @@
 #include "extractor/compile/compiler.h"
 #include "extractor/mlir/amd_compiler.h"
 #include "extractor/run/runner.h"
+#include "pipeline/backward_stage.h"
 #include "pipeline/kernel.h"
 #include "schemas/settings.h"
 
@@ -53,6 +54,7 @@ class Pipeline final : public RecordSource {
   void compile(std::span<Kernel> kernels) const;
   void run(Kernel& kernel) const;
   void run_observed(Kernel& kernel) const;
+  void verify_backward(Kernel& kernel) const;
   void fill_record(Kernel& kernel) const;
 
   bool emits(Target target) const { return settings_.emit.contains(target); }
@@ -63,6 +65,7 @@ class Pipeline final : public RecordSource {
   Metadata common_metadata_;
   std::unique_ptr<Compiler> compiler_;  // None if nothing is compiled.
   std::unique_ptr<Runner> runner_;      // None if nothing is run.
+  std::optional<BackwardStage> backward_;  // None if no backward code is compiled.
   std::optional<AmdCompiler> amd_compiler_;
 };
 

@@ -45,6 +45,10 @@ std::string example_table(const Example& example) {
   };
   add_rows("in", stored_inputs(example.launch));
   add_rows("out", example.outputs);
+  if (example.gradients) {
+    add_rows("seed", example.gradients->seeds);
+    add_rows("grad", example.gradients->expected);
+  }
   std::size_t name_width = 0;
   std::size_t shape_width = 0;
   for (const Row& row : rows) {
@@ -53,7 +57,7 @@ std::string example_table(const Example& example) {
   }
   std::string table;
   for (const auto& [role, name, shape, values] : rows) {
-    table += fmt::format("  {:3}  {:{}}  {:{}}  {}\n", role, name, name_width, shape, shape_width, values);
+    table += fmt::format("  {:{}}  {:{}}  {:{}}  {}\n", role, example.gradients ? 4 : 3, name, name_width, shape, shape_width, values);
   }
   return table;
 }
@@ -122,6 +126,7 @@ std::string sample_text(const Kernel& kernel) {
     text += section(field.name, field.base64 ? fmt::format("{} bytes", from_base64(*body).size()) : *body);
   }
   if (record.examples) text += section("examples", examples_table(*record.examples));
+  if (const auto& why = kernel.no_gradients) text += fmt::format("\nNo gradients ({}): {}\n", why->reason, why->detail);
   return text;
 }
 

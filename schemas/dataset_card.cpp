@@ -16,6 +16,14 @@ constexpr std::string_view kArgumentFeatures = R"(      list:
       - {name: values, sequence: float64}
 )";
 
+constexpr std::string_view kGradientFeatures = R"(    - name: gradients
+      struct:
+      - name: seeds
+        list: [{name: name, dtype: string}, {name: shape, sequence: int64}, {name: values, sequence: float64}]
+      - name: expected
+        list: [{name: name, dtype: string}, {name: shape, sequence: int64}, {name: values, sequence: float64}]
+)";
+
 constexpr std::string_view kMetadataFeatures = R"(  - name: metadata
     struct:
     - {name: kernel_name, dtype: string}
@@ -72,14 +80,16 @@ std::string configs_yaml(const Manifest& manifest) {
 std::string features_yaml(const Manifest& manifest) {
   std::string yaml = "  - {name: id, dtype: string}\n  - {name: python_source, dtype: string}\n";
   for (const TextField& field : kTextFields) {
-    if (manifest.settings.emit.contains(field.target))
+    if (field.is_in(manifest.settings.emit, manifest.settings.backward))
       yaml += fmt::format("  - {{name: {}, dtype: string}}\n", field.name);
   }
   if (manifest.settings.verify == Verify::Run || manifest.kind == DatasetKind::Extracted) {
     yaml += "  - name: examples\n    list:\n    - {name: dim, sequence: int64}\n";
     yaml += fmt::format("    - name: inputs\n{0}    - name: outputs\n{0}", kArgumentFeatures);
+    if (manifest.settings.backward) yaml += kGradientFeatures;
   }
   yaml += kMetadataFeatures;
+  if (manifest.settings.backward) yaml += "    - {name: backward, dtype: string}\n";
   return "dataset_info:\n  features:\n" + yaml;
 }
 
@@ -88,9 +98,14 @@ std::string fields_table(const Settings& settings) {
       "| field | content |\n| --- | --- |\n| `id` | A hash of `python_source` |\n"
       "| `python_source` | One kernel and all that it needs. With `import warp as wp` above it, it is a module |\n";
   for (const TextField& field : kTextFields) {
-    if (settings.emit.contains(field.target)) table += fmt::format("| `{}` | {} |\n", field.name, field.description);
+    if (field.is_in(settings.emit, settings.backward)) table += fmt::format("| `{}` | {} |\n", field.name, field.description);
   }
   if (settings.verify == Verify::Run) table += "| `examples` | Launch sizes, inputs, and the arrays that changed |\n";
+  if (settings.verify == Verify::Run && settings.backward) {
+    table +=
+        "| `examples[i].gradients` | Seeds, and the gradients that the backward function makes of them. Null unless "
+        "finite differences agree; `metadata.backward` says why a record has none |\n";
+  }
   return table + "| `metadata` | Name, category, description, features, and what made the record |\n";
 }
 

@@ -129,6 +129,11 @@ void JsonWriter::string(std::string_view text) {
   append_json_string(out_, text);
 }
 
+void JsonWriter::null() {
+  begin_value();
+  out_ += "null";
+}
+
 void JsonWriter::boolean(bool value) {
   begin_value();
   out_ += value ? "true" : "false";

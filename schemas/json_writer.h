@@ -22,6 +22,7 @@ class JsonWriter {
 
   JsonWriter& key(std::string_view name);
   void string(std::string_view text);
+  void null();
   void boolean(bool value);
   void integer(std::int64_t value);
   // Always with a point or an exponent, so that Arrow sees one type. The value must be finite.

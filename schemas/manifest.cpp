@@ -45,6 +45,7 @@ void write_settings(JsonWriter& json, const Settings& settings) {
   write_count(json, "folder_records", settings.folder_records);
   // Here too, so that a kgen without this setting refuses to add records of its own version.
   json.key("warp_version").string(settings.warp_version);
+  if (settings.backward) json.key("backward").boolean(true);
   json.end_object();
 }
 

@@ -14,6 +14,8 @@ namespace kgen {
 
 inline constexpr std::string_view kExtractedCategory = "extracted";
 inline constexpr std::string_view kCapturedCategory = "captured";
+inline constexpr std::string_view kHasGradients = "gradients";
+inline constexpr std::string_view kNotRun = "not_run";
 
 // Where a real kernel was found. A generated record holds these fields too, blank, so that all have the same columns.
 struct Origin {
@@ -44,6 +46,7 @@ struct Metadata {
   std::string llvm_version;
   std::string target;  // The architectures that the record holds code for, such as "x86-64,sm_80".
   std::string opt;
+  std::optional<std::string> backward;  // With --backward: kHasGradients, or why no example has any.
   std::optional<Origin> origin;
 
   bool operator==(const Metadata&) const = default;
@@ -55,10 +58,14 @@ struct Record {
   std::string python_source;
   std::optional<std::string> cpp_forward;
   std::optional<std::string> cpp_support;
+  std::optional<std::string> cpp_backward;
+  std::optional<std::string> cpp_backward_support;
   std::optional<std::string> llvm_ir;
   std::optional<std::string> assembly;
   std::optional<std::string> cuda_forward;
   std::optional<std::string> cuda_support;
+  std::optional<std::string> cuda_backward;
+  std::optional<std::string> cuda_backward_support;
   std::optional<std::string> nvvm_ir;
   std::optional<std::string> ptx;
   std::optional<std::string> lto_ir;  // Base64.
@@ -75,6 +82,8 @@ struct Record {
 };
 
 std::string record_id(std::string_view python_source);
+
+bool has_gradients(const Record& record);  // In any example.
 
 // That of the record's Warp version; the oldest for the older format. Throws Error, listing the supported versions.
 const Dialect& dialect_of(const Record& record);

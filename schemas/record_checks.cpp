@@ -25,14 +25,20 @@ void check_example(const Example& example, std::size_t number, std::vector<std::
   for (const Argument& input : inputs) {
     if (!fills_its_shape(input)) fault("inputs", input, "has a number of values that does not fit its shape");
   }
-  for (const Argument& output : example.outputs) {
-    const auto input = std::ranges::find(inputs, output.name, &Argument::name);
-    if (input == inputs.end()) {
-      fault("outputs", output, "is not one of the inputs");
-    } else if (input->shape != output.shape || input->values.size() != output.values.size()) {
-      fault("outputs", output, "does not have the size of its input");
+  const auto check_like_inputs = [&](std::string_view list, const std::vector<Argument>& arguments) {
+    for (const Argument& argument : arguments) {
+      const auto input = std::ranges::find(inputs, argument.name, &Argument::name);
+      if (input == inputs.end()) {
+        fault(list, argument, "is not one of the inputs");
+      } else if (input->shape != argument.shape || input->values.size() != argument.values.size()) {
+        fault(list, argument, "does not have the size of its input");
+      }
     }
-  }
+  };
+  check_like_inputs("outputs", example.outputs);
+  if (!example.gradients) return;
+  check_like_inputs("gradients.seeds", example.gradients->seeds);
+  check_like_inputs("gradients.expected", example.gradients->expected);
 }
 
 void check_content(const Record& record, std::vector<std::string>& faults) {
@@ -46,6 +52,8 @@ void check_content(const Record& record, std::vector<std::string>& faults) {
   for (std::size_t number = 0; record.examples && number < record.examples->size(); ++number) {
     check_example((*record.examples)[number], number, faults);
   }
+  if (has_gradients(record) != (record.metadata.backward == kHasGradients))
+    faults.emplace_back("metadata.backward: must be gradients if an example has them, and only then");
 }
 
 }  // namespace
@@ -70,11 +78,11 @@ CheckedRecord check_record(std::string_view json) {
 }
 
 RecordShape shape_of(const Record& record) {
-  return {targets_of(record), record.examples.has_value(), record.metadata.origin.has_value(), record.legacy};
+  return {targets_of(record), record.examples.has_value(), record.metadata.origin.has_value(), record.legacy, record.metadata.backward.has_value()};
 }
 
 RecordShape shape_of(const Manifest& manifest) {
-  return {manifest.settings.emit, manifest.settings.verify == Verify::Run, manifest.kind == DatasetKind::Extracted};
+  return {manifest.settings.emit, manifest.settings.verify == Verify::Run, manifest.kind == DatasetKind::Extracted, false, manifest.settings.backward};
 }
 
 void check_shape(const Record& record, const RecordShape& expected, std::vector<std::string>& faults) {
@@ -86,10 +94,11 @@ void check_shape(const Record& record, const RecordShape& expected, std::vector<
   expect("id", !record.legacy, !expected.legacy);
   if (record.legacy || expected.legacy) return;
   for (const TextField& field : kTextFields) {
-    expect(field.name, (record.*field.member).has_value(), expected.targets.contains(field.target));
+    expect(field.name, (record.*field.member).has_value(), field.is_in(expected.targets, expected.backward));
   }
-  // Real kernels now have a list even where none was asked for.
+  // Real kernels have a list even where none was asked for, except in datasets of kgen 0.1.0.
   if (expected.examples || !expected.origin) expect("examples", record.examples.has_value(), expected.examples);
+  expect("metadata.backward", record.metadata.backward.has_value(), expected.backward);
   expect("metadata.file", record.metadata.origin.has_value(), expected.origin);
 }
 

@@ -23,6 +23,7 @@ struct RecordShape {
   bool examples = false;
   bool origin = false;
   bool legacy = false;
+  bool backward = false;
 };
 
 RecordShape shape_of(const Record& record);

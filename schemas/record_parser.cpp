@@ -1,5 +1,6 @@
 #include <simdjson.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "language/spatial_objects.h"
@@ -83,6 +84,10 @@ std::vector<Example> parse_examples(simdjson::dom::array list) {
     examples.push_back(
         {launch_from_stored(fields.extents("dim"), parse_arguments(fields.list("inputs"), "examples.inputs")),
          parse_arguments(fields.list("outputs"), "examples.outputs")});
+    if (!fields.has("gradients") || fields.at("gradients").is_null()) continue;
+    const Fields gradients(fields.at("gradients"), "examples.gradients");
+    examples.back().gradients = {parse_arguments(gradients.list("seeds"), "examples.gradients.seeds"),
+                                 parse_arguments(gradients.list("expected"), "examples.gradients.expected")};
   }
   return examples;
 }
@@ -111,6 +116,7 @@ Metadata parse_metadata(const Fields& fields, bool legacy) {
   metadata.llvm_version = fields.text("llvm_version");
   metadata.target = fields.text("target");
   metadata.opt = fields.text("opt");
+  if (fields.has("backward")) metadata.backward = fields.text("backward");
   if (fields.has("file") && !fields.text("file").empty())
     metadata.origin = {fields.text("file"), fields.small_count("line"), fields.text("license")};
   return metadata;
@@ -130,6 +136,11 @@ Fields parse_object(std::string_view json) {
 
 const Dialect& dialect_of(const Record& record) {
   return record.legacy ? oldest_dialect() : dialect_for(record.metadata.warp_version);
+}
+
+bool has_gradients(const Record& record) {
+  return record.examples &&
+         std::ranges::any_of(*record.examples, [](const Example& example) { return example.gradients.has_value(); });
 }
 
 Record parse_record(std::string_view json) {

@@ -20,7 +20,15 @@ void write_arguments(JsonWriter& json, const std::vector<Argument>& arguments) {
   json.end_array();
 }
 
-void write_examples(JsonWriter& json, const std::vector<Example>& examples) {
+void write_gradients(JsonWriter& json, const std::optional<Gradients>& gradients) {
+  if (!gradients) return json.null();
+  json.begin_object();
+  write_arguments(json.key("seeds"), gradients->seeds);
+  write_arguments(json.key("expected"), gradients->expected);
+  json.end_object();
+}
+
+void write_examples(JsonWriter& json, const std::vector<Example>& examples, bool backward) {
   json.begin_array();
   for (const Example& example : examples) {
     json.begin_object();
@@ -29,6 +37,7 @@ void write_examples(JsonWriter& json, const std::vector<Example>& examples) {
     json.key("inputs");
     launch.objects.empty() ? write_arguments(json, launch.inputs) : write_arguments(json, stored_inputs(launch));
     write_arguments(json.key("outputs"), example.outputs);
+    if (backward) write_gradients(json.key("gradients"), example.gradients);
     json.end_object();
   }
   json.end_array();
@@ -59,6 +68,7 @@ void write_metadata(JsonWriter& json, const Metadata& metadata) {
   json.key("line").integer(origin.line);
   json.key("license").string(origin.license);
   json.key("project").string(origin.project());
+  if (metadata.backward) json.key("backward").string(*metadata.backward);
   json.end_object();
 }
 
@@ -79,7 +89,7 @@ void append_record(std::string& out, const Record& record, Layout layout) {
   for (const TextField& field : kTextFields) {
     if (const auto& text = record.*field.member) json.key(field.name).string(*text);
   }
-  if (record.examples) write_examples(json.key("examples"), *record.examples);
+  if (record.examples) write_examples(json.key("examples"), *record.examples, record.metadata.backward.has_value());
   write_metadata(json.key("metadata"), record.metadata);
   json.end_object();
   out += '\n';

@@ -19,6 +19,7 @@ constexpr std::string_view kSplitNames[] = {"train", "validation", "test"};
 constexpr std::string_view kLayoutNames[] = {"jsonl", "json"};
 constexpr std::string_view kSizeNames[] = {"small", "mixed", "large"};
 constexpr std::string_view kOptNames[] = {"O0", "O1", "O2", "O3"};
+constexpr std::string_view kSwitchNames[] = {"false", "true"};
 constexpr std::string_view kCpuArch = "x86-64";
 
 std::string_view trimmed(std::string_view text) {
@@ -135,6 +136,7 @@ struct Setting {
   std::string_view name;
   std::string (*get)(const Settings&);
   void (*set)(Settings&, std::string_view);
+  bool is_switch = false;  // A flag with no value, which is off by default.
 };
 
 constexpr Setting kSettings[] = {
@@ -168,6 +170,8 @@ constexpr Setting kSettings[] = {
        if (text.empty()) throw UsageError("name one of " + supported_versions());
        s.warp_version = text;
      }},
+    {"backward", [](const Settings& s) { return std::string(kSwitchNames[s.backward ? 1 : 0]); },
+     [](Settings& s, std::string_view text) { s.backward = parse_choice<bool>(text, kSwitchNames); }, true},
 };
 
 }  // namespace
@@ -204,7 +208,10 @@ Split split_of(std::uint64_t structure, const SplitShares& shares) {
 
 std::vector<SettingText> describe(const Settings& settings) {
   std::vector<SettingText> texts;
-  for (const Setting& setting : kSettings) texts.push_back({setting.name, setting.get(settings)});
+  for (const Setting& setting : kSettings) {
+    std::string value = setting.get(settings);
+    if (!setting.is_switch || value != setting.get({})) texts.push_back({setting.name, std::move(value)});
+  }
   return texts;
 }
 
@@ -234,7 +241,9 @@ std::string describe_differences(const Settings& actual, const Settings& wanted)
     const std::string is = setting.get(actual);
     const std::string should_be = setting.get(wanted);
     if (is == should_be) continue;
-    differences.push_back(fmt::format("--{} {} (not {})", setting.name, shown(is), shown(should_be)));
+    differences.push_back(setting.is_switch
+                              ? fmt::format("{}--{}", is == setting.get({}) ? "no " : "", setting.name)
+                              : fmt::format("--{} {} (not {})", setting.name, shown(is), shown(should_be)));
   }
   return fmt::to_string(fmt::join(differences, ", "));
 }
@@ -244,7 +253,8 @@ std::string command_flags(const Settings& settings) {
   for (const Setting& setting : kSettings) {
     const std::string value = setting.get(settings);
     const bool always = setting.name == "seed" || setting.name == "warp-version";
-    if (always || value != setting.get({})) flags += fmt::format(" --{} {}", setting.name, value);
+    if (!always && value == setting.get({})) continue;
+    flags += fmt::format(" --{}{}", setting.name, setting.is_switch ? "" : " " + value);
   }
   return flags;
 }

@@ -35,6 +35,7 @@ struct Settings {
   std::uint64_t file_bytes = 64 * kMegabyte;           // A JSONL file ends with the record that reaches this.
   std::uint64_t folder_records = 10'000;               // For one file per record.
   std::string warp_version{oldest_dialect().version};  // A later kgen's dataset may name one that is not supported.
+  bool backward = false;
 
   const Dialect& dialect() const;  // Throws UsageError, listing the supported versions.
   bool emits_for(Processor processor) const;
@@ -59,7 +60,7 @@ struct SettingText {
   bool operator==(const SettingText&) const = default;
 };
 
-// Every setting, in a form that apply_setting() reads back.
+// Every setting, in a form that apply_setting() reads back. `backward` is among them only where it is on.
 std::vector<SettingText> describe(const Settings& settings);
 
 // Throws UsageError, naming the choices, for a bad name or value. The generators check their own names later.

@@ -41,16 +41,29 @@ struct TextField {
   std::string_view file_name;  // For `kgen sample -o`.
   std::string_view description;
   bool base64 = false;
+  bool backward = false;  // Only with --backward.
+
+  bool is_in(const Targets& targets, bool with_backward) const {
+    return targets.contains(target) && (with_backward || !backward);
+  }
 };
 
 // In the order in which records list them.
 inline constexpr TextField kTextFields[] = {
     {"cpp_forward", &Record::cpp_forward, Target::Cpp, "forward.cpp", "The forward function that Warp generates"},
     {"cpp_support", &Record::cpp_support, Target::Cpp, "support.cpp", "The structs and helpers that come before it"},
+    {"cpp_backward", &Record::cpp_backward, Target::Cpp, "backward.cpp",
+     "The backward function that Warp generates; empty if the kernel has none", false, true},
+    {"cpp_backward_support", &Record::cpp_backward_support, Target::Cpp, "backward_support.cpp",
+     "The helpers' adjoints, which replace their stubs in `cpp_support`", false, true},
     {"llvm_ir", &Record::llvm_ir, Target::Llvm, "kernel.ll", "An LLVM module with this kernel alone"},
     {"asm", &Record::assembly, Target::Asm, "kernel.s", "CPU assembly"},
     {"cuda_forward", &Record::cuda_forward, Target::Cuda, "forward.cu", "The CUDA kernel that Warp generates"},
     {"cuda_support", &Record::cuda_support, Target::Cuda, "support.cu", "The structs and helpers that come before it"},
+    {"cuda_backward", &Record::cuda_backward, Target::Cuda, "backward.cu",
+     "The backward CUDA kernel that Warp generates; empty if the kernel has none", false, true},
+    {"cuda_backward_support", &Record::cuda_backward_support, Target::Cuda, "backward_support.cu",
+     "The helpers' adjoints, which replace their stubs in `cuda_support`", false, true},
     {"nvvm_ir", &Record::nvvm_ir, Target::Nvvm, "kernel.nvvm.ll", "NVVM IR"},
     {"ptx", &Record::ptx, Target::Ptx, "kernel.ptx", "PTX"},
     {"lto_ir", &Record::lto_ir, Target::Lto, "kernel.ltoir", "NVIDIA's LTO-IR, in base64", true},

@@ -62,7 +62,7 @@ std::string remaking_command(const ExtractJob& job) {
       if (setting.name == name) command += fmt::format(" --{} {}", name, shell_word(setting.value));
     }
   }
-  return command;
+  return job.settings.backward ? command + " --backward" : command;
 }
 
 class Extraction {

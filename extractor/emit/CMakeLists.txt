@@ -1,2 +1,2 @@
 kgen_library(emit kgen_lower)
-target_sources(kgen_emit PRIVATE ../translate.cpp)
+target_sources(kgen_emit PRIVATE ../adjoint_kernel.cpp ../translate.cpp)

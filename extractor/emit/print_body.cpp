@@ -6,25 +6,27 @@ namespace {
 
 using syntax::Operator;
 
-std::string_view atomic_name(ir::Update update) {
-  switch (update) {
-    case ir::Update::Add: return "add";
-    case ir::Update::Subtract: return "sub";
-    case ir::Update::And: return "and";
-    case ir::Update::Or: return "or";
-    case ir::Update::Xor: return "xor";
-    default: throw InternalError("Warp cannot update a part of an element in this way");
-  }
-}
-
 class BodyPrinter {
  public:
-  BodyPrinter(Text& text, const CodegenRules& rules, const BodyStyle& style)
-      : text_(text), rules_(rules), style_(style) {}
+  BodyPrinter(Text& text, const CodegenRules& rules, const BodyStyle& style, int indent = 0)
+      : text_(text), rules_(rules), style_(style), indent_(indent) {}
+
+  void declare_all(const ir::Function& function, Pass pass) {
+    heading("primal vars");
+    for (const ir::Variable& variable : function.locals) declare(variable, pass);
+  }
+
+  void print_one(const ir::Statement& statement) {
+    std::visit([&](const auto& item) { print(item); }, statement.get());
+  }
+
+  void print_accessor(const ir::ElementPart& part) {
+    text_ << "[&](auto& _e) -> auto& { return _e";
+    path_of(part) << "; }";
+  }
 
   void print(const ir::Function& function) {
-    heading("primal vars");
-    for (const ir::Variable& variable : function.locals) declare(variable);
+    declare_all(function, Pass::Forward);
     heading("forward");
     print(function.body);
     if (function.may_fall_off_end) line() << "return {};\n";
@@ -35,17 +37,17 @@ class BodyPrinter {
   Text& unindented_line() { return text_.spaces(style_.margin); }
   void heading(std::string_view title) { (line() << "//---------\n").spaces(style_.margin) << "// " << title << "\n"; }
 
-  void declare(const ir::Variable& variable) {
+  void declare(const ir::Variable& variable, Pass pass) {
     line() << (variable.constant ? "const " : "") << variable.type << (variable.is_pointer ? "* " : " ") << variable;
     if (variable.constant) text_ << " = " << *variable.constant;
-    if (variable.type.is(TypeKind::Tile)) initialize_tile(variable.type);
+    if (variable.type.is(TypeKind::Tile)) initialize_tile(variable.type, pass);
     if (rules_.local_array_builders && variable.type.is(TypeKind::Array) &&
         variable.type.array_kind() == ArrayKind::Fixed && !variable.is_pointer)
       text_ << "{wp::no_init_t{}}";
     text_ << ";\n";
   }
 
-  void initialize_tile(const Type& type) {
+  void initialize_tile(const Type& type, Pass pass) {
     const TileType& tile = type.tile();
     if (!tile.shared) {
       text_ << " = " << type << "{}";
@@ -53,7 +55,7 @@ class BodyPrinter {
       text_ << " = nullptr";
     } else {
       (text_ << " = wp::tile_alloc_empty<" << tile.element << ",wp::tile_shape_t<").sizes(tile.shape);
-      (text_ << ">,wp::tile_stride_t<").sizes(tile.strides) << ">,false>()";
+      (text_ << ">,wp::tile_stride_t<").sizes(tile.strides) << (pass == Pass::Backward ? ">,true>()" : ">,false>()");
     }
   }
 
@@ -62,7 +64,7 @@ class BodyPrinter {
   }
 
   void print(const ir::Block& block) {
-    for (const ir::Statement& statement : block) std::visit([&](const auto& item) { print(item); }, statement.get());
+    for (const ir::Statement& statement : block) print_one(statement);
   }
 
   void print_indented(const ir::Block& block) {
@@ -80,12 +82,7 @@ class BodyPrinter {
     line();
     if (call.results.size() == 1) text_ << *call.results[0] << " = ";
     text_ << (call.callee.global ? "" : "wp::") << call.callee.name;
-    if (!call.template_arguments.empty()) {
-      text_ << "<";
-      text_.join(call.template_arguments, ", ", [&](const ir::TemplateArgument& argument) {
-        std::visit([&](const auto& value) { text_ << value; }, argument);
-      }) << ">";
-    }
+    print_template_arguments(text_, call);
     text_ << (call.braced ? "({" : "(");
     if (!call.operation.empty()) text_ << call.operation << ", ";
     list(call.arguments);
@@ -187,8 +184,9 @@ class BodyPrinter {
       return;
     }
     text_ << "wp::array_atomic_" << atomic_name(write.update) << "_slot(";
-    array_of(write.part) << ", " << *write.value << ", [&](auto& _e) -> auto& { return _e";
-    path_of(write.part) << "; }, ";
+    array_of(write.part) << ", " << *write.value << ", ";
+    print_accessor(write.part);
+    text_ << ", ";
     list(write.part.indices) << ");\n";
   }
 
@@ -264,7 +262,7 @@ class BodyPrinter {
   Text& text_;
   const CodegenRules& rules_;
   const BodyStyle& style_;
-  int indent_ = 0;
+  int indent_;
   std::string_view loop_label_;
 };
 
@@ -272,6 +270,39 @@ class BodyPrinter {
 
 void print_body(Text& text, const ir::Function& function, const CodegenRules& rules, const BodyStyle& style) {
   BodyPrinter(text, rules, style).print(function);
+}
+
+void print_variables(Text& text, const ir::Function& function, const CodegenRules& rules, const BodyStyle& style,
+                     Pass pass) {
+  BodyPrinter(text, rules, style).declare_all(function, pass);
+}
+
+void print_statement(Text& text, const ir::Statement& statement, const CodegenRules& rules, const BodyStyle& style,
+                     int indent) {
+  BodyPrinter(text, rules, style, indent).print_one(statement);
+}
+
+void print_template_arguments(Text& text, const ir::Call& call) {
+  if (call.template_arguments.empty()) return;
+  text << "<";
+  text.join(call.template_arguments, ", ", [&](const ir::TemplateArgument& argument) {
+    std::visit([&](const auto& value) { text << value; }, argument);
+  }) << ">";
+}
+
+void print_accessor(Text& text, const ir::ElementPart& part, const CodegenRules& rules) {
+  BodyPrinter(text, rules, {}).print_accessor(part);
+}
+
+std::string_view atomic_name(ir::Update update) {
+  switch (update) {
+    case ir::Update::Add: return "add";
+    case ir::Update::Subtract: return "sub";
+    case ir::Update::And: return "and";
+    case ir::Update::Or: return "or";
+    case ir::Update::Xor: return "xor";
+    default: throw InternalError("Warp cannot update a part of an element in this way");
+  }
 }
 
 }  // namespace kgen::emit

@@ -1,5 +1,8 @@
-// The text around the bodies: helpers, their empty adjoints and the kernel's entry.
+// The text around the bodies: helpers, their adjoints and the kernel's entries.
 
+#include <algorithm>
+
+#include "extractor/emit/adjoints.h"
 #include "extractor/emit/printers.h"
 #include "support/utf8.h"
 
@@ -12,6 +15,11 @@ constexpr std::string_view kBetweenParameters = ",\n    ";
 std::string snippet_parameter(std::string name) {
   for (std::size_t at = name.find("var_"); at != std::string::npos; at = name.find("var_", at)) name.erase(at, 4);
   return name;
+}
+
+// The gradient of an indexed array is a plain one.
+Type adjoint_type(const Type& type) {
+  return type.is(TypeKind::Array) && type.array_kind() == ArrayKind::Indexed ? Type::array(type.element()) : type;
 }
 
 std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjoint) {
@@ -30,10 +38,9 @@ std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjo
   if (!adjoint) return parameters;
   for (const ir::Variable& parameter : helper.parameters) {
     const Type& type = parameter.type;
-    const bool indexed = type.is(TypeKind::Array) && type.array_kind() == ArrayKind::Indexed;
     const std::string name(parameter.name);
     parameters.push_back(
-        (type.is(TypeKind::Tile) ? "tile_" + name : cpp_name(indexed ? Type::array(type.element()) : type)) +
+        (type.is(TypeKind::Tile) ? "tile_" + name : cpp_name(adjoint_type(type))) +
         " & adj_" + name);
   }
   if (helper.results.size() > 1) add_results(" & adj_ret_");
@@ -86,6 +93,13 @@ void print_adjoint_stub(Text& text, const ir::Function& helper, Device device, c
   text << "}\n\n";
 }
 
+std::string print_adjoint(const ir::Function& helper, Device device, const Dialect& dialect) {
+  Text text;
+  print_helper_head(text, helper, "adj_", device);
+  print_adjoint_body(text, helper, dialect, {});
+  return (text << "}\n\n").take();
+}
+
 void print_argument_struct(Text& text, const ir::Function& kernel) {
   text << "struct wp_args_" << kernel.name << " {\n";
   for (const ir::Variable& parameter : kernel.parameters)
@@ -93,68 +107,86 @@ void print_argument_struct(Text& text, const ir::Function& kernel) {
   text << "};";
 }
 
-std::string_view pass_name(ir::Pass pass) {
-  switch (pass) {
-    case ir::Pass::Forward: return "forward";
-  }
-  throw InternalError("an unknown pass");
+std::string_view pass_name(Pass pass) { return pass == Pass::Forward ? "forward" : "backward"; }
+
+// The prefixes of the argument sets that an entry point takes.
+std::span<const std::string_view> argument_sets(Pass pass) {
+  static constexpr std::string_view kPrefixes[] = {"", "adj_"};
+  return std::span(kPrefixes).first(pass == Pass::Forward ? 1 : 2);
 }
 
-std::string& field_for(KernelText& text, ir::Pass pass) {
-  switch (pass) {
-    case ir::Pass::Forward: return text.forward;
-  }
-  throw InternalError("an unknown pass");
+void print_kernel_body(Text& text, const ir::Module& module, Pass pass, const BodyStyle& style) {
+  pass == Pass::Forward ? print_body(text, *module.kernel, module.dialect->codegen, style)
+                        : print_adjoint_body(text, *module.kernel, *module.dialect, style);
 }
 
 // The variant for dense arrays works on a copy of the arguments whose strides are constants.
-void print_contiguous_setup(Text& text, const ir::Module& module) {
+void print_contiguous_setup(Text& text, const ir::Module& module, Pass pass) {
   text << "    static constexpr bool wp_linear_tid = wp_linear_contiguous;\n";
   if (module.has_contiguous_variant) {
-    text << "    wp_args_" << module.kernel->name
-         << " wp_contiguous_args;\n"
-            "    if constexpr (wp_linear_contiguous)\n"
-            "    {\n"
-            "        wp_contiguous_args = *_wp_args;\n";
+    const auto sets = argument_sets(pass);
+    for (const auto set : sets) text << "    wp_args_" << module.kernel->name << " wp_contiguous_" << set << "args;\n";
+    text << "    if constexpr (wp_linear_contiguous)\n    {\n";
+    for (const auto set : sets) text << "        wp_contiguous_" << set << "args = *_wp_" << set << "args;\n";
     for (const ir::Variable& parameter : module.kernel->parameters) {
       if (!ir::is_linear_array(parameter)) continue;
-      text << "        wp_contiguous_args." << parameter.name << ".strides[0] = sizeof(" << parameter.type.element()
-           << ");\n";
+      for (const auto set : sets) {
+        text << "        wp_contiguous_" << set << "args." << parameter.name << ".strides[0] = sizeof("
+             << parameter.type.element() << ");\n";
+      }
     }
-    text << "        _wp_args = &wp_contiguous_args;\n    }";
+    for (const auto set : sets) text << "        _wp_" << set << "args = &wp_contiguous_" << set << "args;\n";
+    text << "    }";
   }
   text << "\n";
 }
 
-void print_cpu_entry(Text& text, const ir::Module& module, const ir::EntryPoint& entry) {
+void print_cpu_entry(Text& text, const ir::Module& module, Pass pass) {
   const ir::Function& kernel = *module.kernel;
   const CodegenRules& rules = module.dialect->codegen;
   if (rules.contiguous_cpu_variant) text << "template <bool wp_linear_contiguous>\nstatic ";
-  text << "void " << kernel.name << "_cpu_kernel_" << pass_name(entry.pass) << "(\n    wp::launch_bounds_t<"
-       << module.launch_rank << "> dim,\n    size_t task_index,\n    wp_args_" << kernel.name << " *_wp_args)\n{\n";
-  if (rules.contiguous_cpu_variant) print_contiguous_setup(text, module);
+  text << "void " << kernel.name << "_cpu_kernel_" << pass_name(pass) << "(\n    wp::launch_bounds_t<"
+       << module.launch_rank << "> dim,\n    size_t task_index";
+  for (const auto set : argument_sets(pass)) text << ",\n    wp_args_" << kernel.name << " *_wp_" << set << "args";
+  text << ")\n{\n";
+  if (rules.contiguous_cpu_variant) print_contiguous_setup(text, module, pass);
   text << "    //---------\n    // argument vars\n";
-  for (const ir::Variable& parameter : kernel.parameters) {
-    text << "    " << parameter.type << " " << parameter << " = _wp_args->" << parameter.name << ";\n";
+  for (const auto set : argument_sets(pass)) {
+    for (const ir::Variable& parameter : kernel.parameters) {
+      text << "    " << parameter.type << " " << (set.empty() ? "var_" : set) << parameter.name << " = _wp_" << set
+           << "args->" << parameter.name << ";\n";
+    }
   }
-  print_body(text, kernel, rules, {});
+  print_kernel_body(text, module, pass, {});
   text << "}";
 }
 
-void print_cuda_entry(Text& text, const ir::Module& module, const ir::EntryPoint& entry) {
+bool uses_shared_memory(const ir::Module& module, Pass pass) {
+  const auto uses = [](const ir::Function* function) { return function != nullptr && function->shared_bytes > 0; };
+  return uses(module.kernel.get()) ||
+         (pass == Pass::Backward && std::ranges::any_of(reached_functions(module), [&](const ir::Function* helper) {
+            return uses(helper->custom_gradient) || uses(helper->custom_replay);
+          }));
+}
+
+void print_cuda_entry(Text& text, const ir::Module& module, Pass pass) {
   const ir::Function& kernel = *module.kernel;
   const ir::CudaOptions& options = module.cuda;
   const CodegenRules& rules = module.dialect->codegen;
-  const bool has_storage = entry.shared_bytes > 0 || !rules.tile_storage_on_demand;
+  const bool has_storage = uses_shared_memory(module, pass) || !rules.tile_storage_on_demand;
   text << "extern \"C\" ";
   if (!options.launch_bounds.empty())
     (text << "__launch_bounds__(").join(options.launch_bounds, ", ", [&](long bound) { text << bound; }) << ") ";
   text << "__global__ void ";
   if (options.max_registers != 0) text << "WP_MAXNREG(" << options.max_registers << ") ";
-  text << kernel.name << "_cuda_kernel_" << pass_name(entry.pass) << "(\n    wp::launch_bounds_t<" << module.launch_rank
+  text << kernel.name << "_cuda_kernel_" << pass_name(pass) << "(\n    wp::launch_bounds_t<" << module.launch_rank
        << "> dim";
   for (const ir::Variable& parameter : kernel.parameters)
     text << kBetweenParameters << parameter.type << " " << parameter;
+  if (pass == Pass::Backward) {
+    for (const ir::Variable& parameter : kernel.parameters)
+      text << kBetweenParameters << adjoint_type(parameter.type) << " adj_" << parameter.name;
+  }
   text << ")\n{\n    " << (has_storage ? "wp::tile_shared_storage_t tile_mem;" : "") << "\n\n";
   if (options.grid_stride) {
     text << "    for (size_t _idx = static_cast<size_t>(blockDim.x) * static_cast<size_t>(blockIdx.x) + "
@@ -170,28 +202,68 @@ void print_cuda_entry(Text& text, const ir::Module& module, const ir::EntryPoint
   }
   (text << "            // reset shared memory allocator\n").spaces(options.grid_stride ? 8 : 4)
       << (has_storage ? "wp::tile_shared_storage_t::init();" : "") << "\n\n";
-  print_body(text, kernel, rules, {8, options.grid_stride});
+  print_kernel_body(text, module, pass, {8, options.grid_stride});
   text << (options.grid_stride ? "    }\n}" : "}");
 }
 
-}  // namespace
+std::string print_entry(const ir::Module& module, Device device, Pass pass) {
+  Text text;
+  text.reserve(1024 + (pass == Pass::Forward ? 128 : 256) * module.kernel->locals.size());
+  device == Device::Cpu ? print_cpu_entry(text, module, pass) : print_cuda_entry(text, module, pass);
+  return text.take();
+}
 
-KernelText print_module(const ir::Module& module, Device device) {
+// Those of `differentiated` get their adjoints in place of stubs, and `adjoints` gets a copy of each.
+std::string print_support(const ir::Module& module, Device device, std::span<const ir::Function* const> differentiated,
+                          std::string& adjoints) {
   const CodegenRules& rules = module.dialect->codegen;
   Text support;
   support.reserve(512 + 4096 * (module.structs.size() + module.helpers.size()));
   for (const Type& type : module.structs) print_struct(support, type.structure(), rules);
   for (const auto& helper : module.helpers) print_helper(support, *helper, device, rules);
-  for (const auto& helper : module.helpers) print_adjoint_stub(support, *helper, device, rules);
-  if (device == Device::Cpu) print_argument_struct(support, *module.kernel);
-  KernelText printed{std::string(python_strip(support.take()))};
-  for (const ir::EntryPoint& entry : module.entry_points) {
-    Text text;
-    text.reserve(1024 + 128 * module.kernel->locals.size());
-    device == Device::Cpu ? print_cpu_entry(text, module, entry) : print_cuda_entry(text, module, entry);
-    field_for(printed, entry.pass) = text.take();
+  for (const auto& helper : module.helpers) {
+    if (std::ranges::count(differentiated, helper.get()) == 0) {
+      print_adjoint_stub(support, *helper, device, rules);
+      continue;
+    }
+    const std::string adjoint = print_adjoint(*helper, device, *module.dialect);
+    support << adjoint;
+    adjoints += adjoint;
   }
-  return printed;
+  if (device == Device::Cpu) print_argument_struct(support, *module.kernel);
+  return std::string(python_strip(support.take()));
+}
+
+std::vector<const ir::Function*> differentiated_functions(const ir::Module& module) {
+  std::vector<const ir::Function*> functions = reached_functions(module);
+  std::erase_if(functions, [](const ir::Function* function) { return !has_generated_adjoint(*function); });
+  return functions;
+}
+
+// A kernel can ask for its helpers' adjoints even in a forward-only module.
+bool forward_has_adjoints(const ir::Module& module) {
+  return module.dialect->codegen.kernel_decides_backward && module.enables_backward == true;
+}
+
+}  // namespace
+
+KernelText print_module(const ir::Module& module, Device device) {
+  std::string unused;
+  const auto differentiated =
+      forward_has_adjoints(module) ? differentiated_functions(module) : std::vector<const ir::Function*>();
+  return {print_support(module, device, differentiated, unused), print_entry(module, device, Pass::Forward)};
+}
+
+BackwardText print_backward(const ir::Module& module, Device device) {
+  if (module.enables_backward == false) return {.absence = BackwardText::Absence::OptedOut};
+  const std::vector<const ir::Function*> differentiated = differentiated_functions(module);
+  if (std::ranges::any_of(differentiated, [](const ir::Function* each) { return !each->adjoint_error.empty(); }))
+    return {.absence = BackwardText::Absence::RefusedByWarp};
+  BackwardText text{.function = print_entry(module, device, Pass::Backward), .known_flaw = known_flaw(module)};
+  std::string adjoints;
+  text.whole_support = print_support(module, device, differentiated, adjoints);
+  if (!forward_has_adjoints(module)) text.support = python_strip(adjoints);
+  return text;
 }
 
 }  // namespace kgen::emit

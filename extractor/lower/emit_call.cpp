@@ -23,7 +23,11 @@ Operand emit_call(Context& context, ir::Call call, std::span<const Type> results
                                  : context.as_value(argument));
   }
   for (std::size_t index = keep_first_pointer ? 1 : 0; index < arguments.size(); ++index) {
-    if (arguments[index].variable != nullptr) call.arguments[index] = emit_load(context, arguments[index].variable);
+    Variable* argument = arguments[index].variable;
+    if (argument == nullptr || !argument->is_pointer) continue;
+    Variable* loaded = emit_load(context, argument);
+    loaded->stands_for = argument;
+    call.arguments[index] = loaded;
   }
   context.emit(std::move(call));
   return result;

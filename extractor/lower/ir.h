@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -51,6 +52,7 @@ struct Variable {
   const Variable* owner = nullptr;  // If set, this is no variable of its own but the struct member owner.name.
   const Place* origin = nullptr;    // Where the value lives, if Warp keeps track of that.
   Variable* array = nullptr;        // What it points at an element of, if Warp passes that to a `load`.
+  const Variable* stands_for = nullptr;  // The pointer that a call loaded it from, whose adjoint the call's updates.
 };
 
 inline bool is_linear_array(const Variable& variable) {
@@ -154,6 +156,14 @@ struct If {
   bool negated = false;
   Block body;
   std::optional<Block> otherwise;
+  const Variable* reloaded = nullptr;  // The condition as loaded after the branch, for the reverse sweep.
+};
+
+// The numbers of the variables that a loop makes: its header's from `first`, then its body's.
+struct LoopLocals {
+  int first = 0;
+  int body = 0;
+  int end = 0;
 };
 
 // Runs while the iterator has items. The body starts by calling iter_next.
@@ -161,6 +171,7 @@ struct For {
   int label;
   const Variable* iterator;
   Block body;
+  LoopLocals locals;
 };
 
 // Over a constant range that is not empty. Each round sets the item to the counter, and then advances the counter.
@@ -172,6 +183,7 @@ struct CountedFor {
   long stop;
   long step;
   Block body;
+  LoopLocals locals;
 };
 
 struct While {
@@ -179,6 +191,7 @@ struct While {
   Block test;
   const Variable* condition;
   Block body;
+  LoopLocals locals;
 };
 
 // Leaves or restarts the innermost loop.
@@ -188,6 +201,7 @@ struct Jump {
 
 struct Return {
   std::vector<const Variable*> values;
+  int label = 0;  // Where the reverse sweep starts from this return.
 };
 
 struct Assert {
@@ -200,6 +214,23 @@ struct Statement : std::variant<LineMarker, Call, Compare, Move, SetConstant, Fi
   using variant::variant;
   const variant& get() const { return *this; }
 };
+
+// Visits the statements of the block, and of all blocks in it.
+template <typename Visit>
+void for_each_statement(std::span<const Statement> block, const Visit& visit) {
+  for (const Statement& statement : block) {
+    visit(statement);
+    std::visit(
+        [&](const auto& item) {
+          if constexpr (requires { item.test; }) for_each_statement(item.test, visit);
+          if constexpr (requires { item.body; }) for_each_statement(item.body, visit);
+          if constexpr (requires { item.otherwise; }) {
+            if (item.otherwise) for_each_statement(*item.otherwise, visit);
+          }
+        },
+        statement.get());
+  }
+}
 
 // The C++ that a @wp.func_native gives in place of a body.
 struct NativeSnippets {
@@ -223,6 +254,11 @@ struct Function {
   Inlining inlining = Inlining::Default;
   std::optional<NativeSnippets> snippets;
 
+  const Function* custom_gradient = nullptr;
+  const Function* custom_replay = nullptr;
+  std::string adjoint_error;               // Why Warp refuses to generate its adjoint, if it does.
+  std::optional<Refusal> unknown_adjoint;  // Set where kgen cannot be sure of its adjoint's text.
+
   // Kept alive for the statements that point at them.
   std::deque<Variable> members;
   std::deque<Place> places;
@@ -236,14 +272,6 @@ struct CudaOptions {
   long max_registers = 0;
 };
 
-enum class Pass : std::uint8_t { Forward };
-
-// A function that Warp can launch. Each is a printing of the same kernel.
-struct EntryPoint {
-  Pass pass;
-  int shared_bytes = 0;
-};
-
 // One kernel and all that it uses.
 struct Module {
   const Dialect* dialect = nullptr;
@@ -251,7 +279,7 @@ struct Module {
   std::vector<Type> structs;                       // Each after those that it holds.
   std::vector<std::unique_ptr<Function>> helpers;  // Each after those that it calls.
   std::unique_ptr<Function> kernel;
-  std::vector<EntryPoint> entry_points;
+  std::optional<bool> enables_backward;  // The kernel's own option.
   int launch_rank = 1;
   bool cooperative = false;             // Uses tiles.
   bool has_contiguous_variant = false;  // On a CPU, for launches where each plain 1-D array is dense.

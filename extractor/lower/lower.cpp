@@ -56,14 +56,6 @@ bool has_contiguous_variant(const lower::ModuleContext& context) {
                         context.has_long_constant_loop || std::ranges::any_of(kernel.locals, is_tile));
 }
 
-// A record's support text comes from a forward-only module, which such a kernel would fill with adjoints.
-void check_forward_only(const lower::Program& program, const ir::Module& module) {
-  if (!program.dialect->codegen.kernel_decides_backward || program.kernel_enables_backward != true) return;
-  if (std::ranges::all_of(module.helpers, [](const auto& helper) { return helper->snippets.has_value(); })) return;
-  syntax::refuse(reason::kUnsupportedFeature, *program.kernel->node,
-                 "with enable_backward=True on the kernel, Warp prints its helpers' adjoints, which kgen cannot");
-}
-
 }  // namespace
 
 Lowered lower_source(std::string_view python_source, int block_size, const Dialect& dialect) {
@@ -77,11 +69,10 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   lower::read_program(tree, program);
   lower::ModuleContext context{tree, program, *module, block_size};
   module->kernel = lower::lower_function(context, *program.kernel);
-  module->entry_points = {{ir::Pass::Forward, module->kernel->shared_bytes}};
+  module->enables_backward = program.kernel_enables_backward;
   module->launch_rank = launch_rank_of(program);
   module->has_contiguous_variant = dialect.codegen.contiguous_cpu_variant && has_contiguous_variant(context);
   module->cuda = program.cuda;
-  check_forward_only(program, *module);
   return {module, profile_kernel(tree, *program.kernel->node)};
 }
 

@@ -40,7 +40,7 @@ Variable* index_array(Context& context, Variable* array, Operands indices) {
       emit_call(context, {ir::native(rank == 0 ? "address" : "view")}, result_type, joined(source, indices));
   result->is_pointer = rank == 0;
   if (names_array) result->array = source;
-  if (!type.element().is_numeric())
+  if (rank > 0 || !type.element().is_numeric())
     result->origin =
         extend_place(context, place_of(context, array), rank == 0 ? PlaceKind::Element : PlaceKind::View, indices);
   return result;

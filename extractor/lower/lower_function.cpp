@@ -45,8 +45,7 @@ std::unique_ptr<ir::Function> lower_function(ModuleContext& module, Definition& 
     Variable& parameter = function->parameters.emplace_back(
         Variable{.type = definition.parameters[index].type, .name = node[index].text});
     context.symbols.push_back({parameter.name, &parameter});
-    if (parameter.type.is(TypeKind::Array) && parameter.type.element().is(TypeKind::Struct))
-      parameter.origin = place_of(context, &parameter);
+    if (parameter.type.is(TypeKind::Array)) parameter.origin = place_of(context, &parameter);
   }
   const Visit visit(context, node);
   for (const Node* child : node.body) {

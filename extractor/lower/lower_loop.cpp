@@ -108,13 +108,18 @@ bool has_pending_static(Context& context, const Node& node) {
   return any(node.children) || any(node.body) || any(node.orelse);
 }
 
-void lower_loop_body(Context& context, const Node& loop) {
+int next_local(const Context& context) { return static_cast<int>(context.function.locals.size()); }
+
+// `first_local` is the first variable of the loop's header.
+ir::LoopLocals lower_loop_body(Context& context, const Node& loop, int first_local) {
+  const int first_in_body = next_local(context);
   context.loop_entries.push_back(context.symbols);
   const std::string_view outer_flag = std::exchange(context.continue_flag, {});
   lower_block(context, loop.body);
   context.continue_flag = outer_flag;
   write_back_loop_variables(context);
   context.loop_entries.pop_back();
+  return {first_local, first_in_body, next_local(context)};
 }
 
 std::optional<ConstantRange> constant_range(Context& context, const Operands& arguments, const Node& call) {
@@ -174,19 +179,21 @@ void lower_counted(Context& context, const Node& loop, const ConstantRange& rang
   thaw_unrolled_counters(context, loop.body);
   Variable* item = context.new_variable(Scalar::Int32);
   context.set_symbol(loop[0].text, item);
-  const int label = take_labels(context);
-  context.emit(ir::CountedFor{label, counter, item, range.start, range.stop, range.step,
-                              context.nested([&] { lower_loop_body(context, loop); })});
+  ir::CountedFor counted{take_labels(context), counter, item, range.start, range.stop, range.step};
+  counted.body = context.nested([&] { counted.locals = lower_loop_body(context, loop, item->number); });
+  context.emit(std::move(counted));
 }
 
 void lower_iterated(Context& context, const Node& loop, Variable* iterator) {
   if (iterator->is_pointer) context.fail(reason::kTypeError, "a loop cannot run over this");
   thaw_unrolled_counters(context, loop.body);
-  const int label = take_labels(context);
-  context.emit(ir::For{label, iterator, context.nested([&] {
-                         context.set_symbol(loop[0].text, call_builtin(context, "iter_next", {iterator}));
-                         lower_loop_body(context, loop);
-                       })});
+  const int first_local = next_local(context);
+  ir::For iterated{take_labels(context), iterator};
+  iterated.body = context.nested([&] {
+    context.set_symbol(loop[0].text, call_builtin(context, "iter_next", {iterator}));
+    iterated.locals = lower_loop_body(context, loop, first_local);
+  });
+  context.emit(std::move(iterated));
 }
 
 void lower_range_loop(Context& context, const Node& loop) {
@@ -230,9 +237,10 @@ void lower_for(Context& context, const Node& node) {
 void lower_while(Context& context, const Node& node) {
   if (!node.orelse.empty()) context.warn("loop_else_ignored", "Warp ignores the `else` of a loop");
   thaw_unrolled_counters(context, node.body);
+  const int first_local = next_local(context);
   ir::While loop{take_labels(context)};
   loop.test = context.nested([&] { loop.condition = emit_load(context, lower_value(context, node[0])); });
-  loop.body = context.nested([&] { lower_loop_body(context, node); });
+  loop.body = context.nested([&] { loop.locals = lower_loop_body(context, node, first_local); });
   context.emit(std::move(loop));
 }
 

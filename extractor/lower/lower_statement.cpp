@@ -109,8 +109,16 @@ void lower_return(Context& context, const Node& node) {
     results[index] = returned->type;
     statement.values.push_back(returned);
   }
+  statement.label = context.next_label++;
   context.emit(std::move(statement));
-  ++context.next_label;  // Warp's reverse pass jumps back here.
+}
+
+// The load is for Warp's reverse pass, but it lands in the forward one.
+void emit_and_reload(Context& context, ir::If branch, Variable* condition) {
+  if (!condition->is_pointer) return context.emit(std::move(branch));
+  ir::Block load = context.nested([&] { branch.reloaded = emit_load(context, condition); });
+  context.emit(std::move(branch));
+  for (ir::Statement& statement : load) context.emit(std::move(statement));
 }
 
 void lower_assert(Context& context, const Node& node) {
@@ -169,12 +177,10 @@ void emit_branch(Context& context, Variable* condition, const Fill& if_true, con
   const bool tests_again =
       condition->is_pointer || (!context.rules.else_keyword && std::ranges::count(overwritten, condition) != 0);
   if (if_false && !tests_again) lowered.otherwise = context.nested(if_false);
-  context.emit(std::move(lowered));
-  emit_load(context, condition);  // For Warp's reverse pass, but it lands in the forward one.
+  emit_and_reload(context, std::move(lowered), condition);
   if (!if_false || !tests_again) return;
   loaded = emit_load(context, condition);
-  context.emit(ir::If{loaded, true, context.nested(if_false)});
-  emit_load(context, condition);
+  emit_and_reload(context, ir::If{loaded, true, context.nested(if_false)}, condition);
 }
 
 }  // namespace kgen::lower

@@ -87,6 +87,7 @@ void check_has_adjoint(Context& context, const Type& type) {
   const Program& program = context.module.program;
   if (!type.is(TypeKind::Struct) && !(type.is_numeric() && is_float(type.scalar()))) return;
   const std::string message = "Warp accepts this operator on a part of an element only with enable_backward=False";
+  context.function.adjoint_error = message;
   if (program.kernel_enables_backward == true) context.fail(reason::kTypeError, message);
   if (program.kernel_enables_backward.value_or(program.module_enables_backward)) context.warn("forward_only", message);
 }

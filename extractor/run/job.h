@@ -15,6 +15,13 @@ enum class Task : std::uint8_t {
   ChooseExamples,
   PickObserved,
   RunAll,  // One example for each launch, up to the first that fails.
+  FindGradients,
+};
+
+struct AdjointJob {
+  std::string code;
+  Layout layout;
+  std::vector<Example> examples;  // Of the forward kernel, each with its seeds.
 };
 
 struct Job {
@@ -25,6 +32,7 @@ struct Job {
   std::vector<Launch> launches;
   std::optional<GpuKernel> gpu;  // Set if the code is for NVIDIA's GPUs.
   std::vector<Example> observed;  // For PickObserved, in place of `launches`.
+  std::optional<AdjointJob> adjoint;  // For FindGradients.
 };
 
 struct Reply {
@@ -34,8 +42,9 @@ struct Reply {
 };
 
 auto members(Is<GpuKernel> auto& it) { return std::tie(it.cooperative, it.shared_bytes); }
+auto members(Is<AdjointJob> auto& it) { return std::tie(it.code, it.layout, it.examples); }
 auto members(Is<Job> auto& it) {
-  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.gpu, it.observed);
+  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.gpu, it.observed, it.adjoint);
 }
 auto members(Is<Reply> auto& it) {
   return std::tie(it.outcome.rejection, it.outcome.examples, it.more_launches_may_help, it.retire);

@@ -1,5 +1,6 @@
 #include "extractor/run/runner.h"
 
+#include "extractor/adjoint_kernel.h"
 #include "extractor/run/compare.h"
 #include "extractor/run/job.h"
 #include "extractor/run/rejected.h"
@@ -59,6 +60,18 @@ std::optional<Rejection> Runner::check_gpu_examples(std::string_view nvvm_ir, co
                .code = std::string(nvvm_ir),
                .gpu = run::GpuKernel{cuda.cooperative, cuda.shared_bytes}};
   return run::replay(state_->pool, std::move(job), cuda.signature, examples);
+}
+
+RunOutcome Runner::find_gradients(std::string_view llvm_ir, std::string_view adjoint_ir, const KernelSignature& signature,
+                                  const std::vector<Example>& examples) {
+  try {
+    run::Job job{run::Task::FindGradients, state_->limits, std::string(llvm_ir), run::lay_out(signature)};
+    job.adjoint = {std::string(adjoint_ir), run::lay_out(adjoint_signature(signature))};
+    for (const Example& example : examples) job.adjoint->examples.push_back(run::normalized(job.layout, example));
+    return run::perform(state_->pool, job).outcome;
+  } catch (const run::Rejected& rejected) {
+    return {rejected.rejection()};
+  }
 }
 
 }  // namespace kgen

@@ -7,6 +7,7 @@
 #include "extractor/run/compare.h"
 #include "extractor/run/confine.h"
 #include "extractor/run/examples.h"
+#include "extractor/run/gradients.h"
 #include "extractor/run/job.h"
 #include "extractor/run/observed.h"
 #include "extractor/run/rejected.h"
@@ -38,6 +39,7 @@ void require_same_in_other_orders(Executor& executor, const Launch& launch, cons
 Reply run_job(Executor& executor, const Job& job) {
   Reply reply;
   try {
+    if (job.task == Task::FindGradients) return find_gradients(executor, job);
     const bool choosing = job.task != Task::RunAll;
     executor.load(job.code, job.layout, {.verify = !choosing, .coverage = choosing, .gpu = job.gpu});
     if (job.task == Task::PickObserved) return {pick_observed(executor, job.observed)};

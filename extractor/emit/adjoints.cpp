@@ -1,0 +1,64 @@
+#include "extractor/emit/adjoints.h"
+
+#include <algorithm>
+
+namespace kgen::emit {
+namespace {
+
+// These vary with their arguments, and yet pass no gradient on.
+constexpr std::string_view kMissingAdjoints[] = {
+    "frac",      "mod",       "store",    "tuple",       "tile_from_thread", "tile_full",           "tile_max",
+    "tile_min",  "tile_sort", "tile_reduce", "tile_reduce_axis", "tile_scan_exclusive", "tile_scan_inclusive",
+    "tile_scan_max_inclusive", "tile_scan_min_inclusive"};
+
+bool is_of_floats(const ir::Variable* variable) {
+  const Type& type = variable->type.is(TypeKind::Tile) ? variable->type.element() : variable->type;
+  return type.is_numeric() && is_float(type.scalar());
+}
+
+}  // namespace
+
+AdjointFacts facts_of(const ir::Call& call, const Dialect& dialect) {
+  if (call.arguments.empty()) return {.differentiable = false};
+  const ir::Intrinsic intrinsic = call.callee.intrinsic;
+  if (intrinsic == ir::Intrinsic::Helper || intrinsic == ir::Intrinsic::MakeStruct) return {};
+  const CallTypes types{&call.arguments.front()->type, &call.arguments.back()->type,
+                        call.results.empty() ? nullptr : &call.results.front()->type};
+  AdjointFacts facts = adjoint_facts(call.callee.name, types, dialect);
+  constexpr std::string_view kNamespace = "wp::";
+  if (const std::string_view operation = call.operation; operation.starts_with(kNamespace))
+    facts.differentiable &= adjoint_facts(operation.substr(kNamespace.size()), {}, dialect).differentiable;
+  return facts;
+}
+
+std::vector<const ir::Function*> reached_functions(const ir::Module& module) {
+  std::vector<const ir::Function*> reached = {module.kernel.get()};
+  for (std::size_t next = 0; next < reached.size() && !module.helpers.empty(); ++next) {
+    ir::for_each_statement(reached[next]->body, [&](const ir::Statement& statement) {
+      const auto* call = std::get_if<ir::Call>(&statement.get());
+      const ir::Function* helper = call != nullptr ? call->callee.helper : nullptr;
+      if (helper != nullptr && std::ranges::count(reached, helper) == 0) reached.push_back(helper);
+    });
+  }
+  return reached;
+}
+
+std::string_view known_flaw(const ir::Module& module) {
+  bool atomic = false;
+  bool missing = false;
+  bool loop = false;
+  for (const ir::Function* function : reached_functions(module)) {
+    ir::for_each_statement(function->body, [&](const ir::Statement& statement) {
+      loop |= std::visit([](const auto& item) { return requires { item.locals; }; }, statement.get());
+      const auto* call = std::get_if<ir::Call>(&statement.get());
+      if (call == nullptr || std::ranges::none_of(call->arguments, is_of_floats)) return;
+      const ir::Callee& callee = call->callee;
+      atomic |= callee.intrinsic == ir::Intrinsic::Atomic && callee.update != ir::Update::Add &&
+                callee.update != ir::Update::Subtract;
+      missing |= std::ranges::count(kMissingAdjoints, callee.name) != 0 && !facts_of(*call, *module.dialect).differentiable;
+    });
+  }
+  return atomic ? "atomic" : missing ? "missing_adjoint" : loop ? "dynamic_loop" : "";
+}
+
+}  // namespace kgen::emit
