@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "extractor/compile/warp_install.h"
+#include "extractor/installed/warp_install.h"
 #include "schemas/manifest.h"
 
 namespace kgen::cli {
@@ -42,7 +42,7 @@ std::vector<SettingFlag> setting_flags() {
 }
 
 std::string default_warp_version() {
-  const std::optional<compile::WarpInstall> own = compile::users_warp();
+  const std::optional<WarpInstall> own = users_warp();
   if (own && find_dialect(own->version) != nullptr) return own->version;
   const std::string_view newest = newest_dialect().version;
   fmt::print(stderr, "{}, so using Warp {}. --warp-version chooses from {}.\n",

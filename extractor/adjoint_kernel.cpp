@@ -98,11 +98,12 @@ KernelText wrap_for_cuda(const Translation& translation, std::string_view backwa
     adjoints += ", adj_" + name;
   }
   backward.remove_prefix(std::min(backward.find(signature.name + "_cuda_kernel_backward("), backward.size()));
-  return {fmt::format("{}\nstatic __device__ void {}", translation.backward.whole_support, backward),
-          fmt::format("extern \"C\" __global__ void {0}_adjoint_cuda_kernel_forward(wp::launch_bounds_t<{1}> dim{2}{3})\n"
-                      "{{\n{4}{5}    {0}_cuda_kernel_backward(dim{6}{7});\n}}",
-                      signature.name, signature.launch_rank, parameters, declare_gradients(signature, ", ", ""), copies,
-                      attach_gradients(signature, "var_", "adj_", ""), values, adjoints)};
+  return {
+      fmt::format("{}\nstatic __device__ void {}", translation.backward.whole_support, backward),
+      fmt::format("extern \"C\" __global__ void {0}_adjoint_cuda_kernel_forward(wp::launch_bounds_t<{1}> dim{2}{3})\n"
+                  "{{\n{4}{5}    {0}_cuda_kernel_backward(dim{6}{7});\n}}",
+                  signature.name, signature.launch_rank, parameters, declare_gradients(signature, ", ", ""), copies,
+                  attach_gradients(signature, "var_", "adj_", ""), values, adjoints)};
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct BackwardText {
   std::string function;
   std::string whole_support;        // The forward support with those adjoints in it.
   Absence absence = Absence::None;  // Why the texts are empty.
-  std::string_view known_flaw;  // The first construct in it that Warp often differentiates wrongly, if any.
+  std::string_view known_flaw;      // The first construct in it that Warp often differentiates wrongly, if any.
 };
 
 struct Translation {
@@ -45,7 +45,7 @@ struct Translation {
   std::shared_ptr<const ir::Module> module;
   const Dialect* dialect = nullptr;
   bool has_contiguous_variant = false;  // Warp's CPU entry point calls the kernel's <true> instance where it can.
-  BackwardText backward;  // Empty until add_backward().
+  BackwardText backward;                // Empty until add_backward().
 };
 
 // Translates a record's python_source. Throws Refusal, with lines counted from the start of that text.

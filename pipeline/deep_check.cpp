@@ -93,8 +93,7 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   }
   Kernel kernel;
   kernel.record.python_source = record.python_source;
-  pipeline_for(settings, {.ir = has_examples, .zero_unset_locals = !has_unset_locals(record)})
-      .process(kernel);
+  pipeline_for(settings, {.ir = has_examples, .zero_unset_locals = !has_unset_locals(record)}).process(kernel);
   if (kernel.rejection) {
     return {fmt::format("python_source: is rejected ({}): {}", kernel.rejection->reason, kernel.rejection->detail)};
   }

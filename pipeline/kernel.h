@@ -21,8 +21,8 @@ struct Kernel {
   SourceLocation refused_at;           // Within python_source, if translating it failed.
   bool translated = false;             // So its name and structure are known.
 
-  std::vector<Example> observed;    // For a real kernel: launches and their results in Warp, smallest first.
-  std::string why_no_examples;  // If none of those became an example.
+  std::vector<Example> observed;  // For a real kernel: launches and their results in Warp, smallest first.
+  std::string why_no_examples;    // If none of those became an example.
 
   // What stages hand on, whether or not it is emitted.
   std::function<Launch(RandomStream&)> draw_launch;

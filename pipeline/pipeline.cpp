@@ -252,7 +252,8 @@ void Pipeline::fill_record(Kernel& kernel) const {
                            &Metadata::llvm_version, &Metadata::target, &Metadata::opt}) {
     kernel.record.metadata.*field = common_metadata_.*field;
   }
-  if (runner_ && kernel.record.examples && kernel.record.examples->empty()) kernel.record.metadata.verified = name_of(Verify::Compile);
+  if (runner_ && kernel.record.examples && kernel.record.examples->empty())
+    kernel.record.metadata.verified = name_of(Verify::Compile);
 }
 
 }  // namespace kgen

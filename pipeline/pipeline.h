@@ -63,8 +63,8 @@ class Pipeline final : public RecordSource {
   Settings settings_;
   const Dialect& dialect_;
   Metadata common_metadata_;
-  std::unique_ptr<Compiler> compiler_;  // None if nothing is compiled.
-  std::unique_ptr<Runner> runner_;      // None if nothing is run.
+  std::unique_ptr<Compiler> compiler_;     // None if nothing is compiled.
+  std::unique_ptr<Runner> runner_;         // None if nothing is run.
   std::optional<BackwardStage> backward_;  // None if no backward code is compiled.
   std::optional<AmdCompiler> amd_compiler_;
 };

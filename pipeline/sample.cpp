@@ -57,7 +57,8 @@ std::string example_table(const Example& example) {
   }
   std::string table;
   for (const auto& [role, name, shape, values] : rows) {
-    table += fmt::format("  {:{}}  {:{}}  {:{}}  {}\n", role, example.gradients ? 4 : 3, name, name_width, shape, shape_width, values);
+    table += fmt::format("  {:{}}  {:{}}  {:{}}  {}\n", role, example.gradients ? 4 : 3, name, name_width, shape,
+                         shape_width, values);
   }
   return table;
 }

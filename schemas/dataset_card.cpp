@@ -98,7 +98,8 @@ std::string fields_table(const Settings& settings) {
       "| field | content |\n| --- | --- |\n| `id` | A hash of `python_source` |\n"
       "| `python_source` | One kernel and all that it needs. With `import warp as wp` above it, it is a module |\n";
   for (const TextField& field : kTextFields) {
-    if (field.is_in(settings.emit, settings.backward)) table += fmt::format("| `{}` | {} |\n", field.name, field.description);
+    if (field.is_in(settings.emit, settings.backward))
+      table += fmt::format("| `{}` | {} |\n", field.name, field.description);
   }
   if (settings.verify == Verify::Run) table += "| `examples` | Launch sizes, inputs, and the arrays that changed |\n";
   if (settings.verify == Verify::Run && settings.backward) {

@@ -78,11 +78,13 @@ CheckedRecord check_record(std::string_view json) {
 }
 
 RecordShape shape_of(const Record& record) {
-  return {targets_of(record), record.examples.has_value(), record.metadata.origin.has_value(), record.legacy, record.metadata.backward.has_value()};
+  return {targets_of(record), record.examples.has_value(), record.metadata.origin.has_value(), record.legacy,
+          record.metadata.backward.has_value()};
 }
 
 RecordShape shape_of(const Manifest& manifest) {
-  return {manifest.settings.emit, manifest.settings.verify == Verify::Run, manifest.kind == DatasetKind::Extracted, false, manifest.settings.backward};
+  return {manifest.settings.emit, manifest.settings.verify == Verify::Run, manifest.kind == DatasetKind::Extracted,
+          false, manifest.settings.backward};
 }
 
 void check_shape(const Record& record, const RecordShape& expected, std::vector<std::string>& faults) {

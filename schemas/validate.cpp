@@ -149,7 +149,8 @@ class Validation {
         faults.push_back(fmt::format("metadata.{}: is {}, but the manifest says {}", field, value, wanted));
     };
     if (manifest_->kind != DatasetKind::Extracted) expect("seed", metadata.seed, settings.seed);
-    const bool had_no_launch = metadata.origin && settings.verify == Verify::Run && record.examples && record.examples->empty();
+    const bool had_no_launch =
+        metadata.origin && settings.verify == Verify::Run && record.examples && record.examples->empty();
     expect("verified", metadata.verified, name_of(had_no_launch ? Verify::Compile : settings.verify));
     expect("warp_version", metadata.warp_version, settings.warp_version);
     expect("opt", metadata.opt, opt_level_name(settings.opt_level));

@@ -123,10 +123,12 @@ CaptureResult capture_dataset(const CaptureJob& job, const std::function<void(st
   DatasetBuilder builder(job.output, DatasetKind::Extracted, settings, remaking_command(job, settings));
 
   const capture::TemporaryFolder scratch;
-  const std::string spool = job.spool.empty() ? scratch.path() + "/spool" : std::filesystem::absolute(job.spool).string();
+  const std::string spool =
+      job.spool.empty() ? scratch.path() + "/spool" : std::filesystem::absolute(job.spool).string();
   make_directory(spool);
   CaptureResult result;
-  result.status = capture::run_command(job.command, scratch.path(), spool, settings.verify == Verify::Run ? job.example_values : 0);
+  result.status =
+      capture::run_command(job.command, scratch.path(), spool, settings.verify == Verify::Run ? job.example_values : 0);
 
   const std::vector<LiveKernel> kernels = capture::list_kernels(spool);
   Manifest& manifest = builder.writer().manifest();

@@ -14,7 +14,7 @@ struct CaptureJob {
   std::vector<std::string> command;
   std::string output;
   std::string license;
-  std::string spool;           // Keeps what is captured, and adds to what it holds. Empty for a temporary folder.
+  std::string spool;            // Keeps what is captured, and adds to what it holds. Empty for a temporary folder.
   int example_values = 20'000;  // The most numbers in the inputs of one example.
   int jobs = 0;
   // The program's Warp version is known only once it has run.
@@ -23,7 +23,7 @@ struct CaptureJob {
 
 struct CaptureResult {
   Manifest manifest;
-  int status = 0;       // The command's, as a shell gives it.
+  int status = 0;      // The command's, as a shell gives it.
   Counts no_examples;  // Records that have none, by the cause.
 };
 

@@ -13,7 +13,7 @@
 #include <map>
 #include <string_view>
 
-#include "extractor/compile/files.h"
+#include "extractor/installed/files.h"
 #include "support/file.h"
 
 namespace kgen::capture {
@@ -96,7 +96,7 @@ int run_command(const std::vector<std::string>& command, const std::string& scra
                 int example_values) {
   const std::string agent = scratch + "/python";
   unpack_agent(agent);
-  const auto python_path = compile::environment("PYTHONPATH");
+  const auto python_path = environment("PYTHONPATH");
   std::vector<std::string> variables =
       environment_with({{"PYTHONPATH", python_path ? agent + ":" + *python_path : agent},
                         {"KGEN_CAPTURE_SPOOL", spool},
@@ -105,7 +105,8 @@ int run_command(const std::vector<std::string>& command, const std::string& scra
 
   const SignalRelay relay;
   pid_t child = 0;
-  errno = posix_spawnp(&child, words[0].c_str(), nullptr, nullptr, c_strings(words).data(), c_strings(variables).data());
+  errno =
+      posix_spawnp(&child, words[0].c_str(), nullptr, nullptr, c_strings(words).data(), c_strings(variables).data());
   if (errno != 0) throw_file_error("run", words[0]);
   running_command = child;
   int status = 0;

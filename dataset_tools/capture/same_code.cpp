@@ -23,8 +23,10 @@ class Tokens {
   // Empty at the end.
   std::string_view next() {
     for (start_ = end_; start_ < text_.size(); ++start_) {
-      if (text_.substr(start_, 2) == "//") start_ = std::min(text_.find('\n', start_), text_.size() - 1);
-      else if (std::isspace(static_cast<unsigned char>(text_[start_])) == 0) break;
+      if (text_.substr(start_, 2) == "//")
+        start_ = std::min(text_.find('\n', start_), text_.size() - 1);
+      else if (std::isspace(static_cast<unsigned char>(text_[start_])) == 0)
+        break;
     }
     end_ = std::min(end_of_token(), text_.size());
     return text_.substr(start_, end_ - start_);
@@ -61,8 +63,9 @@ std::optional<std::string> code_difference(std::string_view live, std::span<cons
   std::unordered_map<std::string_view, std::string_view> renamed;
   std::unordered_map<std::string_view, std::string_view> originals;
   const auto may_be_renamed = [&](std::string_view word) {
-    return std::ranges::all_of(word, is_word_character) &&
-           std::ranges::any_of(own_names, [&](const std::string& name) { return word.find(name) != std::string_view::npos; });
+    return std::ranges::all_of(word, is_word_character) && std::ranges::any_of(own_names, [&](const std::string& name) {
+             return word.find(name) != std::string_view::npos;
+           });
   };
   for (;;) {
     const std::string_view theirs = live_tokens.next();

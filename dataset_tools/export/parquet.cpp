@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "extractor/compile/files.h"
+#include "extractor/installed/files.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/utf8.h"
@@ -26,12 +26,12 @@ constexpr const char* kScript =
 
 // Best first.
 std::vector<std::string> candidate_pythons() {
-  if (const auto chosen = compile::environment("KGEN_PYTHON")) return {*chosen};
+  if (const auto chosen = environment("KGEN_PYTHON")) return {*chosen};
   std::error_code ignored;
   const fs::path checkout = fs::path(program_folder()).parent_path();
   std::vector<fs::path> roots = {checkout / ".venv"};
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    if (const auto root = compile::environment(variable)) roots.emplace_back(*root);
+    if (const auto root = environment(variable)) roots.emplace_back(*root);
   }
   std::vector<std::string> pythons;
   for (const fs::path& root : roots) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "extractor/compile/target.h"
-#include "extractor/compile/warp_install.h"
+#include "extractor/installed/warp_install.h"
 
 namespace clang {
 class CompilerInstance;

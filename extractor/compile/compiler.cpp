@@ -19,7 +19,7 @@ using compile::Session;
 // The sessions for one target. There are as many as threads have needed at once.
 class SessionPool {
  public:
-  SessionPool(compile::Target target, const compile::WarpHeaders& headers, std::string libdevice, bool reuse)
+  SessionPool(compile::Target target, const WarpHeaders& headers, std::string libdevice, bool reuse)
       : setup_(std::move(target), headers), libdevice_(std::move(libdevice)), reuse_(reuse) {}
 
   std::optional<Rejection> compile(const CompileRequest& request, const Outputs& outputs, CompileTimes& times) {
@@ -58,7 +58,7 @@ class SessionPool {
 };
 
 std::string read_libdevice(const Dialect& dialect) {
-  const std::string path = compile::find_libdevice(dialect);
+  const std::string path = find_libdevice(dialect);
   std::string bitcode = read_file(path);
   if (!bitcode.starts_with("BC")) throw Error(fmt::format("{} is not LLVM bitcode, so it cannot be libdevice", path));
   return bitcode;
@@ -76,7 +76,7 @@ struct Compiler::State {
     if (clang_reads_cuda || options.lto_ir)
       gpu_target = compile::nvidia_target(options.opt_level, options.nvidia_arch, *options.dialect);
     gpu_target.zero_unset_locals = options.zero_unset_locals;
-    headers = compile::read_warp_headers(compile::find_warp_headers(*options.dialect));
+    headers = read_warp_headers(find_warp_headers(*options.dialect));
     if (options.lto_ir) nvrtc.emplace().require_support(gpu_target);
     std::string libdevice = options.ptx ? read_libdevice(*options.dialect) : "";
 
@@ -105,7 +105,7 @@ struct Compiler::State {
 
   CompileOptions options;
   compile::Target gpu_target;
-  compile::WarpHeaders headers;
+  WarpHeaders headers;
   std::optional<compile::Nvrtc> nvrtc;
   std::optional<SessionPool> cpu;
   std::optional<SessionPool> gpu;

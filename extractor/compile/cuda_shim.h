@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "extractor/compile/warp_install.h"
+#include "extractor/installed/warp_install.h"
 
 namespace kgen::compile {
 

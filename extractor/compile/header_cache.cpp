@@ -7,7 +7,7 @@
 #include <fstream>
 #include <random>
 
-#include "extractor/compile/files.h"
+#include "extractor/installed/files.h"
 #include "support/hash.h"
 
 namespace kgen::compile {

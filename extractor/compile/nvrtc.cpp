@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "extractor/compile/files.h"
+#include "extractor/installed/files.h"
 
 namespace kgen::compile {
 namespace {

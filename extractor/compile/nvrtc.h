@@ -6,7 +6,7 @@
 #include <string>
 
 #include "extractor/compile/target.h"
-#include "extractor/compile/warp_install.h"
+#include "extractor/installed/warp_install.h"
 #include "support/error.h"
 
 namespace kgen::compile {

@@ -7,23 +7,23 @@
 #include <sstream>
 
 #include "extractor/compile/compiler.h"
-#include "extractor/compile/files.h"
 #include "extractor/compile/header_cache.h"
 #include "extractor/compile/nvrtc.h"
+#include "extractor/installed/files.h"
 
 namespace kgen {
 namespace {
 
 // The version that a new job takes.
 const Dialect& default_dialect() {
-  const std::optional<compile::WarpInstall> own = compile::users_warp();
+  const std::optional<WarpInstall> own = users_warp();
   const Dialect* dialect = own ? find_dialect(own->version) : nullptr;
   return dialect != nullptr ? *dialect : newest_dialect();
 }
 
 std::string describe_warp() {
   const Dialect& dialect = default_dialect();
-  return fmt::format("{} at {}", dialect.version, compile::find_warp_headers(dialect));
+  return fmt::format("{} at {}", dialect.version, find_warp_headers(dialect));
 }
 
 std::string describe_nvrtc() {
@@ -52,11 +52,11 @@ std::string describe_cache() {
 }  // namespace
 
 std::optional<std::string> find_ptxas() {
-  std::istringstream folders(compile::environment("PATH").value_or(""));
+  std::istringstream folders(environment("PATH").value_or(""));
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (std::string path = folder + "/ptxas"; access(path.c_str(), X_OK) == 0) return path;
   }
-  return compile::find_in_cuda_toolkit("bin/ptxas");
+  return find_in_cuda_toolkit("bin/ptxas");
 }
 
 Component probe_component(std::string name, const std::function<std::string()>& describe) {
@@ -76,11 +76,11 @@ std::vector<Component> compiler_components() {
   for (const Dialect& dialect : supported_dialects()) {
     if (&dialect == &default_dialect()) continue;
     components.push_back(
-        probe_component(fmt::format("Warp {}", dialect.version), [&] { return compile::find_warp_headers(dialect); }));
+        probe_component(fmt::format("Warp {}", dialect.version), [&] { return find_warp_headers(dialect); }));
   }
   components.insert(components.end(),
                     {
-                        probe_component("libdevice", [] { return compile::find_libdevice(default_dialect()); }),
+                        probe_component("libdevice", [] { return find_libdevice(default_dialect()); }),
                         probe_component("NVRTC", describe_nvrtc),
                         probe_component("ptxas", describe_ptxas),
                         probe_component("cache", describe_cache),

@@ -39,9 +39,7 @@ std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjo
   for (const ir::Variable& parameter : helper.parameters) {
     const Type& type = parameter.type;
     const std::string name(parameter.name);
-    parameters.push_back(
-        (type.is(TypeKind::Tile) ? "tile_" + name : cpp_name(adjoint_type(type))) +
-        " & adj_" + name);
+    parameters.push_back((type.is(TypeKind::Tile) ? "tile_" + name : cpp_name(adjoint_type(type))) + " & adj_" + name);
   }
   if (helper.results.size() > 1) add_results(" & adj_ret_");
   if (helper.results.size() == 1) parameters.push_back(cpp_name(helper.results[0]) + " & adj_ret");

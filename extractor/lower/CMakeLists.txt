@@ -1,1 +1,1 @@
-kgen_library(lower kgen_language)
+kgen_library(lower kgen_installed)

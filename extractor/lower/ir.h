@@ -49,9 +49,9 @@ struct Variable {
   int number = -1;          // Locals are numbered; parameters and members are named.
   std::string_view name;
   std::optional<Constant> constant;
-  const Variable* owner = nullptr;  // If set, this is no variable of its own but the struct member owner.name.
-  const Place* origin = nullptr;    // Where the value lives, if Warp keeps track of that.
-  Variable* array = nullptr;        // What it points at an element of, if Warp passes that to a `load`.
+  const Variable* owner = nullptr;       // If set, this is no variable of its own but the struct member owner.name.
+  const Place* origin = nullptr;         // Where the value lives, if Warp keeps track of that.
+  Variable* array = nullptr;             // What it points at an element of, if Warp passes that to a `load`.
   const Variable* stands_for = nullptr;  // The pointer that a call loaded it from, whose adjoint the call's updates.
 };
 

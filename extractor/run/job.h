@@ -30,8 +30,8 @@ struct Job {
   std::string code;  // LLVM IR, or PTX.
   Layout layout;
   std::vector<Launch> launches;
-  std::optional<GpuKernel> gpu;  // Set if the code is for NVIDIA's GPUs.
-  std::vector<Example> observed;  // For PickObserved, in place of `launches`.
+  std::optional<GpuKernel> gpu;       // Set if the code is for NVIDIA's GPUs.
+  std::vector<Example> observed;      // For PickObserved, in place of `launches`.
   std::optional<AdjointJob> adjoint;  // For FindGradients.
 };
 
@@ -44,7 +44,8 @@ struct Reply {
 auto members(Is<GpuKernel> auto& it) { return std::tie(it.cooperative, it.shared_bytes); }
 auto members(Is<AdjointJob> auto& it) { return std::tie(it.code, it.layout, it.examples); }
 auto members(Is<Job> auto& it) {
-  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.gpu, it.observed, it.adjoint);
+  return std::tie(it.task, it.limits.cpu_seconds, it.limits.memory_mb, it.code, it.layout, it.launches, it.gpu,
+                  it.observed, it.adjoint);
 }
 auto members(Is<Reply> auto& it) {
   return std::tie(it.outcome.rejection, it.outcome.examples, it.more_launches_may_help, it.retire);

@@ -62,8 +62,8 @@ std::optional<Rejection> Runner::check_gpu_examples(std::string_view nvvm_ir, co
   return run::replay(state_->pool, std::move(job), cuda.signature, examples);
 }
 
-RunOutcome Runner::find_gradients(std::string_view llvm_ir, std::string_view adjoint_ir, const KernelSignature& signature,
-                                  const std::vector<Example>& examples) {
+RunOutcome Runner::find_gradients(std::string_view llvm_ir, std::string_view adjoint_ir,
+                                  const KernelSignature& signature, const std::vector<Example>& examples) {
   try {
     run::Job job{run::Task::FindGradients, state_->limits, std::string(llvm_ir), run::lay_out(signature)};
     job.adjoint = {std::string(adjoint_ir), run::lay_out(adjoint_signature(signature))};

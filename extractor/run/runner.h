@@ -48,9 +48,9 @@ class Runner {
   std::optional<Rejection> check_gpu_examples(std::string_view nvvm_ir, const Translation& cuda,
                                               const std::vector<Example>& examples);
 
-  // Launches the adjoint kernel after each example, on the seeds in its `gradients`. For each it gives an example of the
-  // adjoint kernel with `gradients`, or an empty one where finite differences do not confirm them. The rejection is that
-  // of the first such one. After a crash there are no examples.
+  // Launches the adjoint kernel after each example, on the seeds in its `gradients`. For each it gives an example of
+  // the adjoint kernel with `gradients`, or an empty one where finite differences do not confirm them. The rejection is
+  // that of the first such one. After a crash there are no examples.
   RunOutcome find_gradients(std::string_view llvm_ir, std::string_view adjoint_ir, const KernelSignature& signature,
                             const std::vector<Example>& examples);
 

@@ -51,7 +51,7 @@ TEST(Neighbours, DoNotShowInGpuCode) { expect_independent_of_neighbours({.nvvm_i
 
 // Compiler tries a failed kernel again in a clean Clang, which would hide a fault here as mere slowness.
 TEST(Neighbours, WithTheSameNamesShareOneSession) {
-  const compile::WarpHeaders headers = compile::read_warp_headers(compile::find_warp_headers(oldest_dialect()));
+  const WarpHeaders headers = read_warp_headers(find_warp_headers(oldest_dialect()));
   for (const compile::Target& target :
        {compile::cpu_target(2, oldest_dialect()), compile::nvidia_target(2, "sm_80", oldest_dialect())}) {
     const compile::ClangSetup setup(target, headers);

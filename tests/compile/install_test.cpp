@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <thread>
 
-#include "extractor/compile/files.h"
 #include "extractor/compile/header_cache.h"
-#include "extractor/compile/warp_install.h"
+#include "extractor/installed/files.h"
+#include "extractor/installed/warp_install.h"
 #include "support/file.h"
 #include "tests/compile/sample_kernels.h"
 #include "tests/schemas/test_records.h"

@@ -75,7 +75,9 @@ class Sampler:
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
-                    value = value if packed else context.pack_arg(kernel, parameter.type, parameter.label, value, device)
+                    value = (
+                        value if packed else context.pack_arg(kernel, parameter.type, parameter.label, value, device)
+                    )
             except Exception as error:  # The launch itself is about to report it.
                 raise NoExample from error
             arguments += arguments_of(parameter.label, parameter.type, value, device)

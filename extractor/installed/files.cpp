@@ -1,11 +1,11 @@
-#include "extractor/compile/files.h"
+#include "extractor/installed/files.h"
 
 #include <cstdlib>
 
 #include "support/error.h"
 #include "support/file.h"
 
-namespace kgen::compile {
+namespace kgen {
 
 std::optional<std::string> try_read_file(const std::string& path) {
   try {
@@ -21,4 +21,4 @@ std::optional<std::string> environment(const char* name) {
   return value;
 }
 
-}  // namespace kgen::compile
+}  // namespace kgen

@@ -7,7 +7,7 @@
 
 #include "language/dialect.h"
 
-namespace kgen::compile {
+namespace kgen {
 
 struct WarpInstall {
   std::string headers;  // The folder that holds builtin.h.
@@ -30,4 +30,4 @@ std::string find_libdevice(const Dialect& dialect);
 // A file of the CUDA toolkit, such as "bin/ptxas", if one is installed.
 std::optional<std::string> find_in_cuda_toolkit(const std::string& relative_path);
 
-}  // namespace kgen::compile
+}  // namespace kgen

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace kgen::compile {
+namespace kgen {
 
 // Nothing if the file cannot be read.
 std::optional<std::string> try_read_file(const std::string& path);
@@ -12,4 +12,4 @@ std::optional<std::string> try_read_file(const std::string& path);
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment(const char* name);
 
-}  // namespace kgen::compile
+}  // namespace kgen

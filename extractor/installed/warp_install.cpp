@@ -1,4 +1,4 @@
-#include "extractor/compile/warp_install.h"
+#include "extractor/installed/warp_install.h"
 
 #include <fmt/core.h>
 
@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <vector>
 
-#include "extractor/compile/files.h"
+#include "extractor/installed/files.h"
 #include "support/error.h"
 #include "support/file.h"
 
-namespace kgen::compile {
+namespace kgen {
 namespace {
 
 namespace fs = std::filesystem;
@@ -135,4 +135,4 @@ std::optional<std::string> find_in_cuda_toolkit(const std::string& relative_path
   return std::nullopt;
 }
 
-}  // namespace kgen::compile
+}  // namespace kgen

@@ -1,0 +1,1 @@
+kgen_library(installed kgen_language)
