@@ -1,4 +1,5 @@
-# Run by `cmake --install`: each supported Warp's headers go where kgen looks for them, with their licences.
+# Run by `cmake --install`: each supported Warp's headers, and the functions that it writes in Python, go where kgen
+# looks for them, with their licences.
 # Its libdevice is NVIDIA's and may not be passed on.
 
 set(packages ${chosen_packages})
@@ -18,6 +19,7 @@ foreach(version ${versions})
     if(EXISTS ${licences})
       file(INSTALL ${package}/native DESTINATION ${destination}
            FILES_MATCHING PATTERN *.h PATTERN libdevice EXCLUDE PATTERN clang EXCLUDE)
+      file(INSTALL ${package}/_src/math.py ${package}/_src/utils.py DESTINATION ${destination}/_src)
       file(INSTALL ${licences}/ DESTINATION ${destination})
       list(REMOVE_ITEM missing ${version})
       break()

@@ -44,6 +44,7 @@ constexpr Rules kWarp119 = [] {
   codegen.zeroes_inner_loops = true;
   codegen.no_adjoint_reason = "no backward-enabled kernel depends on this function";
   rules.library.bit_count = true;
+  rules.library.tile_matmul_precision = true;
   rules.library.texture_gradients = true;
   rules.compile.cpu_kernel_is_template = true;
   return rules;

@@ -11,6 +11,7 @@ struct LibraryRules {
   bool empty = false;  // wp.empty in a kernel.
   bool tile_factorizations = false;
 
+  bool tile_matmul_precision = false;
   bool texture_gradients = false;  // texture_sample has an adjoint.
 };
 

@@ -1,5 +1,6 @@
 #include "language/literals.h"
 #include "language/parser.h"
+#include "support/utf8.h"
 
 namespace kgen::syntax {
 namespace {
@@ -202,7 +203,7 @@ void Parser::arguments() {
     } else if (at(TokenKind::Name) && peek(1).text == "=") {
       next_ += 2;
       argument = make(Kind::Keyword, start, {expression()});
-      argument->text = start.text;
+      argument->text = python_identifier(start.text);
       seen_keyword = true;
     } else {
       if (seen_keyword) fail("a positional argument follows a keyword argument");
@@ -268,9 +269,9 @@ Node* Parser::bracketed(std::string_view closing) {
     const Token& first = peek();
     const bool merges = closing == "}" && accept("**");
     last = !merges && accept("*") ? make(Kind::Starred, first, {binary(1)}) : expression();
-    pending_.push_back(last);
+    pending_.push_back(merges ? make(Kind::Starred, first, {last}) : last);
     if (merges) {
-      oddity = "`**` in a dictionary";
+      pending_.push_back(leaf(Kind::Pass, first));
     } else if (closing == "}" && accept(":")) {
       pending_.push_back(expression());
     } else if (closing == "}") {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/utf8.h"
+
 namespace kgen::syntax {
 
 Parser::Descent::Descent(Parser& parser) : parser_(parser) {
@@ -20,7 +22,7 @@ void Parser::expect(std::string_view text) {
 
 std::string_view Parser::expect_name() {
   if (!at(TokenKind::Name)) fail("expected a name");
-  return take().text;
+  return python_identifier(take().text);
 }
 
 void Parser::fail(std::string_view why) const {
@@ -50,7 +52,7 @@ Node* Parser::make(Kind kind, const Token& start, std::initializer_list<const No
 
 Node* Parser::leaf(Kind kind, const Token& token) {
   Node* node = make(kind, token);
-  node->text = token.text;
+  node->text = kind == Kind::Name ? python_identifier(token.text) : token.text;
   return node;
 }
 

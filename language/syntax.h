@@ -30,7 +30,7 @@ enum class Kind : std::uint8_t {
   Slice,        // [lower, upper, step], any of them null
   Tuple,        // [items...]
   List,         // [items...]
-  Dict,         // [key, value, key, value...]
+  Dict,         // [key, value, key, value...]; for `**x` the key is Starred, and the value a Pass
   Unary,        // op; [operand]
   Binary,       // op; [left, right]
   Logical,      // op; [operands...]

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
+#include <set>
 
 namespace kgen {
 namespace {
@@ -63,7 +65,7 @@ std::string_view python_strip(std::string_view text) {
   return text;
 }
 
-bool is_stable_identifier(std::string_view word) {
+bool is_sure_identifier(std::string_view word) {
   if (is_ascii(word)) return true;
   for (std::string_view rest = word; !rest.empty();) {
     const int code = take_code_point(rest);
@@ -71,10 +73,19 @@ bool is_stable_identifier(std::string_view word) {
     const bool letter = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO;
     if (code < 0 || (code >= 0x80 && !letter)) return false;
   }
+  return true;
+}
+
+std::string_view python_identifier(std::string_view word) {
+  if (is_ascii(word)) return word;
   const std::string text(word);
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> normal(
       utf8proc_NFKC(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())), &std::free);
-  return normal != nullptr && text == reinterpret_cast<const char*>(normal.get());
+  if (normal == nullptr || text == reinterpret_cast<const char*>(normal.get())) return word;
+  static std::mutex mutex;
+  static std::set<std::string> respelled;
+  const std::scoped_lock lock(mutex);
+  return *respelled.emplace(reinterpret_cast<const char*>(normal.get())).first;
 }
 
 }  // namespace kgen

@@ -22,7 +22,10 @@ int count_code_points(std::string_view text);
 // str.strip(), which removes Unicode spaces too.
 std::string_view python_strip(std::string_view text);
 
-// True if Python takes the word as an identifier and does not respell it (by NFKC).
-bool is_stable_identifier(std::string_view word);
+// True if all that is not ASCII in the word is a letter, which every Python takes in a name.
+bool is_sure_identifier(std::string_view word);
+
+// The name as Python respells it, by NFKC: the word itself, or else text that lives as long as the program.
+std::string_view python_identifier(std::string_view word);
 
 }  // namespace kgen

@@ -13,17 +13,6 @@ namespace {
 
 using Variables = std::vector<const ir::Variable*>;
 
-// The variable that holds another's derivative.
-struct Adjoint {
-  const ir::Variable& of;
-};
-
-Text& operator<<(Text& text, Adjoint adjoint) {
-  const ir::Variable& variable = adjoint.of;
-  if (variable.owner != nullptr) return text << Adjoint{*variable.owner} << "." << variable.name;
-  return variable.number >= 0 ? text << "adj_" << variable.number : text << "adj_" << variable.name;
-}
-
 bool holds_derivatives(const Type& type) {
   return type.is(TypeKind::Struct) || (type.is_numeric() && is_float(type.scalar()));
 }

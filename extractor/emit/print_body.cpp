@@ -104,7 +104,7 @@ class BodyPrinter {
   }
 
   void print(const ir::Move& move) {
-    line() << *move.target << " = ";
+    line() << (move.target->is_pointer ? "*" : "") << *move.target << " = ";
     if (move.combine != Operator::None) text_ << *move.target << (move.combine == Operator::And ? " && " : " || ");
     text_ << *move.source << ";\n";
   }
@@ -113,7 +113,8 @@ class BodyPrinter {
 
   void print(const ir::Place& place) {
     if (place.kind == ir::Place::Kind::Root) {
-      text_ << *place.operands[0];
+      const ir::Variable& root = *place.operands[0];
+      root.is_pointer ? text_ << "*(" << root << ")" : text_ << root;
       return;
     }
     const bool is_element = place.kind == ir::Place::Kind::Element;

@@ -1,6 +1,7 @@
 // The text around the bodies: helpers, their adjoints and the kernel's entries.
 
 #include <algorithm>
+#include <ranges>
 
 #include "extractor/emit/adjoints.h"
 #include "extractor/emit/printers.h"
@@ -22,13 +23,40 @@ Type adjoint_type(const Type& type) {
   return type.is(TypeKind::Array) && type.array_kind() == ArrayKind::Indexed ? Type::array(type.element()) : type;
 }
 
-std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjoint) {
-  std::vector<std::string> parameters;
-  for (const ir::Variable& parameter : helper.parameters) {
-    const std::string name(parameter.name);
-    const std::string type = parameter.type.is(TypeKind::Tile) ? "tile_" + name + "&" : cpp_name(parameter.type);
-    parameters.push_back(type + (helper.snippets ? " " + snippet_parameter(name) : " var_" + name));
+std::string declared_type(const ir::Variable& parameter, const Type& type) {
+  if (parameter.python_types == 0)
+    return type.is(TypeKind::Tile) ? "tile_" + std::string(parameter.name) : cpp_name(type);
+  const auto as_python = [](const Type& member) {
+    return member == Scalar::Float32 ? "float" : member == Scalar::Int32 ? "int" : "bool";
+  };
+  if (!type.is(TypeKind::Tuple)) return as_python(type);
+  std::string members;
+  for (std::size_t index = 0; const Type& member : type.members()) {
+    members += index == 0 ? "" : ", ";
+    members += (parameter.python_types >> index++ & 1) != 0 ? as_python(member) : cpp_name(member);
   }
+  return "wp::tuple_t<" + members + ">";
+}
+
+std::string value_parameter(const ir::Function& helper, const ir::Variable& parameter) {
+  const std::string name(parameter.name);
+  const std::string type = declared_type(parameter, parameter.type) + (parameter.is_pointer                ? "*"
+                                                                       : parameter.type.is(TypeKind::Tile) ? "&"
+                                                                                                           : "");
+  if (!helper.snippets) return type + " var_" + name;
+  return type + (parameter.is_pointer ? " _wp_ref_" : " ") + snippet_parameter(name);
+}
+
+std::string adjoint_parameter(const ir::Function& helper, const ir::Variable& parameter) {
+  const std::string_view between = !parameter.is_pointer ? " & adj_" : helper.snippets ? "* _wp_ref_adj_" : "* adj_";
+  return declared_type(parameter, adjoint_type(parameter.type)).append(between).append(parameter.name);
+}
+
+std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjoint) {
+  const std::size_t inputs = helper.role == ir::Role::CustomGradient ? helper.inputs : helper.parameters.size();
+  std::vector<std::string> parameters;
+  for (const ir::Variable& parameter : helper.parameters | std::views::take(inputs))
+    parameters.push_back(value_parameter(helper, parameter));
   const auto add_results = [&](std::string_view prefix) {
     int index = 0;
     for (const Type& result : helper.results)
@@ -36,14 +64,21 @@ std::vector<std::string> helper_parameters(const ir::Function& helper, bool adjo
   };
   if (helper.results.size() > 1) add_results(" & ret_");
   if (!adjoint) return parameters;
-  for (const ir::Variable& parameter : helper.parameters) {
-    const Type& type = parameter.type;
-    const std::string name(parameter.name);
-    parameters.push_back((type.is(TypeKind::Tile) ? "tile_" + name : cpp_name(adjoint_type(type))) + " & adj_" + name);
-  }
+  for (const ir::Variable& parameter : helper.parameters | std::views::take(inputs))
+    parameters.push_back(adjoint_parameter(helper, parameter));
   if (helper.results.size() > 1) add_results(" & adj_ret_");
   if (helper.results.size() == 1) parameters.push_back(cpp_name(helper.results[0]) + " & adj_ret");
+  for (const ir::Variable& parameter : helper.parameters | std::views::drop(inputs))
+    parameters.push_back(declared_type(parameter, parameter.type).append(" & var_").append(parameter.name));
   return parameters;
+}
+
+// A snippet sees each wp.ref as a C++ reference.
+void print_references(Text& text, const ir::Function& helper, std::string_view prefix) {
+  for (const ir::Variable& parameter : helper.parameters) {
+    const std::string name = std::string(prefix) + snippet_parameter(std::string(parameter.name));
+    if (parameter.is_pointer) text << "    " << parameter.type << "& " << name << " = *_wp_ref_" << name << ";\n";
+  }
 }
 
 // `prefix` is "", "adj_" or "replay_".
@@ -55,7 +90,7 @@ void print_helper_head(Text& text, const ir::Function& helper, std::string_view 
       templates += (templates.empty() ? "template<typename tile_" : ", typename tile_") + std::string(parameter.name);
   }
   if (!templates.empty()) text << templates << ">\n";
-  text << "\n// kernel.py:" << helper.line << "\nstatic "
+  text << "\n// " << helper.file << ":" << helper.line << "\nstatic "
        << (helper.inlining == ir::Inlining::Always  ? "WP_FORCEINLINE "
            : helper.inlining == ir::Inlining::Never ? "WP_NOINLINE "
                                                     : "")
@@ -70,6 +105,7 @@ void print_helper_head(Text& text, const ir::Function& helper, std::string_view 
 void print_helper(Text& text, const ir::Function& helper, Device device, const CodegenRules& rules) {
   print_helper_head(text, helper, "", device);
   if (helper.snippets) {
+    print_references(text, helper, "");
     text << helper.snippets->forward;
   } else {
     print_body(text, helper, rules, {});
@@ -77,14 +113,20 @@ void print_helper(Text& text, const ir::Function& helper, Device device, const C
   text << "}\n\n";
   if (helper.snippets && helper.snippets->replay) {
     print_helper_head(text, helper, "replay_", device);
+    print_references(text, helper, "");
     text << *helper.snippets->replay << "}\n\n";
   }
 }
 
-void print_adjoint_stub(Text& text, const ir::Function& helper, Device device, const CodegenRules& rules) {
+// One that Warp does not derive: written by the user, or empty.
+void print_given_adjoint(Text& text, const ir::Function& helper, Device device, const CodegenRules& rules) {
   print_helper_head(text, helper, "adj_", device);
   if (helper.snippets) {
+    for (const std::string_view prefix : {"", "adj_"}) print_references(text, helper, prefix);
     text << helper.snippets->adjoint;
+  } else if (helper.role == ir::Role::CustomGradient) {
+    text << "\t// user-defined adjoint code\n";
+    print_body(text, helper, rules, {});
   } else {
     text << "\t// reverse mode disabled (" << rules.no_adjoint_reason << ")\n";
   }
@@ -218,10 +260,16 @@ std::string print_support(const ir::Module& module, Device device, std::span<con
   Text support;
   support.reserve(512 + 4096 * (module.structs.size() + module.helpers.size()));
   for (const Type& type : module.structs) print_struct(support, type.structure(), rules);
-  for (const auto& helper : module.helpers) print_helper(support, *helper, device, rules);
   for (const auto& helper : module.helpers) {
+    if (helper->role != ir::Role::CustomGradient) print_helper(support, *helper, device, rules);
+  }
+  for (const auto& helper : module.helpers) {
+    if (helper->role == ir::Role::CustomGradient) print_given_adjoint(support, *helper, device, rules);
+  }
+  for (const auto& helper : module.helpers) {
+    if (helper->role != ir::Role::Plain || helper->custom_gradient != nullptr) continue;
     if (std::ranges::count(differentiated, helper.get()) == 0) {
-      print_adjoint_stub(support, *helper, device, rules);
+      print_given_adjoint(support, *helper, device, rules);
       continue;
     }
     const std::string adjoint = print_adjoint(*helper, device, *module.dialect);

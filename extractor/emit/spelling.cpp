@@ -108,8 +108,16 @@ Text& Text::operator<<(const ir::Constant& constant) {
 }
 
 Text& Text::operator<<(const ir::Variable& variable) {
+  if (variable.adjoint_of != nullptr) return *this << Adjoint{*variable.adjoint_of};
+  if (variable.address_of != nullptr) return *this << "&(" << *variable.address_of << ")";
   if (variable.owner != nullptr) return *this << *variable.owner << "." << variable.name;
   return variable.number >= 0 ? *this << "var_" << variable.number : *this << "var_" << variable.name;
+}
+
+Text& Text::operator<<(Adjoint adjoint) {
+  const ir::Variable& variable = adjoint.of;
+  if (variable.owner != nullptr) return *this << Adjoint{*variable.owner} << "." << variable.name;
+  return variable.number >= 0 ? *this << "adj_" << variable.number : *this << "adj_" << variable.name;
 }
 
 std::string cpp_name(const Type& type) {

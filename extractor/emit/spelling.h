@@ -9,6 +9,11 @@
 
 namespace kgen::emit {
 
+// The variable that holds another's derivative.
+struct Adjoint {
+  const ir::Variable& of;
+};
+
 // Appends without temporaries, since printing is a large share of a text-only job.
 class Text {
  public:
@@ -23,6 +28,7 @@ class Text {
   Text& operator<<(const Type& type);
   Text& operator<<(const ir::Constant& constant);
   Text& operator<<(const ir::Variable& variable);
+  Text& operator<<(Adjoint adjoint);
 
   Text& spaces(int count) {
     if (count > 0) text_.append(count, ' ');

@@ -25,8 +25,8 @@ Visit::Visit(Context& context, const Node& node) : context_(context), outer_(std
   const int line = node.location.line;
   if (std::exchange(context.line_, line) == line) return;
   const Definition& definition = context.definition;
-  const int shown = definition.is_instance ? line - definition.node->first_line : line + kPreambleLines;
-  context.emit(ir::LineMarker{shown, python_strip(module.tree.lines[line - 1])});
+  const int shown = definition.is_instance ? line - definition.node->first_line : line + definition.home->lines_above;
+  context.emit(ir::LineMarker{shown, python_strip(definition.home->tree->lines[line - 1])});
 }
 
 Visit::~Visit() {
@@ -39,7 +39,7 @@ Context::Context(ModuleContext& module, Definition& definition, ir::Function& fu
       definition(definition),
       function(function),
       rules(module.program.dialect->codegen),
-      globals(module.program.globals),
+      globals(definition.home->globals),
       at(definition.node),
       block_(&function.body) {}
 
@@ -76,6 +76,10 @@ Variable* Context::as_value(Operand operand) const {
                                                        : "this call returns nothing");
 }
 
+bool Context::is_reference(std::string_view name) const {
+  return std::ranges::any_of(function.parameters, [&](const Variable& it) { return it.is_pointer && it.name == name; });
+}
+
 Symbol* Context::find_symbol(std::string_view name) {
   const auto found = std::ranges::find(symbols, name, &Symbol::name);
   return found != symbols.end() ? &*found : nullptr;
@@ -107,8 +111,15 @@ void Context::use_struct(const Type& type) {
 
 void Context::warn(std::string_view name, std::string message) {
   std::vector<Warning>& warnings = module.ir.warnings;
-  if (std::ranges::count(warnings, name, &Warning::name) == 0)
+  if (definition.home == &module.program.home && std::ranges::count(warnings, name, &Warning::name) == 0)
     warnings.push_back({name, std::move(message), at->location});
+}
+
+void Context::forbid_adjoint(const std::string& message) {
+  const Program& program = module.program;
+  function.adjoint_error = message;
+  if (program.kernel_enables_backward == true) fail(reason::kTypeError, message);
+  if (program.kernel_enables_backward.value_or(program.module_enables_backward)) warn("forward_only", message);
 }
 
 void Context::fail(std::string_view reason, const std::string& message) const { refuse(reason, *at, message); }

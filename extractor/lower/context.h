@@ -14,12 +14,12 @@ namespace kgen::lower {
 
 // What a kernel and its helpers share.
 struct ModuleContext {
-  const syntax::Tree& tree;
   Program& program;
   ir::Module& ir;
   int block_size;
   int steps = 0;
   int depth = 0;
+  std::vector<Definition*> lowered_helpers;  // In the order of ir.helpers.
 
   // About the kernel itself.
   bool uses_scalar_tid = false;
@@ -42,6 +42,7 @@ class Context {
   Operand hold(Object object);
   Variable* as_value(Operand operand) const;
   void use_struct(const Type& type);
+  bool is_reference(std::string_view name) const;  // A wp.ref parameter.
   bool is_kernel() const { return &definition == module.program.kernel; }
 
   void emit(ir::Statement statement) { block_->push_back(std::move(statement)); }
@@ -65,6 +66,7 @@ class Context {
   bool is_literal(const Node& node) const;
 
   void warn(std::string_view name, std::string message);
+  void forbid_adjoint(const std::string& message);  // For what Warp accepts in forward-only code alone.
   [[noreturn]] void fail(std::string_view reason, const std::string& message) const;
 
   ModuleContext& module;

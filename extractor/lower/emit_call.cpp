@@ -25,6 +25,7 @@ Operand emit_call(Context& context, ir::Call call, std::span<const Type> results
   for (std::size_t index = keep_first_pointer ? 1 : 0; index < arguments.size(); ++index) {
     Variable* argument = arguments[index].variable;
     if (argument == nullptr || !argument->is_pointer) continue;
+    if (call.callee.intrinsic == ir::Intrinsic::Helper && call.callee.helper->parameters[index].is_pointer) continue;
     Variable* loaded = emit_load(context, argument);
     loaded->stands_for = argument;
     call.arguments[index] = loaded;

@@ -271,7 +271,8 @@ Type array_type(std::string_view path, const Object* element, const Object* rank
                          : rank != nullptr ? small_integer(*rank, at, "ndim")
                                            : 1;
   const Type type = as_type(*element, at);
-  if (dimensions < 1 || dimensions > 4 || (ranked_by_name && rank != nullptr))
+  if (dimensions < 1 || dimensions > 4 ||
+      (ranked_by_name && rank != nullptr && small_integer(*rank, at, "ndim") != dimensions))
     refuse(reason::kTypeError, at, "an array has 1 to 4 dimensions");
   if (!type.is_numeric() && !type.is(TypeKind::Struct) && !type.is(TypeKind::Opaque))
     refuse(reason::kTypeError, at, "an array cannot hold this type");

@@ -56,7 +56,6 @@ Type as_type(const Object& object, const Node& at) {
 
 void check_parameter_type(const Type& type, const Node& at) {
   const Type& held = type.is(TypeKind::Array) ? type.element() : type;
-  if (held.is(TypeKind::Tuple)) refuse(reason::kUnsupportedFeature, at, "kgen does not support tuple parameters");
   if (held.is_opaque("Mesh") || held.is_opaque("slice") ||
       (held.is(TypeKind::Opaque) && held.opaque_name().ends_with("Tiled"))) {
     refuse(reason::kTypeError, at, fmt::format("Warp cannot take a {} as a parameter", python_name(type)));
@@ -141,7 +140,17 @@ Object Evaluator::evaluate(const Node& node) const {
     case Kind::List:
     case Kind::Dict: {
       std::vector<Object> items;
-      for (const Node* item : node.children) items.push_back(evaluate(*item));
+      for (const Node* item : node.children) {
+        if (item->is(Kind::Pass)) continue;
+        if (!item->is(Kind::Starred)) {
+          items.push_back(evaluate(*item));
+          continue;
+        }
+        const Object packed = evaluate((*item)[0]);
+        const auto* inner = packed.as<Collection>();
+        if (inner == nullptr || (inner->kind == Kind::Dict) != node.is(Kind::Dict)) refuse_evaluation(*item);
+        items.insert(items.end(), inner->items->begin(), inner->items->end());
+      }
       return make_collection(node.kind, std::move(items), node);
     }
     default: refuse_evaluation(node);

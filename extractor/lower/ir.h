@@ -53,6 +53,10 @@ struct Variable {
   const Place* origin = nullptr;         // Where the value lives, if Warp keeps track of that.
   Variable* array = nullptr;             // What it points at an element of, if Warp passes that to a `load`.
   const Variable* stands_for = nullptr;  // The pointer that a call loaded it from, whose adjoint the call's updates.
+  const Variable* adjoint_of = nullptr;  // If set, this is wp.adjoint[] of that variable.
+  const Variable* address_of = nullptr;  // If set, this is that variable as it is passed for a wp.ref.
+  // Of a parameter that is a wp.ref or a tuple: a bit for each member that is annotated with Python's float or int.
+  std::uint64_t python_types = 0;
 };
 
 inline bool is_linear_array(const Variable& variable) {
@@ -99,7 +103,7 @@ struct Compare {
   std::vector<syntax::Operator> operators;
 };
 
-// target = source, or target = target && source, or target = target || source.
+// target = source, or target = target && source, or target = target || source. A pointer is written through.
 struct Move {
   const Variable* target;
   const Variable* source;
@@ -241,8 +245,17 @@ struct NativeSnippets {
 
 enum class Inlining : std::uint8_t { Default, Always, Never };
 
+enum class Role : std::uint8_t {
+  Plain,
+  CustomGradient,  // Its body is the adjoint of the helper of its name. Its parameters end with the results' adjoints.
+  CustomReplay,
+};
+
 struct Function {
   std::string name;  // As in C++. Instances of one generic helper share it.
+  Role role = Role::Plain;
+  std::size_t inputs = 0;  // Of a custom gradient: the parameters that it shares with its helper.
+  std::string_view file;
   int line = 0;
   std::deque<Variable> parameters;
   std::deque<Variable> locals;

@@ -27,8 +27,8 @@ void apply_module_options(const Object& options, const Node& at, Program& progra
     const Constant* key = (*dictionary->items)[index].as<Constant>();
     const Object& value = (*dictionary->items)[index + 1];
     const std::string name = key != nullptr && key->string() != nullptr ? *key->string() : "?";
-    const bool is_default =
-        (name == "lineinfo" && !is_true(value, at)) || (name == "mode" && is_string(value, "release"));
+    const bool is_default = ((name == "lineinfo" || name == "deterministic") && !is_true(value, at)) ||
+                            (name == "mode" && is_string(value, "release"));
     if (name == "max_unroll") {
       program.max_unroll = small_integer(value, at, name);
     } else if (name == "enable_backward") {
@@ -50,9 +50,16 @@ int positive(const Object& value, std::string_view name, const Node& at) {
 }  // namespace
 
 bool is_option_without_effect(std::string_view name) {
-  constexpr std::string_view kNames[] = {"enable_backward",    "fast_math",          "fuse_fp",
-                                         "block_dim",          "optimization_level", "cuda_output",
-                                         "cpu_compiler_flags", "compile_time_trace", "strip_hash"};
+  constexpr std::string_view kNames[] = {"enable_backward",
+                                         "fast_math",
+                                         "fuse_fp",
+                                         "block_dim",
+                                         "optimization_level",
+                                         "cuda_output",
+                                         "cpu_compiler_flags",
+                                         "compile_time_trace",
+                                         "strip_hash",
+                                         "deterministic_max_records"};
   return std::ranges::count(kNames, name) != 0 || name.starts_with("enable_mathdx_");
 }
 

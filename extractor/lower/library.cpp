@@ -31,7 +31,6 @@ bool has_word(std::string_view words, std::string_view name) {
   return found;
 }
 
-// Written in Python inside Warp, so their C++ quotes the path at which Warp is installed.
 constexpr std::string_view kWarpPythonFunctions =
     "norm_l1 norm_l2 norm_huber norm_pseudo_huber smooth_normalize quat_between_vectors quat_from_euler quat_to_euler "
     "quat_to_rpy quat_twist quat_twist_angle quat_twist_angle_signed velocity_at_point transform_from_matrix "
@@ -41,15 +40,14 @@ constexpr std::string_view kWarpPythonFunctions =
 constexpr std::string_view kUnsupportedBuiltins =
     "address address_of adjoint assign_copy bfloat16 breakpoint copy extract grad index indexref load select slice "
     "store "
-    "view transform_expand transform_set_rotation_copy transform_set_translation_copy tile_cholesky "
-    "tile_cholesky_solve tile_diag_add tile_fft tile_ifft tile_lower_solve tile_matmul tile_slice_indexed tile_stack "
-    "tile_stack_clear tile_stack_count tile_stack_pop tile_stack_push tile_upper_solve tuple";
+    "view transform_expand transform_set_rotation_copy transform_set_translation_copy tile_fft tile_ifft "
+    "tile_slice_indexed tile_stack tile_stack_clear tile_stack_count tile_stack_pop tile_stack_push tuple";
 
 // All else that the module may have, for Python's use. A wrong yes only makes a refusal less exact.
 bool may_be_host_name(std::string_view name) {
   constexpr std::string_view kNames =
       "autograd clone empty empty_like examples fem fixedarray full full_like geometry handle init launch launch_tiled "
-      "map math ones ones_like optim overload ref render sparse tests utils zeros_like";
+      "map math ones ones_like optim overload render sparse tests utils zeros_like";
   constexpr std::string_view kStarts =
       "_ build can_ capture_ clear_ compile_ cuda_ device_ dtype_ event_ fabric force_ from_ func_ get_ indexedfabric "
       "is_ "
@@ -79,8 +77,8 @@ class Library {
               "sqrt sin cos tan asin acos atan atan2 sinh cosh tanh exp log log2 log10 pow fabs radians degrees floor "
               "ceil trunc");
     add_names("numpy", "sqrt finfo iinfo int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64");
-    add_names("enum", "IntEnum IntFlag auto unique");
-    add_names("typing", "Tuple Final Literal");
+    add_names("enum", "Enum IntEnum IntFlag auto unique");
+    add_names("typing", "Tuple Final Literal final no_type_check");
     add_names("builtins", "abs min max len pow round range reversed print type tuple object");
     modules_["typing"]["Any"] = TypeObject{Type::opaque("Any")};
     modules_["builtins"]["float"] = TypeObject{Scalar::Float32, true};
@@ -126,13 +124,18 @@ class Library {
     add_numbers("warp", "e log2e log10e ln2 ln10 phi pi half_pi tau inf nan", values);
     add_numbers("warp", "E LOG2E LOG10E LN2 LN10 PHI PI HALF_PI TAU INF NAN", values);
     add_names("warp",
-              "kernel func func_native struct constant static set_module_options config types Volume tile array "
+              "kernel func func_native func_grad func_replay ref _src struct constant static set_module_options config "
+              "types Volume DeterministicMode tile array "
               "array1d array2d "
               "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
     add_names("warp.types", "vector matrix quaternion transformation");
+    modules_["warp._src"]["types"] = LibraryName{"warp.types"};
+    for_each_word(kWarpPythonFunctions, [&](std::string_view name) { modules_["warp"][name] = WarpFunction{name}; });
+    modules_["warp.DeterministicMode"] = {
+        {"NOT_GUARANTEED", python_int(0)}, {"RUN_TO_RUN", python_int(1)}, {"GPU_TO_GPU", python_int(2)}};
     modules_["warp.Volume"] = {{"CLOSEST", python_int(0)}, {"LINEAR", python_int(1)}};
     for_each_word(
-        "Float Int Scalar BvhQuery BvhQueryTiled MeshQuery MeshQueryAABB MeshQueryAABBTiled HashGridQuery "
+        "Float Int Scalar Function BvhQuery BvhQueryTiled MeshQuery MeshQueryAABB MeshQueryAABBTiled HashGridQuery "
         "MeshQueryPoint MeshQueryRay Mesh Texture1D Texture2D Texture3D",
         [&](std::string_view name) { modules_["warp"][name] = TypeObject{Type::opaque(name)}; });
     for (int index = 0; index <= static_cast<int>(Scalar::Float64); ++index) {
@@ -171,18 +174,14 @@ std::optional<Object> library_attribute(std::string_view path, std::string_view 
   return builtin != nullptr ? std::optional<Object>(builtin) : std::nullopt;
 }
 
-bool is_unsupported_builtin(std::string_view name, const Dialect& dialect) {
-  return has_word(kUnsupportedBuiltins, name) || has_word(kWarpPythonFunctions, name) || name.starts_with("dense_") ||
-         name.ends_with("_inplace") || (name == "tile_lu" && dialect.library.tile_factorizations);
+bool is_warp_function(std::string_view name) { return has_word(kWarpPythonFunctions, name); }
+
+bool is_unsupported_builtin(std::string_view name) {
+  return has_word(kUnsupportedBuiltins, name) || name.starts_with("dense_") || name.ends_with("_inplace");
 }
 
 void refuse_library_attribute(std::string_view path, std::string_view name, const Dialect& dialect, const Node& at) {
-  if (path == "warp" && has_word(kWarpPythonFunctions, name)) {
-    refuse(reason::kWarpLibraryFunction, at,
-           fmt::format("wp.{} is written in Python, so Warp's text for it names the folder that Warp is installed in",
-                       name));
-  }
-  if (path == "warp" && !is_unsupported_builtin(name, dialect) && !may_be_host_name(name) &&
+  if (path == "warp" && !is_unsupported_builtin(name) && !may_be_host_name(name) &&
       find_builtin(name, dialect) == nullptr) {
     refuse(reason::kUndefinedName, at, fmt::format("Warp {} has no `{}`", dialect.version, name));
   }

@@ -16,7 +16,10 @@ bool is_python_builtin(std::string_view name);
 std::optional<Object> library_attribute(std::string_view path, std::string_view name, const Dialect& dialect);
 
 // True for a builtin that Warp has and kgen lacks.
-bool is_unsupported_builtin(std::string_view name, const Dialect& dialect);
+bool is_unsupported_builtin(std::string_view name);
+
+// True for one that Warp writes in Python.
+bool is_warp_function(std::string_view name);
 
 // Refuses `path.name`, which library_attribute() does not know, for the most exact reason.
 [[noreturn]] void refuse_library_attribute(std::string_view path, std::string_view name, const Dialect& dialect,

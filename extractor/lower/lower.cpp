@@ -24,7 +24,7 @@ void check_text(std::string_view source) {
     line += static_cast<int>(code == '\n');
     if (code <= 0 || (code >= '\v' && code <= '\r') || (code >= 0x1c && code <= 0x1e) || code == 0x85 ||
         code == 0x2028 || code == 0x2029) {
-      throw Refusal(reason::kUnsupportedSyntax,
+      throw Refusal(code <= 0 ? reason::kUnsupportedSyntax : reason::kUnsupportedFeature,
                     code < 0 ? "the text is not UTF-8" : "this line holds a null or an unusual line break", {line, 0});
     }
   }
@@ -37,7 +37,7 @@ int launch_rank_of(const lower::Program& program) {
     if (!node.is(Kind::Assign) || !node[0].is(Kind::Tuple)) return;
     const Node& value = *node.children.back();
     if (!value.is(Kind::Call) || !value[0].is(Kind::Attribute) || value[0].text != "tid") return;
-    const auto module = lower::resolve_global_path(program.globals, value[0][0]);
+    const auto module = lower::resolve_global_path(program.home.globals, value[0][0]);
     if (module && module->is_library("warp")) rank = std::max(rank, static_cast<int>(node[0].children.size()));
   });
   return rank;
@@ -67,8 +67,9 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   lower::Program program;
   program.dialect = &dialect;
   lower::read_program(tree, program);
-  lower::ModuleContext context{tree, program, *module, block_size};
+  lower::ModuleContext context{program, *module, block_size};
   module->kernel = lower::lower_function(context, *program.kernel);
+  lower::lower_callbacks(context);
   module->enables_backward = program.kernel_enables_backward;
   module->launch_rank = launch_rank_of(program);
   module->has_contiguous_variant = dialect.codegen.contiguous_cpu_variant && has_contiguous_variant(context);

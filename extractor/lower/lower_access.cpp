@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "extractor/lower/emit_call.h"
+#include "extractor/lower/lower_adjoint.h"
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_element_part.h"
 #include "extractor/lower/lower_expression.h"
@@ -137,7 +138,8 @@ const ir::Place* extend_place(Context& context, const ir::Place* parent, ir::Pla
 Subscripted lower_subscript_chain(Context& context, const Node& node, Use use) {
   std::vector<const Node*> chain;
   const Node* root = &node;
-  for (; root->is(Kind::Subscript); root = root->children[0]) chain.insert(chain.begin(), root->children[1]);
+  for (; root->is(Kind::Subscript) && !is_adjoint_subscript(*root); root = root->children[0])
+    chain.insert(chain.begin(), root->children[1]);
   Subscripted access{
       context.as_value(use == Use::Write ? lower_target(context, *root) : lower_expression(context, *root))};
   const std::size_t rank = access.target->type.is(TypeKind::Array) ? access.target->type.rank() : 0;

@@ -6,6 +6,7 @@
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_access.h"
+#include "extractor/lower/lower_adjoint.h"
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_element_part.h"
 #include "extractor/lower/lower_expression.h"
@@ -14,6 +15,19 @@
 
 namespace kgen::lower {
 namespace {
+
+void check_rebinding(Context& context, std::string_view name, const Variable& value) {
+  const Symbol* symbol = context.find_symbol(name);
+  if (symbol == nullptr) return;
+  const Variable* before = symbol->value.variable;
+  if (before == nullptr || before->is_pointer)
+    context.fail(reason::kTypeError,
+                 fmt::format("Warp cannot rebind `{}`, which was unpacked from memory or names a function", name));
+  if (!same_for_warp(erased(before->type), erased(value.type))) {
+    context.fail(reason::kTypeError, fmt::format("`{}` has type {} and cannot become {}", name,
+                                                 python_name(before->type), python_name(value.type)));
+  }
+}
 
 void assign_name(Context& context, const Node& node, Operand operand) {
   const std::string_view name = node[0].text;
@@ -24,6 +38,7 @@ void assign_name(Context& context, const Node& node, Operand operand) {
     return context.set_symbol(name, build_tuple(context, {operand.results->begin(), operand.results->end()}));
   if (names_anew) return context.set_symbol(name, operand);
   Variable* source = context.as_value(operand);
+  if (context.is_reference(name)) return bind_name(context, name, source);
   check_rebinding(context, name, *source);
   Variable* result = node[1].is(Kind::Name) ? emit_copy(context, source) : copy_if_pointer(context, source);
   if (result->type.is(TypeKind::Array)) result->origin = source->origin;
@@ -48,30 +63,32 @@ void assign_tuple(Context& context, const Node& target, const Node& source) {
   }
   if (values.empty() || values.size() != target.children.size())
     context.fail(reason::kTypeError, fmt::format("this does not unpack into {} names", target.children.size()));
+  if (std::ranges::any_of(target.children, [&](const Node* name) { return context.is_reference(name->text); })) {
+    for (Variable*& value : values) value = emit_load(context, value);
+  }
   for (std::size_t index = 0; index < values.size(); ++index) {
     const std::string_view name = target[index].text;
     if (!target[index].is(Kind::Name)) context.fail(reason::kUnsupportedSyntax, "Warp unpacks into plain names only");
     if (values[index]->is_pointer && context.find_symbol(name) != nullptr)
       context.fail(reason::kTypeError,
                    fmt::format("Warp cannot unpack from memory into `{}`, which already exists", name));
-    check_rebinding(context, name, *values[index]);
-    context.set_symbol(name, values[index]);
+    bind_name(context, name, values[index]);
   }
 }
 
 }  // namespace
 
-void check_rebinding(Context& context, std::string_view name, const Variable& value) {
-  const Symbol* symbol = context.find_symbol(name);
-  if (symbol == nullptr) return;
-  const Variable* before = symbol->value.variable;
-  if (before == nullptr || before->is_pointer)
-    context.fail(reason::kTypeError,
-                 fmt::format("Warp cannot rebind `{}`, which was unpacked from memory or names a function", name));
-  if (!same_for_warp(erased(before->type), erased(value.type))) {
-    context.fail(reason::kTypeError, fmt::format("`{}` has type {} and cannot become {}", name,
-                                                 python_name(before->type), python_name(value.type)));
+void bind_name(Context& context, std::string_view name, Variable* value) {
+  if (!context.is_reference(name)) {
+    check_rebinding(context, name, *value);
+    return context.set_symbol(name, value);
   }
+  const Variable* pointer = context.find_symbol(name)->value.variable;
+  if (!same_for_warp(pointer->type, value->type))
+    context.fail(reason::kTypeError,
+                 fmt::format("`{}` refers to {}, not {}", name, python_name(pointer->type), python_name(value->type)));
+  ++context.memory_writes;
+  context.emit(ir::Move{pointer, emit_load(context, value)});
 }
 
 void lower_assignment(Context& context, const Node& node) {
@@ -84,6 +101,7 @@ void lower_assignment(Context& context, const Node& node) {
     context.fail(reason::kUnsupportedSyntax, "Warp cannot assign to this");
   Variable* stored = context.as_value(operand);
   if (context.rules.copies_stored_reference) stored = copy_if_pointer(context, stored);
+  if (is_adjoint_subscript(target)) return store_adjoint(context, target, stored);
   if (!context.rules.element_accessors && try_store_in_element(context, target, stored)) return;
   if (target.is(Kind::Attribute)) {
     Variable* object = object_to_modify(context, target[0]);

@@ -7,7 +7,8 @@ namespace kgen::lower {
 
 void lower_assignment(Context& context, const Node& node);
 
-// Refuses a value of another type than the name has.
-void check_rebinding(Context& context, std::string_view name, const Variable& value);
+// Gives a name a new value, or writes through it if it is a `wp.ref`. Refuses a value of another type than the name
+// has.
+void bind_name(Context& context, std::string_view name, Variable* value);
 
 }  // namespace kgen::lower

@@ -73,8 +73,8 @@ Operand deferred_static(Context& context, const Node& call) {
     if (variable != nullptr && !variable->is_pointer) types[node.text] = variable->type;
     if (variable != nullptr && variable->constant) constants[node.text] = *variable->constant;
   });
-  return static_value(context,
-                      evaluate_static(Evaluator(context.globals, &constants, &types), call, context.module.tree));
+  return static_value(
+      context, evaluate_static(Evaluator(context.globals, &constants, &types), call, *context.definition.home->tree));
 }
 
 std::optional<Operand> call_overload(Context& context, const BuiltinOverload& overload, const Arguments& arguments) {
@@ -136,7 +136,7 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
       context.folded(function) != nullptr ? *context.folded(function) : resolve_statically(context, function);
   if (!callee) {
     if (function.is(Kind::Name) && context.find_symbol(function.text) == nullptr &&
-        (is_python_builtin(function.text) || is_unsupported_builtin(function.text, *context.globals.dialect))) {
+        (is_python_builtin(function.text) || is_unsupported_builtin(function.text))) {
       context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", function.text));
     }
     const Operand computed = lower_expression(context, function);
@@ -147,7 +147,7 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
   }
   if (callee->is_library("warp.static")) return deferred_static(context, node);
 
-  Overloads* const* helper = callee->as<Overloads*>();
+  Overloads* helper = helpers_of(*callee, context.module.program, function);
   const Builtin* builtin =
       helper == nullptr ? builtin_called_through(*callee, function, *context.globals.dialect) : nullptr;
   const auto* type = callee->as<TypeObject>();
@@ -177,7 +177,7 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
   }
   if (builtin != nullptr) return call_builtin(context, *builtin, arguments);
   if (is_struct) return construct_struct(context, type->type, arguments);
-  if (const auto result = call_helper(context, **helper, arguments)) return *result;
+  if (const auto result = call_helper(context, *helper, arguments)) return *result;
   fail_overload(context, function.is(Kind::Call) ? "the function" : function.text, arguments);
 }
 

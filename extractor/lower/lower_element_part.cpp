@@ -6,6 +6,7 @@
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_access.h"
+#include "extractor/lower/lower_adjoint.h"
 #include "extractor/lower/lower_expression.h"
 #include "language/native_types.h"
 
@@ -70,7 +71,8 @@ Variable* part_address(Context& context, const Part& part) {
 }  // namespace
 
 Operand lower_target(Context& context, const Node& node) {
-  if (!context.rules.element_accessors || (!node.is(Kind::Attribute) && !node.is(Kind::Subscript)))
+  if (!context.rules.element_accessors || is_adjoint_subscript(node) ||
+      (!node.is(Kind::Attribute) && !node.is(Kind::Subscript)))
     return lower_expression(context, node);
   if (node.is(Kind::Subscript)) {
     const Subscripted access = lower_subscript_chain(context, node, Use::Write);

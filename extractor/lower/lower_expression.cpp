@@ -4,6 +4,7 @@
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_access.h"
+#include "extractor/lower/lower_adjoint.h"
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_helper_call.h"
 #include "extractor/lower/lower_statement.h"
@@ -126,6 +127,7 @@ Operand lower_expression(Context& context, const Node& node) {
     case Kind::Conditional: return lower_conditional(context, node);
     case Kind::Slice: return array_slice(context, node);
     case Kind::Subscript: {
+      if (is_adjoint_subscript(node)) return lower_adjoint(context, node);
       const Subscripted access = lower_subscript_chain(context, node);
       return index_into(context, access.target, lower_indices(context, access));
     }
@@ -147,7 +149,8 @@ Operand apply_operator(Context& context, Operator op, Operand left, Operand righ
   if (const auto global = context.globals.find(builtin); global != context.globals.end()) {
     if (Overloads* const* overloads = global->second.as<Overloads*>()) {
       if (const auto result = call_helper(context, **overloads, {{{left, right}}})) return *result;
-    } else if (global->second.is_function() && (*global->second.as<const Builtin*>())->name != builtin) {
+    } else if (const auto* bound = global->second.as<const Builtin*>();
+               global->second.is_function() && (bound == nullptr || (*bound)->name != builtin)) {
       context.fail(reason::kUnsupportedFeature,
                    fmt::format("kgen does not support binding `{}` to another builtin", builtin));
     }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "extractor/lower/lower_access.h"
 #include "extractor/lower/lower_statement.h"
 #include "language/native_types.h"
 
@@ -30,6 +29,13 @@ void check_results(Context& context) {
   context.definition.results.assign(expected.begin(), expected.end());
 }
 
+void check_gradient_parameters(const Definition& helper) {
+  const Definition& gradient = *helper.custom_gradient;
+  if (!std::ranges::equal(std::span(gradient.parameters).subspan(helper.parameters.size()), helper.lowered->results,
+                          same_for_warp, &NamedType::type))
+    refuse(reason::kTypeError, *gradient.node, "a custom gradient takes the helper's parameters, then its results");
+}
+
 }  // namespace
 
 std::unique_ptr<ir::Function> lower_function(ModuleContext& module, Definition& definition) {
@@ -37,15 +43,25 @@ std::unique_ptr<ir::Function> lower_function(ModuleContext& module, Definition& 
   Context context(module, definition, *function);
   const Node& node = *definition.node;
   function->name = definition.native_name;
-  function->line = definition.is_instance ? 0 : node.first_line + kPreambleLines;
+  function->line = definition.is_instance ? 0 : node.first_line + definition.home->lines_above;
+  function->file = definition.home->path;
+  function->role = definition.role;
   function->snippets = definition.snippets;
   function->inlining = definition.inlining;
   function->body.reserve(64);
   for (std::size_t index = 0; index < definition.parameters.size(); ++index) {
-    Variable& parameter = function->parameters.emplace_back(
-        Variable{.type = definition.parameters[index].type, .name = node[index].text});
+    if (const auto given = definition.given_functions.find(node[index].text);
+        given != definition.given_functions.end()) {
+      context.symbols.push_back({given->first, context.hold(given->second)});
+      continue;
+    }
+    Variable& parameter = function->parameters.emplace_back(Variable{.type = definition.parameters[index].type,
+                                                                     .is_pointer = definition.by_reference[index],
+                                                                     .name = node[index].text,
+                                                                     .python_types = definition.python_types[index]});
     context.symbols.push_back({parameter.name, &parameter});
-    if (parameter.type.is(TypeKind::Array)) parameter.origin = place_of(context, &parameter);
+    if (parameter.type.is(TypeKind::Array) || parameter.is_pointer)
+      parameter.origin = &function->places.emplace_back(ir::Place{ir::Place::Kind::Root, nullptr, {&parameter}});
   }
   const Visit visit(context, node);
   for (const Node* child : node.body) {
@@ -69,6 +85,26 @@ std::unique_ptr<ir::Function> lower_function(ModuleContext& module, Definition& 
     context.use_struct(looks_inside ? type.element() : type);
   }
   return function;
+}
+
+ir::Function& lower_helper(ModuleContext& module, Definition& definition) {
+  if (definition.lowered != nullptr) return *definition.lowered;
+  auto function = lower_function(module, definition);
+  module.lowered_helpers.push_back(&definition);
+  return *(definition.lowered = module.ir.helpers.emplace_back(std::move(function)).get());
+}
+
+void lower_callbacks(ModuleContext& module) {
+  for (std::size_t next = 0; next < module.lowered_helpers.size(); ++next) {
+    const Definition& helper = *module.lowered_helpers[next];
+    if (helper.custom_gradient != nullptr) {
+      check_gradient_parameters(helper);
+      ir::Function& gradient = lower_helper(module, *helper.custom_gradient);
+      gradient.inputs = helper.parameters.size();
+      helper.lowered->custom_gradient = &gradient;
+    }
+    if (helper.custom_replay != nullptr) helper.lowered->custom_replay = &lower_helper(module, *helper.custom_replay);
+  }
 }
 
 }  // namespace kgen::lower

@@ -8,6 +8,7 @@
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_function.h"
 #include "language/native_types.h"
+#include "support/hash.h"
 
 namespace kgen::lower {
 namespace {
@@ -26,7 +27,7 @@ bool fits_template(const Type& parameter, const Type& argument) {
     return argument.is(TypeKind::Array) && argument.rank() == parameter.rank() &&
            argument.array_kind() == parameter.array_kind() && fits_template(parameter.element(), argument.element());
   }
-  if (parameter.is_opaque("Any")) return !argument.is(TypeKind::Tuple);
+  if (parameter.is_opaque("Any")) return !argument.is_opaque("Function");
   if (!is_generic(parameter)) return same_for_warp(parameter, argument);
   if (!argument.is(TypeKind::Scalar) || argument.scalar() == Scalar::Bool) return false;
   return parameter.is_opaque("Scalar") || parameter.is_opaque("Float") == is_float(argument.scalar());
@@ -42,10 +43,66 @@ std::optional<std::vector<Type>> argument_types(const Definition& definition, co
   for (const Operand* operand : *bound) {
     const std::optional<Constant>& fallback = definition.defaults[types.size()];
     const Type* type = operand != nullptr ? operand->type() : fallback ? &fallback->type : nullptr;
-    if (type == nullptr) return std::nullopt;
-    types.push_back(*type);
+    const bool is_function = operand != nullptr && operand->object != nullptr && operand->object->is_function();
+    if (type == nullptr && !is_function) return std::nullopt;
+    types.push_back(is_function ? Type::opaque("Function") : *type);
   }
   return types;
+}
+
+// What Warp hashes of a function that is passed: its key and its name in C++.
+std::string identity_of(Context& context, const Object& function) {
+  if (const Overloads* overloads = helpers_of(function, context.module.program, *context.at))
+    return overloads->first->key + overloads->first->native_name;
+  const Builtin& builtin = **function.as<const Builtin*>();
+  if (builtin.overloads.empty() || builtin.name.starts_with("atomic_"))
+    context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support passing wp.{}", builtin.name));
+  return fmt::format("{}{}", builtin.name, builtin.overloads[0].native_name);
+}
+
+// Warp makes a copy of the helper for each set of functions that it is given.
+Definition& specialized(Context& context, Definition& helper, std::span<const Operand* const> bound) {
+  std::string identity = helper.native_name;
+  Names functions;
+  for (std::size_t index = 0; index < bound.size(); ++index) {
+    if (!helper.parameters[index].type.is_opaque("Function")) continue;
+    functions[(*helper.node)[index].text] = *bound[index]->object;
+    identity += helper.parameters[index].name + identity_of(context, *bound[index]->object);
+  }
+  if (functions.empty()) return helper;
+  if (helper.custom_gradient != nullptr || helper.custom_replay != nullptr || helper.snippets)
+    context.fail(reason::kTypeError, "a helper that takes a function cannot be native, or have a gradient or replay");
+  const std::string name = fmt::format("{}_callable_{}", helper.native_name, to_hex(sha256(identity)).substr(0, 12));
+  std::deque<Definition>& all = context.module.program.definitions;
+  const auto made = std::ranges::find_if(all, [&](const Definition& other) {
+    return other.native_name == name &&
+           std::ranges::equal(other.parameters, helper.parameters, {}, &NamedType::type, &NamedType::type);
+  });
+  if (made != all.end()) return *made;
+  Definition& copy = all.emplace_back(helper);
+  copy.native_name = name;
+  copy.given_functions = std::move(functions);
+  copy.is_instance = true;
+  fold_static_calls(copy);
+  return copy;
+}
+
+Variable* reference_to(Context& context, Operand operand) {
+  Variable* variable = context.as_value(operand);
+  if (variable->is_pointer) return variable;
+  if (variable->constant) context.fail(reason::kConstantMutated, "a constant cannot be passed for a wp.ref");
+  if (!context.is_named(variable))
+    context.fail(reason::kUnsupportedFeature, "kgen supports a variable, an element or a field for a wp.ref only");
+  return &context.function.members.emplace_back(
+      Variable{.type = variable->type, .is_pointer = true, .address_of = variable});
+}
+
+// Warp differentiates such a call only through an adjoint that is written by hand.
+void check_reference_call(Context& context, const Definition& helper) {
+  if (helper.custom_gradient == nullptr && !(helper.snippets && !helper.snippets->adjoint.empty()))
+    return context.forbid_adjoint("Warp accepts a call with a wp.ref only with enable_backward=False");
+  context.function.unknown_adjoint =
+      Refusal(reason::kUnsupportedFeature, "kgen does not differentiate a call with a wp.ref", context.at->location);
 }
 
 }  // namespace
@@ -75,7 +132,7 @@ Definition* select_helper(Context& context, Overloads& overloads, const Argument
     for (const Type& type : *types) check_parameter_type(type, *context.at);
     instance.declared_result.reset();
     instance.is_instance = true;
-    fold_static_calls(instance, context.globals, context.module.tree);
+    fold_static_calls(instance);
     overloads.concrete.push_back(&instance);
     return &instance;
   }
@@ -86,21 +143,29 @@ const ir::Function& lowered_helper(Context& context, Definition& definition) {
   if (definition.lowered != nullptr) return *definition.lowered;
   if (std::exchange(definition.is_being_lowered, true))
     context.fail(reason::kRecursion, fmt::format("`{}` calls itself", definition.node->text));
-  auto function = lower_function(context.module, definition);
-  definition.lowered = context.module.ir.helpers.emplace_back(std::move(function)).get();
-  return *definition.lowered;
+  try {
+    return lower_helper(context.module, definition);
+  } catch (const Refusal& refusal) {
+    if (definition.home == &context.module.program.home) throw;
+    context.fail(refusal.reason(), fmt::format("in wp.{}, {}", definition.key, refusal.what()));
+  }
 }
 
 std::optional<Operand> call_helper(Context& context, Overloads& overloads, const Arguments& arguments) {
   Definition* definition = select_helper(context, overloads, arguments);
   if (definition == nullptr) return std::nullopt;
+  const auto bound = *arguments.bind(definition->parameters, name_of);
+  definition = &specialized(context, *definition, bound);
   const ir::Function& helper = lowered_helper(context, *definition);
   context.memory_writes += static_cast<int>(helper.writes_memory);
   context.helper_shared_bytes = std::max(context.helper_shared_bytes, helper.shared_bytes);
   Operands passed;
-  const auto bound = arguments.bind(definition->parameters, name_of);
-  for (const Operand* given : *bound)
-    passed.push_back(given != nullptr ? *given : context.hold(*definition->defaults[passed.size()]));
+  for (std::size_t index = 0; index < bound.size(); ++index) {
+    if (definition->parameters[index].type.is_opaque("Function")) continue;
+    const Operand given = bound[index] != nullptr ? *bound[index] : context.hold(*definition->defaults[index]);
+    passed.push_back(definition->by_reference[index] ? reference_to(context, given) : given);
+  }
+  if (std::ranges::count(definition->by_reference, true) != 0) check_reference_call(context, *definition);
   return emit_call(context,
                    {{.intrinsic = ir::Intrinsic::Helper, .name = helper.name, .global = true, .helper = &helper}},
                    definition->results, passed);

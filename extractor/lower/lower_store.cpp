@@ -79,6 +79,12 @@ void store_subscript(Context& context, Variable* target, const Operands& indices
     store_in_tile(context, target, indices, stored);
   } else if (target->is_pointer) {
     store_through(context, component_address(context, target, indices), stored);
+  } else if (target->adjoint_of != nullptr) {
+    std::vector<ir::TemplateArgument> slice_shape;
+    Variable* address = emit_call(context, {ir::native("index")},
+                                  part_type(context, target->type, indices, slice_shape), joined(target, indices));
+    address->is_pointer = true;
+    store_through(context, address, stored);
   } else {
     modify_in_place(context, "assign_inplace", target, indices, stored);
   }

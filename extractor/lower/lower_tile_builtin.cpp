@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_helper_call.h"
 #include "extractor/lower/lower_special_builtin.h"
+#include "extractor/lower/lower_tile_algebra.h"
 #include "extractor/lower/lower_tile_operator.h"
 #include "extractor/lower/tile_call.h"
 #include "extractor/lower/tile_numbers.h"
@@ -22,7 +22,6 @@ class TileBuiltin : TileCall {
   using TileCall::TileCall;
 
   Operand lower() {
-    if (is("tile_ldlt")) return factor();
     require(arguments_.expected_results == 0);
     if (is("tile_zeros") || is("tile_ones") || is("tile_empty") || is("tile_full")) return filled();
     if (is("tile_from_thread")) return from_thread();
@@ -352,23 +351,6 @@ class TileBuiltin : TileCall {
     return emit(new_tile(source.element, source.shape), {value("a")});
   }
 
-  // Gives the factors, the pivots and a status.
-  Operand factor() {
-    takes({"A", "fill_mode"});
-    TileType& matrix = tile("A");
-    const Constant* mode = find("fill_mode") != nullptr ? value("fill_mode").constant() : nullptr;
-    const std::string fill = mode != nullptr && mode->string() != nullptr ? *mode->string() : "";
-    require((find("fill_mode") == nullptr || fill == "lower" || fill == "upper") &&
-            (arguments_.expected_results == 0 || arguments_.expected_results == 3));
-    require(matrix.shape.size() == 2 && matrix.shape[0] == matrix.shape[1] &&
-            (matrix.element == Scalar::Float32 || matrix.element == Scalar::Float64));
-    matrix.shared = true;
-    add_flag(fill == "upper");
-    const std::array results = {new_tile(matrix.element, matrix.shape, true),
-                                new_tile(Scalar::Int32, {matrix.shape[0]}, true), new_tile(Scalar::Int32, {1}, true)};
-    return emit_call(context_, std::move(call_), results, {value("A")});
-  }
-
   Operand next_hits() {
     takes({"query"});
     const bool is_mesh = name_.find("mesh") != std::string_view::npos;
@@ -386,7 +368,7 @@ class TileBuiltin : TileCall {
       call_.operation = fmt::format("wp::{}", (*builtin)->name);
       return *result;
     }
-    Overloads& overloads = **function->object->as<Overloads*>();
+    Overloads& overloads = *helpers_of(*function->object, context_.module.program, *context_.at);
     std::deque<Variable> samples;
     Arguments arguments;
     for (const Type& element : elements) arguments.positional.emplace_back(&samples.emplace_back(Variable{element}));
@@ -464,6 +446,7 @@ class TileBuiltin : TileCall {
 }  // namespace
 
 Operand call_tile_builtin(Context& context, std::string_view name, const Arguments& arguments) {
+  if (const auto result = call_tile_algebra(context, name, arguments)) return *result;
   return TileBuiltin(context, name, arguments).lower();
 }
 

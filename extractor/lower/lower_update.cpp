@@ -6,6 +6,7 @@
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_access.h"
+#include "extractor/lower/lower_adjoint.h"
 #include "extractor/lower/lower_assignment.h"
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_element_part.h"
@@ -84,12 +85,8 @@ Overloads* user_operator(Context& context, Operator op) {
 
 // Warp has no adjoint for a plain read and write of a part, so by default it rejects the kernel.
 void check_has_adjoint(Context& context, const Type& type) {
-  const Program& program = context.module.program;
-  if (!type.is(TypeKind::Struct) && !(type.is_numeric() && is_float(type.scalar()))) return;
-  const std::string message = "Warp accepts this operator on a part of an element only with enable_backward=False";
-  context.function.adjoint_error = message;
-  if (program.kernel_enables_backward == true) context.fail(reason::kTypeError, message);
-  if (program.kernel_enables_backward.value_or(program.module_enables_backward)) context.warn("forward_only", message);
+  if (type.is(TypeKind::Struct) || (type.is_numeric() && is_float(type.scalar())))
+    context.forbid_adjoint("Warp accepts this operator on a part of an element only with enable_backward=False");
 }
 
 // Updates a part of an array's element: atomically if Warp can, and no operator of the user's applies.
@@ -159,8 +156,13 @@ void update_name(Context& context, const Node& node) {
   if (current->type.is(TypeKind::Tile) && context.as_value(operand)->type.is(TypeKind::Tile) && !on_tile.empty())
     return update_tile(context, on_tile, current, {}, operand);
   Variable* result = context.as_value(apply_operator(context, node.op, current, operand));
-  check_rebinding(context, node[0].text, *result);
-  context.set_symbol(node[0].text, result);
+  bind_name(context, node[0].text, result);
+}
+
+void update_adjoint(Context& context, const Node& node, RightSide& right) {
+  Variable* current = lower_adjoint(context, node[0]);
+  right.follows(*current);
+  store_adjoint(context, node[0], context.as_value(apply_operator(context, node.op, current, right.get())));
 }
 
 }  // namespace
@@ -172,6 +174,7 @@ void lower_update(Context& context, const Node& node) {
     context.fail(reason::kSyntaxError, "cannot assign to this");
   RightSide right(context, node);
   if (!context.rules.updates_target_first) right.get();
+  if (is_adjoint_subscript(target)) return update_adjoint(context, node, right);
   target.is(Kind::Subscript) ? update_subscript(context, node, right) : update_attribute(context, node, right);
 }
 

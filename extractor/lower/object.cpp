@@ -6,7 +6,7 @@ namespace kgen::lower {
 
 bool Object::is_function() const {
   const auto* builtin = as<const Builtin*>();
-  return as<Overloads*>() != nullptr || (builtin != nullptr && (*builtin)->exported);
+  return as<Overloads*>() != nullptr || as<WarpFunction>() != nullptr || (builtin != nullptr && (*builtin)->exported);
 }
 
 Constant python_constant(ir::Number number) {

@@ -44,8 +44,13 @@ struct LibraryName {
   std::string path;
 };
 
-struct Object
-    : std::variant<std::monostate, Constant, Collection, TypeObject, Class, LibraryName, const Builtin*, Overloads*> {
+// One that Warp writes in Python, such as wp.norm_l2.
+struct WarpFunction {
+  std::string_view name;
+};
+
+struct Object : std::variant<std::monostate, Constant, Collection, TypeObject, Class, LibraryName, const Builtin*,
+                             Overloads*, WarpFunction> {
   using variant::variant;
 
   template <typename T>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "extractor/lower/library.h"
 #include "language/codegen_rules.h"
@@ -26,10 +27,6 @@ std::string native_identifier(const Scope& scope, std::string_view name) {
   std::string identifier = scope.prefix + std::string(name);
   std::erase_if(identifier, [](char c) { return (c & 0x80) != 0; });
   return identifier;
-}
-
-bool has_same_parameter_types(const Definition& left, const Definition& right) {
-  return std::ranges::equal(left.parameters, right.parameters, {}, &NamedType::type, &NamedType::type);
 }
 
 // Whether Warp is sure to meet the construct, and so reject it. Python evaluates the header and what is in wp.static(),
@@ -61,8 +58,8 @@ void check_syntax(const Node& statement, bool check_identifiers) {
       refuse(is_sure_to_be_lowered(node, statement) ? reason::kUnsupportedSyntax : reason::kUnsupportedFeature, node,
              fmt::format("kgen does not support `{}` here", node.text));
     }
-    if (check_identifiers && !node.is(Kind::String) && !is_stable_identifier(node.text)) {
-      refuse(reason::kUnsupportedFeature, node, "Python would reject or respell this name");
+    if (check_identifiers && !node.is(Kind::String) && !is_sure_identifier(node.text)) {
+      refuse(reason::kUnsupportedFeature, node, "kgen cannot tell whether Python takes this as a name");
     }
   });
 }
@@ -97,14 +94,19 @@ ir::Inlining read_inlining(const Object& option, const Node& at) {
   return *constant->as<bool>() ? ir::Inlining::Always : ir::Inlining::Never;
 }
 
+bool is_harmless_decorator(const Object& decorator) {
+  return decorator.is_library("typing.no_type_check") || decorator.is_library("typing.final");
+}
+
 class ProgramReader {
  public:
   ProgramReader(const syntax::Tree& tree, Program& program) : tree_(tree), program_(program) {}
 
   void read_statements() {
-    program_.globals.dialect = program_.dialect;
-    program_.globals["wp"] = LibraryName{"warp"};
-    const Scope scope{program_.globals};
+    program_.home.tree = &tree_;
+    program_.home.globals.dialect = program_.dialect;
+    program_.home.globals["wp"] = LibraryName{"warp"};
+    const Scope scope{program_.home.globals};
     const bool ascii = is_ascii(tree_.source);
     for (const Node* statement : tree_.statements) {
       check_syntax(*statement, !ascii);
@@ -119,7 +121,7 @@ class ProgramReader {
 
  private:
   Evaluator evaluator(const Scope& scope) const {
-    return Evaluator(program_.globals, scope.prefix.empty() ? nullptr : &scope.names);
+    return Evaluator(program_.home.globals, scope.prefix.empty() ? nullptr : &scope.names);
   }
 
   void read_statement(const Node& statement, const Scope& scope) {
@@ -192,20 +194,29 @@ class ProgramReader {
     }
   }
 
+  // The decorator that says what the function is. Others may stand around it if they leave the function as it is.
+  const Node& main_decorator(const Node& function, const Scope& scope) const {
+    std::vector<const Node*> decorators(function.decorators.begin(), function.decorators.end());
+    if (!scope.prefix.empty() && decorators.size() > 1 && decorators[0]->is_name("staticmethod")) {
+      if (scope.names.contains(function.text) || !has_decorator(function, "func")) refuse_evaluation(function);
+      decorators.erase(decorators.begin());
+    }
+    while (decorators.size() > 1 && is_harmless_decorator(evaluator(scope).evaluate(*decorators.back())))
+      decorators.pop_back();
+    if (decorators.size() != 1)
+      refuse(reason::kNeedsInterpreter, function,
+             fmt::format("`{}` is a Python function, not a plain @wp.func", function.text));
+    return *decorators[0];
+  }
+
   void read_function(const Node& node, const Scope& scope) {
-    const bool is_static_method =
-        !scope.prefix.empty() && node.decorators.size() == 2 && node.decorators[0]->is_name("staticmethod");
-    if (node.decorators.size() != 1 && !is_static_method)
-      refuse(reason::kNeedsInterpreter, node,
-             fmt::format("`{}` is a Python function, not a plain @wp.func", node.text));
-    const Node& decorator = *node.decorators.back();
-    if (is_static_method && (scope.names.contains(node.text) || syntax::decorator_name(decorator).text != "func"))
-      refuse_evaluation(node);
+    const Node& decorator = main_decorator(node, scope);
     const Object role = evaluator(scope).evaluate(syntax::decorator_name(decorator));
     const auto options = decorator.is(Kind::Call) ? evaluator(scope).arguments_of(decorator) : Evaluator::Arguments();
-    Definition& definition = read_signature(node, scope);
-    fold_static_calls(definition, program_.globals, tree_);
+    Definition& definition = read_signature(node, program_.home, evaluator(scope), program_);
     if (role.is_library("warp.kernel")) return add_kernel(definition, options, scope);
+    if (role.is_library("warp.func_grad")) return add_callback(definition, ir::Role::CustomGradient, options, scope);
+    if (role.is_library("warp.func_replay")) return add_callback(definition, ir::Role::CustomReplay, options, scope);
     if (role.is_library("warp.func_native") && decorator[0].is(Kind::Attribute)) {
       const auto bound = options.bind({"snippet", "adj_snippet", "replay_snippet"});
       if (!bound || bound->front() == nullptr) refuse(reason::kTypeError, decorator, "wp.func_native needs a snippet");
@@ -223,54 +234,6 @@ class ProgramReader {
     add_helper(definition, scope);
   }
 
-  Definition& read_signature(const Node& node, const Scope& scope) {
-    if (!node.source.starts_with("def")) refuse(reason::kUnsupportedFeature, node, "a kernel cannot be async");
-    check_indentation(node);
-    Definition& definition = program_.definitions.emplace_back(Definition{&node});
-    const Evaluator annotations(program_.globals);
-    for (const Node* parameter : node.children) {
-      if (parameter->op != Operator::None)
-        refuse(reason::kUnsupportedFeature, *parameter, "kgen does not support * or / among parameters");
-      if (parameter->annotation == nullptr)
-        refuse(reason::kTypeError, *parameter, fmt::format("parameter `{}` has no type", parameter->text));
-      const bool repeated = std::ranges::count(definition.parameters, parameter->text, &NamedType::name) != 0;
-      if (repeated || (parameter->children.empty() && !definition.defaults.empty() && definition.defaults.back())) {
-        refuse(reason::kSyntaxError, *parameter,
-               repeated ? "duplicate parameter" : "a parameter without a default follows one with a default");
-      }
-      const Type type = annotations.annotation(*parameter->annotation);
-      check_parameter_type(type, *parameter);
-      definition.parameters.push_back({std::string(parameter->text), type});
-      definition.defaults.push_back(parameter->children.empty() ? std::nullopt
-                                                                : std::optional(read_default((*parameter)[0], scope)));
-    }
-    if (node.annotation != nullptr && !(node.annotation->is(Kind::Singleton) && node.annotation->text == "None")) {
-      definition.declared_result = annotations.annotation(*node.annotation);
-    }
-    return definition;
-  }
-
-  Constant read_default(const Node& node, const Scope& scope) const {
-    const Object value = evaluator(scope).evaluate(node);
-    const Constant* constant = value.as<Constant>();
-    if (constant == nullptr || constant->origin > Constant::Origin::WarpScalar) {
-      refuse(reason::kUnsupportedFeature, node, "a default must be a plain number, vector or matrix");
-    }
-    return *constant;
-  }
-
-  // Warp parses a function again after removing the indentation that all its lines share.
-  void check_indentation(const Node& function) const {
-    const std::string_view indentation = tree_.lines[function.location.line - 1].substr(0, function.location.column);
-    for (int line = function.first_line; line <= function.last_line && !indentation.empty(); ++line) {
-      const std::string_view text = tree_.lines[line - 1];
-      if (!text.starts_with(indentation) && !python_strip(text).empty()) {
-        throw Refusal(reason::kSyntaxError, "Warp cannot parse a function with a line indented less than its `def`",
-                      {line, 0});
-      }
-    }
-  }
-
   void add_kernel(Definition& definition, const Evaluator::Arguments& options, const Scope& scope) {
     const Node& node = *definition.node;
     if (program_.kernel != nullptr || !scope.prefix.empty())
@@ -281,6 +244,10 @@ class ProgramReader {
     for (std::size_t index = 0; index < node.children.size(); ++index) {
       if (definition.parameters[index].type.is(TypeKind::Tile))
         refuse(reason::kTypeError, node[index], "a kernel cannot take a tile");
+      if (definition.by_reference[index] || definition.parameters[index].type.is_opaque("Function"))
+        refuse(reason::kTypeError, node[index], "only a helper can take a reference or a function");
+      if (definition.parameters[index].type.is(TypeKind::Tuple))
+        refuse(reason::kUnsupportedFeature, node[index], "kgen does not support a kernel that takes a tuple");
       if (is_generic(definition.parameters[index].type))
         refuse(reason::kGenericKernel, node[index], "this parameter's type is known only at launch");
     }
@@ -290,22 +257,43 @@ class ProgramReader {
     scope.names[node.text] = LibraryName{"kernel"};
   }
 
+  // Where the source calls Warp's own function of this name too, that has taken the first numbers.
+  std::string number_helper(const std::string& key) {
+    const bool uses_warps =
+        count_warp_definitions(key) > 0 && tree_.source.find("wp." + key + "(") != std::string::npos;
+    return fmt::format("{}_{}", key, definitions_by_key_[key]++ + (uses_warps ? count_warp_definitions(key) : 0));
+  }
+
   void add_helper(Definition& definition, const Scope& scope) {
-    const std::string key = native_identifier(scope, definition.node->text);
-    definition.native_name = fmt::format("{}_{}", key, definitions_by_key_[key]++);
+    definition.key = native_identifier(scope, definition.node->text);
+    definition.native_name = number_helper(definition.key);
     Object& named = scope.names[definition.node->text];
-    if (named.as<const Builtin*>() != nullptr)
+    if (named.as<const Builtin*>() != nullptr || named.as<WarpFunction>() != nullptr)
       refuse(reason::kUnsupportedFeature, *definition.node, "kgen does not support adding overloads to a builtin");
     if (named.as<Overloads*>() == nullptr) named = &program_.overload_sets.emplace_back();
-    Overloads& overloads = **named.as<Overloads*>();
-    auto& list = std::ranges::any_of(definition.parameters, is_generic, &NamedType::type) ? overloads.generic
-                                                                                          : overloads.concrete;
-    const auto same = std::ranges::find_if(
-        list, [&](const Definition* other) { return has_same_parameter_types(*other, definition); });
-    if (same != list.end())
-      refuse(reason::kAmbiguousName, *definition.node,
-             fmt::format("`{}` is defined twice for the same types", definition.node->text));
-    list.push_back(&definition);
+    (*named.as<Overloads*>())->add(definition);
+  }
+
+  // It belongs to the first overload whose parameters it starts with.
+  void add_callback(Definition& callback, ir::Role role, const Evaluator::Arguments& options, const Scope& scope) {
+    const Node& node = *callback.node;
+    Overloads* const* overloads = options.positional.size() == 1 ? options.positional[0].as<Overloads*>() : nullptr;
+    if (overloads == nullptr)
+      refuse(reason::kUnsupportedFeature, node, "kgen supports a custom gradient or replay of a @wp.func only");
+    const bool is_gradient = role == ir::Role::CustomGradient;
+    const auto found = std::ranges::find_if((*overloads)->concrete, [&](const Definition* helper) {
+      const auto ends =
+          std::ranges::mismatch(helper->parameters, callback.parameters, {}, &NamedType::type, &NamedType::type);
+      return ends.in1 == helper->parameters.end() && (is_gradient || ends.in2 == callback.parameters.end());
+    });
+    if (found == (*overloads)->concrete.end() || (*found)->snippets)
+      refuse(reason::kUnsupportedFeature, node, "no plain overload of the helper takes these parameters");
+    Definition& helper = **found;
+    callback.role = role;
+    callback.inlining = helper.inlining;
+    callback.native_name = is_gradient ? helper.native_name : number_helper("replay_" + helper.key);
+    (is_gradient ? helper.custom_gradient : helper.custom_replay) = &callback;
+    scope.names[node.text] = LibraryName{"function"};
   }
 
   void read_class(const Node& node, const Scope& scope) {
@@ -319,6 +307,8 @@ class ProgramReader {
     if ((is_flag || base.is_library("enum.IntEnum")) && (decorator.is_none() || decorator.is_library("enum.unique"))) {
       return read_enum(node, scope, is_flag ? Constant::Origin::IntFlag : Constant::Origin::IntEnum);
     }
+    if (base.is_library("enum.Enum") && (decorator.is_none() || decorator.is_library("enum.unique")))
+      return read_plain_enum(node, scope);
     if (base.as<TypeObject>() != nullptr && base.as<TypeObject>()->type.is_composite() && decorator.is_none()) {
       // A named vector or matrix type. A member could change how it behaves.
       for (const Node* statement : node.body) {
@@ -352,6 +342,26 @@ class ProgramReader {
     scope.names[node.text] = TypeObject{make_struct_type(native_identifier(scope, node.text), std::move(fields), node)};
   }
 
+  // Its members are no values to Warp, but each has one.
+  void read_plain_enum(const Node& node, const Scope& scope) {
+    auto members = std::make_shared<Names>();
+    for (const Node* statement : node.body) {
+      if (is_inert(*statement)) continue;
+      if (!statement->is(Kind::Assign) || statement->children.size() != 2 || !(*statement)[0].is(Kind::Name) ||
+          (*statement)[0].text.starts_with('_'))
+        refuse_evaluation(*statement);
+      Object value = evaluator(scope).evaluate((*statement)[1]);
+      const bool only_counts = node.source.find("auto()") != std::string_view::npos &&
+                               std::ranges::all_of(node.body, [](const Node* member) {
+                                 return is_inert(*member) || member->source.ends_with("auto()");
+                               });
+      if (value.is_library("enum.auto()") && only_counts) value = python_int(std::ssize(*members) + 1);
+      if (value.as<Constant>() == nullptr) refuse_evaluation(*statement);
+      (*members)[(*statement)[0].text] = Class{std::make_shared<Names>(Names{{"value", value}})};
+    }
+    scope.names[node.text] = Class{members};
+  }
+
   void read_enum(const Node& node, const Scope& scope, Constant::Origin origin) {
     auto members = std::make_shared<Names>();
     int highest = 0;
@@ -366,14 +376,17 @@ class ProgramReader {
           (statement->is(Kind::Assign) || statement->is(Kind::Annotated)) && statement->children.size() == 2;
       const std::string_view name = assigns && (*statement)[0].is(Kind::Name) ? (*statement)[0].text : "_";
       if (name.starts_with('_') || members->contains(name)) refuse_evaluation(*statement);
-      Object value = Evaluator(program_.globals, members.get()).evaluate((*statement)[1]);
+      Object value = Evaluator(program_.home.globals, members.get()).evaluate((*statement)[1]);
       if (value.is_library("enum.auto()") && in_order) {
         value =
             python_int(origin == Constant::Origin::IntFlag ? 1L << std::bit_width<unsigned>(highest) : highest + 1L);
       }
       const ir::Number& number = plain_number(value, *statement);
-      if (!std::holds_alternative<Integer>(number)) refuse_evaluation(*statement);
-      const Integer integer = std::get<Integer>(number);
+      // Python passes a member through int().
+      const double* real = origin == Constant::Origin::IntEnum ? std::get_if<double>(&number) : nullptr;
+      if (real != nullptr ? !(std::abs(*real) < 0x1p53) : !std::holds_alternative<Integer>(number))
+        refuse_evaluation(*statement);
+      const Integer integer = real != nullptr ? static_cast<Integer>(*real) : std::get<Integer>(number);
       in_order &= integer >= highest && integer < 1 << 30;
       if (in_order) highest = static_cast<int>(integer);
       (*members)[name] = python_constant(integer);
@@ -406,7 +419,7 @@ bool is_true_after(std::string_view definitions, std::string_view expression, co
   Program program;
   program.dialect = &dialect;
   ProgramReader(tree, program).read_statements();
-  return is_true(program.globals["_"], *tree.statements.back());
+  return is_true(program.home.globals["_"], *tree.statements.back());
 }
 
 }  // namespace kgen::lower

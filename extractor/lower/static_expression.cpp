@@ -11,8 +11,8 @@ namespace {
 
 class StaticFolder {
  public:
-  StaticFolder(Definition& definition, const Globals& globals, const syntax::Tree& tree)
-      : definition_(definition), globals_(globals), tree_(tree) {
+  explicit StaticFolder(Definition& definition)
+      : definition_(definition), globals_(definition.home->globals), tree_(*definition.home->tree) {
     for (const NamedType& parameter : definition.parameters) parameters_[parameter.name] = parameter.type;
   }
 
@@ -94,10 +94,10 @@ Object evaluate_static(const Evaluator& evaluator, const Node& call, const synta
   return value;
 }
 
-void fold_static_calls(Definition& definition, const Globals& globals, const syntax::Tree& tree) {
+void fold_static_calls(Definition& definition) {
   definition.folded.clear();
   if (definition.node->source.find("static") == std::string_view::npos) return;
-  StaticFolder folder(definition, globals, tree);
+  StaticFolder folder(definition);
   for (const Node* statement : definition.node->body) folder.visit(*statement);
 }
 

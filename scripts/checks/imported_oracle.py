@@ -14,7 +14,7 @@ from pathlib import Path
 import real_warp
 import warp as wp
 from dataset import Record, sample_records
-from warp._src import codegen, context
+from warp._src import context
 
 
 def comparable(text: str) -> str:
@@ -35,12 +35,9 @@ def imported_text(record: Record) -> tuple[str, str] | None:
         return None
     kernel = real_warp.find_kernel(module, name)
     kernel.adj.lineno = None
-    options = kernel.module.resolve_options(wp.config, block_dim=1)
+    options = kernel.module.resolve_options(wp.config, block_dim=1) | {"output_arch": None}
     builder = context.ModuleBuilder(kernel.module, options, context.ModuleHasher([kernel], options))
-    text = builder.codegen("cpu").split(codegen.codegen_cast_macros, 1)[1]
-    for helper in builder.functions:
-        helper.adj.lineno = None  # or its next build would not quote its first line again
-    support, forward = real_warp.split_forward(text, name, "cpu")
+    support, forward = real_warp.split_forward(real_warp.module_text(builder, "cpu"), name, "cpu")
     return support, forward
 
 

@@ -57,7 +57,7 @@ TEST(Limits, ThingsThatDoubleAtEachLevel) {
 }
 
 TEST(Limits, LineBreaksThatOnlyPythonStringsKnow) {
-  EXPECT_EQ(reason_for(kKernel + " a[0] = 1  # \xe2\x80\xa8\n"), reason::kUnsupportedSyntax);
+  EXPECT_EQ(reason_for(kKernel + " a[0] = 1  # \xe2\x80\xa8\n"), reason::kUnsupportedFeature);
 }
 
 }  // namespace

@@ -114,11 +114,6 @@ def case_21(n: int, out: wp.array[float]):
 
 
 @wp.kernel
-def case_22(n: int, out: wp.array[float]):
-    out[0] = wp.norm_l2(SHIFT)  # refused: warp_library_function
-
-
-@wp.kernel
 def case_23(n: int, out: wp.array[float]):
     q = wp.quat_identity(dtype=float)  # refused: unsupported_feature
 

@@ -62,14 +62,15 @@ def halved(x: float):
     return 0.5 * x
 
 
-@wp.func_grad(halved)
-def halved_gradient(x: float, upstream: float):
-    wp.adjoint[x] += 0.5 * upstream
+def add_gradient():
+    @wp.func_grad(halved)
+    def halved_gradient(x: float, upstream: float):
+        wp.adjoint[x] += 0.5 * upstream
 
 
 @wp.kernel
 def custom_gradient(out: wp.array[float]):
-    out[0] = halved(out[0])  # refused: unsupported_feature
+    out[0] = halved(out[0])  # refused: ambiguous_name
 
 
 @wp.kernel

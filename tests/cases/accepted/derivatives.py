@@ -1,0 +1,47 @@
+"""Helpers with a gradient or a replay of their own."""
+
+import warp as wp
+
+
+@wp.func
+def soft_floor(x: float):
+    return wp.floor(x)
+
+
+@wp.func_grad(soft_floor)
+def soft_floor_gradient(x: float, upstream: float):
+    wp.adjoint[x] += upstream
+
+
+@wp.func
+def quantise(x: float, step: float):
+    return soft_floor(x / step) * step
+
+
+@wp.kernel
+def through_a_second_helper(x: wp.array[float], y: wp.array[float]):
+    i = wp.tid()
+    y[i] = quantise(x[i], 0.25)
+
+
+@wp.func
+def take_slot(counter: wp.array[int], slots: wp.array[int], thread: int):
+    slot = wp.atomic_add(counter, 0, 1)
+    slots[thread] = slot
+    return slot
+
+
+@wp.func_replay(take_slot)
+def same_slot(counter: wp.array[int], slots: wp.array[int], thread: int):
+    return slots[thread]
+
+
+@wp.kernel
+def replayed(counter: wp.array[int], slots: wp.array[int], x: wp.array[float], y: wp.array[float]):
+    slot = take_slot(counter, slots, wp.tid())
+    y[slot] = wp.sqrt(x[slot])
+
+
+@wp.kernel(enable_backward=False)
+def opted_out(x: wp.array[float]):
+    x[0] = soft_floor(x[1])
