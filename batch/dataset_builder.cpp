@@ -75,4 +75,14 @@ std::string shell_word(std::string_view word) {
   return quoted + "'";
 }
 
+std::string real_kernel_flags(const Settings& settings, const std::string& license) {
+  std::string flags = license.empty() ? "" : " --license " + shell_word(license);
+  for (const SettingText& setting : describe(settings)) {
+    for (const std::string_view name : {"emit", "opt", "verify", "arch", "format", "split", "warp-version"}) {
+      if (setting.name == name) flags += fmt::format(" --{} {}", name, shell_word(setting.value));
+    }
+  }
+  return settings.backward ? flags + " --backward" : flags;
+}
+
 }  // namespace kgen

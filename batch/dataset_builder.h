@@ -34,4 +34,7 @@ class DatasetBuilder {
 // The word, quoted if a shell needs that.
 std::string shell_word(std::string_view word);
 
+// The flags that give these settings to `kgen extract` or `kgen capture`, each after a space.
+std::string real_kernel_flags(const Settings& settings, const std::string& license);
+
 }  // namespace kgen

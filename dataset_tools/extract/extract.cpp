@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -55,14 +56,7 @@ std::vector<std::string> full_paths(const std::vector<std::string>& paths) {
 std::string remaking_command(const ExtractJob& job) {
   std::string command = "kgen extract";
   for (const std::string& path : job.paths) command += " " + shell_word(full_path(path).filename().string());
-  command += " -o dataset";
-  if (!job.license.empty()) command += " --license " + shell_word(job.license);
-  for (const SettingText& setting : describe(job.settings)) {
-    for (const std::string_view name : {"emit", "opt", "verify", "arch", "format", "split", "warp-version"}) {
-      if (setting.name == name) command += fmt::format(" --{} {}", name, shell_word(setting.value));
-    }
-  }
-  return job.settings.backward ? command + " --backward" : command;
+  return command + " -o dataset" + real_kernel_flags(job.settings, job.license);
 }
 
 class Extraction {
@@ -120,7 +114,7 @@ class Extraction {
     if (kernel.refusal) return add_refused(std::move(found), *kernel.refusal);
     found.position = kernel.definition.scope->module->position(*kernel.definition.node);
     try {
-      found.source = project::gather_kernel(resolver_, kernel.definition);
+      found.source = project::gather_kernel(resolver_, kernel);
     } catch (const project::ProjectRefusal& refusal) {
       return add_refused(std::move(found), refusal);
     }
@@ -194,6 +188,16 @@ std::string extract_summary(const ExtractResult& result, const std::string& dire
   const Manifest& manifest = result.manifest;
   std::string text = fmt::format("Kernels found: {}. Python files read: {}.\n", manifest.attempts(), result.files) +
                      summary_text(manifest, directory);
+  std::size_t for_capture = 0;
+  for (const std::string_view reason : {reason::kRunTimeClosure, reason::kNeedsInterpreter, reason::kForeignLibrary,
+                                        reason::kGenericKernel, reason::kAmbiguousName, reason::kAmbiguousOption}) {
+    for_capture += std::ranges::count(manifest.refusals, reason, &RefusedKernel::reason);
+  }
+  if (for_capture > 0) {
+    text += fmt::format(
+        "Refusals that need Python to run: {}. `kgen capture` records the kernels that a program launches.\n",
+        for_capture);
+  }
   std::string warnings;
   for (const auto& [name, count] : result.warnings)
     warnings += fmt::format("{}{} {}", warnings.empty() ? "" : ", ", name, count);

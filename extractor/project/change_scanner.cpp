@@ -47,7 +47,7 @@ const Node* argument(const Node& call, std::size_t position, std::string_view na
   return nullptr;
 }
 
-// Calls `visit` with each key of a dictionary and its value, or once with neither if it is not written out.
+// Calls `visit` with each key of a dictionary and its value, or with no key and a part that is not written out.
 template <typename Visit>
 void for_each_entry(const Node& dictionary, const Visit& visit) {
   if (dictionary.is(Kind::Keyword)) return visit(Key{std::string(dictionary.text), true}, &dictionary[0]);
@@ -55,9 +55,14 @@ void for_each_entry(const Node& dictionary, const Visit& visit) {
     for (const Node* part : dictionary.children.subspan(1)) for_each_entry(*part, visit);
     return;
   }
-  if (!dictionary.is(Kind::Dict)) return visit(Key(), nullptr);
-  for (std::size_t index = 0; index + 1 < dictionary.children.size(); index += 2)
-    visit(key_of(dictionary[index]), &dictionary[index + 1]);
+  if (!dictionary.is(Kind::Dict)) return visit(Key(), &dictionary);
+  for (std::size_t index = 0; index + 1 < dictionary.children.size(); index += 2) {
+    if (dictionary[index].is(Kind::Starred)) {
+      for_each_entry(dictionary[index][0], visit);
+    } else {
+      visit(key_of(dictionary[index]), &dictionary[index + 1]);
+    }
+  }
 }
 
 bool is_in_main_block(const Placed& placed) {
@@ -145,21 +150,18 @@ void ChangeScanner::add_import(const Module& importer, const std::string& dotted
 // Warp adds a helper to the overloads of whatever helper had its name, wherever that came from.
 void ChangeScanner::scan_definition(const Placed& placed) {
   const Node& function = *placed.node;
-  const auto mark = [&](const std::vector<Target>& targets, Change::Sort sort, bool only_elsewhere) {
+  const auto mark = [&](const std::vector<Target>& targets, Change::Sort sort, const Node& name) {
     for (const Target& target : targets) {
       if (target.sort != Sort::Definition || !target.rest.empty() || !Binding{target.node}.is_helper()) continue;
-      if (only_elsewhere && target.scope == placed.scope && target.node->text == function.text) continue;
+      // What stands beside the helper and uses its own name is gathered with it.
+      if (target.scope == placed.scope && target.node->text == name.text && !name.is(Kind::Attribute)) continue;
       changes_.add(*target.scope, {std::string(target.node->text), true}, {sort, place_of(placed)});
     }
   };
   if (has_decorator(function, "func") && !placed.scope->is_class())
-    mark(trace_name(modules_, *placed.scope, function.text), Change::Sort::Overloaded, true);
-  for (const Node* decorator : function.decorators) {
-    if (decorator->is(Kind::Call) && decorator->children.size() == 2 &&
-        is_one_of((*decorator)[0].text, {"func_grad", "func_replay"})) {
-      mark(trace(modules_, *placed.scope, (*decorator)[1]), Change::Sort::GivenDerivative, false);
-    }
-  }
+    mark(trace_name(modules_, *placed.scope, function.text), Change::Sort::Overloaded, function);
+  if (const Node* helper = derived_helper(function))
+    mark(trace(modules_, *placed.scope, *helper), Change::Sort::GivenDerivative, *helper);
 }
 
 void ChangeScanner::scan_store(const Placed& placed, const Node& target, const Node* value) {
@@ -215,9 +217,19 @@ void ChangeScanner::scan_changing_call(const Placed& placed, const Node& call) {
 
 void ChangeScanner::scan_option_call(const Placed& placed, const Node& call) {
   const Node* options = argument(call, 0, "options");
-  if (options == nullptr) return;
-  for_each_entry(*options, [&](const Key& option, const Node* value) {
-    record_module_option(placed, argument(call, 1, "module"), option, value);
+  if (options != nullptr) scan_options(placed, argument(call, 1, "module"), *placed.scope, *options);
+}
+
+void ChangeScanner::scan_options(const Placed& placed, const Node* module, Scope& scope, const Node& options,
+                                 int depth) {
+  for_each_entry(options, [&](const Key& option, const Node* value) {
+    const std::vector<Target> named =
+        option.exact || depth > kMaxRounds ? std::vector<Target>() : trace(modules_, scope, *value);
+    const bool is_one_constant = named.size() == 1 && named[0].sort == Sort::Dictionary &&
+                                 named[0].scope->owner == nullptr &&
+                                 named[0].scope->bindings.at(named[0].name.text).size() == 1;
+    record_module_option(placed, module, option, value, is_one_constant ? named.data() : nullptr);
+    if (is_one_constant) scan_options(placed, module, *named[0].scope, *named[0].node, depth + 1);
   });
 }
 
@@ -311,10 +323,15 @@ void ChangeScanner::record_in_library(const Placed& placed, const Target& target
 }
 
 // `module` is what names the module whose option it is. Without one it is the caller's own.
-void ChangeScanner::record_module_option(const Placed& placed, const Node* module, const Key& option,
-                                         const Node* value) {
+void ChangeScanner::record_module_option(const Placed& placed, const Node* module, const Key& option, const Node* value,
+                                         const Target* dictionary) {
   const auto add = [&](Reach reach, const std::string& subject) {
-    record_option(placed, {reach, subject, option, literal_text(value)});
+    OptionChange change{reach, subject, option, literal_text(value)};
+    if (dictionary != nullptr) {
+      change.dictionary_scope = name_of(*dictionary->scope);
+      change.dictionary = dictionary->name.text;
+    }
+    record_option(placed, std::move(change));
   };
   Module& own = *placed.scope->module;
   if (module == nullptr || module->is_name("__name__") || module->text == "None") return add(Reach::File, own.path);
@@ -338,7 +355,8 @@ void ChangeScanner::record_module_option(const Placed& placed, const Node* modul
     add(Reach::File, target.scope->module->path);
     if (target.sort == Sort::Definition) add(Reach::NamedModule, target.scope->module->path);
   }
-  if (known) return;
+  // A function that is told both the module and the options is how a program configures one run.
+  if (known || (dictionary == nullptr && !option.exact && placed.scope->function() != nullptr)) return;
   // It may be any module that this file can name.
   std::set<std::string> files = changes_.imports_of(own.path);
   files.insert(own.path);

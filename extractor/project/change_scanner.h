@@ -42,13 +42,15 @@ class ChangeScanner {
   void scan_call(const Placed& placed, const Node& call, std::vector<Call>& calls);
   void scan_changing_call(const Placed& placed, const Node& call);
   void scan_option_call(const Placed& placed, const Node& call);
+  void scan_options(const Placed& placed, const Node* module, Scope& scope, const Node& options, int depth = 0);
   void apply_summary(Call& call);
 
   void write(const Placed& placed, const Node& object, Steps steps, const Node* value);
   void record(const Placed& placed, const std::vector<Target>& targets, const Node* value);
   void record_effect(const Target& parameter);
   void record_in_library(const Placed& placed, const Target& target, const Node* value);
-  void record_module_option(const Placed& placed, const Node* module, const Key& option, const Node* value);
+  void record_module_option(const Placed& placed, const Node* module, const Key& option, const Node* value,
+                            const Target* dictionary = nullptr);
   void record_option(const Placed& placed, OptionChange change);
 
   Modules& modules_;

@@ -21,8 +21,8 @@ void Changes::add_import(const std::string& importer, const std::string& importe
   all_imports_.clear();
 }
 
-const Change* Changes::find_exactly(const Scope& scope, std::string_view name) const {
-  const auto known = scopes_.find(name_of(scope));
+const Change* Changes::find_exactly(const ScopeName& scope, std::string_view name) const {
+  const auto known = scopes_.find(scope);
   if (known == scopes_.end()) return nullptr;
   const auto found = known->second.by_name.find(name);
   return found != known->second.by_name.end() ? &found->second : nullptr;

@@ -19,6 +19,10 @@ struct Change {
   std::string place;  // "tuning.py:12"
 };
 
+// Its file, line and column, which stay the same when a module is loaded again.
+using ScopeName = std::tuple<std::string, int, int>;
+ScopeName name_of(const Scope& scope);
+
 // A write to wp.config or to a module's options.
 struct OptionChange {
   enum class Reach : std::uint8_t { Config, File, NamedModule };
@@ -37,12 +41,12 @@ struct OptionChange {
   Time time = Time::Import;
   bool is_direct = true;
 
+  // Set if it happens only where something changes the dictionary of this name.
+  ScopeName dictionary_scope{};
+  std::string dictionary{};
+
   auto operator<=>(const OptionChange&) const = default;
 };
-
-// Its file, line and column, which stay the same when a module is loaded again.
-using ScopeName = std::tuple<std::string, int, int>;
-ScopeName name_of(const Scope& scope);
 
 // Holds nothing of a Module, so that it outlives them.
 class Changes {
@@ -54,7 +58,10 @@ class Changes {
 
   // A change that is known to be to this name, or else one to a computed name that may be it. Null if none.
   const Change* find(const Scope& scope, std::string_view name) const;
-  const Change* find_exactly(const Scope& scope, std::string_view name) const;
+  const Change* find_exactly(const Scope& scope, std::string_view name) const {
+    return find_exactly(name_of(scope), name);
+  }
+  const Change* find_exactly(const ScopeName& scope, std::string_view name) const;
   // For "math.pi" and the like.
   const Change* find_in_library(const std::string& path) const;
   const std::set<OptionChange>& options() const { return options_; }

@@ -9,6 +9,8 @@
 #include "extractor/lower/program.h"
 #include "extractor/project/free_names.h"
 #include "extractor/project/options.h"
+#include "extractor/project/renames.h"
+#include "support/utf8.h"
 
 namespace kgen::project {
 namespace {
@@ -18,6 +20,7 @@ using Sort = SourceWriter::Sort;
 using Use = FreeName::Use;
 
 constexpr int kMaxDependencyDepth = 200;
+constexpr std::size_t kMaxRenames = 200;
 
 // Stands in for a module that the kernel reaches into, as in `geometry.EPSILON`: a class with the members in use.
 struct StandIn {
@@ -79,11 +82,28 @@ std::string import_line(const Entity& entity, std::string_view name) {
                      imported == name ? "" : fmt::format(" as {}", name));
 }
 
+ProjectRefusal conflict(std::string_view name, const Position& use) {
+  return {reason::kNameConflict,
+          fmt::format("the kernel needs two different things called `{}`, and cannot rename either", name), use};
+}
+
+// Warp makes a variable of a global that a function reads, which the function may then assign.
+bool assigns(const Node& function, std::string_view name) {
+  bool found = false;
+  syntax::walk(function, [&](const Node& node) {
+    for (const Node* target : syntax::targets_of(node))
+      syntax::for_each_bound_name(*target, [&](const Node& bound) { found |= bound.text == name; });
+  });
+  return found;
+}
+
 class Gatherer {
  public:
-  explicit Gatherer(Resolver& resolver) : resolver_(resolver) { claims_["wp"] = {{.library = "warp"}}; }
+  Gatherer(Resolver& resolver, const Renames& renames) : resolver_(resolver), renames_(renames) {
+    claims_["wp"] = {{.library = "warp"}};
+  }
 
-  GatheredSource gather(const Placed& kernel, const KernelOptions& options) {
+  GatheredSource gather(const Placed& kernel, const KernelOverload& overload, const KernelOptions& options) {
     Module& module = *kernel.scope->module;
     const Node& node = *kernel.node;
     Piece& root = pieces_.emplace_back(Piece{module.position(node), &module, {&node}});
@@ -99,6 +119,7 @@ class Gatherer {
       require_names(module.scope(), *call, piece);
       root.needs.push_back(&piece);
     }
+    apply_overload(overload, root);
     require_names(*kernel.scope, node, root);
     return finish(root);
   }
@@ -114,14 +135,36 @@ class Gatherer {
   struct Claim {
     Entity entity;
     Piece* piece = nullptr;
+    std::string name;  // In the project.
   };
+
+  void apply_overload(const KernelOverload& overload, Piece& kernel) {
+    if (overload.loop_value != nullptr) require_names(*overload.scope, *overload.loop_value, kernel);
+    for (const auto& [annotation, type] : overload.types) {
+      syntax::walk(*type, [&](const Node& node) {
+        if (node.is_name(overload.loop_variable))
+          edits_.replace(node.source, edits_.apply(overload.loop_value->source));
+      });
+      require_names(*overload.scope, *type, kernel);
+      edits_.replace(annotation->source, edits_.apply(type->source));
+    }
+  }
+
+  // Changes one mention of a name, if the entity has been renamed.
+  void respell(const Entity& entity, std::string_view mention, const Node& statement, const Position& use) {
+    const std::string_view spelling = renames_.spelling(entity, mention);
+    if (spelling == mention) return;
+    // A name that Python normalises is no view of the file's text.
+    if (!is_ascii(mention) || statement.source.find(spelling) != std::string_view::npos) throw conflict(mention, use);
+    edits_.replace(mention, std::string(spelling));
+  }
 
   GatheredSource finish(Piece& root) {
     for (const auto& [name, use] : plain_operators_) {
       const auto claim = claims_.find(name);
       if (claim != claims_.end() && claim->second.entity.scope != nullptr &&
           claim->second.entity.statement().is(Kind::Function))
-        refuse_conflict(name, use);
+        throw NameClash(conflict(name, use), claim->second.entity, name);
     }
     for (Piece& piece : pieces_) {
       if (piece.line.starts_with("import ") || piece.line.starts_with("from ")) write(piece, Sort::Import);
@@ -143,6 +186,7 @@ class Gatherer {
     Scope* enclosing = &scope;
     while (enclosing->is_class() && node.is(Kind::Function)) enclosing = enclosing->parent;
     for (const FreeName& name : free_names(node)) {
+      if (edits_.covers(name.node->source)) continue;
       const Position use = scope.module->position(*name.node);
       const Entity entity = name.use == Use::AsOperator ? resolve_operator(*enclosing, name.path[0], use)
                                                         : resolver_.resolve(*enclosing, name.path[0], use);
@@ -154,6 +198,11 @@ class Gatherer {
         plain_operators_.emplace(name.path[0], use);
         continue;
       }
+      if (renames_.spelling(entity, name.path[0]) != name.path[0] &&
+          (name.use == Use::AsOperator || (node.is(Kind::Function) && assigns(node, name.path[0])))) {
+        throw conflict(name.path[0], use);
+      }
+      respell(entity, name.path[0], node, use);
       Piece* piece = require(entity, name.path[0], Path(name.path).subspan(1), use, user);
       // A helper may use a stand-in that holds the helper itself. Only its body needs it, so that can come later.
       if (piece != nullptr && piece != &user && (!piece->stand_in || name.use != Use::InBody))
@@ -181,12 +230,6 @@ class Gatherer {
     }
   }
 
-  [[noreturn]] static void refuse_conflict(std::string_view name, const Position& use) {
-    throw ProjectRefusal(
-        reason::kNameConflict,
-        fmt::format("the kernel needs two different things called `{}`, and one file cannot hold both", name), use);
-  }
-
   // Makes `name` mean the entity at the top level, and returns the piece that does so, if one is needed.
   Piece* require(const Entity& entity, std::string_view name, Path rest, const Position& use, Piece& user) {
     if (entity.scope != nullptr && entity.scope->is_class()) {
@@ -196,12 +239,17 @@ class Gatherer {
     if (name == "wp" && entity.is_unbound())
       throw ProjectRefusal(reason::kUndefinedName, "the file does not `import warp as wp`", use);
     if (!entity.library.empty()) check_library_is_unchanged(entity, rest, use);
-    const auto [place, is_new] = claims_.try_emplace(std::string(name), Claim{entity});
+    const std::string spelling(renames_.spelling(entity, name));
+    const auto [place, is_new] = claims_.try_emplace(spelling, Claim{entity, nullptr, std::string(name)});
     Claim& claim = place->second;
-    if (claim.entity != entity && !have_same_text(claim.entity, entity)) refuse_conflict(name, use);
-    if (entity.is_unbound() || (name == "wp" && !is_new)) return nullptr;
-    if (is_new) claim.piece = &pieces_.emplace_back(Piece{.origin = use, .name = std::string(name)});
-    if (claim.piece == nullptr) refuse_conflict(name, use);
+    if (claim.entity != entity && (renames_.size() > 0 || !have_same_text(claim.entity, entity))) {
+      if (!entity.is_unbound()) throw NameClash(conflict(name, use), entity, name);
+      if (claim.piece != nullptr) throw NameClash(conflict(name, use), claim.entity, claim.name);
+      throw conflict(name, use);
+    }
+    if (entity.is_unbound() || (spelling == "wp" && !is_new)) return nullptr;
+    if (is_new) claim.piece = &pieces_.emplace_back(Piece{.origin = use, .name = spelling});
+    if (claim.piece == nullptr) throw NameClash(conflict(name, use), entity, name);
     Piece& piece = *claim.piece;
     if (!entity.library.empty()) {
       if (!entity.name.empty() && !lower::library_attribute(entity.library, entity.name, resolver_.dialect())) {
@@ -209,12 +257,12 @@ class Gatherer {
             entity.library.starts_with("warp") ? reason::kUnsupportedFeature : reason::kNeedsInterpreter,
             fmt::format("kgen does not support {}.{}", entity.library, entity.name), use);
       }
-      piece.line = import_line(entity, name);
+      piece.line = import_line(entity, spelling);
     } else if (entity.module != nullptr) {
       if (is_new) piece.stand_in.emplace();
       add_to_stand_in(*piece.stand_in, *entity.module, rest, use, piece);
     } else if (entity.name != name) {
-      piece.line = fmt::format("{} = {}", name, entity.name);
+      piece.line = fmt::format("{} = {}", spelling, renames_.spelling(entity, entity.name));
       piece.needs.push_back(require(entity, entity.name, rest, use, user));
     } else {
       if (is_new) adopt_statements(entity, piece);
@@ -229,10 +277,12 @@ class Gatherer {
     std::vector<Entity> siblings;
     for (const Node* statement : entity.statements) {
       const auto [owner, is_first] = owners_.try_emplace(statement, &piece);
+      if (!statement->body.empty()) respell(entity, statement->text, *statement, piece.origin);
       is_first ? piece.statements.push_back(statement) : piece.needs.push_back(owner->second);
-      for (const Node* target : is_first ? syntax::targets_of(*statement) : syntax::Nodes()) {
+      for (const Node* target : syntax::targets_of(*statement)) {
         syntax::for_each_bound_name(*target, [&](const Node& other) {
-          if (other.text != entity.name) siblings.push_back({entity.scope, other.text, {statement}});
+          if (other.text == entity.name) return respell(entity, other.text, *statement, piece.origin);
+          if (is_first) siblings.push_back({entity.scope, other.text, {statement}});
         });
       }
     }
@@ -251,6 +301,7 @@ class Gatherer {
       if (!visited_.insert(&statement).second) continue;
       statement.is(Kind::Class) ? require_class(scope, statement, piece) : require_names(scope, statement, piece);
     }
+    require_derivatives(entity, use, piece);
     const Node& statement = entity.statement();
     if (rest.empty()) return;
     if (statement.is(Kind::Class) && class_form(statement) != ClassForm::Struct) {
@@ -262,6 +313,22 @@ class Gatherer {
       keep_member(resolver_.resolve(members, rest[0], use), rest.subspan(1), use, piece);
     } else if (statement.is(Kind::Assign)) {
       follow_alias(scope, *statement.children.back(), rest, use, piece);
+    }
+  }
+
+  // Warp prints a helper's custom gradient and replay with it, even in forward code.
+  void require_derivatives(const Entity& helper, const Position& use, Piece& piece) {
+    const auto found = helper.scope->derivatives.find(helper.name);
+    if (found == helper.scope->derivatives.end() || !with_derivatives_.insert(&helper.statement()).second) return;
+    for (const Placed& derivative : found->second) {
+      const Certainty runs = resolver_.runs(derivative.guard);
+      if (runs == Certainty::Maybe) {
+        throw ProjectRefusal(
+            reason::kAmbiguousName,
+            fmt::format("`{}` gets a custom gradient or replay in a block that may not run", helper.name), use);
+      }
+      const Node& node = *derivative.node;
+      if (runs == Certainty::Yes) require({helper.scope, node.text, {&node}}, node.text, {}, use, piece);
     }
   }
 
@@ -311,7 +378,7 @@ class Gatherer {
     if (member.module != nullptr)
       return add_to_stand_in(stand_in.submodules[std::string(rest[0])], *member.module, rest.subspan(1), use, piece);
     const std::string_view name = member.scope != nullptr ? member.name : rest[0];
-    stand_in.members[std::string(rest[0])] = name;
+    stand_in.members[std::string(rest[0])] = renames_.spelling(member, name);
     if (Piece* needed = require(member, name, rest.subspan(1), use, piece)) piece.needs.push_back(needed);
   }
 
@@ -340,7 +407,7 @@ class Gatherer {
     const std::string inner = indentation + "    ";
     writer_.write_line(fmt::format("{}class {}:", indentation, name), origin);
     for (const auto& [member, global] : stand_in.members) {
-      if (member != global && stand_in.members.contains(global)) refuse_conflict(global, origin);
+      if (member != global && stand_in.members.contains(global)) throw conflict(global, origin);
       writer_.write_line(fmt::format("{}{} = {}", inner, member, global), origin);
     }
     for (const auto& [member, submodule] : stand_in.submodules) write_stand_in(member, submodule, inner, origin);
@@ -348,30 +415,40 @@ class Gatherer {
   }
 
   Resolver& resolver_;
+  const Renames& renames_;
   std::deque<Piece> pieces_;
   std::map<std::string, Claim, std::less<>> claims_;
   std::map<std::string_view, Position> plain_operators_;  // Those that some function needs to be Warp's own.
   std::unordered_map<const Node*, Piece*> owners_;
 
   std::unordered_set<const Node*> visited_;
+  std::unordered_set<const Node*> with_derivatives_;
   SourceWriter::Kept kept_;
-  SourceWriter writer_;
+  Edits edits_;
+  SourceWriter writer_{edits_};
   int depth_ = 0;
 };
 
 }  // namespace
 
-GatheredSource gather_kernel(Resolver& resolver, const Placed& kernel) {
-  resolver.assume_running(kernel);
-  const KernelOptions& options = find_options(resolver, kernel);
-  GatheredSource source = Gatherer(resolver).gather(kernel, options);
-  check_doubts(options.doubts, source.text, kernel, resolver.dialect());
-  return source;
+GatheredSource gather_kernel(Resolver& resolver, const FoundKernel& kernel) {
+  resolver.assume_running(kernel.definition);
+  const KernelOptions& options = find_options(resolver, kernel.definition);
+  for (Renames renames;;) {
+    try {
+      GatheredSource source = Gatherer(resolver, renames).gather(kernel.definition, kernel.overload, options);
+      check_doubts(options.doubts, source.text, kernel.definition, resolver.dialect());
+      return source;
+    } catch (const NameClash& clash) {
+      if (renames.size() == kMaxRenames) throw;
+      renames.add(clash);
+    }
+  }
 }
 
 std::optional<bool> evaluate_condition(Resolver& resolver, Scope& scope, const Node& condition) {
   try {
-    const std::string definitions = Gatherer(resolver).gather(scope, condition).text;
+    const std::string definitions = Gatherer(resolver, {}).gather(scope, condition).text;
     return lower::is_true_after(definitions, condition.source, resolver.dialect());
   } catch (const Refusal&) {
     return std::nullopt;

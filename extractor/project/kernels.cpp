@@ -1,7 +1,8 @@
 #include "extractor/project/kernels.h"
 
 #include <algorithm>
-#include <tuple>
+#include <map>
+#include <ranges>
 
 #include "extractor/project/trace.h"
 #include "support/utf8.h"
@@ -59,11 +60,16 @@ void add_unparsed(const Module& module, std::vector<FoundKernel>& kernels) {
 
 std::vector<FoundKernel> find_kernels(Modules& modules, Module& module) {
   std::vector<FoundKernel> kernels;
+  auto overloads = find_overloads(modules, module);
   for (const Placed& placed : module.statements) {
     const Node& statement = *placed.node;
     const auto marks_kernel = [&](const Node* it) { return is_kernel_decorator(modules, *placed.scope, *it); };
-    if (statement.is(Kind::Function) && std::ranges::any_of(statement.decorators, marks_kernel))
-      kernels.push_back({std::string(statement.text), statement.location.line, placed});
+    if (statement.is(Kind::Function) && std::ranges::any_of(statement.decorators, marks_kernel)) {
+      std::vector<KernelOverload>& forms = overloads[&statement];
+      if (forms.empty()) forms.emplace_back();
+      for (const KernelOverload& form : forms)
+        kernels.push_back({std::string(statement.text), statement.location.line, placed, std::nullopt, form});
+    }
     walk_header(statement, [&](const Node& node) {
       if (!node.is(Kind::Call) || !makes_kernel(modules, *placed.scope, node)) return;
       kernels.push_back({"",
@@ -74,7 +80,9 @@ std::vector<FoundKernel> find_kernels(Modules& modules, Module& module) {
     });
   }
   add_unparsed(module, kernels);
-  std::ranges::sort(kernels, {}, [](const FoundKernel& kernel) { return std::tie(kernel.line, kernel.name); });
+  std::multimap<std::pair<int, std::string>, FoundKernel> in_order;
+  for (const FoundKernel& kernel : kernels) in_order.emplace(std::pair(kernel.line, kernel.name), kernel);
+  std::ranges::copy(std::views::values(in_order), kernels.begin());
   return kernels;
 }
 

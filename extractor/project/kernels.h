@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "extractor/project/modules.h"
+#include "extractor/project/overloads.h"
 
 namespace kgen::project {
 
@@ -12,6 +12,7 @@ struct FoundKernel {
   int line = 0;
   Placed definition{};
   std::optional<ProjectRefusal> refusal;  // In place of a definition.
+  KernelOverload overload{};              // A generic kernel is found once for each that it has.
 };
 
 // In the order of the text.

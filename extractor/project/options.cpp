@@ -15,8 +15,13 @@ using Reach = OptionChange::Reach;
 using Time = OptionChange::Time;
 
 constexpr std::string_view kOverwrites = "enable_vector_component_overwrites";
-constexpr std::string_view kConfigInText[] = {"max_unroll", "default_grid_stride", kOverwrites, "mode",
-                                              "lineinfo",   "deterministic"};
+constexpr std::string_view kCodeOptions[] = {"max_unroll", "default_grid_stride", kOverwrites};
+// A program turns these on for one run, to debug it. They are a kernel's own only if importing its file sets them.
+constexpr std::string_view kRunOptions[] = {"mode", "lineinfo", "deterministic"};
+
+bool is_among(const Key& option, std::span<const std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) { return option.may_be(name); });
+}
 
 // The `module` argument of its decorator, or null.
 const Node* module_argument(const Node& kernel) {
@@ -32,6 +37,14 @@ const Node* module_argument(const Node& kernel) {
 bool reaches(const OptionChange& change, const Changes& changes, const Placed& kernel) {
   const std::string& file = kernel.scope->module->path;
   const Node* named = module_argument(*kernel.node);
+  if (!change.dictionary.empty() && changes.find_exactly(change.dictionary_scope, change.dictionary) == nullptr)
+    return false;
+  // A computed name in wp.config is one from a command line or a file of settings.
+  if (change.option.exact ? is_among(change.option, kRunOptions) : change.reach == Reach::Config) {
+    if (change.time != Time::Import || (change.option.exact && !change.is_direct) ||
+        (change.file != file && !changes.imports_at_any_depth(file, change.file)))
+      return false;
+  }
   switch (change.reach) {
     case Reach::File: return change.subject == file && named == nullptr;
     case Reach::NamedModule:
@@ -57,11 +70,6 @@ bool is_plain_option_call(Resolver& resolver, const Placed& placed) {
   return std::ranges::any_of(trace(resolver.modules(), *placed.scope, call[0]), [](const Target& target) {
     return target.is_warp("set_module_options") && target.rest.size() == 1;
   });
-}
-
-// The records are forward-only whatever the module says, so that one option is no reason to keep the call.
-bool sets_only_backward(const Node& call) {
-  return call[1].is(Kind::Dict) && call[1].children.size() == 2 && key_of(call[1][0]).text == "enable_backward";
 }
 
 // Warp reads wp.config.max_unroll when it first hears of a module.
@@ -125,7 +133,7 @@ KernelOptions work_out_options(Resolver& resolver, const Placed& kernel) {
     const Certainty runs = resolver.runs(placed.guard);
     if (runs == Certainty::Maybe) continue;
     if (runs == Certainty::Yes && is_call) {
-      if (!sets_only_backward((*placed.node)[0])) options.calls.push_back(placed.node);
+      options.calls.push_back(placed.node);
     } else if (runs == Certainty::Yes) {
       if (!sets_unrolling_once || !is_about_unrolling(*doubt) || !doubt->option.exact || doubt->value.empty() ||
           !placed.node->is(Kind::Assign) || module_argument(*kernel.node) != nullptr ||
@@ -143,7 +151,7 @@ KernelOptions work_out_options(Resolver& resolver, const Placed& kernel) {
 
 bool may_change_text(const Key& option, bool in_config) {
   if (!in_config) return !option.exact || !lower::is_option_without_effect(option.text);
-  return std::ranges::any_of(kConfigInText, [&](std::string_view name) { return option.may_be(name); });
+  return is_among(option, kCodeOptions) || is_among(option, kRunOptions);
 }
 
 const KernelOptions& find_options(Resolver& resolver, const Placed& kernel) {

@@ -30,10 +30,8 @@ ProjectRefusal ambiguous(const Scope& scope, std::string_view name, std::string_
 [[noreturn]] void refuse_changed(std::string_view name, const Change& change, bool by_name, const Position& use) {
   switch (change.sort) {
     case Change::Sort::GivenDerivative:
-      throw ProjectRefusal(
-          reason::kUnsupportedFeature,
-          fmt::format("`{}` has a custom gradient or replay, which Warp prints too and kgen does not support", name),
-          use);
+      throw ProjectRefusal(reason::kAmbiguousName,
+                           fmt::format("`{}` gets a custom gradient or replay at {}", name, change.place), use);
     case Change::Sort::Overloaded:
       throw ProjectRefusal(reason::kAmbiguousName, fmt::format("`{}` gets another overload at {}", name, change.place),
                            use);

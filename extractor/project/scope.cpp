@@ -81,6 +81,10 @@ class ScopeReader {
   void read_definition(const Placed& placed) {
     const Node& definition = *placed.node;
     bind(definition.text, {&definition, placed.guard}, *placed.scope);
+    if (const Node* helper = derived_helper(definition)) {
+      if (helper->is(Kind::Name)) placed.scope->derivatives[helper->text].push_back(placed);
+      return;
+    }
     // What a kernel or helper assigns, it assigns on the device.
     if (has_decorator(definition, "kernel") || has_decorator(definition, "func")) return;
     Scope& inner = module_.scopes.emplace_back(Scope{&module_, placed.scope, &definition, placed.guard});
@@ -142,6 +146,14 @@ Scope* Scope::function() {
   Scope* scope = this;
   while (scope != nullptr && !scope->is_function()) scope = scope->parent;
   return scope;
+}
+
+const Node* derived_helper(const Node& function) {
+  for (const Node* decorator : function.decorators) {
+    if (!decorator->is(Kind::Call) || decorator->children.size() != 2) continue;
+    if ((*decorator)[0].text == "func_grad" || (*decorator)[0].text == "func_replay") return &(*decorator)[1];
+  }
+  return nullptr;
 }
 
 std::unique_ptr<Module> read_module(std::string path, std::shared_ptr<const SourceFile> file) {

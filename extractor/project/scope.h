@@ -60,6 +60,7 @@ struct Scope {
   std::unordered_map<std::string_view, Scope*> declared_outside;     // By `global` and `nonlocal`.
   std::vector<const Node*> returned;                                 // By a function.
   std::unordered_map<std::string_view, std::vector<Placed>> stored;  // By a class's methods, with `self.name = value`.
+  std::unordered_map<std::string_view, std::vector<Placed>> derivatives;  // By the helper that derived_helper() names.
 
   bool is_class() const { return owner != nullptr && owner->is(Kind::Class); }
   bool is_function() const { return owner != nullptr && owner->is(Kind::Function); }
@@ -79,6 +80,9 @@ struct Module {
   Scope& scope() { return scopes.front(); }
   Position position(const Node& node) const { return {file, node.location}; }
 };
+
+// The `f` of a function's @wp.func_grad(f) or @wp.func_replay(f), or null.
+const Node* derived_helper(const Node& function);
 
 std::unique_ptr<Module> read_module(std::string path, std::shared_ptr<const SourceFile> file);
 

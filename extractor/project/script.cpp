@@ -44,7 +44,7 @@ GatheredSource gather_script(std::string_view script, std::string_view kernel_na
     check_syntax(module);
     const FoundKernel kernel = choose_kernel(find_kernels(resolver.modules(), module), kernel_name);
     if (kernel.refusal) throw ProjectRefusal(*kernel.refusal);
-    return gather_kernel(resolver, kernel.definition);
+    return gather_kernel(resolver, kernel);
   } catch (const ProjectRefusal& refusal) {
     refuse_in_script(refusal, refusal.location());
   }

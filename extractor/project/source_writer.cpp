@@ -9,9 +9,14 @@
 namespace kgen::project {
 namespace {
 
+// Python counts indentation from a form feed, and Warp would take it for a line's end.
+std::string_view after_form_feed(std::string_view line) {
+  return line.substr(line.substr(0, line.find_first_not_of(" \t\f")).rfind('\f') + 1);
+}
+
 std::string_view indentation_of(const Module& module, const Node& statement) {
-  const std::string_view line = module.tree.lines[statement.first_line - 1];
-  return line.substr(0, line.find_first_not_of(" \t\f"));
+  const std::string_view line = after_form_feed(module.tree.lines[statement.first_line - 1]);
+  return line.substr(0, line.find_first_not_of(" \t"));
 }
 
 std::string_view without_margin(std::string_view line, std::string_view margin) {
@@ -66,7 +71,11 @@ void SourceWriter::separate(Sort sort) {
 }
 
 void SourceWriter::write(const Module& module, const Node& statement, const Kept& kept) {
-  write_statement(module, statement, indentation_of(module, statement), kept);
+  const std::string_view margin = indentation_of(module, statement);
+  // A kernel leaves its class behind.
+  if (has_decorator(statement, "kernel") && statement.decorators[0]->is_name("staticmethod"))
+    return write_lines(module, statement.decorators[1]->first_line, statement.last_line, margin);
+  write_statement(module, statement, margin, kept);
 }
 
 void SourceWriter::write_statement(const Module& module, const Node& statement, std::string_view margin,
@@ -79,8 +88,8 @@ void SourceWriter::write_statement(const Module& module, const Node& statement, 
 void SourceWriter::write_lines(const Module& module, int first, int last, std::string_view margin) {
   for (int number = first; number <= last; ++number) {
     const std::string_view line = module.tree.lines[number - 1];
-    const std::string_view moved = without_margin(line, margin);
-    write_line(moved, {module.file, {number, static_cast<int>(line.size() - moved.size())}});
+    const std::string_view moved = without_margin(after_form_feed(line), margin);
+    write_line(edits_.apply(moved), {module.file, {number, static_cast<int>(line.size() - moved.size())}});
   }
 }
 
@@ -96,9 +105,9 @@ void SourceWriter::write_assignment(const Module& module, const Node& statement,
   if (drops_annotation) {
     const std::string_view rest =
         statement.source.substr(statement.annotation->source.end() - statement.source.begin());
-    ((text += statement[0].source) += ' ') += rest.substr(rest.find('='));
+    text += edits_.apply(statement[0].source) + ' ' + edits_.apply(rest.substr(rest.find('=')));
   } else {
-    text += statement.source;
+    text += edits_.apply(statement.source);
   }
   const std::string_view last_line = module.tree.lines[statement.last_line - 1];
   const std::string_view after(statement.source.end(), last_line.end());
@@ -123,7 +132,7 @@ void SourceWriter::write_class(const Module& module, const Node& definition, std
   }
   const std::string indentation(without_margin(indentation_of(module, definition), margin));
   if (form == ClassForm::Group) {
-    write_line(indentation + "class " + std::string(definition.text) + ":", module.position(definition));
+    write_line(indentation + "class " + edits_.apply(definition.text) + ":", module.position(definition));
   } else {
     write_lines(module, definition.first_line, definition.body[0]->first_line - 1, margin);
   }

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "extractor/project/edits.h"
 #include "extractor/project/scope.h"
 
 namespace kgen::project {
@@ -33,6 +34,8 @@ class SourceWriter {
  public:
   using Kept = std::unordered_set<const Node*>;
 
+  explicit SourceWriter(const Edits& edits) : edits_(edits) {}
+
   // As written, moved to the left margin. `kept` says which members of a group to write.
   void write(const Module& module, const Node& statement, const Kept& kept);
   void write_line(std::string_view text, const Position& origin);
@@ -49,6 +52,7 @@ class SourceWriter {
   void write_assignment(const Module& module, const Node& statement, std::string_view margin);
   void write_lines(const Module& module, int first, int last, std::string_view margin);
 
+  const Edits& edits_;
   GatheredSource source_;
   Sort last_sort_ = Sort::None;
   bool in_struct_ = false;

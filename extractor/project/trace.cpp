@@ -37,7 +37,7 @@ bool is_container(const Node& node) { return node.is(Kind::List) || node.is(Kind
 
 // Whether the steps can change this value itself, rather than one that it is another name for.
 bool is_changed_by(const Node& value, const Steps& steps) {
-  if (steps.empty() || !steps.back().writes()) return false;
+  if (steps.empty() || !steps.back().writes() || steps[0].is(Action::Call)) return false;
   if (value.is(Kind::Call) && value[0].text == "constant" && value.children.size() == 2)
     return is_changed_by(value[1], steps);
   if (value.is(Kind::Conditional)) return is_changed_by(value[1], steps) || is_changed_by(value[2], steps);
@@ -282,6 +282,8 @@ class Tracer {
       case Kind::Parameter: return follow_parameter(scope, statement, steps);
       case Kind::Assign:
       case Kind::Annotated:
+        if (steps.empty() && statement[0].is_name(name) && statement.children.back()->is(Kind::Dict))
+          targets_.push_back({Sort::Dictionary, &scope, {std::string(name), true}, statement.children.back()});
         for (const Node* target : syntax::targets_of(statement)) {
           Steps path;
           if (!find_in_target(*target, name, path)) continue;

@@ -53,6 +53,7 @@ struct Target {
     Parameter,   // `rest` is done to the parameter `node` of the function `scope`.
     Definition,  // `rest` is done to the function `node`, which stands in `scope`.
     Method,      // As Definition, with its first argument already given.
+    Dictionary,  // The literal `node`, which `name` in `scope` is assigned.
     Module,      // The module `scope` itself.
     Library,     // `rest` is done to the top-level package `name`, which is not the project's. `scope` imports it.
   };

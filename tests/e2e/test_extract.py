@@ -119,17 +119,6 @@ def helper(name, expression):
         ({"a.py": "from b import *\n" + uses("X"), "b.py": "from a import *\n"}, "undefined_name"),
         ({"a.py": "X = Y\nY = X\n" + uses("X.x")}, "ambiguous_name"),
         (
-            {"a.py": "from b import f\nX = 1.0\n" + uses("f(X, X)"), "b.py": "X = 2.0\n" + helper("f", "X")},
-            "name_conflict",
-        ),
-        (
-            {
-                "a.py": "from b import f\n" + helper("min", "a") + uses("min(f(1.0, 2.0), 3.0)"),
-                "b.py": helper("f", "min(a, b)"),
-            },
-            "name_conflict",
-        ),
-        (
             {
                 "a.py": "from b import f\n" + helper("add", "a") + uses("f(1.0, 2.0) + 3.0"),
                 "b.py": helper("f", "a + b"),
@@ -143,8 +132,6 @@ def helper(name, expression):
         "import-cycle",
         "star-cycle",
         "alias-cycle",
-        "two-constants",
-        "hidden-builtin",
         "hidden-operator",
         "foreign-star",
         "broken-constant",

@@ -51,7 +51,48 @@ EXTRACTED = {
     "option-after-kernel": project("", after='\nwp.set_module_options({"max_unroll": 1})\n', kernel=LOOP),
     "unrolling-in-config": project("wp.config.max_unroll = 1\n", kernel=LOOP),
     "option-that-does-not-matter": project(NEW + "wp.config.enable_vector_component_overwrites = True\n"),
-    "other-constant-changed": project("import tuning\ntuning.OTHER = 2.0\n", "tuning.GAIN", tuning=NEW + "OTHER = 1.0\n"),
+    "debugging-from-a-command-line": project(NEW + "def set_up(name, value):\n    setattr(wp.config, name, value)\n"),
+    "instance-changed": project("vec5 = wp.types.vector(5, float)\nother = vec5()\nother[0] = 1.0\n", "vec5(9.0)[0]"),
+    "other-constant-changed": project(
+        "import tuning\ntuning.OTHER = 2.0\n", "tuning.GAIN", tuning=NEW + "OTHER = 1.0\n"
+    ),
+}
+IMPORT = "import warp as wp\n"
+SCALED = "@wp.func\ndef scaled(x: float):\n    return GAIN * x\n"
+BOX = "@wp.struct\nclass Box:\n    side: {}\n"
+# The record cannot have the original's text, but has its value.
+REWRITTEN = {
+    "two-constants": project(
+        "from a import scaled\nGAIN = 3.0 / 2.0\n", "scaled(GAIN)", a=IMPORT + "GAIN = 6.0\n" + SCALED
+    ),
+    "two-helpers-with-one-text": project(
+        "import a, b\n",
+        "a.scaled(b.scaled(1.0))",
+        a=IMPORT + "GAIN = 2.0\n" + SCALED,
+        b=IMPORT + "GAIN = 4.5\n" + SCALED,
+    ),
+    "hidden-builtin": project(
+        "from a import low\n@wp.func\ndef min(x: float, y: float):\n    return x * y\n",
+        "min(low(3.0), 3.0)",
+        a=IMPORT + "@wp.func\ndef low(x: float):\n    return min(x, 5.0)\n",
+    ),
+    "two-structs": project(
+        "import a\n" + BOX.format("float"), "Box(4.5).side * float(a.Box(2).side)", a=IMPORT + BOX.format("int")
+    ),
+    "kernels-own-name": project(
+        "from a import scaled\n", "scaled(3.0)", a=IMPORT + "probe = 3.0\n" + SCALED.replace("GAIN", "probe")
+    ),
+    "static-method": project(
+        "",
+        kernel="class K:\n    @staticmethod\n    @wp.kernel\n    def probe(o: wp.array[float]):\n        o[0] = 9.0\n",
+        after="probe = K.probe\n",
+    ),
+    "form-feeds": project("\f\n" + NEW, kernel="\f@wp.kernel\ndef probe(o: wp.array[float]):\n\f\n    o[0] = GAIN\n"),
+    "generic": project(
+        "from typing import Any\n",
+        kernel="@wp.kernel\ndef probe(o: wp.array[Any]):\n    o[0] = o.dtype(9)\n",
+        after='wp.overload(probe, {"o": wp.array[float]})\n',
+    ),
 }
 REFUSED = {
     "module-attribute": (changed("tuning.GAIN = 9.0"), "ambiguous_name"),
@@ -73,6 +114,13 @@ REFUSED = {
         project('import os\nif os.sep:\n    wp.set_module_options({"max_unroll": 1})\n', kernel=LOOP),
         "ambiguous_option",
     ),
+    "changed-dictionary-of-options": (
+        project(
+            'OPTIONS = {}\nOPTIONS["max_unroll"] = 1\ndef tune():\n    wp.set_module_options(OPTIONS)\ntune()\n',
+            kernel=LOOP,
+        ),
+        "ambiguous_option",
+    ),
     "component-overwrites": (
         project("wp.config.enable_vector_component_overwrites = True\n", kernel=COMPONENTS),
         "ambiguous_option",
@@ -87,7 +135,7 @@ def extracted(kgen, tmp_path):
         for name, text in files.items():
             (tmp_path / "in" / f"{name}.py").write_text(text)
         result = kgen("extract", tmp_path / "in", "-o", tmp_path / "out", "--emit", "cpp", status=status)
-        return list(read_records(tmp_path / "out")), result.stderr
+        return list(read_records(tmp_path / "out")), result.stderr + result.stdout
 
     return run
 
@@ -105,6 +153,27 @@ def test_the_record_is_the_original(extracted, newest, tmp_path, name):
     assert newest.call(warp_calls.imported_differences, [record], tmp_path / "in") == [""]
 
 
+@pytest.mark.parametrize("name", REWRITTEN)
+def test_a_rewritten_record_computes_what_the_original_does(extracted, newest, tmp_path, name):
+    [record], _ = extracted(REWRITTEN[name], 0)
+    assert newest.call(warp_calls.original_value, tmp_path / "in") == 9.0
+    assert newest.call(warp_calls.record_value, record) == 9.0
+    assert newest.call(warp_calls.text_faults, [record]) == []
+
+
+def test_a_generic_kernel_gives_a_record_for_each_overload(extracted):
+    kernel = "from typing import Any\n@wp.kernel\ndef probe(o: wp.array[Any], n: int):\n    o[n] = o[0]\n"
+    overloads = (
+        "wp.overload(probe, [wp.array[int], int])\n"
+        "for T in (wp.float16, wp.float64):\n    wp.overload(probe, {'o': wp.array(dtype=T)})\n"
+        "@wp.overload\ndef probe(o: wp.array[wp.vec3], n: int): ...\n"
+    )
+    records, _ = extracted(project("", kernel=kernel, after=overloads), 0)
+    types = ["wp.array[int]", "wp.array(dtype=wp.float16)", "wp.array(dtype=wp.float64)", "wp.array[wp.vec3]"]
+    sources = [f"@wp.kernel\ndef probe(o: {kind}, n: int):\n    o[n] = o[0]\n" for kind in types]
+    assert [record["python_source"] for record in records] == sources
+
+
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_kernel_that_python_changes_is_refused(extracted, newest, tmp_path, name):
     files, reason = REFUSED[name]
@@ -112,7 +181,7 @@ def test_a_kernel_that_python_changes_is_refused(extracted, newest, tmp_path, na
     assert newest.call(warp_calls.original_value, tmp_path / "in") == 9.0
     [refusal] = json.loads((tmp_path / "out" / "manifest.json").read_text())["refusals"]
     assert (refusal["kernel"], refusal["reason"]) == ("probe", reason)
-    assert "main.py:" in messages
+    assert "main.py:" in messages and "kgen capture" in messages
 
 
 def test_a_comment_in_a_format_field_hides_no_kernel(extracted, newest):

@@ -22,6 +22,14 @@ def run_faults(records):
     return [(record["metadata"]["kernel_name"], it) for record in records for it in warp_oracle.run_faults(record)]
 
 
+def backward_faults(records):
+    return [(record["metadata"]["kernel_name"], it) for record in records for it in warp_oracle.backward_faults(record)]
+
+
+def gradient_faults(records):
+    return [(record["metadata"]["kernel_name"], it) for record in records for it in warp_oracle.gradient_faults(record)]
+
+
 def launch_each(source, launches):
     """The arrays after each kernel's launch, by its name."""
     module = real_warp.load(source)
@@ -52,6 +60,12 @@ def probe_value():
 def original_value(folder):
     """What the kernel `probe` of the folder's main.py stores."""
     return importing_from(folder, probe_value)
+
+
+def record_value(record):
+    """What the record's kernel stores in the one array that it takes."""
+    launch = {"dim": [1], "inputs": [{"name": "o", "shape": [1], "values": [0]}]}
+    return float(launch_each(record["python_source"], {"probe": launch})["probe"]["o"][0])
 
 
 def builds(source, name):

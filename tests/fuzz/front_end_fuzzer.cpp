@@ -36,8 +36,7 @@ void try_extract(std::string_view source) {
   };
   attempt([&] {
     for (const FoundKernel& kernel : find_kernels(resolver.modules(), resolver.load(kPath))) {
-      if (!kernel.refusal)
-        attempt([&] { try_translate(gather_kernel(resolver, kernel.definition).text, kgen::Device::Cuda); });
+      if (!kernel.refusal) attempt([&] { try_translate(gather_kernel(resolver, kernel).text, kgen::Device::Cuda); });
     }
   });
 }
