@@ -26,14 +26,8 @@ constexpr std::size_t kChunkSize = 32;
 
 // It leaves out the user's command, which may name their folders or hold a secret.
 std::string remaking_command(const CaptureJob& job, const Settings& settings) {
-  std::string command = fmt::format("kgen capture -o dataset --example-size {}", job.example_values);
-  if (!job.license.empty()) command += " --license " + shell_word(job.license);
-  for (const SettingText& setting : describe(settings)) {
-    for (const std::string_view name : {"emit", "opt", "verify", "arch", "format", "split", "warp-version"}) {
-      if (setting.name == name) command += fmt::format(" --{} {}", name, shell_word(setting.value));
-    }
-  }
-  return command + " -- COMMAND";
+  return fmt::format("kgen capture -o dataset --example-size {}{} -- COMMAND", job.example_values,
+                     real_kernel_flags(settings, job.license));
 }
 
 // With the line that it is about, since the user has no file that holds this source.

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "language/spatial_objects.h"
 #include "support/file.h"
 
 namespace kgen::capture {
@@ -47,7 +48,7 @@ Example read_launch(const std::string& path) {
   try {
     simdjson::dom::parser parser;
     const element header = parser.parse(content.data(), header_size);
-    return {{list_of(header["dim"], integer_of), list_of(header["inputs"], take_argument)},
+    return {launch_from_stored(list_of(header["dim"], integer_of), list_of(header["inputs"], take_argument)),
             list_of(header["outputs"], take_argument)};
   } catch (const simdjson::simdjson_error&) {
     refuse_damaged(path);

@@ -9,7 +9,7 @@ import numpy as np
 import warp as wp
 from warp._src import codegen, types
 
-Entry = tuple[str, list[int], Any]  # A name, an array's own shape, and flat float64 values.
+from .objects import Entry
 
 _LARGEST_EXACT_INTEGER = 2**53
 

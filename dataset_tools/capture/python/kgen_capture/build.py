@@ -11,7 +11,13 @@ from warp._src import codegen, context
 Span = tuple[int | None, ...]
 
 # Settings for debugging change the text, but not what the kernel means.
-_RECORD_OPTIONS = {"enable_backward": False, "mode": "release", "lineinfo": False, "verify_fp": False}
+_RECORD_OPTIONS = {
+    "enable_backward": False,
+    "mode": "release",
+    "lineinfo": False,
+    "verify_fp": False,
+    "output_arch": None,
+}
 
 
 class Refused(Exception):

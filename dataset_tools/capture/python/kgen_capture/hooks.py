@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import SPOOL
+from . import EXAMPLE_VALUES, SPOOL, objects
 
 
 class _Launching(threading.local):
@@ -117,3 +117,5 @@ def install(context: Any) -> None:
     for watch in (_watch_kernels, _watch_launch, _watch_commands):
         with _harmless():
             watch(context)
+    with _harmless():
+        objects.watch(sys.modules["warp._src.types"], EXAMPLE_VALUES, _harmless)

@@ -13,7 +13,8 @@ import numpy as np
 from warp._src import context
 
 from . import EXAMPLE_VALUES, write_whole
-from .arguments import Argument, Entry, NoExample, arguments_of
+from .arguments import Argument, NoExample, arguments_of
+from .objects import Entry, with_objects
 
 _MOST_LAUNCHES = 48  # For each kernel in each process, not counting any that is the smallest so far.
 _MOST_THREADS = 1 << 16
@@ -35,14 +36,16 @@ class Sample:
         self._dim = dim
         self._arguments = arguments
         self._inputs = _read(arguments)
+        self._stored = with_objects(self._inputs)
 
     def finish(self) -> None:
         pairs = zip(self._inputs, _read(self._arguments), strict=True)
         outputs = [after for before, after in pairs if not np.array_equal(before[2], after[2])]
-        if outputs:
-            header = json.dumps({"dim": self._dim, "inputs": _header(self._inputs), "outputs": _header(outputs)})
-            values = b"".join(values.tobytes() for _, _, values in self._inputs + outputs)
-            self._sampler.keep(sum(argument.count for argument in self._arguments), header.encode() + b"\n" + values)
+        size = sum(len(values) for _, _, values in self._stored)
+        if outputs and size <= EXAMPLE_VALUES:
+            header = json.dumps({"dim": self._dim, "inputs": _header(self._stored), "outputs": _header(outputs)})
+            values = b"".join(values.tobytes() for _, _, values in self._stored + outputs)
+            self._sampler.keep(size, header.encode() + b"\n" + values)
 
 
 class Sampler:
@@ -75,9 +78,8 @@ class Sampler:
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
-                    value = (
-                        value if packed else context.pack_arg(kernel, parameter.type, parameter.label, value, device)
-                    )
+                    if not packed:
+                        value = context.pack_arg(kernel, parameter.type, parameter.label, value, device)
             except Exception as error:  # The launch itself is about to report it.
                 raise NoExample from error
             arguments += arguments_of(parameter.label, parameter.type, value, device)

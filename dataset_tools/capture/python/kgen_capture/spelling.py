@@ -32,7 +32,7 @@ def public_name(thing: Any) -> str | None:
 
 
 def is_helper(thing: Any) -> bool:
-    return isinstance(thing, context.Function) and not thing.is_builtin()
+    return isinstance(thing, context.Function) and not thing.is_builtin() and not public_name(thing)
 
 
 def identifier(name: str) -> str:

@@ -1,0 +1,39 @@
+"""Launches kernels on a mesh, a hash grid and a BVH."""
+
+import warp as wp
+
+
+@wp.kernel
+def height_over(mesh: wp.uint64, start: wp.vec3, height: wp.array[float]):
+    height[0] = wp.mesh_query_ray(mesh, start, wp.vec3(0.0, 0.0, -1.0), 10.0).t
+
+
+@wp.kernel
+def count_near(grid: wp.uint64, points: wp.array[wp.vec3], count: wp.array[int]):
+    for other in wp.hash_grid_query(grid, points[0], 1.0):
+        if wp.length(points[other] - points[0]) < 1.0:
+            count[0] += 1
+
+
+@wp.kernel
+def count_boxes(trees: wp.array[wp.uint64], count: wp.array[int]):
+    query = wp.bvh_query_aabb(trees[0], wp.vec3(0.4), wp.vec3(0.6))
+    box = int(0)
+    while wp.bvh_query_next(query, box):
+        count[0] += 1
+
+
+def vectors(*rows):
+    return wp.array(rows, dtype=wp.vec3)
+
+
+mesh = wp.Mesh(vectors((0, 0, 1), (4, 0, 1), (0, 4, 1)), wp.array([0, 1, 2], dtype=int))
+wp.launch(height_over, 1, [mesh.id, wp.vec3(1.0, 1.0, 3.0), wp.zeros(1)])
+
+points = vectors((0, 0, 0), (0.5, 0, 0), (3, 0, 0))
+grid = wp.HashGrid(8, 8, 8)
+grid.build(points, 1.0)
+wp.launch(count_near, 1, [grid.id, points, wp.zeros(1, int)])
+
+tree = wp.Bvh(vectors((0, 0, 0), (2, 2, 2)), vectors((1, 1, 1), (3, 3, 3)))
+wp.launch(count_boxes, 1, [wp.array([tree.id], dtype=wp.uint64), wp.zeros(1, int)])
