@@ -13,7 +13,7 @@ void add_eval_command(CLI::App& app) {
   command->add_option("DATASET", options->dataset, "A dataset directory, or a file of records")->required();
   command->add_option("COMPLETIONS", options->completions, R"(JSON Lines of {"id": ..., "completion": ...})")
       ->required();
-  command->add_option("--target", options->target, "What the model wrote: cpp, cuda, llvm, ptx or python")
+  command->add_option("--target", options->target, "What the model wrote: cpp, cuda, llvm, ptx, python or backward")
       ->capture_default_str();
   command->add_option("-o,--verdicts", options->verdicts, "The verdict file [COMPLETIONS with .verdicts.jsonl]");
   command->add_option("-k", options->ks, "The k of pass@k, separated by commas [1,5,10,100 and the number sampled]")

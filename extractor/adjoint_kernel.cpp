@@ -57,19 +57,22 @@ std::string attach_gradients(const KernelSignature& signature, std::string_view 
 // A warm Clang cannot withdraw a template, so this fixes its parameter where the text begins as Warp's does.
 std::string without_template(std::string_view function) {
   constexpr std::string_view kOpening = ")\n{";
-  const std::size_t opening = function.find(')');
-  if (!function.starts_with(kTemplateLine) || opening == std::string_view::npos ||
-      !function.substr(opening).starts_with(kOpening))
+  const std::size_t start = function.rfind(kTemplateLine, function.rfind("_cpu_kernel_backward"));
+  const std::size_t opening = function.find(')', start);
+  if (opening == std::string_view::npos || !function.substr(opening).starts_with(kOpening) ||
+      function.substr(start, opening - start).find("_cpu_kernel_backward") == std::string_view::npos)
     return std::string(function);
-  const std::size_t body = opening + kOpening.size();
-  return fmt::format("\n{} static constexpr bool wp_linear_contiguous = false;{}",
-                     function.substr(kTemplateLine.size(), body - kTemplateLine.size()), function.substr(body));
+  std::string text(function);
+  text.insert(opening + kOpening.size(), " static constexpr bool wp_linear_contiguous = false;");
+  return text.erase(start, kTemplateLine.size() - 1);
 }
 
 KernelText wrap_for_cpu(const Translation& translation, std::string_view backward) {
   const KernelSignature& signature = translation.signature;
   const std::string function = without_template(backward);
-  const bool is_template = function.find("bool wp_linear_contiguous>") != std::string::npos;
+  const bool is_template =
+      function.find("bool wp_linear_contiguous>", function.rfind("\n}", function.rfind("_cpu_kernel_backward")) + 1) !=
+      std::string::npos;
   const bool wrapper_is_template = translation.dialect->codegen.contiguous_cpu_variant;
   return {fmt::format("{1}\n{2}\nstruct wp_args_{0}_adjoint {{\n    wp_args_{0} values;\n{3}}};", signature.name,
                       translation.backward.whole_support, function, declare_gradients(signature, "    ", ";\n")),

@@ -196,7 +196,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="how often to measure; the tables give the median")
     parser.add_argument("--growth", type=float, metavar="MB", help="also compare a job of this size with ten times it")
     parser.add_argument("--growth-mode", default=DEFAULT, metavar="FLAGS", help=f"default: {DEFAULT}")
-    parser.add_argument("kernel_options", nargs="*", help="after --, flags that choose kernels, such as --size small")
+    parser.add_argument("kernel_options", nargs="*", help="after --, flags that choose kernels, such as --backward")
     args = parser.parse_args()
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")

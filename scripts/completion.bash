@@ -10,7 +10,7 @@ _kgen() {
   else
     help=$("$kgen" "${COMP_WORDS[1]}" --help 2>/dev/null)
     if [[ $word == -* ]]; then
-      choices=$(grep -E '^ +-' <<<"$help" | grep -oE -- '--[a-z][a-z-]*')
+      choices=$(grep -E '^ +-' <<<"$help" | grep -oE -- '--[a-z][a-z-]*' | sort -u)
     elif [[ $flag == -* ]]; then
       # The flag's entry, whose text may start on the next line.
       line=$(sed -E ':a;N;$!ba;s/\n {8,}/ /g' <<<"$help" | grep -E -- "^ +(-[a-z],)?${flag}[ ,]")

@@ -211,7 +211,7 @@ std::string without_prose(std::string_view text, Language language) {
 // The functions, types and constants that a block defines at its top level.
 std::set<std::string> names_defined(std::string_view block, Language language) {
   std::set<std::string> names;
-  if (language == Language::Cpp || language == Language::Cuda) {
+  if (language == Language::Cpp || language == Language::Cuda || language == Language::Backward) {
     for (const CppDeclaration& declaration : split_declarations(block)) {
       if (!declaration.defines.empty()) names.emplace(declaration.defines);
     }

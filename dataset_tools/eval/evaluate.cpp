@@ -94,6 +94,7 @@ void judge_all(RecordReader& reader, std::map<std::string_view, Answers> waiting
       const Verdict verdict = judge.judge(answer.first);
       for (Entry* entry : answer.second) {
         entry->category = problem.record.metadata.category;
+        entry->project = problem.record.metadata.origin.value_or(Origin()).project();
         entry->verdict = verdict;
       }
       progress.advance(answer.second.size());

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "extractor/run/rejected.h"
+#include "language/spatial_objects.h"
 
 namespace kgen::eval {
 namespace {
@@ -100,6 +101,48 @@ void vary_integers(std::vector<double>& values, Scalar scalar, const Observed& s
   }
 }
 
+std::vector<double> scattered(int points, double low, double high, RandomStream& random) {
+  std::vector<double> values(3 * static_cast<std::size_t>(points));
+  for (double& value : values) value = random.uniform(low, high);
+  return values;
+}
+
+// Each has at least as many parts as a guessed integer may count.
+SpatialObject guess_object(SpatialObject::Kind kind, RandomStream& random) {
+  using enum SpatialObject::Kind;
+  if (kind == Bvh)
+    return {kind, {{"lowers", {6}, scattered(6, -2, 0, random)}, {"uppers", {6}, scattered(6, 0, 2, random)}}};
+  if (kind == HashGrid)
+    return {kind, {{"points", {16}, scattered(16, -2, 2, random)}, {"cell_width", {}, {1}}, {"dims", {}, {4, 4, 4}}}};
+  std::vector<double> corners = {1.5, 1.5, 1.5, 1.5, -1.5, -1.5, -1.5, 1.5, -1.5, -1.5, -1.5, 1.5};
+  for (double& value : corners) value *= random.uniform(0.8, 1.2);
+  return {kind,
+          {{"points", {4}, corners},
+           {"indices", {12}, {0, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2}},
+           {"velocities", {4}, scattered(4, -1, 1, random)}}};
+}
+
+// Of the kinds that the source queries, the one that the parameter is named after, or else the first.
+std::optional<SpatialObject::Kind> guess_kind(std::string_view name, std::string_view source) {
+  using enum SpatialObject::Kind;
+  std::optional<SpatialObject::Kind> guess;
+  for (const auto& [kind, call, word] :
+       {std::tuple(Mesh, "wp.mesh_", "mesh"), {Bvh, "wp.bvh_", "bvh"}, {HashGrid, "wp.hash_grid_", "grid"}}) {
+    if (source.find(call) != std::string_view::npos && (!guess || name.find(word) != std::string_view::npos))
+      guess = kind;
+  }
+  return guess;
+}
+
+void guess_objects(const run::Layout& layout, std::string_view source, Launch& launch, RandomStream& random) {
+  for (std::size_t index = 0; index < layout.fields.size(); ++index) {
+    const auto kind = guess_kind(layout.fields[index].name, source);
+    if (layout.fields[index].scalar != Scalar::UInt64 || !kind) continue;
+    std::ranges::fill(launch.inputs[index].values, object_id(launch.objects.size()));
+    launch.objects.push_back(guess_object(*kind, random));
+  }
+}
+
 }  // namespace
 
 std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Launch> models, int count,
@@ -125,7 +168,7 @@ std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Lau
         if (step > 0) make_round(values, step, bold || layout.fields[index].array >= 0 ? share_of_zeros : 0, random);
       } else if (scalar == Scalar::Bool) {
         for (double& value : values) value = random.between(0, 1);
-      } else if (!keep_integers) {
+      } else if (!keep_integers && !holds_object_ids(launch.inputs[index])) {
         vary_integers(values, scalar, seen[index], bold, random);
       }
     }
@@ -138,7 +181,7 @@ std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Lau
   return launches;
 }
 
-std::vector<Launch> guess_launches(const run::Layout& layout, RandomStream& random) {
+std::vector<Launch> guess_launches(const run::Layout& layout, std::string_view python_source, RandomStream& random) {
   constexpr int kExtentByRank[] = {0, 16, 6, 4, 4};
   std::vector<Launch> launches;
   for (const int threads : {3, 2, 1}) {
@@ -153,6 +196,7 @@ std::vector<Launch> guess_launches(const run::Layout& layout, RandomStream& rand
       }
     }
     if (threads == 2 && !launch.inputs.empty()) std::ranges::fill(launch.inputs.back().values, 0);  // An output.
+    guess_objects(layout, python_source, launch, random);
     launches.push_back(std::move(launch));
   }
   return launches;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "extractor/run/layout.h"
@@ -13,7 +14,8 @@ namespace kgen::eval {
 std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Launch> models, int count,
                                   RandomStream& random);
 
-// Something to vary for a record without examples: a few threads, roomy arrays and small integers.
-std::vector<Launch> guess_launches(const run::Layout& layout, RandomStream& random);
+// Something to vary for a record without examples: a few threads, roomy arrays and small integers. The source
+// tells whether an id is that of a mesh, a BVH or a hash grid.
+std::vector<Launch> guess_launches(const run::Layout& layout, std::string_view python_source, RandomStream& random);
 
 }  // namespace kgen::eval

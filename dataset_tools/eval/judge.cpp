@@ -18,8 +18,8 @@ const std::string& reference_text(const Record& record, Language target) {
   const exporting::Stage& stage = stage_of(target);
   if (stage.is_python()) return record.python_source;
   if (const std::optional<std::string>& text = record.*stage.code) return *text;
-  throw UsageError(fmt::format("record {0} has no {1} text: --target {1} needs a dataset made with --emit {1}",
-                               record.id, stage.name));
+  throw UsageError(fmt::format("record {0} has no {1} text: --target {1} needs a dataset made with {2}", record.id,
+                               stage.name, exporting::flags_for(stage)));
 }
 
 // Code that has run can write its own report. It cannot make one that passes, but must not invent reasons either.
@@ -99,6 +99,7 @@ Verdict Judge::judge(std::string_view answer) const {
       verdict.tests_passed = marks.passed;
     }
     verdict.correct = !failure;
+    verdict.branches_reached = suite_->branches_reached();
     verdict.stored_examples = suite_->stored_count();
     verdict.fresh_inputs = suite_->size() - suite_->stored_count();
   }

@@ -19,7 +19,8 @@ struct Verdict {
   int stored_examples = 0;  // The tests that `correct` rests on.
   int fresh_inputs = 0;
   int tests_passed = 0;
-  std::optional<Language> other_target;  // What it is written in, if that is plainly not the target.
+  std::optional<double> branches_reached;  // The share of the reference's that those tests take.
+  std::optional<Language> other_target;    // What it is written in, if that is plainly not the target.
 };
 
 class Judge {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::pair<Language, std::string_view> kNames[] = {
     {Language::Cpp, "cpp"}, {Language::Cuda, "cuda"},     {Language::Llvm, "llvm"},
-    {Language::Ptx, "ptx"}, {Language::Python, "python"},
+    {Language::Ptx, "ptx"}, {Language::Python, "python"}, {Language::Backward, "backward"},
 };
 constexpr std::string_view kCpuSuffix = "_cpu_kernel_forward";
 constexpr std::string_view kCudaSuffix = "_cuda_kernel_forward";
@@ -87,7 +87,7 @@ Language language_named(std::string_view name) {
   for (const auto& [language, spelling] : kNames) {
     if (spelling == name) return language;
   }
-  throw UsageError(fmt::format("unknown target '{}': choose cuda, ptx, cpp, llvm or python", name));
+  throw UsageError(fmt::format("unknown target '{}': choose cuda, ptx, cpp, llvm, python or backward", name));
 }
 
 bool defines_kernel(std::string_view text, Language language) {
@@ -96,6 +96,7 @@ bool defines_kernel(std::string_view text, Language language) {
     case Language::Cuda: return any_mention(text, kCudaSuffix, is_cpp_definition);
     case Language::Llvm: return any_mention(text, kCpuSuffix, is_llvm_definition);
     case Language::Ptx: return any_mention(text, kCudaSuffix, is_ptx_definition);
+    case Language::Backward: return any_mention(text, "_cpu_kernel_backward", is_cpp_definition);
     case Language::Python: break;
   }
   return any_mention(text, "kernel", is_kernel_decorator);

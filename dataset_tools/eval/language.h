@@ -7,7 +7,7 @@
 
 namespace kgen::eval {
 
-enum class Language : std::uint8_t { Cpp, Cuda, Llvm, Ptx, Python };
+enum class Language : std::uint8_t { Cpp, Cuda, Llvm, Ptx, Python, Backward };
 
 // As --target and `kgen export` spell it.
 std::string_view language_name(Language language);

@@ -258,7 +258,7 @@ std::vector<Test> make_tests(run::Executor& executor, std::span<const Launch> la
   TestMaker maker(executor, order);
   for (const Launch& launch : launches.first(stored_count)) maker.add_stored(launch);
   for (const Launch& launch : launches.subspan(stored_count)) maker.offer(launch);
-  maker.search();
+  if (order.may_search) maker.search();
   return maker.finish();
 }
 

@@ -1,6 +1,7 @@
 #include "dataset_tools/eval/probe.h"
 
 #include <llvm/AsmParser/Parser.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -30,6 +31,7 @@ struct Probe {
   std::uint32_t caller = 0;  // The kernel's last call, which the code stores here itself.
 };
 Probe probe;
+std::uint32_t branch_count = 0;
 
 std::uint64_t mixed(std::uint64_t bits) {
   bits = (bits ^ (bits >> 32)) * 0x9e3779b97f4a7c15;
@@ -97,6 +99,17 @@ int on_comparison(int outcome, double left, double right, std::uint32_t number, 
   return site == disturbance.flipped_site && order_of(left, right) == disturbance.flipped_order ? 1 - outcome : outcome;
 }
 
+void on_branch(std::uint32_t way) {
+  if (way < probe.trace.branches.size()) probe.trace.branches[way] = 1;  // Some runs start no probe.
+}
+
+// Warp ends a helper's name with a number. Its headers have some functions outside its namespace too.
+bool is_kernels_own(llvm::StringRef symbol) {
+  const std::string demangled = llvm::demangle(symbol);
+  const llvm::StringRef name = llvm::StringRef(demangled).split('(').first;
+  return name.contains("_cpu_kernel_") || (!name.contains("::") && name.rtrim("0123456789").ends_with("_"));
+}
+
 // "sin" for sin, sinf and llvm.sin.f32.
 llvm::StringRef math_name(const llvm::Function& function) {
   llvm::StringRef name = function.getName();
@@ -114,6 +127,7 @@ class Rewriter {
   void rewrite(llvm::Function& function) {
     const llvm::StringRef name = function.getName();
     in_builtin_ = name.starts_with("_ZN2wp") || name.starts_with("_ZNK2wp");
+    in_own_code_ = !in_builtin_ && is_kernels_own(name);
     // Warp computes with a float16 by widening it.
     in_half_ = in_builtin_ && name.contains("4half");
     // A builtin's other integer comparisons run its loops and index its arrays.
@@ -139,8 +153,17 @@ class Rewriter {
       case Instruction::FCmp: decide(instruction); [[fallthrough]];
       case Instruction::ICmp: return watch(llvm::cast<llvm::CmpInst>(instruction));
       case Instruction::Call: return rewrite_call(llvm::cast<llvm::CallInst>(instruction));
+      case Instruction::Br: return count_branch(llvm::cast<llvm::BranchInst>(instruction));
       default: return;
     }
+  }
+
+  void count_branch(llvm::BranchInst& branch) {
+    if (!in_own_code_ || !branch.isConditional() || llvm::isa<llvm::Constant>(branch.getCondition())) return;
+    builder_.SetInsertPoint(&branch);
+    llvm::Value* way = builder_.CreateZExt(branch.getCondition(), builder_.getInt32Ty());
+    call_hook(on_branch, builder_.getVoidTy(), {builder_.CreateAdd(way, builder_.getInt32(branch_count))});
+    branch_count += 2;
   }
 
   void rewrite_call(llvm::CallInst& call) {
@@ -235,6 +258,7 @@ class Rewriter {
   llvm::IRBuilder<> builder_;
   std::uint32_t count_ = 0;  // Of calls and comparisons.
   bool in_builtin_ = false;
+  bool in_own_code_ = false;
   bool in_half_ = false;
   bool watches_integers_ = false;
 };
@@ -248,6 +272,7 @@ std::string with_probes(const std::string& llvm_ir) {
   llvm::SMDiagnostic diagnostic;
   const std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(llvm_ir, diagnostic, context);
   if (!module) throw InternalError("LLVM cannot read Clang's IR: " + diagnostic.getMessage().str());
+  branch_count = 0;
   Rewriter rewriter(context);
   for (llvm::Function& function : *module) rewriter.rewrite(function);
   std::string text;
@@ -255,7 +280,10 @@ std::string with_probes(const std::string& llvm_ir) {
   return text;
 }
 
-void start_probe(const Disturbance& disturbance) { probe = {disturbance}; }
+void start_probe(const Disturbance& disturbance) {
+  probe = {disturbance};
+  probe.trace.branches.resize(branch_count);
+}
 
 Trace finish_probe() { return std::exchange(probe, {}).trace; }
 

@@ -24,6 +24,8 @@ struct Trace {
   std::vector<Comparison> comparisons;  // The first few thousand.
   std::vector<double> operands;         // Of all that jumps: comparing floats, truncating them and the like.
   std::uint64_t outcomes = 0;           // A hash of how all comparisons came out.
+  // For each way out of each `if` and loop in the kernel and its helpers, whether the run took it.
+  std::vector<std::uint8_t> branches;
 };
 
 enum class Noise : std::uint8_t {

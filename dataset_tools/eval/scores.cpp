@@ -34,12 +34,21 @@ struct Group {
   Tally compiles;
   Tally correct;
   std::map<std::string_view, Tally> correct_by_record;
+  std::map<std::string_view, double> branches_by_record;
 
   void add(const Entry& entry) {
     exact.add(entry.verdict.exact);
     compiles.add(entry.verdict.compiles);
     correct.add(entry.verdict.correct);
     correct_by_record[entry.id].add(entry.verdict.correct);
+    if (entry.verdict.branches_reached) branches_by_record[entry.id] = *entry.verdict.branches_reached;
+  }
+
+  std::optional<double> branches_reached() const {
+    double sum = 0;
+    for (const auto& [id, share] : branches_by_record) sum += share;
+    return branches_by_record.empty() ? std::nullopt
+                                      : std::optional(sum / static_cast<double>(branches_by_record.size()));
   }
 
   std::optional<double> pass_at(int k) const {
@@ -57,6 +66,7 @@ struct Group {
 struct Summary {
   Group overall;
   std::map<std::string_view, Group> categories;
+  std::map<std::string_view, Group> projects;
   std::map<std::string_view, int> reasons;
   int fewest_completions = 0;  // Of any record that was judged.
   std::set<int> ks;
@@ -66,6 +76,7 @@ struct Summary {
       if (!entry.scored()) continue;
       overall.add(entry);
       categories[entry.category].add(entry);
+      if (!entry.project.empty()) projects[entry.project].add(entry);
       ++reasons[entry.verdict.reason];
     }
     for (const auto& [id, tally] : overall.correct_by_record) {
@@ -97,7 +108,8 @@ Json to_json(const Group& group, const std::set<int>& ks) {
           {"exact", or_null(group.exact.share())},
           {"compiles", or_null(group.compiles.share())},
           {"correct", or_null(group.correct.share())},
-          {"pass_at_k", passes}};
+          {"pass_at_k", passes},
+          {"branches_reached", or_null(group.branches_reached())}};
 }
 
 std::string cell(std::optional<double> share) {
@@ -136,13 +148,20 @@ double pass_at_k(int n, int c, int k) {
 std::string text_report(std::span<const Entry> entries, const ReportOptions& options) {
   const Summary summary(entries, options);
   std::size_t width = std::string_view("category").size();
-  for (const auto& [name, group] : summary.categories) width = std::max(width, name.size());
+  for (const auto* groups : {&summary.categories, &summary.projects}) {
+    for (const auto& [name, group] : *groups) width = std::max(width, name.size());
+  }
   std::string text = fmt::format("{:{}}{:>9}{:>13}{:>10}{:>10}{:>10}", "category", width, "records", "completions",
                                  "exact", "compiles", "correct");
   for (const int k : summary.ks) text += fmt::format("{:>10}", fmt::format("pass@{}", k));
   text += "\n";
   for (const auto& [name, group] : summary.categories) text += row(name, width, group, summary.ks);
   text += row("all", width, summary.overall, summary.ks) + "\n";
+  if (!summary.projects.empty()) {
+    text += "project\n";
+    for (const auto& [name, group] : summary.projects) text += row(name, width, group, summary.ks);
+    text += "\n";
+  }
   for (const auto& [reason, count] : summary.reasons) text += fmt::format("{:8}  {}\n", count, reason);
   return text + fmt::format("\nThe verdicts are in {}\n", options.verdicts_path);
 }
@@ -151,8 +170,9 @@ std::string json_report(std::span<const Entry> entries, const ReportOptions& opt
   const Summary summary(entries, options);
   Json report = {{"target", options.target}};
   report.update(to_json(summary.overall, summary.ks));
-  report["categories"] = report["reasons"] = Json::object();
+  report["categories"] = report["projects"] = report["reasons"] = Json::object();
   for (const auto& [name, group] : summary.categories) report["categories"][name] = to_json(group, summary.ks);
+  for (const auto& [name, group] : summary.projects) report["projects"][name] = to_json(group, summary.ks);
   for (const auto& [reason, count] : summary.reasons) report["reasons"][reason] = count;
   report["unknown_ids"] = count_reason(entries, kUnknownId);
   report["broken_lines"] = count_reason(entries, kBrokenLine);
@@ -162,7 +182,7 @@ std::string json_report(std::span<const Entry> entries, const ReportOptions& opt
 
 std::string verdict_lines(std::span<const Entry> entries) {
   std::string lines;
-  for (const auto& [line, id, category, verdict] : entries) {
+  for (const auto& [line, id, category, project, verdict] : entries) {
     lines += dump({{"line", line},
                    {"id", id},
                    {"category", category},
@@ -173,7 +193,8 @@ std::string verdict_lines(std::span<const Entry> entries) {
                    {"detail", verdict.detail},
                    {"stored_examples", verdict.stored_examples},
                    {"fresh_inputs", verdict.fresh_inputs},
-                   {"tests_passed", verdict.tests_passed}},
+                   {"tests_passed", verdict.tests_passed},
+                   {"branches_reached", or_null(verdict.branches_reached)}},
                   -1);
   }
   return lines;

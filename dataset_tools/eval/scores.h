@@ -18,6 +18,7 @@ struct Entry {
   std::uint64_t line = 0;
   std::string id;
   std::string category;
+  std::string project;  // Empty for a generated kernel.
   Verdict verdict;
 
   bool scored() const { return verdict.exact.has_value(); }  // False for a broken line or an unknown id.

@@ -50,7 +50,7 @@ std::optional<ProbedRun> run_probed(run::Executor& executor, const Launch& launc
 }
 
 MeasuredTest measure_spread(run::Executor& executor, const Launch& launch, const ProbedRun& baseline) {
-  MeasuredTest measured{{launch, baseline.outputs}};
+  MeasuredTest measured{{launch, baseline.outputs, {}, baseline.trace.branches}};
   const auto add = [&](const std::optional<ProbedRun>& run, bool any_path) {
     const bool same_path = any_path || (run && run->trace.outcomes == baseline.trace.outcomes);
     measured.fair = run && cover(executor.layout(), measured.test, run->outputs, same_path) && measured.fair;

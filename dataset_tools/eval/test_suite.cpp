@@ -3,10 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
+#include "dataset_tools/eval/backward_answer.h"
 #include "dataset_tools/eval/fresh_inputs.h"
+#include "extractor/adjoint_kernel.h"
 #include "extractor/compile/compiler.h"
 #include "extractor/run/compare.h"
+#include "extractor/run/gradients.h"
 #include "extractor/run/rejected.h"
 #include "language/diagnostics.h"
 #include "support/hash.h"
@@ -34,7 +39,7 @@ std::string nvidia_arch_in(const std::string& list) {
 
 TestSuite::TestSuite(const Record& record, const std::string& reference, const JudgeOptions& options, Sandbox& sandbox)
     : options_(options),
-      blank_{.language = options.target,
+      blank_{.language = options.target == Language::Backward ? Language::Cpp : options.target,
              .warp_version = record.metadata.warp_version,
              .nvidia_arch = nvidia_arch_in(record.metadata.target),
              .support = (options.target == Language::Cuda ? record.cuda_support : record.cpp_support).value_or(""),
@@ -47,9 +52,14 @@ TestSuite::TestSuite(const Record& record, const std::string& reference, const J
   } catch (const Refusal& refusal) {
     obstacle_ = {kReferenceFails, fmt::format("this kgen cannot read the record's source: {}", refusal.what())};
   } catch (const Rejected& rejected) {
-    obstacle_ = {record.examples && !record.examples->empty() ? kReferenceFails : kNoExamples, rejected.what()};
+    const bool has_examples = differentiated_ ? has_gradients(record) : record.examples && !record.examples->empty();
+    obstacle_ = {has_examples ? kReferenceFails : kNoExamples, rejected.what()};
   }
   if (!obstacle_) return;
+  if (differentiated_) {
+    blank_.layout.kernel_name = adjoint_signature(differentiated_->signature).name;
+    blank_.packed_arrays.clear();
+  }
   cases_.clear();
   stored_count_ = 0;
 }
@@ -60,8 +70,13 @@ void TestSuite::prepare(const Record& record, const std::string& reference, Sand
     obstacle_ = {"no_gpu", "PTX runs only on a GPU: " + *problem};
     return;
   }
+  if (target == Language::Backward && reference.empty()) {
+    obstacle_ = {"no_backward", "the kernel has no backward code"};
+    return;
+  }
   const Dialect& dialect = dialect_for(blank_.warp_version);
   const Translation translation = translate(record.python_source, Device::Cpu, dialect);
+  if (target == Language::Backward) add_backward(differentiated_.emplace(translation), Device::Cpu);
   blank_.layout = run::lay_out(translation.signature);
   blank_.packed_arrays = packed_arrays(translation);
   if (blank_.gpu) {
@@ -74,10 +89,16 @@ void TestSuite::prepare(const Record& record, const std::string& reference, Sand
   if (record.llvm_ir && target != Language::Llvm) {
     keep_cases_passed_by(reference_trial(Language::Llvm, "", *record.llvm_ir), false, sandbox);
   }
-  keep_cases_passed_by(reference_trial(target, blank_.support, reference), true, sandbox);
+  if (target == Language::Backward) {
+    turn_backward(record, reference, sandbox);
+  } else {
+    keep_cases_passed_by(reference_trial(target, blank_.support, reference), true, sandbox);
+  }
   const auto changes_an_array = [](const Case& it) { return !it.test.outputs.empty(); };
   if (stored_count_ == 0 && std::ranges::count_if(cases_, changes_an_array) < kFewestGuessedTests) {
-    throw Rejected(kNoExamples, "the record has no examples, and guessed inputs do not suit its kernel");
+    throw Rejected(kNoExamples, differentiated_
+                                    ? "the record has no gradients, and no fresh input gives any"
+                                    : "the record has no examples, and guessed inputs do not suit its kernel");
   }
 }
 
@@ -92,18 +113,51 @@ void TestSuite::make_cases(const Record& record, const Translation& translation,
   for (const Example& example : record.examples.value_or(std::vector<Example>())) {
     trial.launches.push_back(examples.emplace_back(run::normalized(layout, example)).launch);
   }
-  trial.stored_count = stored_count_ = static_cast<int>(examples.size());
 
   RandomStream random(options_.seed, hash64(record.id), "fresh inputs");
-  const std::vector<Launch> models = examples.empty() ? guess_launches(layout, random) : trial.launches;
+  const std::vector<Launch> models =
+      examples.empty() ? guess_launches(layout, record.python_source, random) : trial.launches;
   std::ranges::move(vary_launches(layout, models, options_.fresh_inputs, random), std::back_inserter(trial.launches));
   trial.test_order = {random.next(), options_.fresh_inputs};
+  order_tests(std::move(trial), examples, sandbox);
+}
+
+// Replaces each forward test with the backward launch that follows it. A search would set inputs and outputs at odds.
+void TestSuite::turn_backward(const Record& record, const std::string& reference, Sandbox& sandbox) {
+  const run::Layout forward = std::exchange(blank_.layout, run::lay_out(adjoint_signature(differentiated_->signature)));
+  blank_.packed_arrays.clear();
+  const KernelText text = wrap_backward(*differentiated_, reference);
+  Trial trial = reference_trial(Language::Cpp, text.support, text.forward);
+  std::vector<Example> examples;
+  for (const Example& example : record.examples.value_or(std::vector<Example>())) {
+    if (!example.gradients) continue;
+    trial.launches.push_back(run::adjoint_launch(blank_.layout, example, example.gradients->seeds));
+    Example& stored = examples.emplace_back(Example{trial.launches.back(), example.gradients->expected});
+    for (Argument& gradient : stored.outputs) gradient.name.insert(0, kGradientPrefix);
+  }
+  RandomStream random(options_.seed, hash64(record.id), "fresh seeds");
+  for (const Case& each : std::exchange(cases_, {}))
+    trial.launches.push_back(fresh_backward_launch(forward, blank_.layout, each.test, random));
+  trial.test_order = {random.next(), options_.fresh_inputs, false};
+  order_tests(std::move(trial), examples, sandbox);
+  keep_cases_passed_by(reference_trial(Language::Cpp, text.support, text.forward), true, sandbox);
+}
+
+// The trial's first launches are those of the examples, whose outputs the reference must give.
+void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, Sandbox& sandbox) {
+  const run::Layout& layout = blank_.layout;
+  const bool is_backward = differentiated_ && layout.kernel_name != differentiated_->signature.name;
+  trial.stored_count = stored_count_ = static_cast<int>(examples.size());
   RunReport report = sandbox.run(trial).report;
   if (report.rejection) blame_reference(report.rejection->detail);
   if (report.tests.size() < examples.size()) blame_reference("it gives no outputs");
   for (std::size_t index = 0; index < examples.size(); ++index) {
-    const auto difference = run::first_difference(layout, examples[index].launch, examples[index].outputs,
-                                                  report.tests[index].outputs, run::Tolerance::ByType);
+    std::vector<Argument> outputs = report.tests[index].outputs;
+    // A backward launch may also write to the arrays themselves, which a record does not store.
+    if (is_backward)
+      std::erase_if(outputs, [](const Argument& output) { return !output.name.starts_with(kGradientPrefix); });
+    const auto difference =
+        run::first_difference(layout, examples[index].launch, examples[index].outputs, outputs, run::Tolerance::ByType);
     if (difference) blame_reference(fmt::format("example {}: {}", index + 1, *difference));
   }
   for (Test& test : report.tests) cases_.push_back({std::move(test)});
@@ -142,6 +196,11 @@ Trial TestSuite::reference_trial(Language language, std::string support, std::st
 
 Trial TestSuite::trial_of(std::string code) const {
   Trial trial = blank_;
+  if (differentiated_) {
+    KernelText text = wrap_backward(*differentiated_, code);
+    trial.support = std::move(text.support);
+    code = std::move(text.forward);
+  }
   trial.text = std::move(code);
   trial.stored_count = stored_count_;
   for (const Case& each : cases_) trial.launches.push_back(each.test.launch);
@@ -166,6 +225,16 @@ std::optional<Rejection> TestSuite::failure_at(int index, const RunReport& repor
     if (minds_races && !each.excused.contains(race.memory)) return Rejection{run::reason::kRace, place + race.detail};
   }
   return std::nullopt;
+}
+
+double TestSuite::branches_reached() const {
+  std::vector<std::uint8_t> reached;
+  for (const Case& each : cases_) {
+    reached.resize(each.test.branches.size());
+    std::ranges::transform(reached, each.test.branches, reached.begin(), std::bit_or());
+  }
+  return reached.empty() ? 1
+                         : static_cast<double>(std::ranges::count(reached, 1)) / static_cast<double>(reached.size());
 }
 
 Marks TestSuite::mark(const RunReport& report) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dataset_tools/eval/sandbox.h"
+#include "extractor/translate.h"
 #include "schemas/record.h"
 
 namespace kgen::eval {
@@ -32,6 +33,7 @@ class TestSuite {
   // Why outputs cannot be judged. There are then no tests.
   const std::optional<Rejection>& obstacle() const { return obstacle_; }
   int stored_count() const { return stored_count_; }
+  double branches_reached() const;
   int size() const { return static_cast<int>(cases_.size()); }
 
   // Of code in the target's language, on all the tests.
@@ -46,13 +48,16 @@ class TestSuite {
 
   void prepare(const Record& record, const std::string& reference, Sandbox& sandbox);
   void make_cases(const Record& record, const Translation& translation, Sandbox& sandbox);
+  void turn_backward(const Record& record, const std::string& reference, Sandbox& sandbox);
+  void order_tests(Trial trial, const std::vector<Example>& examples, Sandbox& sandbox);
   void keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox);
   Trial reference_trial(Language language, std::string support, std::string text) const;
   std::optional<Rejection> failure_at(int index, const RunReport& report, bool minds_races) const;
 
   const JudgeOptions& options_;
-  Trial blank_;              // All of a trial but its text and launches.
-  std::vector<Case> cases_;  // The stored examples, then the fresh ones.
+  Trial blank_;                                // All of a trial but its text and launches.
+  std::vector<Case> cases_;                    // The stored examples, then the fresh ones.
+  std::optional<Translation> differentiated_;  // For a backward answer.
   int stored_count_ = 0;
   std::optional<Rejection> obstacle_;
 };

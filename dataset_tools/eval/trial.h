@@ -24,6 +24,7 @@ struct Toolset {
 struct TestOrder {
   std::uint64_t seed = 0;
   int most_fresh = 0;
+  bool may_search = true;  // For other launches than those given.
 };
 
 // It holds no expected output, so the code has nothing to copy, and only kgen's own process can give a verdict.
@@ -68,7 +69,7 @@ struct RunReport {
 };
 
 auto members(run::Is<Toolset> auto& it) { return std::tie(it.warp_version, it.device); }
-auto members(run::Is<TestOrder> auto& it) { return std::tie(it.seed, it.most_fresh); }
+auto members(run::Is<TestOrder> auto& it) { return std::tie(it.seed, it.most_fresh, it.may_search); }
 auto members(run::Is<Trial> auto& it) {
   return std::tie(it.language, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu, it.launches,
                   it.stored_count, it.test_order, it.cpu_seconds, it.memory_mb);

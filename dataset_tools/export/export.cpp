@@ -70,7 +70,7 @@ class Export {
     Row row;
     if (!excluded) {
       row = rows_.make(record);
-      excluded = excluding_flag(options_.filter, row.chars);
+      excluded = row.json.empty() ? "having no backward code" : excluding_flag(options_.filter, row.chars);
     }
     return [this, &scanned, excluded, line = std::move(row.json)] {
       const Metadata& metadata = scanned.record.metadata;

@@ -60,7 +60,8 @@ RowMaker::RowMaker(RowOptions options)
       to_(find_stage("--to", options_.to)),
       template_(options_.prompt.value_or(default_template())) {
   if (&from_ == &to_) throw UsageError(fmt::format("--from and --to are both {}: name two stages", to_.name));
-  if (options_.with_support && !to_.is_warp_output()) throw UsageError("--with-support needs --to cpp or --to cuda");
+  if (options_.with_support && !to_.is_warp_output())
+    throw UsageError("--with-support needs --to cpp or --to cuda, or a backward stage");
   if (!options_.system.empty() && options_.form == Form::PromptCompletion) {
     throw UsageError("--system needs --form messages or --form chat");
   }
@@ -74,7 +75,8 @@ RowMaker::RowMaker(RowOptions options)
 std::string RowMaker::default_template() const {
   const std::string code = "\n\n{fenced_code}\n";
   if (!to_.is_warp_output() || options_.with_support) return "Translate this kernel from {from} to {to}." + code;
-  const std::string request = "Translate this kernel from {from} to {to}. Write only the forward function.";
+  const std::string request = fmt::format("Translate this kernel from {{from}} to {{to}}. Write only the {} function.",
+                                          to_.is_backward ? "backward" : "forward");
   // Compiled code has lost the names that the forward function must use.
   const bool has_names = from_.is_python() || from_.is_warp_output();
   return request + code + (has_names ? "" : "\nThe function follows this code:\n\n{fenced_support}\n");
@@ -101,6 +103,7 @@ Row RowMaker::make(const Record& record) const {
   const Cleaning cleaning{options_.strips_quoted_python(), options_.drop_unpredictable};
   const StageText given = stage_text(from_, record, cleaning);
   const StageText answer = stage_text(to_, record, cleaning);
+  if (given.code.empty() || answer.code.empty()) return {};
   const std::string prompt = prompt_for(record, given, answer);
   const std::string completion = options_.with_support ? answer.whole() : answer.code;
 

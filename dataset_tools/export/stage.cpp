@@ -24,8 +24,10 @@ constexpr Stage kStages[] = {
     {"lto", "text", "LTO-IR for {nvidia}, in base64", &Record::lto_ir},
     {"mlir", "mlir", "MLIR in the gpu dialect", &Record::mlir},
     {"amdgcn", "asm", "AMD GPU assembly for {amd} at {opt}", &Record::amdgcn},
+    {"backward", "cpp", "Warp's backward C++ for the CPU", &Record::cpp_backward, &Record::cpp_backward_support, true},
+    {"cuda-backward", "cuda", "Warp's backward CUDA C++", &Record::cuda_backward, &Record::cuda_backward_support, true},
 };
-static_assert(std::size(kStages) == std::size(kTargets) + 1, "each target is a stage");
+static_assert(std::size(kStages) == std::size(kTargets) + 3, "each target is a stage");
 
 // From a list such as "x86-64,sm_80".
 std::string_view architecture(std::string_view list, std::string_view prefix) {
@@ -38,8 +40,8 @@ std::string_view architecture(std::string_view list, std::string_view prefix) {
   for (const Stage& stage : kStages) {
     if (stage.is_python() || record.*stage.code) present.push_back(stage.name);
   }
-  throw UsageError(fmt::format("record {0} has no {1} stage, only {2}: that needs a dataset made with --emit {1}",
-                               record.id, wanted.name, fmt::join(present, ", ")));
+  throw UsageError(fmt::format("record {0} has no {1} stage, only {2}: that needs a dataset made with {3}", record.id,
+                               wanted.name, fmt::join(present, ", "), flags_for(wanted)));
 }
 
 }  // namespace
@@ -51,6 +53,10 @@ const Stage& find_stage(std::string_view flag, std::string_view name) {
     names.push_back(stage.name);
   }
   throw UsageError(fmt::format("{}: unknown stage '{}': choose from {}", flag, name, fmt::join(names, ", ")));
+}
+
+std::string flags_for(const Stage& stage) {
+  return stage.is_backward ? fmt::format("--emit {} --backward", stage.language) : fmt::format("--emit {}", stage.name);
 }
 
 std::string stage_title(const Stage& stage, const Record& record) {

@@ -17,6 +17,7 @@ struct Stage {
   std::string_view title;     // For the prompt. {opt}, {nvidia} and {amd} come from the record.
   Field code = nullptr;       // None for python_source.
   Field support = nullptr;    // Only Warp's own C++ and CUDA have this.
+  bool is_backward = false;
 
   bool is_python() const { return code == nullptr; }
   bool is_warp_output() const { return support != nullptr; }
@@ -39,6 +40,9 @@ struct StageText {
 
   std::string whole() const { return support.empty() ? code : support + "\n\n" + code; }
 };
+
+// The flags of `kgen batch` that give a record this stage.
+std::string flags_for(const Stage& stage);
 
 // Throws UsageError if the record lacks the stage.
 StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning);

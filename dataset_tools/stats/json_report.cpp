@@ -105,6 +105,7 @@ std::string json_report(const Statistics& statistics) {
   write_features(json.key("features"), statistics);
   write_builtins(json.key("builtins"), statistics);
   write_real_kernels(json.key("real"));
+  write_count_object(json.key("backward"), commonest_first(statistics.backward));
   if (const std::optional<Manifest>& manifest = statistics.manifest) {
     json.key("command").string(manifest->command);
     json.key("complete").boolean(manifest->complete);

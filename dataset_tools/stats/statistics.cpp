@@ -60,6 +60,7 @@ class Tally {
     }
     for (const std::string& feature : record.metadata.features) count(result_.features, feature);
     for (const std::string_view builtin : builtins) count(result_.builtins, builtin);
+    if (record.metadata.backward) count(result_.backward, *record.metadata.backward);
     result_.examples += record.examples ? record.examples->size() : 0;
     result_.older_format += record.legacy;
     result_.unparsed += !lines;

@@ -47,6 +47,7 @@ struct Statistics {
   std::vector<FieldSizes> fields;
   Counts features;
   Counts builtins;  // The records that call each.
+  Counts backward;  // The records with each value of metadata.backward.
   std::uint64_t examples = 0;
   std::uint64_t older_format = 0;
   std::uint64_t unparsed = 0;

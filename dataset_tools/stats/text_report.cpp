@@ -97,6 +97,13 @@ std::string features(const Statistics& statistics) {
   return table(rows);
 }
 
+std::string backward(const Statistics& statistics) {
+  std::vector<Row> rows = {{"Backward code", "records", "share"}};
+  for (const auto& [outcome, count] : commonest_first(statistics.backward))
+    rows.push_back({outcome, number(count), share(count, statistics.all.records)});
+  return statistics.backward.empty() ? "" : table(rows);
+}
+
 std::string left_out(const Manifest& manifest) {
   std::vector<Row> rows = {{"Left out", "kernels", "of all tried"}};
   const auto add = [&](const std::string& name, std::uint64_t count) {
@@ -112,7 +119,7 @@ std::string left_out(const Manifest& manifest) {
 
 std::string text_report(const Statistics& statistics) {
   return heading(statistics) + categories(statistics) + sizes(statistics) + variety(statistics) + features(statistics) +
-         (statistics.manifest ? left_out(*statistics.manifest) : "");
+         backward(statistics) + (statistics.manifest ? left_out(*statistics.manifest) : "");
 }
 
 }  // namespace kgen::stats

@@ -64,6 +64,12 @@ TARGETS = {
     ),
 }
 TARGETS["cuda"] = ("cuda_forward", *TARGETS["cpp"][1:])
+# Only the reverse sweep calls adjoints.
+TARGETS["backward"] = (
+    "cpp_backward",
+    "//",
+    [(r"wp::adj_(\w+)\(", swaps("min max", "sin cos", "atomic_add atomic_sub", "add sub", "mul div", "add mul"))],
+)
 
 
 def mutants(text: str, target: str) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ from made_records import metadata, write_lines
 from older_format import write_older_folder
 
 CHROMIUM = shutil.which("chromium")
+NO_ORIGIN = {"file": "", "line": 0, "license": "", "project": ""}
 MARKUP = '</script><!--<script>document.title="ran"</script><img src=x onerror="document.title=`ran`">&amp;{data}'
 
 
@@ -85,7 +86,7 @@ def test_rejects_come_from_the_manifest(kgen, stats, dataset, tmp_path):
     assert (found["attempts"], found["duplicates"], found["rejects"]) == (200, 10, {"unstable": 30, "crash": 10})
     text = kgen("stats", copy).stdout
     assert re.search(r"duplicates +10 +5.0%\n +rejected +40 +20.0%\n +unstable +30 +15.0%\n +crash +10 +5.0%", text)
-    assert re.search(r"\n  atomic +[\d.]+% +16.3% ", text)
+    assert re.search(r"\n  atomic +[\d.]+% +17.9% ", text)
 
 
 def test_older_format_and_both_layouts_give_the_same_figures(kgen, stats, dataset, records, tmp_path):
@@ -146,7 +147,9 @@ def test_the_page_holds_its_samples_and_loads_nothing(stats, dataset, records, t
 def test_markup_in_a_record_cannot_leave_the_pages_data(kgen, tmp_path):
     record = {"id": "1", "python_source": MARKUP, "metadata": metadata(MARKUP)}
     kgen("stats", write_lines(tmp_path / "<b>.jsonl", [record]), "--html", tmp_path / "page.html")
-    assert page_data(tmp_path / "page.html")["samples"][0]["record"] == record
+    assert page_data(tmp_path / "page.html")["samples"][0]["record"] == record | {
+        "metadata": metadata(MARKUP) | NO_ORIGIN
+    }
     assert (tmp_path / "page.html").read_text().count("<script") == 2
 
 

@@ -30,7 +30,7 @@ TEST(Pipeline, ARefusedKernelLeavesItsNeighboursAlone) {
   EXPECT_EQ(record, kernels[2].record);
   EXPECT_THAT(record.llvm_ir.value(), HasSubstr("fmul float"));
   EXPECT_EQ(targets_of(record), (Targets{Target::Cpp, Target::Llvm}));
-  EXPECT_EQ(record.examples, std::nullopt);
+  EXPECT_EQ(record.examples, std::vector<Example>());
   EXPECT_EQ(record.metadata.category, "extracted");
   EXPECT_EQ(record.metadata.origin, (Origin{"sim.py", 10, "MIT"}));
 }
