@@ -55,6 +55,7 @@ struct Variable {
   const Variable* stands_for = nullptr;  // The pointer that a call loaded it from, whose adjoint the call's updates.
   const Variable* adjoint_of = nullptr;  // If set, this is wp.adjoint[] of that variable.
   const Variable* address_of = nullptr;  // If set, this is that variable as it is passed for a wp.ref.
+  bool is_in_temporary = false;          // Points into the result of a call, or into a wp.adjoint.
   // Of a parameter that is a wp.ref or a tuple: a bit for each member that is annotated with Python's float or int.
   std::uint64_t python_types = 0;
 };

@@ -33,6 +33,8 @@ void apply_module_options(const Object& options, const Node& at, Program& progra
       program.max_unroll = small_integer(value, at, name);
     } else if (name == "enable_backward") {
       program.module_enables_backward = is_true(value, at);
+    } else if (name == "deterministic_max_records") {
+      if (small_integer(value, at, name) < 0) refuse_option(name, at);
     } else if (name == "default_grid_stride") {
       if (!value.is_none()) program.cuda.grid_stride = is_true(value, at);
     } else if (!is_default && !is_option_without_effect(name)) {

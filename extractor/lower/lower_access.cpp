@@ -108,6 +108,7 @@ Variable* field_address(Context& context, Variable* object, std::string_view fie
           "index first");
     }
   }
+  result->is_in_temporary = object->is_in_temporary || (!object->is_pointer && !context.is_named(object));
   context.emit(ir::FieldAddress{result, object, field});
   return result;
 }

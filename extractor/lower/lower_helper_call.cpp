@@ -89,7 +89,7 @@ Definition& specialized(Context& context, Definition& helper, std::span<const Op
 
 Variable* reference_to(Context& context, Operand operand) {
   Variable* variable = context.as_value(operand);
-  if (variable->is_pointer) return variable;
+  if (variable->is_pointer && !variable->is_in_temporary) return variable;
   if (variable->constant) context.fail(reason::kConstantMutated, "a constant cannot be passed for a wp.ref");
   if (!context.is_named(variable))
     context.fail(reason::kUnsupportedFeature, "kgen supports a variable, an element or a field for a wp.ref only");

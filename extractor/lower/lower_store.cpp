@@ -72,14 +72,20 @@ void modify_in_place(Context& context, std::string_view builtin, Variable* targe
   emit_call(context, std::move(call), std::span<const Type>(), joined(target, indices, operand));
 }
 
+bool is_adjoint(const Variable& variable) {
+  return variable.adjoint_of != nullptr || (variable.owner != nullptr && is_adjoint(*variable.owner));
+}
+
 void store_subscript(Context& context, Variable* target, const Operands& indices, Operand stored) {
   if (target->type.is(TypeKind::Array)) {
     call_builtin(context, "array_store", joined(target, indices, stored));
   } else if (target->type.is(TypeKind::Tile)) {
     store_in_tile(context, target, indices, stored);
   } else if (target->is_pointer) {
+    if (target->is_in_temporary && context.function.role == ir::Role::CustomGradient)
+      context.fail(reason::kUnsupportedFeature, "write wp.adjoint[x.field][i], with the field inside the brackets");
     store_through(context, component_address(context, target, indices), stored);
-  } else if (target->adjoint_of != nullptr) {
+  } else if (is_adjoint(*target)) {
     std::vector<ir::TemplateArgument> slice_shape;
     Variable* address = emit_call(context, {ir::native("index")},
                                   part_type(context, target->type, indices, slice_shape), joined(target, indices));

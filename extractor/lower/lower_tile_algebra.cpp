@@ -77,7 +77,10 @@ class TileAlgebra : TileCall {
     const bool accumulates = third != nullptr && third->type() != nullptr && third->type()->is(TypeKind::Tile);
     takes({"a", "b", accumulates ? "out" : "", "alpha", accumulates ? "beta" : "",
            library().tile_matmul_precision ? "precision" : ""});
-    chooses("precision", "default", "tf32");
+    if (chooses("precision", "default", "tf32")) {
+      for (const std::string_view name : {"a", "b", accumulates ? "out" : "a"})
+        require(tile(name).element == Scalar::Float32);
+    }
     const std::vector shape = {matrix("a").shape[0], matrix("b").shape[1]};
     require(tile("a").shape[1] == tile("b").shape[0] && (!accumulates || matrix("out").shape == shape));
     Operands arguments = routines(3);

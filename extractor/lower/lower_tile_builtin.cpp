@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/lower_call.h"
@@ -111,6 +112,11 @@ class TileBuiltin : TileCall {
       const Constant& given = *bound.constant();
       require(!is_cast || (given.number() != nullptr && given.type != Scalar::Bool));
       numbers.push_back(is_cast ? *given.number() : plain_number(given, *context_.at));
+      // Warp counts with Python's integers, which a double would round.
+      if (is_float(element.scalar()) && std::holds_alternative<Integer>(numbers.back()) &&
+          std::abs(to_double(numbers.back())) >= 0x1p53)
+        context_.fail(reason::kUnsupportedFeature,
+                      "kgen does not support an integer bound past 2^53 in a range of floats");
       if (is_cast && given.type != element)
         bound = context_.hold(Constant{element, given.value, Constant::Origin::WarpScalar});
     }

@@ -223,6 +223,8 @@ class ProgramReader {
       const auto given = [&](int index) { return (*bound)[index] != nullptr && !(*bound)[index]->is_none(); };
       definition.snippets = {checked_snippet(*bound->front(), decorator),
                              given(1) ? checked_snippet(*(*bound)[1], decorator) : ""};
+      if (definition.declared_result && definition.declared_result->is(TypeKind::Struct))
+        refuse(reason::kUnsupportedFeature, node, "Warp does not let a native function return a struct");
       if (given(2)) definition.snippets->replay = checked_snippet(*(*bound)[2], decorator);
     } else {
       const Object* inlining = program_.dialect->codegen.inline_option ? options.keyword("inline") : nullptr;

@@ -45,3 +45,23 @@ def replayed(counter: wp.array[int], slots: wp.array[int], x: wp.array[float], y
 @wp.kernel(enable_backward=False)
 def opted_out(x: wp.array[float]):
     x[0] = soft_floor(x[1])
+
+
+@wp.struct
+class Probe:
+    place: wp.vec3
+
+
+@wp.func
+def height_of(probe: Probe):
+    return probe.place[2]
+
+
+@wp.func_grad(height_of)
+def height_gradient(probe: Probe, upstream: float):
+    wp.adjoint[probe.place][2] = 2.0 * upstream
+
+
+@wp.kernel
+def component_of_a_field(probes: wp.array[Probe], y: wp.array[float]):
+    y[0] = height_of(probes[0])
