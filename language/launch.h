@@ -25,10 +25,10 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
-// The parts of a mesh are "points", "indices" and perhaps "velocities"; those of a BVH "lowers" and "uppers"; and those
-// of a hash grid "points", "cell_width" and "dims".
+// The parts of a mesh are "points", "indices" and perhaps "velocities"; those of a BVH "lowers" and "uppers"; those of
+// a hash grid "points", "cell_width" and "dims"; and those of a volume as in extractor/run/volume_grid.h.
 struct SpatialObject {
-  enum class Kind : std::uint8_t { Mesh, Bvh, HashGrid };
+  enum class Kind : std::uint8_t { Mesh, Bvh, HashGrid, Volume };
 
   Kind kind = Kind::Mesh;
   std::vector<Argument> parts;

@@ -10,7 +10,7 @@
 namespace kgen {
 namespace {
 
-constexpr std::string_view kKindNames[] = {"mesh", "bvh", "hash_grid"};
+constexpr std::string_view kKindNames[] = {"mesh", "bvh", "hash_grid", "volume"};
 
 // From 1, or 0 for no object.
 double number_of(double id) { return id == 0 ? 0 : (id - object_id(0)) / kObjectIdStep + 1; }

@@ -1,4 +1,4 @@
-// How a launch's inputs refer to its meshes, BVHs and hash grids, in memory and in a record.
+// How a launch's inputs refer to its meshes, BVHs, hash grids and volumes, in memory and in a record.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ inline constexpr std::size_t kMaxSpatialObjects = 256;
 
 // As in Warp, an id is the address of the object's descriptor. The runner always uses the same ones.
 inline constexpr std::uint64_t kFirstObjectId = std::uint64_t{1} << 45;
-inline constexpr std::uint64_t kObjectIdStep = 512;
+inline constexpr std::uint64_t kObjectIdStep = 1024;
 
 // What a uint64 input holds to refer to launch.objects[index].
 constexpr double object_id(std::size_t index) { return static_cast<double>(kFirstObjectId + index * kObjectIdStep); }

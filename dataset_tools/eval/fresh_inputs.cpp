@@ -114,6 +114,16 @@ SpatialObject guess_object(SpatialObject::Kind kind, RandomStream& random) {
     return {kind, {{"lowers", {6}, scattered(6, -2, 0, random)}, {"uppers", {6}, scattered(6, 0, 2, random)}}};
   if (kind == HashGrid)
     return {kind, {{"points", {16}, scattered(16, -2, 2, random)}, {"cell_width", {}, {1}}, {"dims", {}, {4, 4, 4}}}};
+  if (kind == Volume) {
+    std::vector<double> voxels = scattered(60, -2, 3, random);
+    for (double& index : voxels) index = std::floor(index);
+    return {kind,
+            {{"voxels", {60}, voxels},
+             {"values", {60}, scattered(20, -1, 1, random)},
+             {"background", {}, {0.5}},
+             {"voxel_size", {}, {0.5, 0.5, 0.5}},
+             {"translation", {}, {0.25, 0, 0}}}};
+  }
   std::vector<double> corners = {1.5, 1.5, 1.5, 1.5, -1.5, -1.5, -1.5, 1.5, -1.5, -1.5, -1.5, 1.5};
   for (double& value : corners) value *= random.uniform(0.8, 1.2);
   return {kind,
@@ -126,8 +136,10 @@ SpatialObject guess_object(SpatialObject::Kind kind, RandomStream& random) {
 std::optional<SpatialObject::Kind> guess_kind(std::string_view name, std::string_view source) {
   using enum SpatialObject::Kind;
   std::optional<SpatialObject::Kind> guess;
-  for (const auto& [kind, call, word] :
-       {std::tuple(Mesh, "wp.mesh_", "mesh"), {Bvh, "wp.bvh_", "bvh"}, {HashGrid, "wp.hash_grid_", "grid"}}) {
+  for (const auto& [kind, call, word] : {std::tuple(Mesh, "wp.mesh_", "mesh"),
+                                         {Bvh, "wp.bvh_", "bvh"},
+                                         {HashGrid, "wp.hash_grid_", "grid"},
+                                         {Volume, "wp.volume_", "vol"}}) {
     if (source.find(call) != std::string_view::npos && (!guess || name.find(word) != std::string_view::npos))
       guess = kind;
   }

@@ -15,7 +15,7 @@ std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Lau
                                   RandomStream& random);
 
 // Something to vary for a record without examples: a few threads, roomy arrays and small integers. The source
-// tells whether an id is that of a mesh, a BVH or a hash grid.
+// tells whether an id is that of a mesh, a BVH, a hash grid or a volume.
 std::vector<Launch> guess_launches(const run::Layout& layout, std::string_view python_source, RandomStream& random);
 
 }  // namespace kgen::eval

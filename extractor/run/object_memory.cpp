@@ -13,6 +13,7 @@
 
 #include "extractor/run/layout.h"
 #include "extractor/run/rejected.h"
+#include "extractor/run/volume_grid.h"
 #include "language/spatial_objects.h"
 
 namespace kgen::run {
@@ -65,7 +66,7 @@ struct Mesh {
   const void* context;
   float average_edge_length;
 };
-static_assert(sizeof(Mesh) <= kObjectIdStep);
+static_assert(sizeof(Mesh) <= kObjectIdStep && kVolumeHeaderBytes <= kObjectIdStep);
 
 struct HashGrid {
   const int* point_cells;
@@ -96,6 +97,7 @@ class ObjectCheck {
     if (object_.kind == Kind::Mesh) mesh();
     if (object_.kind == Kind::Bvh) require(points("lowers") == points("uppers"), "as many lowers as uppers");
     if (object_.kind == Kind::HashGrid) hash_grid();
+    if (object_.kind == Kind::Volume) volume();
     require(seen_ == object_.parts.size(), "no unknown or repeated part");
   }
 
@@ -137,6 +139,18 @@ class ObjectCheck {
             "dims that are powers of two, with at most 2^21 cells");
   }
 
+  void volume() {
+    const Argument* background = find_part(object_, "background");
+    const std::size_t width = background != nullptr && background->values.size() == 3 ? 3 : 1;
+    part("background", 0, width);
+    part("translation", 0, 3);
+    require(std::ranges::min(part("voxel_size", 0, 3)) > 0, "a positive voxel_size");
+    const auto is_index = [](double value) { return std::abs(value) < 1 << 23 && value == std::floor(value); };
+    const std::vector<double>& voxels = part("voxels", 1, 3);
+    require(std::ranges::all_of(voxels, is_index), "voxels that are whole numbers under 2^23");
+    require(part("values", 1, width).size() / width == voxels.size() / 3, "a value for each voxel");
+  }
+
   SpatialObject& object_;
   std::size_t index_;
   std::size_t seen_ = 0;
@@ -167,6 +181,11 @@ class Builder {
     if (object.kind == Kind::Mesh) place(mesh(object));
     if (object.kind == Kind::Bvh) place(tree(points(object, "lowers"), points(object, "uppers")));
     if (object.kind == Kind::HashGrid) place(hash_grid(object));
+    if (object.kind != Kind::Volume) return;
+    const auto values = [&](std::string_view name) { return std::span(find_part(object, name)->values); };
+    build_volume(
+        {values("voxels"), values("values"), values("background"), values("voxel_size"), values("translation")},
+        &memory_[index * kObjectIdStep], [&](std::size_t bytes) { return allocate<std::byte>(bytes).data(); });
   }
 
  private:

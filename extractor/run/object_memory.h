@@ -1,4 +1,4 @@
-// A launch's meshes, BVHs and hash grids, laid out as the queries in Warp's headers expect them.
+// A launch's meshes, BVHs, hash grids and volumes, laid out as the queries in Warp's headers expect them.
 #pragma once
 
 #include <cstddef>

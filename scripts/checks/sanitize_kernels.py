@@ -112,6 +112,8 @@ def main() -> int:
     records = sample_records(args.dataset, args.n, args.seed)
     if not all(record.get("examples") and "cpp_forward" in record for record in records):
         raise SystemExit("every record needs C++ and examples: make the dataset with --emit cpp --verify run")
+    # The harness cannot build a mesh, a grid or a volume.
+    records = [record for record in records if not any("#" in name for name in input_names(record))]
     units = [records[start : start + KERNELS_PER_UNIT] for start in range(0, len(records), KERNELS_PER_UNIT)]
     with ThreadPoolExecutor(args.j) as pool:
         faults = [fault for found in pool.map(lambda unit: check_unit(unit, args.compiler), units) for fault in found]

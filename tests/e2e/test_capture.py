@@ -73,7 +73,8 @@ def test_objects_are_inputs(kgen, warps, environment, tmp_path):
     warp = warps[VERSIONS[-1]]
     kgen("capture", "-o", tmp_path, "--", warp.python, "-m", "toy.queries", env=environment)
     records = {record["metadata"]["kernel_name"]: record for record in read_records(tmp_path)}
-    expected = {"height_over": [[2.0]], "count_near": [[2]], "count_boxes": [[1]]}
+    del records["copy_dense_volume_to_nano_vdb_f"]  # Warp's own, which fills the volume.
+    expected = {"height_over": [[2.0]], "count_near": [[2]], "count_boxes": [[1]], "sample_between": [[4.0]]}
     assert {name: outputs(record) for name, record in records.items()} == expected
     assert warp.call(warp_calls.run_faults, list(records.values())) == []
 

@@ -41,13 +41,16 @@ class Build:
         self.late_statics: defaultdict[tuple[Any, Span], list[tuple[dict[str, Any], Any]]] = defaultdict(list)
 
         self.options = kernel.module.resolve_options(wp.config, block_dim=1) | _RECORD_OPTIONS
+        self.options["deterministic"] = wp.DeterministicMode.NOT_GUARANTEED
         compiled_hash = kernel.hash
         hasher = context.ModuleHasher([kernel], self.options)
-        if kernel.hash != compiled_hash:
-            raise Refused("changed_since_compiled", "a constant or helper that it uses changed after Warp compiled it")
+        is_changed = kernel.hash != compiled_hash
         self._trace()
         builder = context.ModuleBuilder(kernel.module, self.options, hasher)
         self.functions: list[Any] = list(builder.functions)
+        # Compiling itself changes the hash where a wp.static() waits for a loop's variable.
+        if is_changed and not self.late_statics:
+            raise Refused("changed_since_compiled", "a constant or helper that it uses changed after Warp compiled it")
         self.code = self._through_forward_function(builder.codegen("cpu"))
         self.own_names = sorted(
             {kernel.get_mangled_name()}

@@ -1,4 +1,4 @@
-"""Keeps track of meshes, BVHs and hash grids, so that a launch which passes their ids can be an example."""
+"""Keeps track of meshes, BVHs, hash grids and volumes, so that a launch which passes their ids can be an example."""
 
 import functools
 import weakref
@@ -10,8 +10,12 @@ import numpy as np
 Entry = tuple[str, list[int], Any]  # A name, an array's own shape, and flat float64 values.
 
 _LOWEST_ADDRESS = 1 << 20
+_MOST_LEAVES = 1000
+_TREE = 672  # Where a NanoVDB grid lists the offsets of its levels.
+_SINGLE_PARTS = ("dims", "cell_width", "background", "voxel_size", "translation")
 
 _by_id: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+_volumes: weakref.WeakSet[Any] = weakref.WeakSet()
 # A grid keeps neither its size nor the points that it was built from.
 _grid_parts: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
 
@@ -35,6 +39,9 @@ def watch(types: Any, most_values: int, harmless: Callable[[], Any]) -> None:
     def note_object(made: Any, *_: Any, **__: Any) -> None:
         _by_id[made.id] = made
 
+    def note_volume(volume: Any, *_: Any, **__: Any) -> None:
+        _volumes.add(volume)  # Some get their id only later.
+
     def note_grid(grid: Any, dim_x: int, dim_y: int, dim_z: int, *_: Any, **__: Any) -> None:
         _by_id[grid.id] = grid
         _grid_parts[grid] = {"dims": np.array([dim_x, dim_y, dim_z])}
@@ -45,11 +52,37 @@ def watch(types: Any, most_values: int, harmless: Callable[[], Any]) -> None:
 
     _after(types.Mesh, "__init__", note_object, harmless)
     _after(types.Bvh, "__init__", note_object, harmless)
+    _after(types.Volume, "__init__", note_volume, harmless)
     _after(types.HashGrid, "__init__", note_grid, harmless)
     _after(types.HashGrid, "build", note_points, harmless)
 
 
+def _volume_parts(volume: Any) -> dict[str, Any]:
+    """The voxels that differ from the background, read from a NanoVDB grid of float or vec3."""
+    width = {"float": 1, "Vec3f": 3}.get(volume.get_grid_info().type_str)
+    if width is None or volume.get_tile_count() > _MOST_LEAVES:
+        return {}
+    raw = volume.array().numpy()
+    first_leaf, _, _, root = _TREE + raw[_TREE : _TREE + 32].view(np.int64)
+    table = 96 if width == 1 else 128
+    leaves = raw[first_leaf:][: volume.get_tile_count() * (table + 2048 * width)].reshape(-1, table + 2048 * width)
+    voxels = (leaves[:, :12].copy().view(np.int32) & ~7)[:, None] + np.indices((8, 8, 8)).reshape(3, -1).T
+    values = leaves[:, table:].copy().view(np.float32).reshape(-1, width)
+    background = raw[root + 28 :][: 4 * width].view(np.float32)
+    kept = (values != background).any(axis=1)
+    kept[0] = True
+    return {
+        "voxels": voxels.reshape(-1, 3)[kept],
+        "values": values[kept],
+        "background": background,
+        "voxel_size": np.array(volume.get_voxel_size()),
+        "translation": np.array(volume.get_grid_info().translation),
+    }
+
+
 def _parts(made: Any) -> tuple[str, dict[str, Any]]:
+    if made in _volumes:
+        return "volume", _volume_parts(made)
     if made in _grid_parts:
         return "hash_grid", _grid_parts[made]
     if hasattr(made, "lowers"):
@@ -63,13 +96,14 @@ def _entries(number: int, made: Any) -> list[Entry]:
     for name, part in parts.items():
         if part is not None:
             values = part if isinstance(part, np.ndarray) else part.numpy()
-            shape = [] if name in ("dims", "cell_width") else [len(values)]
+            shape = [] if name in _SINGLE_PARTS else [len(values)]
             entries.append((f"#{number}.{kind}.{name}", shape, values.astype(np.float64).ravel()))
     return entries
 
 
 def with_objects(inputs: list[Entry]) -> list[Entry]:
     """The inputs in the form of a record's: an id becomes a number, and the parts of its object follow."""
+    _by_id.update({volume.id: volume for volume in _volumes if volume.id})
     numbers: dict[int, int] = {}
     entries = []
     for name, shape, values in inputs:

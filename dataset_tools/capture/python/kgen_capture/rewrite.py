@@ -211,7 +211,9 @@ class Rewriter:
         argument = call.args[0] if call.args else call.keywords[0].value
         seen = self._build.late_statics[self._adj.func, span_of(call)]
         indices = [name for name in self._variables_in(argument) if any(at.get(name) is not None for at, _ in seen)]
-        if not (self._literal and indices) and self._is_plain(argument) and self._keep(argument):
+        if not seen and not self._variables_in(argument):  # It fails, in a branch that a constant rules out.
+            self._edits[call] = self._static_of(["0"])
+        elif not (self._literal and indices) and self._is_plain(argument) and self._keep(argument):
             self._edits[call.func] = ["wp.static"]
         elif seen and not indices:
             self._edits[call] = self._static_of(self._speller.spell(seen[0][1]))

@@ -45,7 +45,8 @@ def _number(value: Any) -> str:
         return repr(float(value)) if math.isfinite(value) else f'float("{float(value)}")'
     if isinstance(value, int):
         return repr(value if isinstance(value, bool) else int(value))
-    return _number(value.item())  # NumPy's.
+    # NumPy's. Warp prints a float32 with as few digits as it does.
+    return _number(float(str(value)) if isinstance(value.item(), float) else value.item())
 
 
 def _string(text: str) -> str:

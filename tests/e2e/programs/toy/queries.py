@@ -1,5 +1,6 @@
-"""Launches kernels on a mesh, a hash grid and a BVH."""
+"""Launches kernels on a mesh, a hash grid, a BVH and a volume."""
 
+import numpy as np
 import warp as wp
 
 
@@ -23,6 +24,11 @@ def count_boxes(trees: wp.array[wp.uint64], count: wp.array[int]):
         count[0] += 1
 
 
+@wp.kernel
+def sample_between(volume: wp.uint64, value: wp.array[float]):
+    value[0] = wp.volume_sample_f(volume, wp.volume_world_to_index(volume, wp.vec3(0.25, 0.0, 0.0)), wp.Volume.LINEAR)
+
+
 def vectors(*rows):
     return wp.array(rows, dtype=wp.vec3)
 
@@ -37,3 +43,6 @@ wp.launch(count_near, 1, [grid.id, points, wp.zeros(1, int)])
 
 tree = wp.Bvh(vectors((0, 0, 0), (2, 2, 2)), vectors((1, 1, 1), (3, 3, 3)))
 wp.launch(count_boxes, 1, [wp.array([tree.id], dtype=wp.uint64), wp.zeros(1, int)])
+
+volume = wp.Volume.load_from_numpy(np.array([[[2.0]], [[6.0]]], np.float32), voxel_size=0.5, device="cpu")
+wp.launch(sample_between, 1, [volume.id, wp.zeros(1)])
