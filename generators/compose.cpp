@@ -1,51 +1,137 @@
 #include "generators/compose.h"
 
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "generators/differentiable.h"
+#include "generators/grammar/free_statements.h"
 #include "generators/inputs.h"
+#include "generators/jobs/planner.h"
 #include "generators/text/names.h"
 #include "generators/text/polish.h"
 #include "generators/text/printer.h"
 #include "generators/text/prose.h"
+#include "generators/text/respell.h"
 #include "support/error.h"
 
 namespace kgen::gen {
 namespace {
 
-constexpr int kMaxDrafts = 1000;  // Nearly every first draft is kept.
+using namespace trait;
 
-const Domain& draw_domain(const Policy& policy, RandomStream& random) {
+constexpr int kMaxDrafts = 1000;  // Most first drafts are kept.
+
+// A longer chain of idioms, or of random statements, would have no one purpose.
+constexpr int kLongestUnplanned = 48;
+constexpr double kFreeShare = 0.7;  // Of unplanned kernels, those drawn from the grammar.
+
+// Whether a job has these is the job's business. The policy only makes it likelier or less likely.
+constexpr Traits kUpToTheJob = kAndOr | kAtomic | kBitOps | kBreakOrContinue | kEarlyReturn | kFor | kIf |
+                               kIntDivOrMod | kNdArray | kQuatOrTransform | kRandom | kVecOrMat | kWhile;
+
+const Domain& draw_domain(const Policy& policy, bool abstract, RandomStream& random) {
   std::vector<double> weights;
   for (const Domain& domain : domains()) {
     // Quaternions are at home with bodies, and turn up now and then with joints and particles.
     const Topic topic = domain.topics.front();
     const double rigid = topic == Topic::Bodies ? 20 : topic == Topic::Joints ? 2 : topic == Topic::Particles ? 0.7 : 0;
-    const double affinity = policy.allows(trait::kQuatOrTransform) ? rigid : 1;
-    // Long kernels are about something.
-    const double length = policy.budget > 60 && is_abstract(*domain.typical.front()) ? 0.3 : 1;
-    weights.push_back(policy.allows(domain.needs) ? domain.weight * affinity * length : 0);
+    const double affinity = abstract ? static_cast<double>(is_abstract(*domain.typical.front()))
+                            : policy.allows(kQuatOrTransform) ? rigid
+                                                              : 1;
+    weights.push_back(policy.allows(domain.needs) ? domain.weight * affinity : 0);
   }
   return domains()[random.weighted(weights)];
 }
+
+bool has_mlir(const Node& node) {
+  constexpr std::array<std::string_view, 8> kLacking = {
+      "closest_point_edge_edge", "curlnoise", "eig3", "intersect_tri_tri", "pnoise", "qr3", "svd2", "svd3"};
+  const Operation* operation = node.operation;
+  return operation == nullptr ||
+         (std::ranges::count(kLacking, operation->name) == 0 &&
+          (!(operation->traits & kLibrary) || (operation->typing != Typing::Table && !(operation->traits & kEffect))));
+}
+
+class Draft {
+ public:
+  Draft(const Category& category, Policy policy, RandomStream& random, const IdiomObserver* observer)
+      : category_(category), policy_(policy), random_(random), observer_(observer) {}
+
+  // False if the builder refuses it, or it does not come out on the category's subject.
+  bool write(KernelSize size) {
+    const bool plans = size != KernelSize::Small && ((policy_.budget > kLongestUnplanned && !category_.block_wide) ||
+                                                     random_.chance(category_.planned_share));
+    if (const Job* job = plans ? choose_job(policy_, category_.subject, random_) : nullptr) return write_planned(*job);
+    if (category_.block_wide) return category_.compose(start(draw_domain(policy_, false, random_)));
+    if (size != KernelSize::Large) policy_.budget = std::min(policy_.budget, random_.between(16, kLongestUnplanned));
+    const bool free = random_.chance(kFreeShare);
+    if (free && size != KernelSize::Small) policy_.budget += policy_.budget / 2;
+    Composer& composer = start(draw_domain(policy_, free, random_));
+    composer.open();
+    return free ? compose_freely(composer, category_.subject) : category_.compose(composer);
+  }
+
+  bool is_whole() const { return !composer_->builder.failed() && !has_loose_ends(program()); }
+  const Program& program() const { return composer_->builder.program; }
+
+  GeneratedKernel finish() {
+    Program& program = composer_->builder.program;
+    polish(program, policy_, random_);
+    if (!category_.block_wide) respell(program, policy_, category_.subject, random_);
+    const Names names = choose_names(program, policy_.style, random_);
+    const std::vector<VariableId> parameters = parameter_order(program, random_);
+    return {.python_source = print_program(program, names, parameters, policy_),
+            .category = std::string(category_.name),
+            .description = description(program, names),
+            .draw_launch = plan_launch(program, names, parameters)};
+  }
+
+ private:
+  Composer& start(const Domain& domain) { return composer_.emplace(policy_, domain, random_, observer_); }
+
+  bool write_planned(const Job& job) {
+    policy_.width = 3;
+    if (job.subject->needs_float32) policy_.real = Scalar::Float32;
+    if (job.subject->block_wide) policy_.allowed = (policy_.allowed | (kHelperCall & ~policy_.ruled_out)) & ~kFloat16;
+    policy_.allowed |= job.needs & kNdArray;
+    Composer& composer = start(job.subject->domain);
+    composer.open();
+    policy_.allowed |= (kUpToTheJob | job.needs) & ~policy_.ruled_out;
+    const bool written = !composer.builder.failed() && write_job(composer, job, category_.subject, observer_);
+    policy_.allowed = policy_.favoured | composer.builder.used();
+    // There are only so many short forms of a job.
+    return written && random_.chance(static_cast<double>(program().nodes.size()) / 40 - 0.3);
+  }
+
+  const Category& category_;
+  Policy policy_;
+  RandomStream& random_;
+  const IdiomObserver* observer_;
+  std::optional<Composer> composer_;
+};
 
 }  // namespace
 
 GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings& settings, RandomStream& random,
                                const IdiomObserver* observer) {
-  for (int draft = 0; draft < kMaxDrafts; ++draft) {
-    Policy policy = draw_policy(settings, category.needs, category.excludes, random);
+  // A few may differentiate wrongly, so that every construct's backward text is in the data.
+  const bool differentiable = settings.differentiable && !category.block_wide && random.chance(0.95);
+  int budget = 0;
+  for (int attempt = 0; attempt < kMaxDrafts; ++attempt) {
+    // Long drafts fail more often, so a new budget for each would favour short kernels.
+    if (attempt % 20 == 0) budget = draw_budget(settings.size, random);
+    const bool insists = differentiable && attempt < kMaxDrafts / 20;
+    const Traits avoided = insists ? kWhile & ~category.needs : 0;
+    Policy policy = draw_policy(settings, budget, category.needs, category.excludes | avoided, random);
     if (category.adjust) category.adjust(policy, random);
-    const Domain& domain = draw_domain(policy, random);
-    Composer composer(policy, domain, random, observer);
-    Program& program = composer.builder.program;
-    if (!category.block_wide) composer.open();
-    if (!category.compose(composer) || composer.builder.failed() || has_loose_ends(program)) continue;
-
-    polish(program, policy, random);
-    const Names names = choose_names(program, policy.style, random);
-    const std::vector<VariableId> parameters = parameter_order(program, random);
-    return {.python_source = print_program(program, names, parameters, policy),
-            .category = std::string(category.name),
-            .description = description(program, names),
-            .draw_launch = plan_launch(program, names, parameters)};
+    policy.favoured = policy.allowed;
+    policy.differentiable = insists;
+    Draft draft(category, policy, random, observer);
+    if (!draft.write(settings.size) || !draft.is_whole()) continue;
+    if (insists && !differentiates_well(draft.program(), policy)) continue;
+    if (settings.for_mlir && !category.block_wide && !std::ranges::all_of(draft.program().nodes, has_mlir)) continue;
+    return draft.finish();
   }
   throw InternalError("no kernel of category " + std::string(category.name) + " fits the settings");
 }

@@ -14,9 +14,10 @@ namespace {
 using namespace gen;
 
 constexpr std::array kCategories = {
-    &kArithmeticCategory, &kVectorCategory,      &kMatrixCategory,         &kControlFlowCategory,
-    &kMathCategory,       &kAtomicCategory,      &kNestedCategory,         &kMultiCondCategory,
-    &kCombinedCategory,   &kScalarParamCategory, &kExpressionTreeCategory, &kCooperativeCategory,
+    &kArithmeticCategory,  &kVectorCategory,      &kMatrixCategory,         &kControlFlowCategory,
+    &kMathCategory,        &kAtomicCategory,      &kNestedCategory,         &kMultiCondCategory,
+    &kCombinedCategory,    &kScalarParamCategory, &kExpressionTreeCategory, &kCooperativeCategory,
+    &kApplicationCategory,
 };
 
 const Category& find_category(std::string_view name) { return **std::ranges::find(kCategories, name, &Category::name); }
@@ -41,7 +42,8 @@ const Category& draw_category(const GeneratorSettings& settings, RandomStream& r
   if (settings.categories.empty()) {
     const Traits ruled_out = ruled_out_features(settings);
     for (const Category* category : kCategories) {
-      weights.push_back(category->block_wide || (category->needs & ruled_out) ? 0 : 1);
+      weights.push_back(
+          (category->needs & ruled_out) != 0 || (category->block_wide && settings.for_mlir) ? 0 : category->share);
     }
     return *kCategories[random.weighted(weights)];
   }

@@ -23,9 +23,11 @@ struct Weight {
 };
 
 struct GeneratorSettings {
-  std::vector<Weight> categories;  // Empty: the default categories, evenly.
+  std::vector<Weight> categories;  // Empty: all, at their usual shares.
   std::vector<Weight> features;    // Factors on how often a policy turns a feature on; 0 rules it out.
   KernelSize size = KernelSize::Mixed;
+  bool for_mlir = false;        // Prefer kernels that kgen can express in MLIR.
+  bool differentiable = false;  // Prefer kernels whose backward code is their derivative.
 };
 
 struct GeneratedKernel {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "language/spatial_objects.h"
+
 namespace kgen::gen {
 namespace {
 
@@ -77,6 +79,13 @@ void draw_row(const InputPlan& input, std::span<double> row, RandomStream& rando
       std::iota(row.begin(), row.end(), 0.0);
       random.shuffle(row);
       return;
+    case Fill::Tree:
+      for (int at = 0; at < std::ssize(row); ++at) row[at] = random.between(std::max(at - 2, -1), at - 1);
+      return;
+    case Fill::Cumulative:
+      draw_ascending(input, row, random);
+      row.back() = 1;
+      return;
     case Fill::Offsets:
       for (double& value : row) value = random.between(0, high);
       row.front() = 0;
@@ -106,12 +115,70 @@ void draw_row(const InputPlan& input, std::span<double> row, RandomStream& rando
   }
 }
 
+std::vector<double> draw_points(int count, double reach, RandomStream& random) {
+  std::vector<double> values(3 * static_cast<std::size_t>(count));
+  for (double& value : values) value = draw_element(-reach, reach, random);
+  return values;
+}
+
+// The faces share no corner, so no query ends in a tie.
+SpatialObject draw_mesh(int faces, RandomStream& random) {
+  std::vector<double> indices(3 * static_cast<std::size_t>(faces));
+  std::iota(indices.begin(), indices.end(), 0.0);
+  std::vector<double> points = draw_points(3 * faces, 2.5, random);
+  return {SpatialObject::Kind::Mesh,
+          {{"points", {3 * faces}, std::move(points)},
+           {"indices", {3 * faces}, indices},
+           {"velocities", {3 * faces}, draw_points(3 * faces, 2, random)}}};
+}
+
+SpatialObject draw_boxes(int count, RandomStream& random) {
+  std::vector<double> lowers = draw_points(count, 1.5, random);
+  std::vector<double> uppers = lowers;
+  for (double& value : lowers) value -= 1;
+  for (double& value : uppers) value += draw_setting(0.5, 1.5, random);
+  return {SpatialObject::Kind::Bvh, {{"lowers", {count}, lowers}, {"uppers", {count}, uppers}}};
+}
+
+// A block of voxels around the origin, wide enough for most positions.
+SpatialObject draw_volume(RandomStream& random) {
+  std::vector<double> voxels;
+  for (int cell = 0; cell < 27; ++cell) {
+    for (const int stride : {9, 3, 1}) voxels.push_back(static_cast<int>(cell / stride % 3) - 1);
+  }
+  return {SpatialObject::Kind::Volume,
+          {{"voxels", {27}, voxels},
+           {"values", {27}, draw_points(9, 1.5, random)},
+           {"background", {}, {1}},
+           {"voxel_size", {}, {2, 2, 2}},
+           {"translation", {}, {0.25, 0, -0.25}}}};
+}
+
+// A grid holds the kernel's own positions, if it has any.
+SpatialObject draw_object(const LaunchPlan& plan, const InputPlan& input, const Launch& launch, RandomStream& random) {
+  const int count = static_cast<int>(input.high) + 1;
+  if (input.fill == Fill::Mesh) return draw_mesh(count, random);
+  if (input.fill == Fill::Hierarchy) return draw_boxes(count, random);
+  if (input.fill == Fill::Volume) return draw_volume(random);
+  const auto own = std::ranges::find_if(plan.inputs, &InputPlan::holds_positions);
+  std::vector<double> points =
+      own != plan.inputs.end() ? launch.inputs[own - plan.inputs.begin()].values : draw_points(count, 2, random);
+  return {SpatialObject::Kind::HashGrid,
+          {{"points", {count}, std::move(points)}, {"cell_width", {}, {2}}, {"dims", {}, {8, 8, 8}}}};
+}
+
 // An output starts at zero, unless the kernel reads it or that would hide what an atomic does.
 void plan_output(const Program& program, VariableId array, InputPlan& input) {
   double level = 0;
   for (const Statement& statement : program.kernel()) {
     bool read = false;
-    program.walk(statement.value, [&](NodeId node) { read |= program.nodes[node].variable == array; });
+    bool counted = false;
+    program.walk(statement.value, [&](NodeId node) {
+      const Node& info = program.nodes[node];
+      read |= info.variable == array;
+      counted |= info.kind == NodeKind::AtomicCall && program.nodes[program.operands(node)[0]].variable == array;
+    });
+    if (counted) break;
     if (read) return;
     if (statement.kind != StatementKind::Atomic || program.nodes[statement.target].variable != array) continue;
     if (statement.atomic == "min") level = 1000;
@@ -134,6 +201,11 @@ Launch LaunchPlan::operator()(RandomStream& random) const {
     for (std::size_t at = 0; at < values.size(); at += row) draw_row(input, std::span(values).subspan(at, row), random);
     launch.inputs.push_back({input.name, input.shape, std::move(values)});
   }
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    if (inputs[index].fill < Fill::Mesh) continue;
+    launch.inputs[index].values = {object_id(launch.objects.size())};
+    launch.objects.push_back(draw_object(*this, inputs[index], launch, random));
+  }
   return launch;
 }
 
@@ -147,7 +219,9 @@ LaunchPlan plan_launch(const Program& program, const Names& names, std::span<con
                        .shape = {info.shape.begin(), info.shape.begin() + info.rank},
                        .fill = info.fill,
                        .low = info.initial.low,
-                       .high = info.initial.high};
+                       .high = info.initial.high,
+                       .holds_positions = info.role == &find_role("position") && !info.output && info.rank == 1 &&
+                                          info.axes[0] == kItemExtent};
     if (info.output) plan_output(program, parameter, input);
     plan.inputs.push_back(std::move(input));
   }

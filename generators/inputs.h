@@ -18,6 +18,7 @@ struct InputPlan {
   Fill fill = Fill::Spread;
   double low = 0;
   double high = 0;
+  bool holds_positions = false;  // One for each thread.
 };
 
 // The shapes are fixed, because the kernel was checked against them. Only the values are drawn.

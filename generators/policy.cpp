@@ -9,29 +9,29 @@ using namespace trait;
 
 // The rates are tuned so that the default mix of categories has each feature about as often as real kernels do.
 constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
-    {"and_or", kAndOr, 0.31, kIf},
-    {"atomic", kAtomic, 0.09, 0},
-    {"augmented_assign", kAugmentedAssign, 0.36, 0},
-    {"bit_ops", kBitOps, 0.20, 0},
-    {"break_or_continue", kBreakOrContinue, 0.15, kIf | kFor},
-    {"comment", kComment, 0.70, 0},
-    {"constant", kConstant, 0.15, 0},
+    {"and_or", kAndOr, 0.5, kIf},
+    {"atomic", kAtomic, 0.04, 0},
+    {"augmented_assign", kAugmentedAssign, 0.42, 0},
+    {"bit_ops", kBitOps, 0.4, 0},
+    {"break_or_continue", kBreakOrContinue, 0.3, kIf | kFor},
+    {"comment", kComment, 0.85, 0},
+    {"constant", kConstant, 0.3, 0},
     {"docstring", kDocstring, 0.35, 0},
     {"early_return", kEarlyReturn, 0.36, kIf},
     {"float16", kFloat16, 0.04, 0},
     {"float64", kFloat64, 0.05, 0},
-    {"for", kFor, 0.12, 0},
+    {"for", kFor, 0.2, 0},
     {"helper_call", kHelperCall, 0.42, 0},
-    {"if", kIf, 0.03, 0},
-    {"int_div_or_mod", kIntDivOrMod, 0.19, 0},
+    {"if", kIf, 0.01, 0},
+    {"int_div_or_mod", kIntDivOrMod, 0.33, 0},
     {"nd_array", kNdArray, 0.52, 0},
-    {"quat_or_transform", kQuatOrTransform, 0.31, kVecOrMat},
+    {"quat_or_transform", kQuatOrTransform, 0.55, kVecOrMat},
     {"random", kRandom, 0.06, 0},
-    {"shape", kShape, 0.24, 0},
+    {"shape", kShape, 0.3, 0},
     {"static", kStatic, 0.12, kConstant},
     {"struct", kStruct, 0.14, 0},
     {"vec_or_mat", kVecOrMat, 0.28, 0},
-    {"while", kWhile, 0.07, 0},
+    {"while", kWhile, 0.22, 0},
 }};
 
 Traits with_dependents(Traits features) {
@@ -48,28 +48,25 @@ double factor_of(const GeneratorSettings& settings, std::string_view feature) {
   return 1;
 }
 
-int draw_budget(KernelSize size, RandomStream& random) {
-  if (size == KernelSize::Small) return random.between(6, 10);
-  if (size == KernelSize::Large) return random.between(120, 320);
-  // Real kernels are mostly short, with a long tail.
-  constexpr std::array kShares = {0.25, 0.43, 0.18, 0.14};
-  constexpr std::array kBounds = {12, 24, 52, 110, 240};
-  const std::size_t band = random.weighted(kShares);
-  return random.between(kBounds[band], kBounds[band + 1]);
-}
-
 Style draw_style(RandomStream& random) {
   Style style;
   style.call_annotations = random.chance(0.4);
-  style.sized_scalars = random.chance(0.2);
+  style.sized_scalars = random.chance(0.25);
   style.suffixed_types = style.sized_scalars && random.chance(0.5);
-  style.named_components = random.chance(0.2);
+  style.named_components = random.chance(0.35);
   style.prefixed_arrays = random.chance(0.4);
   style.sentence_comments = random.chance(0.5);
   style.return_annotations = random.chance(0.6);
   style.wrapped_constants = random.chance(0.6);
   style.tall_signature = random.chance(0.7);
   style.blank_lines = random.chance(0.85);
+  style.bare_builtins = random.chance(0.1);
+  style.chained_indices = random.chance(0.06);
+  style.matrix_operator = random.chance(0.6);
+  style.namespaced = random.chance(0.15);
+  style.numbered_arrays = random.chance(0.03);
+  style.enumerations =
+      random.pick({Enumerations::IntEnum, Enumerations::IntEnum, Enumerations::Class, Enumerations::Prefixed});
   style.line_width = random.pick({100, 120, 120});
   style.comment_rate = random.uniform(0.5, 1);
   style.fold_rate = random.pick({0.0, 0.15, 0.3, 0.6});
@@ -88,11 +85,22 @@ Traits ruled_out_features(const GeneratorSettings& settings) {
   return with_dependents(features);
 }
 
-Policy draw_policy(const GeneratorSettings& settings, Traits needed, Traits excluded, RandomStream& random) {
+int draw_budget(KernelSize size, RandomStream& random) {
+  if (size == KernelSize::Small) return random.between(6, 10);
+  if (size == KernelSize::Large) return random.between(150, 400);
+  // Real kernels are mostly short, with a long tail.
+  constexpr std::array kShares = {0.25, 0.31, 0.16, 0.28};
+  constexpr std::array kBounds = {10, 24, 52, 240, 420};
+  const std::size_t band = random.weighted(kShares);
+  return random.between(kBounds[band], kBounds[band + 1]);
+}
+
+Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed, Traits excluded,
+                   RandomStream& random) {
   const bool small = settings.size == KernelSize::Small;
   const Traits off = with_dependents(excluded) | ruled_out_features(settings);
   Policy policy;
-  policy.budget = draw_budget(settings.size, random);
+  policy.budget = budget;
   policy.ruled_out = off;
   policy.allowed = (needed | ~kFeatures) & ~off;
   // As in real code, longer kernels use more of the language.
@@ -112,7 +120,9 @@ Policy draw_policy(const GeneratorSettings& settings, Traits needed, Traits excl
   policy.derive_rate = random.uniform(0.45, 0.9);
   policy.constant_rate = policy.allows(kConstant) ? random.uniform(0.3, 0.8) : 0;
   policy.outline_rate = policy.allows(kHelperCall) ? random.uniform(0.1, 0.4) : 0;
+  policy.rewrite_rate = random.pick({0.2, 0.35, 0.5});
   policy.style = draw_style(random);
+  policy.style.bare_builtins &= !(off & kHelperCall);  // They look like calls of helpers.
   return policy;
 }
 

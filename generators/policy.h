@@ -23,6 +23,9 @@ std::span<const FeatureInfo> feature_table();
 // The features that a weight of 0 rules out, with those that cannot do without them.
 Traits ruled_out_features(const GeneratorSettings& settings);
 
+// How named choices and flags are declared: Shape.BOX in an enum or a plain class, or SHAPE_BOX.
+enum class Enumerations : std::uint8_t { IntEnum, Class, Prefixed };
+
 // The habits of the kernel's imagined author. None of them changes what the kernel computes.
 struct Style {
   bool call_annotations = false;  // wp.array(dtype=float) rather than wp.array[float].
@@ -35,6 +38,12 @@ struct Style {
   bool wrapped_constants = false;  // wp.constant(2.0) rather than 2.0.
   bool tall_signature = false;     // One parameter a line even if all would fit on one.
   bool blank_lines = false;
+  bool bare_builtins = false;    // min(a, b) rather than wp.min(a, b).
+  bool chained_indices = false;  // a[i][j] rather than a[i, j].
+  bool matrix_operator = false;  // A @ B rather than A * B.
+  bool namespaced = false;       // types.Shape.BOX rather than Shape.BOX.
+  bool numbered_arrays = false;  // wp.array1d rather than wp.array.
+  Enumerations enumerations = Enumerations::IntEnum;
   int line_width = 120;
   double comment_rate = 0;
   double fold_rate = 0;  // Of temporaries that are written into the one statement that reads them.
@@ -42,6 +51,7 @@ struct Style {
 
 struct Policy {
   Traits allowed = 0;
+  Traits favoured = 0;   // Those of them that chance turned on. A job may need more.
   Traits ruled_out = 0;  // By the user or the category, rather than by chance.
   int budget = 0;        // In expression nodes. No new step starts once it is spent.
   int tree_depth = 2;
@@ -55,12 +65,17 @@ struct Policy {
   double derive_rate = 0;       // Of operands that another idiom computes rather than an array holds.
   double constant_rate = 0;     // Of parameters that become module constants.
   double outline_rate = 0;      // Of steps that move into a helper.
+  double rewrite_rate = 0;      // Of the places where code could be spelled another way.
+  bool differentiable = false;  // Its gradients are to be right.
+  bool block_wide = false;      // A whole block runs each launch index.
   Style style;
 
   bool allows(Traits traits) const { return has_all(allowed, traits); }
 };
 
+int draw_budget(KernelSize size, RandomStream& random);
+
 // `needed` is always on and `excluded` always off, with all that they imply.
-Policy draw_policy(const GeneratorSettings& settings, Traits needed, Traits excluded, RandomStream& random);
+Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed, Traits excluded, RandomStream& random);
 
 }  // namespace kgen::gen

@@ -46,6 +46,10 @@ inline constexpr Traits kScalarParameter = 1ULL << 38;
 inline constexpr Traits kTree = 1ULL << 39;  // A random expression tree.
 inline constexpr Traits kVector = 1ULL << 40;
 
+// Of operations, and always allowed.
+inline constexpr Traits kEffect = 1ULL << 48;   // It must run where it stands, and may change its operands.
+inline constexpr Traits kLibrary = 1ULL << 49;  // It works on more than numbers: arrays, tiles, meshes or text.
+
 }  // namespace trait
 
 constexpr bool has_all(Traits set, Traits wanted) { return (set & wanted) == wanted; }

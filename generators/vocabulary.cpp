@@ -31,6 +31,9 @@ constexpr std::array kExtents = std::to_array<Extent>({
     {"time", "", "horizon/num_frames/history_len", 3, 4},
     {"knot", "", "num_knots/table_size/num_samples", 4, 6},
     {"channel", "", "num_channels/channels", 2, 3, true},
+    {"shape", "shape", "shape_count/num_shapes/ngeom", 3, 4},
+    {"dof", "dof", "dof_count/num_dofs/nv", 4, 6},
+    {"world", "world", "world_count/num_worlds/nworld", 2, 3},
 });
 
 using enum Form;
@@ -156,6 +159,8 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"relative", Transform, "X_rel/rel/delta_tf", "rel_xform/relative_poses", -1.5, 1.5, 0, Fill::Pose},
     {"twist", Spatial, "qd/twist/v_s", "qd/twists/spatial_vel", -1.5, 1.5},
     {"wrench", Spatial, "f_s/wrench/load", "wrench/wrenches/spatial_force", -1.5, 1.5},
+    {"spatial_inertia", SpatialMatrix, "I_s/inertia", "I_s/spatial_inertia", -1, 1},
+    {"cdf", Real, "cdf", "cdf/cumulative", 0, 1, 0, Fill::Cumulative},
 
     {"seed", Integer, "seed/rng_seed/random_seed", "", 1, 999},
     {"period", Integer, "period/stride/group_size/interval", "", 2, 4},
@@ -168,7 +173,7 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"mask", Integer, "active/enabled/valid", "active/mask/enabled/valid", 0, 1, 0, Fill::Mask},
     {"byte_mask", Integer, "active/enabled/valid", "mask/active_mask/valid", 0, 1, 0, Fill::Mask, "", Scalar::UInt8},
     {"flags", Integer, "flags/bits/state", "flags/status/state_bits", 0, 15},
-    {"kind", Integer, "kind/mode/type_id", "type/kinds/modes/types", 0, 3},
+    {"kind", Integer, "kind/mode/type_id/type", "type/kinds/modes/types", 0, 3},
     {"label", Integer, "label/category/cls", "label/labels/classes", 0, 3},
     {"count", Integer, "count/n/num", "count/counts/tally", 0, 12},
     {"rank", Integer, "key/rank", "keys/ranks/cell_ids/sort_keys", 0, 999},
@@ -196,6 +201,17 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"length", Integer, "length/n/valid_len", "lengths/seq_lens/row_len", 1, 0, 0, Fill::Count, "col"},
     {"start", Integer, "start/begin", "offsets/row_ptr/starts", 0, 0, 0, Fill::Offsets, "entry"},
     {"order", Integer, "i/idx/index", "indices/order/sorted_ids/active_ids", 0, 0, 0, Fill::Permutation, "i"},
+    {"small", Integer, "k/level/sel", "levels/selectors/small", 0, 3},
+    {"divisor", Integer, "stride/period/base", "strides/periods/bases", 2, 5},
+    {"quad", Integer, "quad/ids/corners", "quads/tets/elements", 0, 0, 0, Fill::Index, "node", Scalar::Int32, 4},
+    {"shape", Integer, "shape/geom", "shape/geom/shape_id", 0, 0, 0, Fill::Index, "shape"},
+    {"dof", Integer, "dof/adr", "dof/dofadr/dof_index", 0, 0, 0, Fill::Index, "dof"},
+    {"world", Integer, "world/env", "world/world_id/env_id", 0, 0, 0, Fill::Index, "world"},
+    {"ancestor", Integer, "parent", "parent/parent_id", -1, 0, 0, Fill::Tree, "body"},
+    {"mesh", Integer, "mesh/mesh_id", "", 0, 0, 0, Fill::Mesh, "node", Scalar::UInt64},
+    {"bvh", Integer, "bvh/bvh_id", "", 0, 0, 0, Fill::Hierarchy, "node", Scalar::UInt64},
+    {"grid", Integer, "grid/grid_id", "", 0, 0, 0, Fill::Grid, "i", Scalar::UInt64},
+    {"voxels", Integer, "volume/volume_id/sdf_volume", "", 0, 0, 0, Fill::Volume, "node", Scalar::UInt64},
 });
 // clang-format on
 
@@ -258,6 +274,16 @@ const Role& find_role(std::string_view key) {
   const auto* found = std::ranges::find(kRoles, key, &Role::key);
   if (found == kRoles.end()) throw InternalError("no role is called " + std::string(key));
   return *found;
+}
+
+const Role* role_in_name(std::string_view name) {
+  for (; !name.empty(); name = name.substr(0, name.find('_') == std::string_view::npos ? 0 : name.rfind('_'))) {
+    for (std::size_t start = 0; start < name.size(); start = std::min(name.find('_', start), name.size()) + 1) {
+      const auto* found = std::ranges::find(kRoles, name.substr(start), &Role::key);
+      if (found != kRoles.end()) return found;
+    }
+  }
+  return nullptr;
 }
 
 const Role* general_role(const Role& role) {

@@ -32,7 +32,7 @@ std::span<const Extent> extents();
 int find_extent(std::string_view key);
 
 // Real numbers, vectors and matrices take their precision and width from the policy.
-enum class Form : std::uint8_t { Real, Vector, Matrix, Quaternion, Transform, Spatial, Half, Integer };
+enum class Form : std::uint8_t { Real, Vector, Matrix, Quaternion, Transform, Spatial, SpatialMatrix, Half, Integer };
 
 // How inputs are drawn.
 enum class Fill : std::uint8_t {
@@ -48,6 +48,12 @@ enum class Fill : std::uint8_t {
   Offsets,      // Where each item's entries start, and where the last one's end.
   Permutation,  // Each index once.
   Level,        // Every entry is `low`.
+  Tree,         // Each entry is an earlier index, or -1.
+  Cumulative,   // Ascending to one.
+  Mesh,         // The id of an object with one face, box or point for each index of the role's extent.
+  Hierarchy,
+  Grid,
+  Volume,
 };
 
 struct Role {
@@ -66,10 +72,13 @@ struct Role {
   bool is_setting() const { return array_names.empty(); }
 };
 
-using RoleSet = std::bitset<160>;
+using RoleSet = std::bitset<192>;
 
 std::span<const Role> roles();
 const Role& find_role(std::string_view key);
+
+// The role that a name such as contact_normal or body_inv_mass_b ends with. Null if there is none.
+const Role* role_in_name(std::string_view name);
 inline std::size_t role_number(const Role& role) { return &role - roles().data(); }
 
 // The role, such as "scalar" or "vector", that stands for every role of its form. Null if there is none.

@@ -10,6 +10,7 @@
 #include "extractor/mlir/emit_mlir.h"
 #include "extractor/mlir/tools.h"
 #include "generators/generator.h"
+#include "language/specification/specification.h"
 #include "pipeline/base64.h"
 #include "support/threads.h"
 #include "support/version.h"
@@ -52,6 +53,13 @@ std::optional<CompileOptions> compile_options(const Settings& settings, Pipeline
   return has_output || settings.verify != Verify::None ? std::optional(options) : std::nullopt;
 }
 
+// Generators avoid what a target would reject.
+Settings with_preferences(Settings settings) {
+  settings.generator.differentiable = settings.backward;
+  settings.generator.for_mlir |= settings.emit.contains(Target::Mlir) || settings.emit.contains(Target::Amdgcn);
+  return settings;
+}
+
 Metadata common_metadata(const Settings& settings) {
   Metadata metadata;
   metadata.device = settings.emits_for(Processor::Cpu) ? "cpu" : "cuda";
@@ -85,13 +93,16 @@ void check_targets(const Settings& settings) {
 }
 
 Settings text_only(Settings settings) {
+  settings = with_preferences(std::move(settings));
   settings.emit = {Target::Cpp};
   settings.verify = Verify::None;
   return settings;
 }
 
 Pipeline::Pipeline(Settings settings, PipelineExtras extras)
-    : settings_(std::move(settings)), dialect_(settings_.dialect()), common_metadata_(common_metadata(settings_)) {
+    : settings_(with_preferences(std::move(settings))),
+      dialect_(settings_.dialect()),
+      common_metadata_(common_metadata(settings_)) {
   check_settings(settings_.generator);
   check_targets(settings_);
   if (emits(Target::Amdgcn)) amd_compiler_.emplace(settings_.amd_arch, settings_.opt_level);
@@ -248,6 +259,9 @@ void Pipeline::verify_backward(Kernel& kernel) const {
 
 void Pipeline::fill_record(Kernel& kernel) const {
   kernel.record.id = record_id(kernel.record.python_source);
+  // A real kernel's description says only where it is.
+  kernel.record.specification =
+      specification_of(kernel.record.python_source, kernel.draw_launch ? kernel.record.metadata.description : "");
   for (const auto field : {&Metadata::device, &Metadata::verified, &Metadata::kgen_version, &Metadata::warp_version,
                            &Metadata::llvm_version, &Metadata::target, &Metadata::opt}) {
     kernel.record.metadata.*field = common_metadata_.*field;

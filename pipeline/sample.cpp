@@ -121,6 +121,7 @@ std::string sample_text(const Kernel& kernel) {
     text += fmt::format("Block size {}, {} bytes of shared storage\n", metadata.block_size, metadata.shared_bytes);
   }
   text += section("python_source", record.python_source);
+  if (record.specification) text += section("specification", *record.specification);
   for (const TextField& field : kTextFields) {
     const std::optional<std::string>& body = record.*field.member;
     if (!body || body->empty()) continue;

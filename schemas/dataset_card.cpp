@@ -78,7 +78,9 @@ std::string configs_yaml(const Manifest& manifest) {
 }
 
 std::string features_yaml(const Manifest& manifest) {
-  std::string yaml = "  - {name: id, dtype: string}\n  - {name: python_source, dtype: string}\n";
+  std::string yaml =
+      "  - {name: id, dtype: string}\n  - {name: python_source, dtype: string}\n"
+      "  - {name: specification, dtype: string}\n";
   for (const TextField& field : kTextFields) {
     if (field.is_in(manifest.settings.emit, manifest.settings.backward))
       yaml += fmt::format("  - {{name: {}, dtype: string}}\n", field.name);
@@ -96,7 +98,8 @@ std::string features_yaml(const Manifest& manifest) {
 std::string fields_table(const Settings& settings) {
   std::string table =
       "| field | content |\n| --- | --- |\n| `id` | A hash of `python_source` |\n"
-      "| `python_source` | One kernel and all that it needs. With `import warp as wp` above it, it is a module |\n";
+      "| `python_source` | One kernel and all that it needs. With `import warp as wp` above it, it is a module |\n"
+      "| `specification` | The same kernel in words and mathematics |\n";
   for (const TextField& field : kTextFields) {
     if (field.is_in(settings.emit, settings.backward))
       table += fmt::format("| `{}` | {} |\n", field.name, field.description);

@@ -56,6 +56,7 @@ struct Metadata {
 struct Record {
   std::string id;
   std::string python_source;
+  std::optional<std::string> specification;  // Records of kgen 0.1.0 have none.
   std::optional<std::string> cpp_forward;
   std::optional<std::string> cpp_support;
   std::optional<std::string> cpp_backward;

@@ -156,6 +156,7 @@ Record parse_record(std::string_view json) {
     return record;
   }
   record.id = fields.text("id");
+  if (fields.has_text("specification")) record.specification = fields.text("specification");
   for (const TextField& field : kTextFields) {
     if (fields.has(field.name)) record.*field.member = fields.text(field.name);
   }

@@ -86,6 +86,7 @@ void append_record(std::string& out, const Record& record, Layout layout) {
   json.begin_object();
   json.key("id").string(record.id);
   json.key("python_source").string(record.python_source);
+  if (record.specification) json.key("specification").string(*record.specification);
   for (const TextField& field : kTextFields) {
     if (const auto& text = record.*field.member) json.key(field.name).string(*text);
   }

@@ -74,6 +74,7 @@ RowMaker::RowMaker(RowOptions options)
 // It ends in a single newline, which tokenizers do not merge with the completion's first word.
 std::string RowMaker::default_template() const {
   const std::string code = "\n\n{fenced_code}\n";
+  if (from_.is_specification() && !to_.is_warp_output()) return "Write this kernel in {to}.\n\n{code}\n";
   if (!to_.is_warp_output() || options_.with_support) return "Translate this kernel from {from} to {to}." + code;
   const std::string request = fmt::format("Translate this kernel from {{from}} to {{to}}. Write only the {} function.",
                                           to_.is_backward ? "backward" : "forward");

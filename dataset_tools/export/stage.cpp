@@ -26,8 +26,9 @@ constexpr Stage kStages[] = {
     {"amdgcn", "asm", "AMD GPU assembly for {amd} at {opt}", &Record::amdgcn},
     {"backward", "cpp", "Warp's backward C++ for the CPU", &Record::cpp_backward, &Record::cpp_backward_support, true},
     {"cuda-backward", "cuda", "Warp's backward CUDA C++", &Record::cuda_backward, &Record::cuda_backward_support, true},
+    {"specification", "text", "a specification", &Record::specification},
 };
-static_assert(std::size(kStages) == std::size(kTargets) + 3, "each target is a stage");
+static_assert(std::size(kStages) == std::size(kTargets) + 4, "each target is a stage");
 
 // From a list such as "x86-64,sm_80".
 std::string_view architecture(std::string_view list, std::string_view prefix) {
@@ -56,6 +57,7 @@ const Stage& find_stage(std::string_view flag, std::string_view name) {
 }
 
 std::string flags_for(const Stage& stage) {
+  if (stage.is_specification()) return "kgen 0.2.0 or later";
   return stage.is_backward ? fmt::format("--emit {} --backward", stage.language) : fmt::format("--emit {}", stage.name);
 }
 

@@ -20,6 +20,7 @@ struct Stage {
   bool is_backward = false;
 
   bool is_python() const { return code == nullptr; }
+  bool is_specification() const { return code == &Record::specification; }
   bool is_warp_output() const { return support != nullptr; }
 };
 

@@ -27,6 +27,7 @@ void shorten(Record& record) {
     text = fmt::format("{}\n[{} more bytes are in the record]", text.substr(0, end), text.size() - end);
   };
   cut(record.python_source);
+  if (record.specification) cut(*record.specification);
   for (const TextField& field : kTextFields) {
     auto& text = record.*field.member;
     if (field.base64) text.reset();

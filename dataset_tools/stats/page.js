@@ -161,7 +161,9 @@ function examplesText(examples) {
     ...inputs.map(row), "outputs", ...outputs.map(row)].join("\n")).join("\n\n");
 }
 
-const stagesOf = (record) => Object.keys(record).filter((key) => !["id", "python_source", "metadata"].includes(key));
+const stagesOf = (record) => Object.keys(record)
+    .filter((key) => !["id", "python_source", "metadata"].includes(key))
+    .sort((a, b) => (a === "specification") - (b === "specification"));
 const start = new URLSearchParams(location.hash.slice(1));
 let wantedStage = start.get("stage");
 

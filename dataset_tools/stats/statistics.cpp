@@ -43,6 +43,7 @@ class Tally {
   explicit Tally(Statistics& result) : result_(result) {
     result_.fields.push_back({"python_source"});
     for (const TextField& field : kTextFields) result_.fields.push_back({field.name});
+    result_.fields.push_back({"specification"});
   }
 
   void add(const ScannedRecord& scanned, std::optional<int> lines, const std::vector<std::string_view>& builtins) {
@@ -58,6 +59,7 @@ class Tally {
     for (std::size_t index = 0; index < std::size(kTextFields); ++index) {
       if (const auto& text = record.*kTextFields[index].member) result_.fields[index + 1].bytes.add(text->size());
     }
+    if (record.specification) result_.fields.back().bytes.add(record.specification->size());
     for (const std::string& feature : record.metadata.features) count(result_.features, feature);
     for (const std::string_view builtin : builtins) count(result_.builtins, builtin);
     if (record.metadata.backward) count(result_.backward, *record.metadata.backward);

@@ -10,6 +10,7 @@ namespace {
 constexpr int kMaxTrips = 40;
 constexpr int kMaxAxisLength = 32;
 constexpr double kHuge = 1e30;
+constexpr double kLargestCounter = 4095;  // Atomics that return a value act on small counts and masks.
 
 // Examples are compared within 1e-5 + 1e-4 of their size. Rounding errors in larger values, once those cancel, exceed
 // that, and smaller values drown in it.
@@ -69,13 +70,15 @@ Estimate Analysis::compute(NodeId node) {
     case NodeKind::Literal: return Estimate::exactly(info.number);
     case NodeKind::Variable: return flow.values[info.variable];
     case NodeKind::Load:
+    case NodeKind::View:
       if (!is_own_element(node)) program_.variables[info.variable].read_by_others = true;
       return flow.values[info.variable];
     case NodeKind::Component: {
       const Type& whole = program_.nodes[operands[0]].type;
       for (const NodeId operand : operands.subspan(1)) {
         const Estimate index = evaluate(operand);
-        if (index.low < 0 || index.high >= whole.rows()) refuse("a component may be out of bounds");
+        if (whole.is_composite() && (index.low < 0 || index.high >= whole.rows()))
+          refuse("a component may be out of bounds");
       }
       return evaluate(operands[0]);
     }
@@ -94,14 +97,38 @@ Estimate Analysis::compute(NodeId node) {
     case NodeKind::Choice: return choose(node);
     case NodeKind::HelperCall: return call_helper(node);
     // The only pattern that turns up within an expression is an element of its first operand.
-    case NodeKind::Pattern: return evaluate(operands[0]);
+    case NodeKind::Pattern:
+    case NodeKind::Keyword: return evaluate(operands[0]);
+    case NodeKind::Field: return field(node);
+    case NodeKind::AtomicCall:
+      is_own_element(operands[0]);
+      for (const NodeId operand : operands.subspan(1)) evaluate(operand);
+      return Estimate::between(0, kLargestCounter);
+    case NodeKind::Tuple: {
+      Estimate value = Estimate::exactly(0);
+      for (const NodeId operand : operands) value = either(value, evaluate(operand));
+      return value;
+    }
+    case NodeKind::Slice:
+    case NodeKind::Text:
+    case NodeKind::TypeName: return Estimate::exactly(0);
     default: return {};
   }
 }
 
+// Of a transform, a mesh or the answer to a query.
+Estimate Analysis::field(NodeId node) {
+  const Estimate whole = evaluate(program_.operands(node)[0]);
+  const std::string_view name = program_.nodes[node].pattern;
+  if (name == "face" || name == "p") return whole;
+  if (name == "points" || name == "velocities") return Estimate::around_zero(4, 1);
+  if (name == "result" || name == "u" || name == "v") return Estimate::between(0, 1);
+  return name == "t" ? Estimate{0, 20, 2, 1} : Estimate::around_zero(1.1, 0.6);
+}
+
 Estimate Analysis::apply(NodeId node) {
   const std::span<const NodeId> operands = program_.operands(node);
-  std::array<Estimate, 4> values;
+  std::array<Estimate, kMaxOperands> values;
   for (std::size_t index = 0; index < operands.size(); ++index) values[index] = evaluate(operands[index]);
   Node& info = program_.nodes[node];
   if (program_.is_operator(node, "*") && program_.is_operator(operands[0], "*") && !info.type.is_composite()) {
@@ -124,6 +151,9 @@ Estimate Analysis::apply(NodeId node) {
                       .same_operands = operands.size() == 2 && program_.same(operands[0], operands[1])};
   const Estimate result = info.operation->rule(call);
   info.outcomes |= call.outcomes;
+  if (info.operation->name == "volume_sample_grad_f") assign(operands[3], result);
+  if (info.operation->name.ends_with("_next")) assign(operands[1], values[0]);
+  if (info.operation->name.starts_with("transform_set")) assign(operands[0], either(values[0], values[1]));
   return result;
 }
 
@@ -255,9 +285,27 @@ void Analysis::check_size(const Estimate& value, NodeId node) {
 
 Analysis::Range Analysis::range_of(const Statement& header) {
   const std::span<const NodeId> arguments = program_.operands(header.value);
-  Range range = {.start = arguments.size() > 1 ? evaluate(arguments[0]) : Estimate::exactly(0),
-                 .stop = evaluate(arguments[arguments.size() > 1 ? 1 : 0]),
-                 .step = arguments.size() > 2 ? evaluate(arguments[2]).low : 1};
+  const Estimate one = Estimate::exactly(1);
+  Range range = {.start = Estimate::exactly(0), .step = 1, .ascending = !header.reversed};
+  if (program_.nodes[header.value].kind != NodeKind::Tuple) {
+    const Estimate found = evaluate(header.value);
+    range.stop = Estimate::between(0, found.high + 1);
+    range.stop.extent = found.extent;
+    range.ascending = false;
+  } else {
+    if (arguments.size() > 1) range.start = evaluate(arguments[0]);
+    range.stop = evaluate(arguments[arguments.size() > 1 ? 1 : 0]);
+    const Estimate step = arguments.size() > 2 ? evaluate(arguments[2]) : one;
+    if (step.low <= 0 && step.high >= 0) refuse("a loop may not end");
+    range.step = std::max(step.low, 1.0);
+    range.ascending &= step.is_exact() && step.low > 0;
+    if (step.high < 0) {
+      const int extent = range.start.extent;
+      range.stop = sum(std::exchange(range.start, sum(range.stop, one)), one);
+      range.stop.extent = extent;
+    }
+    if (!step.is_exact() || step.low < -1) range.stop.low = range.start.low;  // It may end after any trip.
+  }
   if (range.stop.high <= range.start.low || range.stop.high - range.start.low > kMaxTrips * range.step) {
     refuse("a loop runs never or too often");
     range.start = Estimate::exactly(0);
@@ -280,6 +328,10 @@ std::size_t Analysis::run_statement(const Body& body, std::size_t at) {
     case StatementKind::Atomic:
       is_own_element(statement.target);
       check_size(evaluate(statement.value), statement.value);
+      break;
+    case StatementKind::Effect: evaluate(statement.value); break;
+    case StatementKind::Assert:
+      if (evaluate(statement.value).low == 0) refuse("an assertion may fail");
       break;
     case StatementKind::For: run_for(body, at); break;
     case StatementKind::While: run_while(body, at); break;
@@ -304,14 +356,21 @@ void Analysis::run_block(const Body& body, std::size_t begin, std::size_t end) {
 void Analysis::run_assignment(const Statement& statement) {
   const Estimate value = evaluate(statement.value);
   check_size(value, statement.value);
-  const Node& target = program_.nodes[statement.target];
-  if (target.kind == NodeKind::Variable) {
-    flow.values[target.variable] = value;
-  } else if (target.kind == NodeKind::Component) {
-    const Estimate others = evaluate(statement.target);
-    flow.values[program_.nodes[program_.operands(statement.target)[0]].variable] = either(others, value);
-  } else if (!is_own_element(statement.target) || program_.variables[target.variable].read_by_others) {
+  assign(statement.target, value);
+}
+
+void Analysis::assign(NodeId target, const Estimate& value) {
+  const Node& info = program_.nodes[target];
+  if (info.kind == NodeKind::Variable) {
+    flow.values[info.variable] = value;
+  } else if (info.kind == NodeKind::Tuple) {
+    for (const NodeId part : program_.operands(target)) assign(part, value);
+  } else if (info.kind != NodeKind::Load) {
+    assign(program_.operands(target)[0], either(evaluate(target), value));
+  } else if (!is_own_element(target) || program_.variables[info.variable].read_by_others) {
     refuse("threads may race");
+  } else {
+    flow.values[info.variable] = either(flow.values[info.variable], value);  // The thread may read it back.
   }
 }
 
@@ -362,6 +421,7 @@ void Analysis::run_for(const Body& body, std::size_t header) {
     if (range.start.high + travelled >= range.stop.low) loop.after.merge(flow);
     flow.values[counter] =
         Estimate::between(range.start.low + travelled, std::min(range.start.high + travelled, range.stop.high - 1));
+    if (!range.ascending) flow.values[counter] = Estimate::between(range.start.low, range.stop.high - 1);
     flow.values[counter].extent = range.stop.extent;
     run_trip(body, header, loop);
   }
@@ -382,7 +442,7 @@ void Analysis::run_while(const Body& body, std::size_t header) {
       loop.after.merge(flow);
       flow = before;
     }
-    flow.reachable = holds.high != 0;
+    flow.reachable = holds.high != 0 && (body[header].most_trips == 0 || trip < body[header].most_trips);
     assume(condition, true);
     run_trip(body, header, loop);
     if (same_bounds(before, flow)) break;

@@ -48,6 +48,7 @@ class Analysis {
     Estimate start;
     Estimate stop;
     double step;
+    bool ascending = true;  // Otherwise the counter takes the same values in some other order.
   };
 
   Estimate compute(NodeId node);
@@ -55,6 +56,8 @@ class Analysis {
   Estimate connect(NodeId node);
   Estimate choose(NodeId node);
   Estimate call_helper(NodeId node);
+  Estimate field(NodeId node);
+  void assign(NodeId target, const Estimate& value);
   bool is_own_element(NodeId load);
   void narrow(NodeId node, std::string_view symbol, const Estimate& bound);
   void check_size(const Estimate& value, NodeId node);

@@ -73,6 +73,7 @@ Type Builder::type_of(const Role& role) const {
     case Form::Quaternion: return Type::quaternion(policy_.real);
     case Form::Transform: return Type::transform(policy_.real);
     case Form::Spatial: return Type::vector(6, policy_.real);
+    case Form::SpatialMatrix: return Type::matrix(6, 6, policy_.real);
     case Form::Half: return Scalar::Float16;
     case Form::Integer: break;
   }
@@ -111,12 +112,61 @@ NodeId Builder::element(VariableId array, std::span<const NodeId> indices) {
   return program.add({.kind = NodeKind::Load, .type = info.type, .variable = array}, indices);
 }
 
+NodeId Builder::view(VariableId array, std::span<const NodeId> indices) {
+  const Variable& info = program.variables[array];
+  if (std::cmp_greater_equal(indices.size(), info.rank) || info.type == Scalar::Float16) {
+    return refuse("the indices do not fit the array");
+  }
+  const Type type = Type::array(info.type, info.rank - static_cast<int>(indices.size()));
+  return program.add({.kind = NodeKind::View, .type = type, .variable = array}, indices);
+}
+
 NodeId Builder::component(std::span<const NodeId> whole_and_indices) {
-  const Type& whole = type_of(whole_and_indices[0]);
-  const bool row = whole.is(TypeKind::Matrix) && whole_and_indices.size() == 2;
-  if (!whole.is_composite()) return refuse("a scalar has no components");
-  const Type type = row ? Type::vector(whole.columns(), whole.scalar()) : Type(whole.scalar());
+  const Type whole = type_of(whole_and_indices[0]);
+  if (whole.is(TypeKind::Array))
+    return program.add({.kind = NodeKind::Component, .type = whole.element()}, whole_and_indices);
+  if (!whole.is_composite() && !policy_.block_wide) return refuse("a scalar has no components");
+  const auto is_slice = [&](NodeId node) { return program.nodes[node].kind == NodeKind::Slice; };
+  if (std::ranges::any_of(program.operands(whole_and_indices[0]), is_slice))
+    return refuse("Warp does not index a slice");
+  // The axes that are sliced or have no index remain.
+  std::vector<int> sizes;
+  for (std::size_t axis = 1; axis <= (whole.is(TypeKind::Matrix) ? 2U : 1U); ++axis) {
+    const Node* index = axis < whole_and_indices.size() ? &program.nodes[whole_and_indices[axis]] : nullptr;
+    if (index && index->kind != NodeKind::Slice) continue;
+    sizes.push_back(index && index->operand_count > 0 ? static_cast<int>(index->number) : whole.rows());
+  }
+  const Type type = sizes.empty()       ? Type(whole.scalar())
+                    : sizes.size() == 1 ? Type::vector(sizes[0], whole.scalar())
+                                        : Type::matrix(sizes[0], sizes[1], whole.scalar());
   return program.add({.kind = NodeKind::Component, .type = type}, whole_and_indices);
+}
+
+NodeId Builder::slice(int first, int end) {
+  const NodeId from = literal(first, Scalar::Int32);
+  return program.add({.kind = NodeKind::Slice, .number = static_cast<double>(end - first)},
+                     std::array{from, literal(end, Scalar::Int32)});
+}
+
+NodeId Builder::field(NodeId whole, std::string_view name) {
+  const Scalar real = type_of(whole).is(TypeKind::Transform) ? type_of(whole).scalar() : Scalar::Float32;
+  const Type type = name == "result"                           ? Type(Scalar::Bool)
+                    : name == "face"                           ? Type(Scalar::Int32)
+                    : name == "q"                              ? Type::quaternion(real)
+                    : name == "p" || name == "normal"          ? Type::vector(3, real)
+                    : name == "points" || name == "velocities" ? Type::array(Type::vector(3, real))
+                                                               : Type(real);
+  return program.add({.kind = NodeKind::Field, .type = type, .pattern = name}, std::array{whole});
+}
+
+NodeId Builder::atomic_call(std::string_view name, std::span<const NodeId> element_and_values) {
+  use(kAtomic);
+  const Type type = type_of(element_and_values.front());
+  if (type != Scalar::Int32 || type_of(element_and_values.back()) != type) {
+    return refuse("an atomic's operand has the wrong type");
+  }
+  program.variables[program.nodes[element_and_values.front()].variable].written = true;
+  return program.add({.kind = NodeKind::AtomicCall, .type = type, .pattern = name}, element_and_values);
 }
 
 std::uint64_t Builder::terms_of(NodeId node) const {
@@ -136,7 +186,10 @@ NodeId Builder::looked_through(NodeId node) const {
 
 bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> operands) const {
   const auto is_literal = [&](NodeId node) { return program.nodes[node].kind == NodeKind::Literal; };
-  if (operation.name == "neg" || operation.name == "transpose" || operation.name == "normalize") {
+  if (operation.traits & (kLibrary | kRandom)) return false;
+  if (operation.precedence == Precedence::Sign && operation.name != "neg" && is_literal(operands[0])) return true;
+  if (operation.precedence == Precedence::Sign || operation.name == "not" || operation.name == "transpose" ||
+      operation.name == "normalize") {
     return program.nodes[operands[0]].operation == &operation;
   }
   if (operation.name.starts_with("transform_get") || operation.name == "transform_inverse" ||
@@ -145,7 +198,8 @@ bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> o
   }
   if (operands.size() < 2 || operation.name == "where") return false;
   if (std::ranges::all_of(operands, is_literal)) {
-    return operation.name != "div" && program.nodes[operands[1]].number != std::numbers::pi;
+    return operation.name != "div" && program.nodes[operands[1]].number != std::numbers::pi &&
+           operation.name != "lshift";
   }
   if (operation.name == "sub" && is_float(type_of(operands[0]).scalar()) &&
       (terms_of(operands[0]) & terms_of(operands[1]))) {
@@ -164,13 +218,35 @@ NodeId Builder::apply(const Operation& operation, std::span<const NodeId> operan
     program.nodes[operands[0]].number *= -1;
     return operands[0];
   }
+  const std::optional<Type> type = result_type(operation, operands);
+  if (!type) return refuse("no overload takes these types");
+  use_type(*type);
+  return program.add({.kind = NodeKind::Operation, .type = *type, .operation = &operation}, operands);
+}
+
+std::optional<Type> Builder::result_type(const Operation& operation, std::span<const NodeId> operands) {
+  // Some of the functions that Warp writes in Python take nothing but float32.
+  if (operation.typing != Typing::Table && !(operation.traits & kEffect) && policy_.real != Scalar::Float32)
+    return std::nullopt;
+  switch (operation.typing) {
+    case Typing::Table: break;
+    case Typing::First:
+      return type_of(operands[0]).is(TypeKind::Array) ? type_of(operands[0]).element() : type_of(operands[0]);
+    case Typing::Last: return type_of(operands.back());
+    case Typing::Integer: return Scalar::Int32;
+    case Typing::Component: return type_of(operands[0]).scalar();
+    case Typing::Point: return Type::vector(3, type_of(operands[0]).scalar());
+    case Typing::Nothing: return Type();
+    case Typing::Dtype:
+      return type_of(*std::ranges::find(operands, "dtype", [&](NodeId node) { return program.nodes[node].pattern; }));
+  }
   // Warp converts nothing by itself, so an integer literal takes the type of what it meets.
-  std::array<Type, 4> types;
+  std::array<Type, kMaxOperands> types;
   for (std::size_t index = 0; index < operands.size(); ++index) {
     Node& operand = program.nodes[operands[index]];
     const Scalar other = type_of(operands[index == 0 ? operands.size() - 1 : index - 1]).scalar();
     const bool adapts = operand.kind == NodeKind::Literal && operand.type == Scalar::Int32 && is_integer(other);
-    if (adapts && !(operation.traits & kRandom)) operand.type = other;
+    if (adapts && !(operation.traits & (kRandom | kLibrary))) operand.type = other;
     types[index] = operand.type;
   }
   std::optional<Type> type;
@@ -185,9 +261,7 @@ NodeId Builder::apply(const Operation& operation, std::span<const NodeId> operan
   } else {
     type = builtin_result(operation.name, std::span(types).first(operands.size()));
   }
-  if (!type) return refuse("no overload takes these types");
-  use_type(*type);
-  return program.add({.kind = NodeKind::Operation, .type = *type, .operation = &operation}, operands);
+  return type;
 }
 
 NodeId Builder::binary(std::string_view symbol, NodeId left, NodeId right) {
@@ -240,7 +314,7 @@ NodeId Builder::construct(const Type& type, std::span<const NodeId> operands) {
       if (type_of(operand).scalar() != type.scalar()) return refuse("a component has the wrong type");
       components += type_of(operand).component_count();
     }
-    const bool halves = type.rows() == 6 && operands.size() == 2;
+    const bool halves = type == Type::vector(6, type.scalar()) && operands.size() == 2;
     if (halves && type.scalar() != Scalar::Float32) return refuse("Warp joins two halves only in float32");
     if (components > 1 && components != type.component_count()) return refuse("the components do not add up");
   } else if (type_of(operands[0]).is_composite()) {
@@ -294,8 +368,10 @@ void Builder::assign(NodeId target, NodeId value) {
     variable.terms = certain ? terms_of(value) : 0;
   } else if (info.kind == NodeKind::Load) {
     program.variables[info.variable].written = true;
-  } else {
-    program.variables[program.nodes[program.operands(target)[0]].variable].definition = kNone;
+  } else if (info.kind != NodeKind::Tuple) {
+    Variable& whole = program.variables[program.nodes[program.operands(target)[0]].variable];
+    whole.definition = kNone;
+    whole.written = whole.storage == Storage::Array;
   }
   append({.kind = StatementKind::Assign, .target = target, .value = value});
   analysis_.run_statement(body(), body().size() - 1);
@@ -307,6 +383,12 @@ void Builder::atomic(std::string_view name, NodeId element, NodeId value) {
   if (failed()) return;
   program.variables[program.nodes[element].variable].written = true;
   append({.kind = StatementKind::Atomic, .target = element, .value = value, .atomic = name});
+  analysis_.run_statement(body(), body().size() - 1);
+}
+
+void Builder::perform(StatementKind kind, NodeId value) {
+  if (failed()) return;
+  append({.kind = kind, .value = value});
   analysis_.run_statement(body(), body().size() - 1);
 }
 
@@ -326,15 +408,18 @@ int Builder::loop_depth() const {
 }
 
 // While a block is open, its statements are analysed as on a first pass through it. close() does the whole job.
-void Builder::open(StatementKind kind, NodeId value, NodeId target) {
+void Builder::open(Statement header) {
+  const StatementKind kind = header.kind;
+  const NodeId value = header.value;
   const bool branch = kind == StatementKind::If;
+  if (header.reversed && (policy_.ruled_out & kHelperCall)) refuse("reversed() looks like a call of a helper");
   use(branch ? kIf : (kind == StatementKind::For ? kFor : kWhile) | (loop_depth() > 0 ? kNestedLoop : 0));
   if (failed()) return;
-  append({.kind = kind, .target = target, .value = value});
+  append(header);
   blocks_.push_back({next_block_++, body().size() - 1, value, analysis_.flow, branch ? analysis_.flow : Flow()});
   if (kind == StatementKind::For) {
     analysis_.enter_loop(body().back());
-    program.variables[program.nodes[target].variable].block = block();
+    program.variables[program.nodes[header.target].variable].block = block();
   } else {
     analysis_.evaluate(value);
     analysis_.assume(value, true);
@@ -391,7 +476,9 @@ void Builder::check_decisions(NodeId expression) {
 }
 
 void Builder::check_decisions(const Checkpoint& since) {
-  for (const Statement& statement : std::span(body()).subspan(since.statements)) check_decisions(statement.value);
+  for (const Statement& statement : std::span(body()).subspan(since.statements)) {
+    if (statement.kind != StatementKind::Assert) check_decisions(statement.value);
+  }
   for (const Function& helper : std::span(program.functions).subspan(since.functions)) {
     for (const Statement& statement : helper.body) check_decisions(statement.value);
   }

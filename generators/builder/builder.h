@@ -2,6 +2,7 @@
 // the policy. A refusal throws nothing: it sticks until the caller restores a checkpoint.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -67,6 +68,10 @@ class Builder {
   NodeId read(VariableId variable) { return program.add_read(variable); }
   NodeId element(VariableId array, std::span<const NodeId> indices);
   NodeId component(std::span<const NodeId> whole_and_indices);
+  NodeId view(VariableId array, std::span<const NodeId> indices);
+  NodeId slice(int first, int end);
+  NodeId field(NodeId whole, std::string_view name);
+  NodeId atomic_call(std::string_view name, std::span<const NodeId> element_and_values);
   NodeId apply(const Operation& operation, std::span<const NodeId> operands);
   NodeId binary(std::string_view symbol, NodeId left, NodeId right);
   NodeId construct(const Type& type, std::span<const NodeId> operands);
@@ -79,8 +84,9 @@ class Builder {
   void append(Statement statement);  // Unchecked, unlike those below.
   void assign(NodeId target, NodeId value);
   void atomic(std::string_view name, NodeId element, NodeId value);
+  void perform(StatementKind kind, NodeId value);  // An effect or an assertion.
   void jump(StatementKind kind, NodeId value = kNone);
-  void open(StatementKind kind, NodeId value, NodeId target = kNone);
+  void open(Statement header);
   void open_next_branch(StatementKind kind, NodeId condition);
   void leave_branch();  // Before the condition of an elif is built.
   void close();
@@ -104,6 +110,7 @@ class Builder {
 
  private:
   void use_type(const Type& type);
+  std::optional<Type> result_type(const Operation& operation, std::span<const NodeId> operands);
   NodeId looked_through(NodeId node) const;
   bool may_be_named_constant(NodeId node) const;
   std::uint64_t terms_of(NodeId node) const;

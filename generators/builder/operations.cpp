@@ -65,7 +65,9 @@ Estimate multiply(Application& call) {
   return result;
 }
 
+// Of real numbers only: on integers Warp truncates where Python does not.
 Estimate divide(Application& call) {
+  if (on_integers(call)) return kUndefined;
   Estimate divisor = call[1];
   if (divisor.low <= 0 && divisor.high >= 0) {
     if (!divisor.nonzero) return kUndefined;
@@ -92,8 +94,14 @@ Estimate modulo(Application& call) {
 }
 
 Estimate bit_and(Application& call) {
-  if (call[0].low < 0 || call[1].low < 0) return kUndefined;
+  if (call[0].low < 0 && call[1].low < 0) return kUndefined;
+  if (call[0].low < 0 || call[1].low < 0) return Estimate::between(0, call[call[0].low < 0 ? 1 : 0].high);
   return Estimate::between(0, std::min(call[0].high, call[1].high));
+}
+
+Estimate complement(Application& call) {
+  if (is_unsigned(call.first_type.scalar())) return Estimate::between(-1, 0);  // Which wraps to the whole range.
+  return Estimate::between(-1 - call[0].high, -1 - call[0].low);
 }
 
 Estimate bit_mix(Application& call) {
@@ -206,6 +214,7 @@ Estimate binary_logarithm(Application& call) {
 }
 
 Estimate power(Application& call) {
+  if (call[1].is_exact() && call[1].low == 2) return squared(call[0]);
   if (call[0].low < 0 || call[1].low <= 0) return kUndefined;
   const Estimate base = narrowed(call[0], 1e-30, call[0].high);
   if (!base.is_set()) return kUndefined;
@@ -273,6 +282,32 @@ Estimate determinant(Application& call) {
   return term;
 }
 
+Estimate hyperbolic(Application& call, bool even) {
+  if (call[0].reach() > 6) return kUndefined;
+  const Estimate falling = exponential(negated(call[0]));
+  return product(sum(exponential(call[0]), even ? falling : negated(falling)), Estimate::exactly(0.5));
+}
+
+Estimate inverse_error(Application& call, double middle) {
+  const bool inside = call[0].low > middle - 1 && call[0].high < middle + 1;
+  return inside ? Estimate::around_zero(6, 0.5) : kUndefined;
+}
+
+Estimate cube_root(Application& call) {
+  if (call[0].low < 0) return kUndefined;
+  return {std::min(call[0].low, 1.0), std::max(call[0].high, 1.0), 1, 0.3};
+}
+
+// The factors of a matrix: orthogonal ones, and values no larger than its norm.
+Estimate factors(Application& call) { return Estimate::around_zero(3 * call[0].reach() + 1, 0.8); }
+
+// A guard against bad numbers is true to its purpose even if the inputs that are drawn never trip it.
+Estimate yes_or_no(Application&) { return Estimate::between(0, 1); }
+
+Estimate noise(Application&) { return Estimate::around_zero(2, 0.3); }
+Estimate position_in(Application& call) { return Estimate::between(0, call.first_type.rows() - 1); }
+Estimate spatial_product(Application& call) { return repeated_sum(rotated(product(call[0], call[1])), 2); }
+Estimate minus(Application& call) { return negated(call[0]); }
 Estimate first(Application& call) { return call[0]; }
 Estimate unit(Application&) { return Estimate::around_zero(1.1, 0.55); }
 Estimate with_zeros(Application& call) { return either(call[0], Estimate::exactly(0)); }
@@ -307,7 +342,11 @@ constexpr std::array kOperators = std::to_array<Operation>({
     {"div", divide, 0, "/", P::Product},
     {"floordiv", floor_divide, kIntDivOrMod, "//", P::Product},
     {"mod", modulo, kIntDivOrMod, "%", P::Product},
-    {"neg", [](A& call) { return negated(call[0]); }, 0, "neg", P::Sign},
+    {"mul", multiply, 0, "@", P::Product},
+    {"pow", power, kMath | kBuiltinCall, "**", P::Power},
+    {"neg", minus, 0, "neg", P::Sign},
+    {"pos", first, 0, "pos", P::Sign},
+    {"invert", complement, kBitOps, "~", P::Sign},
     {"bit_and", bit_and, kBitOps, "&", P::BitAnd},
     {"bit_or", bit_mix, kBitOps, "|", P::BitOr},
     {"bit_xor", bit_mix, kBitOps, "^", P::BitXor},
@@ -328,41 +367,72 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"abs", absolute},
     {"acos", [](A& call) { return inverse_trigonometric(call, 0, pi); }, kMath},
     {"add", add},
+    {"argmax", position_in, kVector},
+    {"argmin", position_in, kVector},
     {"asin", [](A& call) { return inverse_trigonometric(call, -pi / 2, pi / 2); }, kMath},
     {"atan", [](A& call) { return saturating(call, pi / 2); }, kMath},
     {"atan2", [](A&) { return Estimate::between(-pi, pi); }, kMath},
+    {"bit_and", bit_and, kBitOps},
+    {"bit_or", bit_mix, kBitOps},
+    {"bit_xor", bit_mix, kBitOps},
+    {"cbrt", cube_root, kMath},
     {"ceil", [](A& call) { return rounded(call, 0, 1); }},
     {"clamp", clamp},
+    {"closest_point_edge_edge", [](A& call) { return Estimate{0, 4 * any_operand(call).reach() + 1, 0.7, 0.4}; }},
+    {"copysign", [](A& call) { return Estimate::around_zero(call[0].reach(), call[0].size()); }},
     {"cos", cosine, kMath},
+    {"cosh", [](A& call) { return hyperbolic(call, true); }, kMath},
     {"cross", [](A& call) { return sum(product(call[0], call[1]), negated(product(call[0], call[1]))); }, kVector},
+    {"curlnoise", [](A&) { return Estimate::around_zero(20, 1); }, kRandom},
     {"cw_div", divide, kVector},
     {"cw_mul", componentwise, kVector},
     {"ddot", dot, kMatrix},
     {"degrees", [](A& call) { return product(call[0], Estimate::exactly(180 / pi)); }},
     {"determinant", determinant, kMatrix},
     {"diag", with_zeros, kMatrix},
+    {"div", divide},
     {"dot", dot, kVector},
+    {"eig3", factors, kMatrix},
+    {"erf", [](A& call) { return saturating(call, 1); }, kMath},
+    {"erfc", [](A&) { return Estimate::between(0, 2); }, kMath},
+    {"erfcinv", [](A& call) { return inverse_error(call, 1); }, kMath},
+    {"erfinv", [](A& call) { return inverse_error(call, 0); }, kMath},
     {"exp", [](A& call) { return exponential(call[0]); }, kMath},
     {"floor", [](A& call) { return rounded(call, 1, 0); }},
+    {"floordiv", floor_divide, kIntDivOrMod},
     {"frac", [](A& call) { return Estimate::between(call[0].low < 0 ? -1 : 0, 1); }},
     {"get_diag", first, kMatrix},
     {"identity", [](A&) { return Estimate::between(0, 1); }, kMatrix},
-    // Idioms invert only matrices that are diagonally dominant by their role.
+    {"intersect_tri_tri", yes_or_no},
+    // Only matrices are inverted that are diagonally dominant by their role.
     {"inverse", [](A&) { return Estimate::around_zero(20, 0.6); }, kMatrix},
+    {"invert", complement, kBitOps},
+    {"isfinite", yes_or_no},
+    {"isinf", yes_or_no},
+    {"isnan", yes_or_no},
     {"length", [](A& call) { return root(length_squared(call)); }, kVector},
     {"length_sq", length_squared, kVector},
     {"lerp", interpolate},
     {"log", [](A& call) { return logarithm(call[0]); }, kMath},
+    {"log10", [](A& call) { return call[0].low <= 0 ? kUndefined : product(logarithm(call[0]), Estimate::exactly(std::numbers::log10e)); }, kMath},
     {"log2", binary_logarithm, kMath},
+    {"lshift", shift<1>, kBitOps},
     {"matrix_from_cols", any_operand, kMatrix},
     {"matrix_from_rows", any_operand, kMatrix},
     {"max", maximum},
     {"min", minimum},
     {"mod", modulo},
     {"mul", multiply},
+    {"neg", minus},
+    {"noise", noise, kRandom},
+    {"nonzero", [](A& call) { return truth(call, true, call[0].low <= 0 && call[0].high >= 0); }},
     {"normalize", unit, kVector},
     {"outer", [](A& call) { return product(call[0], call[1]); }, kMatrix},
+    {"pnoise", noise, kRandom},
+    {"poisson", [](A&) { return Estimate{0, 1000, 2, 1.5}; }, kRandom},
+    {"pos", first},
     {"pow", power, kMath},
+    {"qr3", factors, kMatrix},
     {"quat_from_axis_angle", unit},
     {"quat_from_matrix", unit},
     {"quat_identity", unit},
@@ -371,26 +441,43 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"quat_rotate_inv", rotate_second},
     {"quat_rpy", unit},
     {"quat_slerp", unit},
+    {"quat_to_axis_angle", [](A&) { return Estimate::around_zero(2 * pi, 1); }},
     {"quat_to_matrix", unit, kMatrix},
     {"radians", [](A& call) { return product(call[0], Estimate::exactly(pi / 180)); }},
     {"rand_init", [](A&) { return Estimate::between(0, 0xffffffff); }, kRandom},
     {"randf", random_float, kRandom},
     {"randi", random_integer, kRandom},
     {"randn", [](A&) { return Estimate::around_zero(6, 1); }, kRandom},
+    {"randu", [](A& call) { return call.operands.size() == 1 ? Estimate::between(0, 0xffffffff) : random_integer(call); }, kRandom},
+    {"rint", [](A& call) { return rounded(call, 0.5, 0.5); }},
     {"round", [](A& call) { return rounded(call, 0.5, 0.5); }},
+    {"rshift", shift<-1>, kBitOps},
+    {"sample_triangle", unit, kRandom},
+    {"sample_unit_cube", unit, kRandom},
+    {"sample_unit_disk", unit, kRandom},
+    {"sample_unit_hemisphere", unit, kRandom},
+    {"sample_unit_hemisphere_surface", unit, kRandom},
+    {"sample_unit_ring", unit, kRandom},
     {"sample_unit_sphere", unit, kRandom},
+    {"sample_unit_sphere_surface", unit, kRandom},
+    {"sample_unit_square", unit, kRandom},
     {"sign", sign},
     {"sin", sine, kMath},
+    {"sinh", [](A& call) { return hyperbolic(call, false); }, kMath},
     {"skew", [](A& call) { return Estimate::around_zero(call[0].reach(), call[0].size()); }, kMatrix},
     {"smoothstep", [](A& call) { return call[0].high < call[1].low ? Estimate::between(0, 1) : kUndefined; }},
+    {"spatial_adjoint", [](A& call) { return either(any_operand(call), Estimate::exactly(0)); }, kMatrix},
     {"spatial_bottom", first},
-    {"spatial_cross", [](A& call) { return repeated_sum(rotated(product(call[0], call[1])), 2); }},
+    {"spatial_cross", spatial_product},
+    {"spatial_cross_dual", spatial_product},
     {"spatial_dot", dot},
     {"spatial_top", first},
     {"sqrt", [](A& call) { return root(call[0]); }, kMath},
     {"static", first, kStatic},
     {"step", step},
     {"sub", subtract},
+    {"svd2", factors, kMatrix},
+    {"svd3", factors, kMatrix},
     {"tan", tangent, kMath},
     {"tanh", [](A& call) { return saturating(call, 1); }, kMath},
     {"trace", [](A& call) { return repeated_sum(call[0], call.first_type.rows()); }, kMatrix},
@@ -402,6 +489,7 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"transform_point", [](A& call) { return sum(call[0], rotated(call[1])); }},
     {"transform_vector", rotate_second},
     {"transpose", first, kMatrix},
+    {"trunc", [](A& call) { return rounded(call, 0.5, 0.5); }},
     {"where", nullptr},
 });
 
@@ -423,8 +511,13 @@ const Operation* find_operator(std::string_view symbol) {
 
 const Operation* find_function(std::string_view name) {
   const auto* found = std::ranges::lower_bound(kFunctions, name, {}, &Operation::name);
-  return found == kFunctions.end() || found->name != name ? nullptr : found;
+  if (found != kFunctions.end() && found->name == name) return found;
+  const auto other = std::ranges::find(library_functions(), name, &Operation::name);
+  return other == library_functions().end() ? nullptr : &*other;
 }
+
+std::span<const Operation> operators() { return kOperators; }
+std::span<const Operation> numeric_functions() { return kFunctions; }
 
 Estimate fitted(const Estimate& value, Scalar scalar) {
   const Estimate range = range_of(scalar);

@@ -25,7 +25,27 @@ struct Application {
 };
 
 // Python's, from loosest to tightest.
-enum class Precedence { Choice, Or, And, Not, Comparison, BitOr, BitXor, BitAnd, Shift, Sum, Product, Sign, Atom };
+enum class Precedence {
+  Choice,
+  Or,
+  And,
+  Not,
+  Comparison,
+  BitOr,
+  BitXor,
+  BitAnd,
+  Shift,
+  Sum,
+  Product,
+  Sign,
+  Power,
+  Atom
+};
+
+// Where the type of a result comes from, if the table of builtins does not say. A tile has the type of its elements.
+enum class Typing : std::uint8_t { Table, First, Last, Component, Point, Dtype, Integer, Nothing };
+
+inline constexpr std::size_t kMaxOperands = 8;
 
 struct Operation {
   std::string_view name;           // As in the table of builtins.
@@ -33,11 +53,16 @@ struct Operation {
   Traits traits = 0;
   std::string_view symbol = {};  // Empty for a function.
   Precedence precedence = Precedence::Atom;
+  Typing typing = Typing::Table;
 };
 
-// Null if there is none. Unary minus goes by "neg".
+// Null if there is none. Unary minus goes by "neg", and unary plus by "pos".
 const Operation* find_operator(std::string_view symbol);
 const Operation* find_function(std::string_view name);
+
+std::span<const Operation> operators();
+std::span<const Operation> numeric_functions();
+std::span<const Operation> library_functions();
 
 // The result of a conversion to `scalar`; unset if it might not fit.
 Estimate converted(const Estimate& value, Scalar from, Scalar to);

@@ -23,8 +23,14 @@ bool Program::same(NodeId a, NodeId b) const {
       left.number != right.number || left.pattern != right.pattern) {
     return false;
   }
-  if (left.operation && (left.operation->traits & trait::kRandom)) return false;
+  if (gen::has_effect(left) || left.type != right.type) return false;
   return std::ranges::equal(operands(a), operands(b), [&](NodeId x, NodeId y) { return same(x, y); });
+}
+
+bool Program::has_effect(NodeId node) const {
+  bool found = false;
+  walk(node, [&](NodeId part) { found |= gen::has_effect(nodes[part]); });
+  return found;
 }
 
 std::size_t block_end(const Body& body, std::size_t header) {

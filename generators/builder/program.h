@@ -18,6 +18,7 @@ namespace kgen::gen {
 using NodeId = int;
 using VariableId = int;
 inline constexpr int kNone = -1;
+inline constexpr double kInfinity = 1e29;  // What a literal holds to be spelled wp.inf.
 
 enum class NodeKind : std::uint8_t {
   Literal,
@@ -31,7 +32,13 @@ enum class NodeKind : std::uint8_t {
   HelperCall,  // Of the function `number`.
   Tuple,
   ThreadId,
-  Pattern,  // Text in which each {} is an operand, for the tile API with its keywords.
+  Pattern,     // Python and then, after a bar, words. In both, each {} is an operand.
+  View,        // What is left of the array `variable` after the operands as indices.
+  Field,       // Of the operand, by the name `pattern`.
+  Slice,       // Of components: the operands are the first and one past the last. With none, it is all of them.
+  Keyword,     // An argument, by the name `pattern` or else by that of the parameter `number`.
+  Text,        // A string with its quotes, or the name of a builtin.
+  AtomicCall,  // The atomic `pattern` on the first operand, for the element's earlier value.
   HelperName,
   TypeName,
 };
@@ -57,17 +64,32 @@ struct Phrase {
   bool empty() const { return text.empty(); }
 };
 
-enum class StatementKind : std::uint8_t { Assign, Atomic, Effect, If, Elif, Else, For, While, Break, Continue, Return };
+enum class StatementKind : std::uint8_t {
+  Assign,
+  Atomic,
+  Effect,
+  Assert,
+  If,
+  Elif,
+  Else,
+  For,
+  While,
+  Break,
+  Continue,
+  Return
+};
 
 // A body is a flat list: a block is the run of deeper statements after its header.
 struct Statement {
   StatementKind kind;
   int depth = 0;
   NodeId target = kNone;
-  NodeId value = kNone;          // Also a condition, or the tuple of range()'s arguments.
+  NodeId value = kNone;          // Also a condition, the tuple of range()'s arguments, or a query to loop over.
   std::string_view atomic = {};  // "add", "min"...
   Phrase comment = {};
   bool starts_paragraph = false;
+  bool reversed = false;  // Of a loop over a range.
+  int most_trips = 0;     // Of a `while` whose end intervals cannot prove, as its author vouches.
 };
 
 using Body = std::vector<Statement>;
@@ -105,6 +127,9 @@ struct Variable {
   bool written = false;
   bool output = false;
   int group = kNone;  // The struct that it is a field of.
+
+  std::string_view enumeration = {};  // That a constant is a member of.
+  NodeId default_value = kNone;       // Of a helper's parameter.
 };
 
 struct Function {
@@ -112,6 +137,8 @@ struct Function {
   Phrase summary = {};
   std::vector<VariableId> parameters = {};
   Body body = {};
+  VariableId named_for = kNone;  // Its name ends with that of this variable.
+  bool generic = false;          // Its numeric parameters are annotated as Any.
 };
 
 // One idiom, as it was applied.
@@ -123,15 +150,19 @@ struct Step {
   bool outlined = false;  // To be moved into a helper.
   bool guard = false;
   bool general = false;  // It says little about the domain, so it makes a poor name for the kernel.
+  VariableId named_for = kNone;
 };
 
 struct Group {
   bool per_item = false;  // An array of structs, rather than one struct.
   bool of_arrays = false;
+  bool local = false;  // A variable of the kernel, rather than a parameter.
 };
 
 struct Program {
   const Domain* domain = nullptr;
+  std::string_view names;  // These two are set if the kernel was planned as one job.
+  Phrase purpose;
   std::vector<Node> nodes;
   std::vector<NodeId> operand_list;
   std::vector<Variable> variables;
@@ -158,6 +189,9 @@ struct Program {
   }
   bool same(NodeId a, NodeId b) const;
 
+  // Whether it, or anything below it, must run exactly where it stands.
+  bool has_effect(NodeId node) const;
+
   // Calls `visit` on a node and all below it.
   template <typename Visit>
   void walk(NodeId node, const Visit& visit) const {
@@ -172,9 +206,14 @@ struct Program {
     walk(statement.value, visit);
     if (statement.target == kNone) return;
     const NodeKind kind = nodes[statement.target].kind;
-    if (kind == NodeKind::Load || kind == NodeKind::Component) walk(statement.target, visit);
+    if (kind == NodeKind::Load || kind == NodeKind::Component || kind == NodeKind::Field) walk(statement.target, visit);
   }
 };
+
+inline bool has_effect(const Node& node) {
+  return node.kind == NodeKind::AtomicCall ||
+         (node.operation && (node.operation->traits & (trait::kRandom | trait::kEffect)));
+}
 
 // One past the last statement of the block that `header` opens.
 std::size_t block_end(const Body& body, std::size_t header);

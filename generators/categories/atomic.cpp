@@ -1,10 +1,11 @@
-// atomic: scatters and reductions. No kernel reads what an atomic returns, since that depends on the order of threads.
+// atomic: scatters and reductions.
 #include "generators/categories/category.h"
 
 namespace kgen::gen {
 
 const Category kAtomicCategory = {
     .name = "atomic",
+    .subject = trait::kAtomic,
     .needs = trait::kAtomic,
     .adjust = [](Policy& policy, RandomStream&) { policy.budget -= policy.budget / 5; },  // Leaves room for the end.
     .compose =

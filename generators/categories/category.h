@@ -11,15 +11,18 @@ namespace kgen::gen {
 
 struct Category {
   std::string_view name;
+  Traits subject = 0;  // What every kernel shows.
   Traits needs = 0;
   Traits excludes = 0;
   void (*adjust)(Policy& policy, RandomStream& random) = nullptr;
 
-  // Writes all that follows the guards. False if the kernel did not come out on the subject.
+  // Chains idioms after the guards. False if the kernel did not come out on the subject.
   bool (*compose)(Composer& composer) = nullptr;
 
-  // A whole block runs each launch index. Such a kernel writes its own opening, and is made only if asked for.
+  // A whole block runs each launch index. Such a kernel writes its own opening.
   bool block_wide = false;
+  double share = 1;            // In the default mix.
+  double planned_share = 0.3;  // Of its short kernels, those that are jobs. Long ones all are, if any job fits.
 };
 
 extern const Category kArithmeticCategory;
@@ -34,6 +37,7 @@ extern const Category kCombinedCategory;
 extern const Category kScalarParamCategory;
 extern const Category kExpressionTreeCategory;
 extern const Category kCooperativeCategory;
+extern const Category kApplicationCategory;
 
 // Starts with a step on the subject, and keeps to it in `share` of the others.
 inline bool compose_around(Composer& composer, Traits subject, double share) {

@@ -5,6 +5,7 @@ namespace kgen::gen {
 
 const Category kCombinedCategory = {
     .name = "combined",
+    .subject = trait::kMath | trait::kIf,
     .needs = trait::kIf,
     .adjust = [](Policy& policy, RandomStream&) { policy.budget += policy.budget / 2; },
     .compose =

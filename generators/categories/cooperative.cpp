@@ -6,9 +6,12 @@ namespace kgen::gen {
 
 const Category kCooperativeCategory = {
     .name = "cooperative",
-    .excludes = trait::kStruct | trait::kIf | trait::kQuatOrTransform | trait::kStatic,
+    .excludes = trait::kStruct | trait::kQuatOrTransform | trait::kStatic,
     .adjust =
         [](Policy& policy, RandomStream& random) {
+          policy.block_wide = true;
+          policy.budget = std::min(policy.budget, 90);
+          policy.allowed &= ~(trait::kIf | trait::kAndOr | trait::kEarlyReturn | trait::kBreakOrContinue);
           policy.style.fold_rate /= 4;  // Its calls are long enough already.
           // Tile code leans on these far more than other code does.
           for (const Traits feature : {trait::kHelperCall, trait::kConstant, trait::kConstant, trait::kAtomic}) {
@@ -17,6 +20,7 @@ const Category kCooperativeCategory = {
         },
     .compose = compose_tiles,
     .block_wide = true,
+    .share = 0.6,
 };
 
 }  // namespace kgen::gen

@@ -5,6 +5,7 @@ namespace kgen::gen {
 
 const Category kExpressionTreeCategory = {
     .name = "expression_tree",
+    .subject = trait::kTree,
     .adjust =
         [](Policy& policy, RandomStream&) {
           policy.tree_depth = policy.budget < 24 ? 2 : 3;

@@ -5,6 +5,7 @@ namespace kgen::gen {
 
 const Category kMathCategory = {
     .name = "math",
+    .subject = trait::kMath,
     .compose = [](Composer& composer) { return compose_around(composer, trait::kMath, 0.7); },
 };
 

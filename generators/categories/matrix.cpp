@@ -5,6 +5,7 @@ namespace kgen::gen {
 
 const Category kMatrixCategory = {
     .name = "matrix",
+    .subject = trait::kMatrix,
     .needs = trait::kVecOrMat,
     .adjust =
         [](Policy& policy, RandomStream& random) {

@@ -5,6 +5,7 @@ namespace kgen::gen {
 
 const Category kMultiCondCategory = {
     .name = "multi_cond",
+    .subject = trait::kElif,
     .needs = trait::kIf,
     .compose = [](Composer& composer) { return compose_around(composer, trait::kElif, 0.15); },
 };

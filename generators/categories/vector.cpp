@@ -5,6 +5,7 @@ namespace kgen::gen {
 
 const Category kVectorCategory = {
     .name = "vector",
+    .subject = trait::kVector,
     .needs = trait::kVecOrMat,
     .compose = [](Composer& composer) { return compose_around(composer, trait::kVector, 0.8); },
 };

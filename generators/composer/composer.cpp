@@ -50,7 +50,7 @@ Composer::Composer(const Policy& policy, const Domain& domain, RandomStream& ran
   Program& program = builder.program;
   program.domain = &domain;
   program.rank = domain.largest_rank == 1 ? 1 : domain.largest_rank == 3 && random.chance(0.35) ? 3 : 2;
-  program.batched = program.rank == 1 && policy.allows(kNdArray) && random.chance(0.6);
+  program.batched = program.rank == 1 && !domain.batch_noun.empty() && policy.allows(kNdArray) && random.chance(0.6);
   for (const Extent& extent : extents()) program.sizes.push_back(random.between(extent.smallest, extent.largest));
   // Examples stay small however many axes there are.
   if (program.batched || program.rank > 1) program.sizes[kItemExtent] = program.rank == 1 ? 3 : 4;
@@ -121,7 +121,7 @@ void Composer::open() {
       (program.rank == 1 || (program.rank == 2 && policy.allows(kAndOr))) && random.chance(bounds_rate);
   write_thread_indices(bounded);
   if (bounded && !apply_one_of(Topic::Bounds)) builder.refuse("no guard fits the launch");
-  if (values.cursor.size() == 1 && policy.budget > 25 && random.chance(0.06)) {
+  if (values.cursor.size() == 1 && !policy.block_wide && policy.budget > 25 && random.chance(0.06)) {
     const Estimate own = builder.known(values.cursor[0]);
     values.cursor[0] = values.load_into_local(values.input(find_role("order"), false, {}));
     builder.known(values.cursor[0]) = own;
@@ -137,7 +137,10 @@ bool Composer::apply_one_of(Topic topic) {
   for (const Idiom& idiom : idioms_on(topic)) {
     // Whoever returns early does so in every guard.
     const bool in_style = (idiom.needs & kEarlyReturn) == (policy.allowed & kEarlyReturn);
-    if (in_style && is_eligible(idiom)) fitting.push_back(&idiom);
+    // A test of some arbitrary value would stick out of a job.
+    const bool in_place =
+        !builder.program.domain->topics.empty() || !idiom.takes.test(role_number(find_role("scalar")));
+    if (in_style && in_place && is_eligible(idiom)) fitting.push_back(&idiom);
   }
   for (int attempt = 0; attempt < 3 && !fitting.empty(); ++attempt) {
     const Idiom* idiom = random.pick(fitting);
@@ -421,7 +424,7 @@ void Composer::store(VariableId result) {
   const Role& role = *builder.program.variables[result].role;
   const std::vector<NodeId> indices = values.own_indices();
   VariableId array = values.own_array(role, {});
-  const bool in_place = array != kNone && !builder.program.variables[array].read_by_others &&
+  const bool in_place = array != kNone && !policy.differentiable && !builder.program.variables[array].read_by_others &&
                         builder.program.variables[array].type == builder.program.variables[result].type &&
                         random.chance(is_abstract(role) ? 0.12 : 0.6);
   if (!in_place) {

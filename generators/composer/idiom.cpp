@@ -14,10 +14,16 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || is_upper(c) || c == '_'; }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 const Role& role_of_hole(std::string_view hole) {
-  std::string key(hole.substr(1, hole.find_first_of("0123456789") - 1));
-  for (char& c : key) c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
-  return find_role(key);
+  const std::string key = lower_case(hole.substr(1, hole.find_first_of("0123456789") - 1));
+  const Role* role = role_in_name(key);
+  return role ? *role : find_role(key);
 }
 
 class Lexer {
@@ -45,6 +51,13 @@ class Lexer {
     return text;
   }
 
+  std::size_t word_length(std::size_t length) const {
+    while (length < rest_.size() && (is_letter(rest_[length]) || is_digit(rest_[length]))) ++length;
+    return length;
+  }
+
+  bool starts_role() const { return rest_.size() > 1 && rest_[0] == ':' && is_letter(rest_[1]); }
+
   std::string_view take_name(std::size_t length = 0) {
     const auto continues = [](char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '/'; };
     while (length < rest_.size() && continues(rest_[length])) ++length;
@@ -68,34 +81,49 @@ class Lexer {
     const char first = rest_.front();
     const bool sigil = rest_.size() > 1 && is_letter(rest_[1]);
     if (is_digit(first)) return number();
+    if (first == '"') return tokens_.push_back({TokenKind::Text, take(rest_.find('"', 1) + 1)});
+    if (first == '.' && sigil) return tokens_.push_back({TokenKind::Field, take(word_length(1)).substr(1)});
     if (is_letter(first) || first == '.') return name(TokenKind::Name);
     if (first == '{' || first == '|' || first == '}') return tokens_.push_back({TokenKind::Brace, take(1)});
     if (first == '@') {
-      take(1);
-      return name(TokenKind::Output);
+      const char* const start = take(1).data();
+      const std::size_t at = tokens_.size();
+      name(TokenKind::Output);
+      tokens_[at].text = {start, tokens_[at].text.size() + 1};  // Apart from a local of the same name.
+      return;
     }
     if (!sigil || (first != '$' && first != '&' && first != '#')) return symbol();
     Token token = {first == '$' ? TokenKind::Value : first == '&' ? TokenKind::Input : TokenKind::Size, take_name(1)};
+    token.names = token.text.substr(1);
+    token.text = first_name(token.text);
+    token.constant = is_upper(token.text[1]);
     if (token.kind == TokenKind::Size) {
-      token.low = find_extent(token.text.substr(1));
+      token.low = find_extent(lower_case(token.text.substr(1)));
     } else if (token.is("$i") || token.is("$j") || token.is("$k") || token.is("$here")) {
       token.kind = TokenKind::Index;
       token.low = token.is("$here") ? 0 : find_extent(token.text.substr(1));
     } else {
-      token.role = &role_of_hole(token.text);
-      token.constant = is_upper(token.text[1]);
+      token.role = starts_role() ? &find_role(take(word_length(1)).substr(1)) : &role_of_hole(token.text);
     }
     tokens_.push_back(token);
   }
 
   void name(TokenKind kind) {
-    Token token = {.kind = kind, .names = take_name()};
+    const std::size_t word = word_length(0);
+    const bool dotted = word > 0 && rest_.substr(word).starts_with('.') && !rest_.starts_with("wp.");
+    if (dotted && is_upper(rest_[0]) && is_upper(rest_[word + 1]))
+      return tokens_.push_back({TokenKind::Member, take_name()});
+    if (rest_.substr(word).starts_with('=') && !rest_.substr(word).starts_with("==")) {
+      return tokens_.push_back({TokenKind::Keyword, take(word + 1).substr(0, word)});
+    }
+    Token token = {.kind = kind, .names = dotted ? take(word) : take_name()};
     token.text = first_name(token.names);
+    if (token.is("len")) token.operation = find_function(token.text);
     if (token.text.starts_with("wp.")) token.operation = find_function(token.text.substr(3));
     if (token.is("and") || token.is("or") || token.is("not")) token.operation = find_operator(token.text);
     if (rest_.starts_with(":$")) {
       token.inherits = take_name(2).substr(1);
-    } else if (rest_.size() > 1 && rest_[0] == ':' && is_letter(rest_[1])) {
+    } else if (starts_role()) {
       token.role = &find_role(take_name(1).substr(1));
     }
     tokens_.push_back(token);
@@ -117,7 +145,8 @@ class Lexer {
   }
 
   void symbol() {
-    const bool doubled = rest_.starts_with("//") || rest_.starts_with("<<") || rest_.starts_with(">>");
+    const bool doubled =
+        rest_.starts_with("//") || rest_.starts_with("<<") || rest_.starts_with(">>") || rest_.starts_with("**");
     const std::size_t length = doubled ? 2 : 1;
     const bool with_equals = rest_.substr(length).starts_with('=') && rest_.front() != ')' && rest_.front() != ']';
     Token token = {TokenKind::Symbol, take(length + (with_equals ? 1 : 0))};
@@ -143,7 +172,8 @@ Traits traits_of(const Role& role) {
 
 // What a token implies by itself.
 Traits traits_of(const Token& token, bool starts_line) {
-  Traits traits = (token.role ? traits_of(*token.role) : 0) | (token.constant ? kConstant : 0);
+  const bool named = token.constant && token.kind == TokenKind::Value;
+  Traits traits = (token.role ? traits_of(*token.role) : 0) | (named ? kConstant : 0);
   if (token.operation) {
     traits |= token.operation->traits;
     if (token.operation->symbol.empty() && !token.is("wp.static")) traits |= kBuiltinCall;
@@ -204,9 +234,11 @@ std::size_t alternative_end(std::span<const Token> tokens, std::size_t at) {
 // The traits that the tokens have whichever alternatives are taken.
 Traits unavoidable(std::span<const Token> tokens) {
   Traits traits = 0;
-  bool optional = false;
+  const Token* optional = nullptr;  // The line that opens the part which may be left out.
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].kind == TokenKind::Line) optional = tokens[at].optional;
+    if (tokens[at].kind == TokenKind::Line && !(optional && tokens[at].low > optional->low)) {
+      optional = tokens[at].optional ? &tokens[at] : nullptr;
+    }
     Traits common = tokens[at].kind == TokenKind::Brace ? ~Traits{0} : tokens[at].traits;
     while (tokens[at].kind == TokenKind::Brace && !tokens[at].is("}")) {
       const std::size_t end = alternative_end(tokens, at + 1);
@@ -262,13 +294,13 @@ int width_needed(std::string_view code, Traits needs) {
 
 bool is_allowed(std::span<const Token> tokens, Traits allowed) { return has_all(allowed, unavoidable(tokens)); }
 
-void choose_tokens(std::span<const Token> tokens, Traits allowed, RandomStream& random,
+void choose_tokens(std::span<const Token> tokens, Traits allowed, double optional_rate, RandomStream& random,
                    std::vector<const Token*>& out) {
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at].optional) {
       std::size_t end = at + 1;
-      while (end < tokens.size() && tokens[end].kind != TokenKind::Line) ++end;
-      if (random.chance(0.5) || !is_allowed(tokens.subspan(at + 1, end - at - 1), allowed)) {
+      while (end < tokens.size() && (tokens[end].kind != TokenKind::Line || tokens[end].low > tokens[at].low)) ++end;
+      if (!random.chance(optional_rate) || !is_allowed(tokens.subspan(at + 1, end - at - 1), allowed)) {
         at = end - 1;
         continue;
       }
@@ -286,7 +318,7 @@ void choose_tokens(std::span<const Token> tokens, Traits allowed, RandomStream& 
       if (seen == 0) chosen = alternative;  // The builder will refuse it.
       at = end;
     } while (!tokens[at].is("}"));
-    choose_tokens(chosen, allowed, random, out);
+    choose_tokens(chosen, allowed, optional_rate, random, out);
   }
 }
 
@@ -301,8 +333,10 @@ Idiom::Idiom(const IdiomText& text, Topic topic) : IdiomText(text), topic(topic)
   for (Token& token : tokens) {
     if (token.kind == TokenKind::Output && !token.role && token.inherits.empty()) {
       const auto earlier = std::ranges::find(tokens, token.text, &Token::text);
-      if (&*earlier == &token || earlier->kind != TokenKind::Output) token.role = &find_role(token.text);
-      token.names = {};
+      const bool first = &*earlier == &token || earlier->kind != TokenKind::Output;
+      token.role = first ? role_in_name(token.text.substr(1)) : earlier->role;
+      if (first && !token.role) token.role = &find_role(token.text.substr(1));
+      if (token.role && token.role->key == token.names) token.names = {};
     }
     if (token.kind == TokenKind::Value) takes.set(role_number(*token.role));
     if (token.kind == TokenKind::Name && (token.role || !token.inherits.empty()) && token.text != last_result) {
@@ -329,10 +363,10 @@ Idiom::Idiom(const IdiomText& text, Topic topic) : IdiomText(text), topic(topic)
   width = width_needed(code, needs);
 }
 
-std::vector<const Token*> Idiom::instantiate(Traits allowed, RandomStream& random) const {
+std::vector<const Token*> Idiom::instantiate(Traits allowed, RandomStream& random, double optional_rate) const {
   std::vector<const Token*> chosen;
   chosen.reserve(tokens.size());
-  choose_tokens(tokens, allowed, random, chosen);
+  choose_tokens(tokens, allowed, optional_rate, random, chosen);
   return chosen;
 }
 

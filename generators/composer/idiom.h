@@ -10,7 +10,7 @@
 //   &mass[j]                an input array; a batched launch adds its own first index
 //   @force[j]  @total/sum:$scalar[0]    an output array
 //   {a|b|}                  alternatives, within a line; the bitwise operator has a space before it
-//   ? line                  a line that may be left out
+//   ? line                  a line that may be left out, with its block
 //   0.1~0.9  2~4            a round number in the range
 //   x > ?  wp.min(x, ?)     a threshold that splits the usual values of x
 //   vary(x)                 x, changed by a formula or by further idioms
@@ -20,6 +20,13 @@
 //   interior                as the first line: boundary cells of the grid must have been ruled out
 //   ...                     as the last line: the rest of the kernel goes into the open block
 //   wp.vec  wp.mat  DIM  EPS    the policy's vector and matrix types, their width, and a small number
+//   Shape.BOX  BodyFlags.FIXED  a named choice or flag, numbered in order of first use
+//   &values[$i, *#col]      the rest of an array, with the extents of its axes
+//   #COL                    an extent's size, known at compile time
+//   while[4] x:             a loop that its author knows to run at most that often
+//   wp.tile_map(f(a, b))    the call to make on each element
+//
+// generators/jobs/subject.h adds to this for jobs.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +46,23 @@ struct IdiomText {
   std::string_view code;
 };
 
-enum class TokenKind : std::uint8_t { Line, Comment, Name, Number, Symbol, Value, Index, Size, Input, Output, Brace };
+enum class TokenKind : std::uint8_t {
+  Line,
+  Comment,
+  Name,
+  Number,
+  Symbol,
+  Value,
+  Index,
+  Size,
+  Input,
+  Output,
+  Brace,
+  Keyword,
+  Field,
+  Member,
+  Text
+};
 
 struct Token {
   TokenKind kind;
@@ -79,7 +102,7 @@ struct Idiom : IdiomText {
   Idiom(const IdiomText& text, Topic topic);
 
   // The tokens, with every alternative and optional line decided.
-  std::vector<const Token*> instantiate(Traits allowed, RandomStream& random) const;
+  std::vector<const Token*> instantiate(Traits allowed, RandomStream& random, double optional_rate = 0.5) const;
 };
 
 }  // namespace kgen::gen

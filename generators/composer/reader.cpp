@@ -20,13 +20,16 @@ class Reader {
   std::vector<Binding> bindings;
   bool keeps_meaning = true;
   const std::function<NodeId(const Token&)>* fill = nullptr;
+  Surroundings* surroundings = nullptr;  // These three are for the rule of a job.
+  std::string_view head;
+  Phrase comment;
 
   void read_all() {
     block(0);
     for (const Local& local : locals_) {
       Variable& variable = builder_.program.variables[local.variable];
       variable.pending = variable.role != nullptr;
-      if (!local.read && !variable.role) builder_.refuse("a local is never read");
+      if (!local.read && !variable.role && !surroundings) builder_.refuse("a local is never read");
     }
   }
 
@@ -84,9 +87,30 @@ class Reader {
   void block(int depth) {
     while (peek().kind == TokenKind::Line && peek().low == depth) {
       ++at_;
+      if (surroundings && !builder_.in_helper()) prepare(depth);
       statement(depth);
       if (peek().kind != TokenKind::Line) malformed("expected the end of the line");
     }
+  }
+
+  Tokens line_at(std::size_t start) const {
+    const Tokens rest = tokens_.subspan(start);
+    return rest.first(std::ranges::find(rest, TokenKind::Line, &Token::kind) - rest.begin());
+  }
+
+  // What a line needs is derived just above it, and what an `elif` needs above its `if`.
+  void prepare(int depth) {
+    if (peek().is("def") || peek().is("elif") || peek().is("else") || peek().kind == TokenKind::Comment) return;
+    surroundings->derive_all(line_at(at_));
+    for (std::size_t at = at_; peek().is("if") && at + 1 < tokens_.size(); ++at) {
+      if (tokens_[at]->kind != TokenKind::Line || tokens_[at]->low > depth) continue;
+      if (tokens_[at]->low < depth || !tokens_[at + 1]->is("elif")) break;
+      surroundings->derive_all(line_at(at + 1));
+    }
+    if (comment.empty() || peek().is("need")) return;
+    builder_.start_paragraph();
+    const Phrase words = std::exchange(comment, {});
+    if (composer_.random.chance(composer_.policy.style.comment_rate)) builder_.comment(words);
   }
 
   void statement(int depth) {
@@ -100,8 +124,11 @@ class Reader {
     } else if (accept("for")) {
       for_loop(depth);
     } else if (accept("while")) {
-      builder_.open(StatementKind::While, expression());
-      body(depth);
+      while_loop(depth);
+    } else if (accept("assert")) {
+      builder_.perform(StatementKind::Assert, expression());
+    } else if (accept("need")) {
+      at_ += line_at(at_).size();
     } else if (peek().is("break") || peek().is("continue")) {
       builder_.jump(next().is("break") ? StatementKind::Break : StatementKind::Continue);
     } else if (accept("return")) {
@@ -113,6 +140,10 @@ class Reader {
       left_open_ = true;
     } else if (peek().text.starts_with("wp.atomic_")) {
       atomic();
+    } else if (peek().operation) {
+      builder_.perform(StatementKind::Effect, expression());
+    } else if (tokens_[at_ + 1]->is(",")) {
+      unpacking();
     } else {
       assignment();
     }
@@ -126,7 +157,7 @@ class Reader {
 
   // "if" expression ":" block ("elif" expression ":" block)* ["else" ":" block]
   void branches(int depth) {
-    builder_.open(StatementKind::If, expression());
+    builder_.open({.kind = StatementKind::If, .value = expression()});
     body(depth, false);
     while (next_line_is(depth, "elif") || next_line_is(depth, "else")) {
       ++at_;
@@ -138,19 +169,40 @@ class Reader {
     if (!left_open_ && !builder_.failed()) builder_.close();
   }
 
-  // "for" NAME "in" "range" arguments ":" block
+  // "while" ["[" NUMBER "]"] expression ":" block
+  void while_loop(int depth) {
+    Statement header = {.kind = StatementKind::While};
+    if (accept("[")) {
+      header.most_trips = static_cast<int>(next().low);
+      expect("]");
+    }
+    header.value = expression();
+    builder_.open(header);
+    body(depth);
+  }
+
+  // "for" NAME "in" ("range" arguments | "reversed" "(" "range" arguments ")" | expression) ":" block
   void for_loop(int depth) {
     const Token& name = next();
     expect("in");
-    expect("range");
-    const std::vector<NodeId> bounds = arguments("(", ")");
+    Statement header = {.kind = StatementKind::For, .reversed = accept("reversed")};
+    if (header.reversed) expect("(");
+    header.value =
+        accept("range") ? builder_.program.add({.kind = NodeKind::Tuple}, arguments("(", ")")) : expression();
+    if (header.reversed) expect(")");
     const Local* known = find_local(name.text);
     const VariableId counter = known ? known->variable : declare(name, Scalar::Int32);
-    const NodeId range = builder_.program.add({.kind = NodeKind::Tuple}, bounds);
     const std::size_t position = find_local(name.text) - locals_.data();
-    builder_.open(StatementKind::For, range, builder_.read(counter));
+    header.target = builder_.read(counter);
+    builder_.open(header);
     body(depth);
-    if (!std::exchange(locals_[position].read, true)) builder_.program.variables[counter].names = "_";
+    locals_[position].read = true;
+    bool read = false;
+    for (const Statement& statement : builder_.body()) {
+      builder_.program.walk_reads(statement,
+                                  [&](NodeId node) { read |= builder_.program.nodes[node].variable == counter; });
+    }
+    builder_.program.variables[counter].names = read ? name.names : "_";
   }
 
   // "wp.atomic_NAME" "(" OUTPUT indices "," expression ")"
@@ -164,10 +216,34 @@ class Reader {
     builder_.atomic(name, element, value);
   }
 
+  // "wp.atomic_NAME" "(" OUTPUT indices ("," expression)+ ")", for its result
+  NodeId atomic_call(const Token& token) {
+    const std::vector<NodeId> operands = arguments("(", ")");
+    if (builder_.failed()) return 0;
+    return builder_.atomic_call(token.text.substr(std::string_view("wp.atomic_").size()), operands);
+  }
+
+  // NAME ("," NAME)+ "=" expression
+  void unpacking() {
+    std::vector<const Token*> names = {&next()};
+    while (accept(",")) names.push_back(&next());
+    expect("=");
+    const NodeId value = expression();
+    const Type type = builder_.type_of(value);
+    if (!type.is(TypeKind::Tuple) || type.members().size() != names.size())
+      builder_.refuse("the results do not unpack");
+    if (builder_.failed()) return;
+    std::vector<NodeId> targets;
+    targets.reserve(names.size());
+    for (const Token* name : names) targets.push_back(builder_.read(declare(*name, type.members()[targets.size()])));
+    builder_.assign(builder_.program.add({.kind = NodeKind::Tuple, .type = type}, targets), value);
+  }
+
   // (NAME [indices] | OUTPUT indices) ("=" | "+=" | ...) expression
   void assignment() {
     const Token& name = peek();
-    const bool whole = name.kind == TokenKind::Name && !tokens_[at_ + 1]->is("[");
+    const bool whole =
+        name.kind == TokenKind::Name && !tokens_[at_ + 1]->is("[") && tokens_[at_ + 1]->kind != TokenKind::Field;
     NodeId target = whole ? kNone : postfix();
     if (whole) ++at_;
     const Token& sign = next();
@@ -175,7 +251,12 @@ class Reader {
     if (builder_.failed()) return;
     if (whole) {
       const Local* known = find_local(name.text);
-      target = builder_.read(known ? known->variable : declare(name, builder_.type_of(value)));
+      const bool updates = surroundings && !builder_.in_helper() && !name.is(head) &&
+                           (surroundings->is_quantity(name.text) || !sign.is("="));
+      const VariableId variable = known     ? known->variable
+                                  : updates ? surroundings->find(name.text)
+                                            : declare(name, builder_.type_of(value));
+      target = variable == kNone ? builder_.refuse("a name is out of sight") : builder_.read(variable);
     }
     if (!sign.is("=")) {
       const Operation& update = *find_operator(sign.text.substr(0, sign.text.size() - 1));
@@ -207,7 +288,8 @@ class Reader {
     const Role* role = role_of(name);
     if (role && builder_.type_of(*role) != type) builder_.refuse("a result does not have its role's type");
     const VariableId variable = builder_.declare({.type = type, .role = role, .names = name.names});
-    if (role) builder_.program.variables[variable].block = base_block_;  // Every branch sets it.
+    if (role || name.is(head)) builder_.program.variables[variable].block = base_block_;  // Every branch sets it.
+    if (surroundings && !builder_.in_helper()) surroundings->introduce(name.text, variable);
     locals_.push_back({name.text, variable});
     return variable;
   }
@@ -216,7 +298,7 @@ class Reader {
   NodeId binary(Precedence loosest) {
     NodeId left = unary();
     while (const Operation* operation = peek().operation) {
-      if (operation->symbol.empty() || operation->precedence < loosest) break;
+      if (operation->symbol.empty() || operation->precedence < loosest || peek().is("not")) break;
       ++at_;
       const auto tighter = static_cast<Precedence>(static_cast<int>(operation->precedence) + 1);
       NodeId right = accept("?") ? values_.threshold(left, 0) : binary(tighter);
@@ -239,17 +321,22 @@ class Reader {
            (operation.symbol == "+" || (operation.symbol == "*" && scales && simple));
   }
 
-  // unary: "-" unary | "not" binary | postfix
+  // unary: ("-" | "~") unary | "not" binary | postfix
   NodeId unary() {
     if (accept("-")) return builder_.apply(*find_operator("neg"), std::array{unary()});
+    if (accept("~")) return builder_.apply(*find_operator("~"), std::array{unary()});
     if (accept("not")) return builder_.apply(*find_operator("not"), std::array{binary(Precedence::Not)});
     return postfix();
   }
 
-  // postfix: atom indices*
+  // postfix: atom (indices | FIELD)*
   NodeId postfix() {
     NodeId value = atom();
-    while (peek().is("[")) {
+    while (peek().is("[") || peek().kind == TokenKind::Field) {
+      if (!peek().is("[")) {
+        value = builder_.field(value, next().text);
+        continue;
+      }
       std::vector<NodeId> operands = arguments("[", "]");
       operands.insert(operands.begin(), value);
       value = builder_.component(operands);
@@ -257,7 +344,8 @@ class Reader {
     return value;
   }
 
-  // arguments: OPEN [argument ("," argument)*] CLOSE, where an argument is an expression, "?" or "$here"
+  // arguments: OPEN [argument ("," argument)*] CLOSE, where an argument is [KEYWORD] expression, "*" SIZE,
+  // "?" or "$here"
   std::vector<NodeId> arguments(std::string_view open, std::string_view close, std::string_view function = {}) {
     std::vector<NodeId> list;
     list.reserve(4);
@@ -266,6 +354,13 @@ class Reader {
       if (accept("$here")) {
         const std::vector<NodeId> indices = values_.own_indices();
         list.insert(list.end(), indices.end() - builder_.program.rank, indices.end());
+      } else if (accept("*")) {
+        further_extents_.push_back(static_cast<int>(next().low));
+      } else if (peek().kind == TokenKind::Keyword) {
+        const std::string_view name = next().text;
+        const NodeId value = expression();
+        list.push_back(builder_.program.add(
+            {.kind = NodeKind::Keyword, .type = builder_.type_of(value), .pattern = name}, std::array{value}));
       } else if (accept("?")) {
         list.push_back(values_.threshold(list.front(), function == "wp.min" || list.size() == 2 ? 1 : -1));
       } else {
@@ -287,20 +382,47 @@ class Reader {
                                 Scalar::Int32);
       case TokenKind::Value:
         if (fill) return (*fill)(token);
+        if (surroundings) return setting(token);
         if (const VariableId variable = bound(token.text); variable != kNone) return values_.read(variable);
         return values_.round_number(token.role->low, token.role->high);
       case TokenKind::Index:
         return builder_.read(values_.cursor[static_cast<int>(token.low) - (builder_.program.batched ? 0 : 1)]);
-      case TokenKind::Size: return values_.size(static_cast<int>(token.low));
+      case TokenKind::Size: return values_.size(static_cast<int>(token.low), token.constant);
+      case TokenKind::Member: return values_.member(token.text);
+      case TokenKind::Text: return builder_.program.add({.kind = NodeKind::Text, .pattern = token.text});
       case TokenKind::Input:
       case TokenKind::Output: return array_element(token);
       case TokenKind::Name: return peek().is("(") ? call(token) : name(token);
       default: break;
     }
     if (!token.is("(")) return malformed("expected a value");
-    const NodeId inner = expression();
-    expect(")");
-    return inner;
+    if (builder_.failed()) return 0;
+    --at_;
+    const std::vector<NodeId> parts = arguments("(", ")");
+    if (builder_.failed()) return 0;
+    const bool single = parts.size() == 1 && !tokens_[at_ - 2]->is(",");
+    return single ? parts[0] : builder_.program.add({.kind = NodeKind::Tuple}, parts);
+  }
+
+  NodeId setting(const Token& token) {
+    VariableId variable = surroundings->find(token.text);
+    if (variable == kNone) {
+      variable = values_.named_setting(*token.role, token.role->key == token.names ? "" : token.names, token.constant);
+      surroundings->introduce(token.text, variable);
+    }
+    return builder_.read(variable);
+  }
+
+  NodeId named_array(const Token& token, std::span<const NodeId> indices) {
+    const std::vector<int> further = std::exchange(further_extents_, {});
+    if (indices.size() + further.size() > kMaxRank) return builder_.refuse("an array has too many axes");
+    VariableId array = surroundings->find(token.text);
+    if (array == kNone) {
+      array = values_.named_array(*token.role, token.names, indices, further, token.kind == TokenKind::Output);
+      surroundings->introduce(token.text, array);
+    }
+    if (!further.empty()) return builder_.view(array, indices);
+    return token.kind == TokenKind::Input ? values_.load(array, indices) : builder_.element(array, indices);
   }
 
   NodeId array_element(const Token& token) {
@@ -308,6 +430,7 @@ class Reader {
     if (builder_.program.batched) indices.insert(indices.begin(), builder_.read(values_.cursor.front()));
     if (indices.size() > kMaxRank) builder_.refuse("an array has too many axes");
     if (builder_.failed()) return 0;
+    if (surroundings) return named_array(token, indices);
     VariableId array = bound(token.text);
     if (array == kNone) {
       std::vector<VariableId> taken;
@@ -326,14 +449,27 @@ class Reader {
       local->read = true;
       return builder_.read(local->variable);
     }
+    if (const VariableId shared = surroundings && !builder_.in_helper() ? surroundings->find(token.text) : kNone;
+        shared != kNone) {
+      return builder_.read(shared);
+    }
+    if (token.operation) return builder_.program.add({.kind = NodeKind::Text, .pattern = token.text});
+    if (const std::optional<Type> type = type_named(token.text))
+      return builder_.program.add({.kind = NodeKind::TypeName, .type = *type});
+    if (token.text.starts_with("wp.Volume."))
+      return builder_.program.add({.kind = NodeKind::Text, .type = Scalar::Int32, .pattern = token.text});
+    if (token.is("wp.inf")) return builder_.literal(kInfinity, composer_.policy.real);
+    if (token.is("wp.tau")) return builder_.literal(2 * std::numbers::pi, composer_.policy.real);
     if (token.is("EPS")) return values_.epsilon();
     if (token.is("DIM")) return builder_.literal(composer_.policy.width, Scalar::Int32);
     if (token.is("wp.pi")) return builder_.literal(std::numbers::pi, composer_.policy.real);
     if (token.is("True") || token.is("False")) return builder_.literal(token.is("True") ? 1 : 0, Scalar::Bool);
+    if (surroundings) return builder_.refuse("a name is out of sight");
     return fill ? (*fill)(token) : malformed("unknown name");
   }
 
   NodeId call(const Token& token) {
+    if (token.text.starts_with("wp.atomic_")) return atomic_call(token);
     const std::vector<NodeId> operands = arguments("(", ")", token.text);
     if (builder_.failed()) return 0;
     const Policy& policy = composer_.policy;
@@ -378,13 +514,15 @@ class Reader {
     const Scalar real = composer_.policy.real;
     if (name == "float") return real;
     if (name == "int") return Scalar::Int32;
+    if (name == "bool") return Scalar::Bool;
     if (!name.starts_with("wp.")) return std::nullopt;
     name.remove_prefix(3);
-    if (name.starts_with("vec") || name.starts_with("mat")) {
+    if (name.starts_with("vec") || (name.starts_with("mat") && !name.starts_with("matrix"))) {
       const int width = name.size() > 3 ? name[3] - '0' : composer_.policy.width;
       if (name.starts_with("mat")) return Type::matrix(width, width, real);
       return Type::vector(width, name.ends_with('i') ? Scalar::Int32 : real);
     }
+    if (name == "spatial_matrix") return Type::matrix(6, 6, real);
     if (name == "quat") return Type::quaternion(real);
     if (name == "transform") return Type::transform(real);
     if (name == "spatial_vector") return Type::vector(6, real);
@@ -401,6 +539,7 @@ class Reader {
   std::size_t at_ = 0;
   std::vector<Local> locals_;
   std::vector<Helper> helpers_;
+  std::vector<int> further_extents_;  // Of the array whose indices were just read.
   int base_block_ = builder_.block();
   bool left_open_ = false;
 };
@@ -411,6 +550,14 @@ void read_idiom(Composer& composer, Tokens tokens, std::vector<Binding> bindings
   Reader reader(composer, tokens);
   reader.keeps_meaning = keeps_meaning;
   reader.bindings = std::move(bindings);
+  reader.read_all();
+}
+
+void read_rule(Composer& composer, Tokens tokens, std::string_view head, Phrase comment, Surroundings& surroundings) {
+  Reader reader(composer, tokens);
+  reader.surroundings = &surroundings;
+  reader.head = head;
+  reader.comment = comment;
   reader.read_all();
 }
 

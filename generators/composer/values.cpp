@@ -185,6 +185,30 @@ VariableId Values::output_array(const Role& role, std::string_view names, std::s
   return array;
 }
 
+VariableId Values::named_array(const Role& role, std::string_view names, std::span<const NodeId> indices,
+                               std::span<const int> further_extents, bool output) {
+  Axes axes = axes_of(indices);
+  std::ranges::copy(further_extents, axes.begin() + std::ssize(indices));
+  const VariableId array = declare_array(role, axes, static_cast<int>(indices.size() + further_extents.size()), output);
+  program_.variables[array].names = names;
+  return array;
+}
+
+VariableId Values::named_setting(const Role& role, std::string_view names, bool constant) {
+  const VariableId setting = declare_uniform(role, range_of(role), constant);
+  program_.variables[setting].names = names;
+  return setting;
+}
+
+VariableId Values::input_of_type(const Type& type, const Role& role, bool per_thread) {
+  // Only a plain number can be a constant.
+  per_thread |= type != builder_.type_of(role) && policy_.constant_rate > 0;
+  const VariableId input = per_thread ? declare_array(role, own_axes(), static_cast<int>(cursor.size()), false)
+                                      : declare_uniform(role, range_of(role), false);
+  if (type != builder_.type_of(role)) program_.variables[input].type = type;
+  return input;
+}
+
 std::vector<NodeId> Values::own_indices() {
   std::vector<NodeId> indices;
   indices.reserve(cursor.size());
@@ -212,17 +236,38 @@ VariableId Values::load_into_local(VariableId array) {
   return local;
 }
 
-NodeId Values::size(int extent) {
+NodeId Values::member(std::string_view dotted_name) {
+  const std::size_t dot = dotted_name.find('.');
+  const std::string_view enumeration = dotted_name.substr(0, dot);
+  const std::string_view name = dotted_name.substr(dot + 1);
+  int earlier = 0;
   for (VariableId variable = 0; variable < std::ssize(program_.variables); ++variable) {
     const Variable& info = program_.variables[variable];
-    if (info.storage == Storage::Size && info.initial.extent == extent) return builder_.read(variable);
+    if (info.enumeration != enumeration) continue;
+    if (info.names == name) return builder_.read(variable);
+    ++earlier;
+  }
+  // Without constants it is a local that is never assigned, and polishing writes its number in its place.
+  return builder_.read(
+      builder_.declare({.storage = policy_.allows(trait::kConstant) ? Storage::Constant : Storage::Local,
+                        .type = Scalar::Int32,
+                        .names = name,
+                        .initial = Estimate::exactly(enumeration.ends_with("Flags") ? 1 << earlier : earlier),
+                        .enumeration = enumeration}));
+}
+
+NodeId Values::size(int extent, bool constant) {
+  if (constant && !policy_.allows(trait::kConstant)) return builder_.literal(program_.sizes[extent], Scalar::Int32);
+  const Storage storage = constant ? Storage::Constant : Storage::Size;
+  for (VariableId variable = 0; variable < std::ssize(program_.variables); ++variable) {
+    const Variable& info = program_.variables[variable];
+    if (info.storage == storage && !info.role && info.initial.extent == extent) return builder_.read(variable);
   }
   Estimate size = Estimate::exactly(program_.sizes[extent]);
   size.extent = extent;
   const bool items = extent == kItemExtent && program_.rank == 1;
   const std::string_view names = items ? program_.domain->size_names : extents()[extent].size_names;
-  return builder_.read(
-      builder_.declare({.storage = Storage::Size, .type = Scalar::Int32, .names = names, .initial = size}));
+  return builder_.read(builder_.declare({.storage = storage, .type = Scalar::Int32, .names = names, .initial = size}));
 }
 
 NodeId Values::epsilon() {

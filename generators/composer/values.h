@@ -31,13 +31,20 @@ class Values {
   VariableId output_array(const Role& role, std::string_view names, std::span<const NodeId> indices);
   VariableId own_array(const Role& role, Taken taken) const;  // An existing input, or none.
 
+  // These make a new input or output each time.
+  VariableId named_array(const Role& role, std::string_view names, std::span<const NodeId> indices,
+                         std::span<const int> further_extents, bool output);
+  VariableId named_setting(const Role& role, std::string_view names, bool constant);
+  VariableId input_of_type(const Type& type, const Role& role, bool per_thread);
+
   // The value of a variable, or the thread's element of an array.
   NodeId read(VariableId variable);
   NodeId load(VariableId array, std::span<const NodeId> indices);
   VariableId load_into_local(VariableId array);
   std::vector<NodeId> own_indices();
 
-  NodeId size(int extent);
+  NodeId size(int extent, bool constant = false);
+  NodeId member(std::string_view dotted_name);
   NodeId epsilon();
   NodeId round_number(double low, double high);
 

@@ -9,11 +9,18 @@ namespace {
 // Python's builtins that an idiom or a role might otherwise claim, and `ret`, which Warp's C++ for a helper uses.
 constexpr std::array kReserved = std::to_array<std::string_view>(
     {"abs", "all", "any", "bin",  "bytes", "dir",   "filter", "hash",  "id",  "input", "lambda", "len",
-     "map", "max", "min", "next", "pow",   "range", "ret",    "round", "sum", "type",  "wp"});
+     "map", "max", "min", "next", "pow",   "range", "ret",    "round", "sum", "enum",  "types",  "wp"});
 
 std::string upper_case(std::string name) {
   for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   return name;
+}
+
+// ShapeType becomes SHAPE_TYPE.
+std::string constant_case(std::string_view name) {
+  std::string text;
+  for (const char c : name) text.append(c <= 'Z' && !text.empty() ? "_" : "").append(1, c);
+  return upper_case(text);
 }
 
 std::string joined(std::string_view first, std::string_view second) {
@@ -39,6 +46,9 @@ class Namer {
   }
 
   Names run() && {
+    for (const Variable& member : program_.variables) {
+      if (!member.enumeration.empty()) claimed_.emplace_back(member.enumeration);
+    }
     name_functions();
     name_groups();
     const Statement& opening = program_.kernel().front();
@@ -116,7 +126,15 @@ class Namer {
   void name_functions() {
     names_.functions.resize(program_.functions.size());
     for (std::size_t function = 1; function < program_.functions.size(); ++function) {
-      names_.functions[function] = claim_one(program_.functions[function].names);
+      const Function& helper = program_.functions[function];
+      if (helper.named_for == kNone) {
+        names_.functions[function] = claim_one(helper.names);
+      } else {
+        const Variable& result = program_.variables[helper.named_for];
+        const std::string_view verb = name_at(helper.names, output_style_);
+        names_.functions[function] =
+            claim(joined(verb, first_name(result.names.empty() ? result.role->names : result.names)));
+      }
     }
     names_.functions[0] = claim(kernel_name());
   }
@@ -126,7 +144,8 @@ class Namer {
     const auto rank = [](const Step& step) {
       return std::pair(step.guard ? 0 : step.summary.empty() ? 1 : step.general ? 2 : 3, step.end - step.begin);
     };
-    const Step* main = &*std::ranges::max_element(program_.steps, {}, rank);
+    const Step whole = {.names = program_.names};
+    const Step* main = whole.names.empty() ? &*std::ranges::max_element(program_.steps, {}, rank) : &whole;
     const std::string_view prefix = program_.domain->prefix;
     std::string name(find_free(main->names));
     if (program_.steps.size() > 3 && !program_.domain->topics.empty() && random_.chance(0.6)) {
@@ -153,7 +172,10 @@ class Namer {
     for (const Group& group : program_.groups) {
       std::string noun(program_.domain->noun);
       const std::string title = upper_case(noun.substr(0, 1)) + noun.substr(1);
-      if (group.per_item) {
+      if (group.local) {
+        names_.group_types.push_back(claim(title + random_.pick({"Terms", "Work", "Scratch"})));
+        names_.groups.push_back(claim_one("terms/work/info/tmp"));
+      } else if (group.per_item) {
         names_.group_types.push_back(claim(title + random_.pick({"", "Data", "Info"})));
         names_.groups.push_back(claim(plural(noun)));
       } else if (group.of_arrays) {
@@ -184,6 +206,13 @@ class Namer {
 
   std::string array_name(const Variable& array) {
     const Role& role = *array.role;
+    // body_position may also be body_pos or body_q.
+    if (array.names.ends_with(joined("", role.key)) && array.names.find('/') == std::string_view::npos &&
+        !is_abstract(role) && !role.is_setting() && random_.chance(0.5)) {
+      const std::string_view owner = array.names.substr(0, array.names.size() - role.key.size() - 1);
+      const std::string name = joined(owner, name_at(role.array_names, output_style_ % 2));
+      if (is_free(name)) return claim(name);
+    }
     if (!array.names.empty()) return claim_one(array.names);
     if (is_abstract(role) && array.output) return claim_one("out/result/output/dst/res");
     if (const std::string* sibling = is_abstract(role) ? nullptr : sibling_of(array)) {
@@ -205,6 +234,14 @@ class Namer {
   }
 
   std::string setting_name(const Variable& setting) {
+    if (!setting.enumeration.empty()) {
+      if (style_.enumerations == Enumerations::Prefixed)
+        return claim(joined(constant_case(setting.enumeration), setting.names));
+      return std::string(style_.namespaced ? "types." : "")
+          .append(setting.enumeration)
+          .append(".")
+          .append(setting.names);
+    }
     std::string name;
     const Role* bounded = setting.bounds == kNone ? nullptr : program_.variables[setting.bounds].role;
     if (bounded && !is_abstract(*bounded) && !bounded->is_setting()) {

@@ -2,51 +2,12 @@
 
 #include <algorithm>
 
+#include "generators/text/usage.h"
+
 namespace kgen::gen {
 namespace {
 
 using namespace trait;
-
-// Where a body touches one variable, by statement.
-struct Usage {
-  int reads = 0;
-  int writes = 0;
-  int first = kNone;
-  int last = kNone;
-  NodeId last_read = kNone;
-};
-
-std::vector<Usage> find_usage(const Program& program, std::span<const Statement> body) {
-  std::vector<Usage> usage(program.variables.size());
-  for (int at = 0; at < std::ssize(body); ++at) {
-    const auto touch = [&](NodeId node) -> Usage& {
-      Usage& entry = usage[program.nodes[node].variable];
-      if (entry.first == kNone) entry.first = at;
-      entry.last = at;
-      return entry;
-    };
-    program.walk_reads(body[at], [&](NodeId node) {
-      if (program.nodes[node].variable == kNone) return;
-      Usage& entry = touch(node);
-      ++entry.reads;
-      entry.last_read = node;
-    });
-    const NodeId target = body[at].target;
-    if (target == kNone) continue;
-    const NodeKind kind = program.nodes[target].kind;
-    if (kind == NodeKind::Variable) ++touch(target).writes;
-    if (kind == NodeKind::Component) ++touch(program.operands(target)[0]).writes;
-    if (kind != NodeKind::Tuple) continue;
-    for (const NodeId part : program.operands(target)) ++touch(part).writes;
-  }
-  return usage;
-}
-
-VariableId assigned_variable(const Program& program, const Statement& statement) {
-  const bool plain =
-      statement.kind == StatementKind::Assign && program.nodes[statement.target].kind == NodeKind::Variable;
-  return plain ? program.nodes[statement.target].variable : kNone;
-}
 
 void erase_statement(Body& body, int at) {
   Statement& next = body[at + 1];
@@ -62,49 +23,8 @@ NodeId reads_of(Program& program, std::span<const VariableId> variables) {
   return reads.size() == 1 ? reads[0] : program.add({.kind = NodeKind::Tuple}, reads);
 }
 
-// What the body reads without defining it, in order of first use. Constants are global anyway.
-std::vector<VariableId> find_captures(const Program& program, const Function& helper) {
-  const std::vector<Usage> usage = find_usage(program, helper.body);
-  std::vector<VariableId> captures;
-  for (VariableId variable = 0; variable < std::ssize(usage); ++variable) {
-    if (usage[variable].reads > 0 && usage[variable].writes == 0 &&
-        program.variables[variable].storage != Storage::Constant &&
-        std::ranges::count(helper.parameters, variable) == 0) {
-      captures.push_back(variable);
-    }
-  }
-  std::ranges::sort(captures, {}, [&](VariableId variable) {
-    const Storage storage = program.variables[variable].storage;
-    return std::pair(storage == Storage::Array ? 0 : storage == Storage::Local ? 1 : 2, variable);
-  });
-  return captures;
-}
-
-// Makes the captures explicit, as the first parameters and arguments.
-void pass_captures(Program& program, int function) {
-  Function& helper = program.functions[function];
-  const std::vector<VariableId> captures = find_captures(program, helper);
-  const auto arrays_end = std::ranges::find_if(
-      captures, [&](VariableId variable) { return program.variables[variable].storage != Storage::Array; });
-  const auto surround = [&](std::vector<int>& list, const auto& convert) {
-    for (auto at = captures.begin(); at != captures.end(); ++at) {
-      list.insert(at < arrays_end ? list.begin() + (at - captures.begin()) : list.end(), convert(*at));
-    }
-  };
-  surround(helper.parameters, [](VariableId variable) { return variable; });
-  const int count = static_cast<int>(program.nodes.size());
-  for (NodeId call = 0; call < count; ++call) {
-    if (program.nodes[call].kind != NodeKind::HelperCall || program.nodes[call].number != function) continue;
-    std::vector<NodeId> arguments(program.operands(call).begin(), program.operands(call).end());
-    surround(arguments, [&](VariableId variable) { return program.add_read(variable); });
-    const NodeId longer = program.add({.kind = NodeKind::Tuple}, arguments);
-    program.nodes[call].first_operand = program.nodes[longer].first_operand;
-    program.nodes[call].operand_count = program.nodes[longer].operand_count;
-  }
-}
-
-void outline(Program& program, const Step& step, const Policy& policy) {
-  Function helper = {.names = step.names, .summary = step.summary};
+void outline(Program& program, Step step, const Policy& policy) {
+  Function helper = {.names = step.names, .summary = step.summary, .named_for = step.named_for};
   helper.body.assign(program.kernel().begin() + step.begin, program.kernel().begin() + step.end);
   const std::vector<Usage> inside = find_usage(program, helper.body);
   const std::vector<Usage> after = find_usage(program, std::span(program.kernel()).subspan(step.end));
@@ -120,7 +40,10 @@ void outline(Program& program, const Step& step, const Policy& policy) {
   helper.body.front().starts_paragraph = false;
   helper.body.push_back({.kind = StatementKind::Return, .value = reads_of(program, results)});
   const int function = static_cast<int>(program.functions.size());
-  call.kind = StatementKind::Assign;
+  call = {.kind = StatementKind::Assign,
+          .depth = call.depth,
+          .comment = call.comment,
+          .starts_paragraph = call.starts_paragraph};
   if (policy.allows(kDocstring)) call.comment = {};  // The helper's docstring says the same.
   call.target = reads_of(program, results);
   call.value = program.add(
@@ -130,6 +53,19 @@ void outline(Program& program, const Step& step, const Policy& policy) {
   kernel.erase(kernel.begin() + step.begin + 1, kernel.begin() + step.end);
   kernel[step.begin] = call;
   pass_captures(program, function);
+  for (Step& other : program.steps) {
+    for (int* place : {&other.begin, &other.end}) *place -= *place >= step.end ? step.end - step.begin - 1 : 0;
+  }
+}
+
+// Named choices that may not be constants become their numbers.
+void number_members(Program& program) {
+  for (Node& node : program.nodes) {
+    if (node.kind != NodeKind::Variable) continue;
+    const Variable& info = program.variables[node.variable];
+    if (info.enumeration.empty() || info.storage == Storage::Constant) continue;
+    node = {.kind = NodeKind::Literal, .type = node.type, .number = info.initial.low};
+  }
 }
 
 void decide_constant_sizes(Program& program, const Policy& policy, RandomStream& random) {
@@ -192,7 +128,7 @@ void merge_repeats(Program& program) {
         local != kNone && usage[local].writes == 1 && program.nodes[statement.value].kind != NodeKind::Literal;
     program.walk(settled ? statement.value : kNone, [&](NodeId node) {
       const VariableId input = program.nodes[node].variable;
-      if (input != kNone) settled &= usage[input].writes <= 1;
+      if (input != kNone) settled &= usage[input].writes <= 1 && !program.variables[input].written;
     });
     return settled;
   };
@@ -248,12 +184,6 @@ void reuse_locals(Program& program, RandomStream& random) {
   }
 }
 
-int node_count(const Program& program, NodeId root) {
-  int count = 0;
-  program.walk(root, [&](NodeId) { ++count; });
-  return count;
-}
-
 // True if writing `value` in place of `read` would call for parentheses that only keep the order of rounding.
 bool reads_oddly(const Program& program, const Statement& reader, NodeId read, NodeId value) {
   const Node& inner = program.nodes[value];
@@ -261,7 +191,9 @@ bool reads_oddly(const Program& program, const Statement& reader, NodeId read, N
   program.walk_reads(reader, [&](NodeId node) {
     const Node& outer = program.nodes[node];
     if (std::ranges::count(program.operands(node), read) == 0) return;
-    if (outer.kind == NodeKind::Component) odd = inner.kind != NodeKind::Load || node == reader.target;
+    if (outer.kind == NodeKind::Component && program.operands(node)[0] == read) {
+      odd = inner.kind != NodeKind::Load || node == reader.target;
+    }
     if (inner.kind == NodeKind::Choice) odd = true;
     if (!outer.operation || !inner.operation || outer.operation->symbol.empty()) return;
     const bool updates = node == reader.value && reader.target == program.operands(node)[0];
@@ -283,10 +215,7 @@ void fold_locals(Program& program, Body& body, const Policy& policy, RandomStrea
     bool read_next = false;
     bool ordered = program.nodes[value].kind == NodeKind::ThreadId || next.kind == StatementKind::While;
     program.walk_reads(next, [&](NodeId node) { read_next |= node == read; });
-    program.walk(value, [&](NodeId node) {
-      const Operation* operation = program.nodes[node].operation;
-      ordered |= operation && (operation->traits & kRandom);
-    });
+    ordered |= program.has_effect(value) || next.kind == StatementKind::Assert;
     if (!read_next || ordered || reads_oddly(program, next, read, value)) continue;
     const bool whole = next.value == read;
     const bool trivial = program.nodes[value].kind == NodeKind::Variable || next.kind == StatementKind::Return ||
@@ -340,10 +269,12 @@ void gather_structs(Program& program, RandomStream& random) {
 }  // namespace
 
 void polish(Program& program, const Policy& policy, RandomStream& random) {
+  number_members(program);
   decide_constant_sizes(program, policy, random);
   for (int function = 1; function < std::ssize(program.functions); ++function) pass_captures(program, function);
-  for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
-    if (step->outlined) outline(program, *step, policy);
+  // A step comes after those within it, so helpers can call helpers.
+  for (const Step& step : program.steps) {
+    if (step.outlined) outline(program, step, policy);
   }
   for (VariableId variable = static_cast<int>(program.variables.size()) - 1; variable >= 0; --variable) {
     if (program.variables[variable].storage == Storage::Size) settle_size(program, variable, policy, random);
@@ -356,6 +287,12 @@ void polish(Program& program, const Policy& policy, RandomStream& random) {
 
 bool has_loose_ends(const Program& program) {
   std::vector<Usage> usage = find_usage(program, program.kernel());
+  // A sum that is only ever added to is not read.
+  for (const Statement& statement : program.kernel()) {
+    const VariableId local = assigned_variable(program, statement);
+    program.walk(local == kNone ? kNone : statement.value,
+                 [&](NodeId node) { usage[local].reads -= static_cast<int>(program.nodes[node].variable == local); });
+  }
   for (const Function& helper : std::span(program.functions).subspan(1)) {
     for (const Statement& statement : helper.body) {
       program.walk_reads(statement, [&](NodeId node) {

@@ -1,5 +1,6 @@
 #include "generators/text/printer.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "generators/text/prose.h"
@@ -16,11 +17,12 @@ class Printer {
   }
 
   std::string run(std::span<const VariableId> parameters) && {
+    imports();
+    enumerations();
     constants();
-    for (int group = 0; group < std::ssize(program_.groups); ++group) structure(group, parameters);
+    for (int group = 0; group < std::ssize(program_.groups); ++group) structure(group);
     in_helper_ = true;
-    // Helpers were split off last step first.
-    for (std::size_t function = program_.functions.size() - 1; function > 0; --function) helper(function);
+    helpers_of(program_.functions.front());
     in_helper_ = false;
     kernel(parameters);
     return std::move(out_);
@@ -36,20 +38,59 @@ class Printer {
     return names_.variables[variable] + ": " + annotation(program_.variables[variable]);
   }
 
-  void constants() {
-    for (VariableId variable = 0; variable < std::ssize(program_.variables); ++variable) {
-      const Variable& info = program_.variables[variable];
-      if (info.storage != Storage::Constant) continue;
-      const std::string value = typed_literal(info.initial.low, info.type.scalar());
-      out_ += names_.variables[variable] + (style_.wrapped_constants ? " = wp.constant(" + value + ")" : " = " + value);
-      out_ += '\n';
-    }
+  bool is_in_class(const Variable& variable) const {
+    return variable.storage == Storage::Constant && !variable.enumeration.empty() &&
+           style_.enumerations != Enumerations::Prefixed;
+  }
+
+  void imports() {
+    const bool enums =
+        style_.enumerations == Enumerations::IntEnum &&
+        std::ranges::any_of(program_.variables, [&](const Variable& member) { return is_in_class(member); });
+    if (enums) out_ += "import enum\n";
+    if (std::ranges::any_of(program_.functions, &Function::generic)) out_ += "from typing import Any\n";
     if (!out_.empty()) out_ += "\n\n";
   }
 
-  void structure(int group, std::span<const VariableId> parameters) {
+  std::string constant_value(const Variable& constant) const {
+    const std::string value = typed_literal(constant.initial.low, constant.type.scalar());
+    return style_.wrapped_constants ? "wp.constant(" + value + ")" : value;
+  }
+
+  void enumerations() {
+    const bool plain = style_.enumerations == Enumerations::Class;
+    const std::string margin = style_.namespaced ? "    " : "";
+    if (style_.namespaced &&
+        std::ranges::any_of(program_.variables, [&](const Variable& it) { return is_in_class(it); }))
+      out_ += "class types:\n";
+    for (const Variable& first : program_.variables) {
+      if (!is_in_class(first) ||
+          &*std::ranges::find(program_.variables, first.enumeration, &Variable::enumeration) != &first)
+        continue;
+      out_.append(margin).append("class ").append(first.enumeration);
+      out_ += plain ? ":\n" : first.enumeration.ends_with("Flags") ? "(enum.IntFlag):\n" : "(enum.IntEnum):\n";
+      for (const Variable& member : program_.variables) {
+        if (member.enumeration != first.enumeration) continue;
+        out_.append(margin).append("    ").append(member.names).append(" = ");
+        out_.append(plain ? constant_value(member) : bare_literal(member.initial.low, Scalar::Int32)).append("\n");
+      }
+      out_ += "\n\n";
+    }
+  }
+
+  void constants() {
+    const std::size_t start = out_.size();
+    for (VariableId variable = 0; variable < std::ssize(program_.variables); ++variable) {
+      const Variable& info = program_.variables[variable];
+      if (info.storage != Storage::Constant || is_in_class(info)) continue;
+      out_.append(names_.variables[variable]).append(" = ").append(constant_value(info)).append("\n");
+    }
+    if (out_.size() > start) out_ += "\n\n";
+  }
+
+  void structure(int group) {
     out_ += "@wp.struct\nclass " + names_.group_types[group] + ":\n";
-    for (const VariableId field : parameters) {
+    for (VariableId field = 0; field < std::ssize(program_.variables); ++field) {
       const Variable& info = program_.variables[field];
       if (info.group != group) continue;
       out_ += "    " + names_.variables[field] + ": ";
@@ -58,13 +99,39 @@ class Printer {
     out_ += "\n\n";
   }
 
+  // Each comes before those that call it.
+  void helpers_of(const Function& caller) {
+    for (const Statement& statement : caller.body) {
+      program_.walk_reads(statement, [&](NodeId node) {
+        const Node& info = program_.nodes[node];
+        if (info.kind != NodeKind::HelperCall && info.kind != NodeKind::HelperName) return;
+        const auto function = static_cast<std::size_t>(info.number);
+        if (std::ranges::count(printed_, function) > 0) return;
+        printed_.push_back(function);
+        helpers_of(program_.functions[function]);
+        helper(function);
+      });
+    }
+  }
+
+  std::string helper_parameter(VariableId parameter, bool generic) const {
+    const Variable& info = program_.variables[parameter];
+    if (info.default_value != kNone) {
+      const std::string number = bare_literal(program_.nodes[info.default_value].number, info.type.scalar());
+      return declaration(parameter) + " = " +
+             (style_.sized_scalars ? type_text(info.type, style_) + "(" + number + ")" : number);
+    }
+    return generic && info.rank == 0 && is_float(info.type.scalar()) ? names_.variables[parameter] + ": Any"
+                                                                     : declaration(parameter);
+  }
+
   void helper(std::size_t function) {
     const Function& info = program_.functions[function];
     std::vector<std::string> parameters;
     parameters.reserve(info.parameters.size());
-    for (const VariableId parameter : info.parameters) parameters.push_back(declaration(parameter));
+    for (const VariableId parameter : info.parameters) parameters.push_back(helper_parameter(parameter, info.generic));
     const Type& result = program_.nodes[info.body.back().value].type;
-    const bool annotated = style_.return_annotations && result.is_numeric();
+    const bool annotated = style_.return_annotations && result.is_numeric() && !info.generic;
     out_ += "@wp.func\n";
     out_ += signature_text(names_.functions[function], parameters, annotated ? type_text(result, style_) : "", style_);
     if (policy_.allows(trait::kDocstring) && !info.summary.empty()) {
@@ -117,8 +184,26 @@ class Printer {
         out_.append("# ").append(style_.sentence_comments ? capitalized(text) : text).append("\n");
       }
       line(statement);
+      if (!previous && !in_helper_) local_structs();
       previous = &statement;
     }
+  }
+
+  void local_structs() {
+    for (std::size_t group = 0; group < program_.groups.size(); ++group) {
+      if (program_.groups[group].local)
+        out_ += "    " + names_.groups[group] + " = " + names_.group_types[group] + "()\n";
+    }
+  }
+
+  void atomic(std::string_view name, NodeId element, std::span<const NodeId> values) {
+    out_.append("wp.atomic_").append(name).append("(");
+    variable(program_.nodes[element].variable);
+    out_ += ", ";
+    list(program_.operands(element));
+    out_ += ", ";
+    list(values);
+    out_ += ')';
   }
 
   void line(const Statement& statement) {
@@ -126,14 +211,11 @@ class Printer {
     indent(statement.depth);
     switch (statement.kind) {
       case StatementKind::Assign: assignment(statement); break;
-      case StatementKind::Atomic:
-        out_.append("wp.atomic_").append(statement.atomic).append("(");
-        variable(program_.nodes[statement.target].variable);
-        out_ += ", ";
-        list(program_.operands(statement.target));
-        out_ += ", ";
+      case StatementKind::Atomic: atomic(statement.atomic, statement.target, {&statement.value, 1}); break;
+      case StatementKind::Assert:
+        out_ += "assert ";
         expression(statement.value);
-        out_ += ')';
+        if (style_.sentence_comments) out_ += R"(, "invariant violated")";
         break;
       case StatementKind::Effect: expression(statement.value); break;
       case StatementKind::If: header("if ", statement.value); break;
@@ -143,9 +225,13 @@ class Printer {
       case StatementKind::For:
         out_ += "for ";
         expression(statement.target);
-        out_ += " in range(";
-        expression(statement.value);
-        out_ += "):";
+        out_ += statement.reversed ? " in reversed(" : " in ";
+        if (program_.nodes[statement.value].kind == NodeKind::Tuple) {
+          call("range", program_.operands(statement.value));
+        } else {
+          expression(statement.value);
+        }
+        out_ += statement.reversed ? "):" : ":";
         break;
       case StatementKind::Break: out_ += "break"; break;
       case StatementKind::Continue: out_ += "continue"; break;
@@ -166,12 +252,15 @@ class Printer {
   void assignment(const Statement& statement) {
     NodeId value = statement.value;
     const Operation* operation = program_.nodes[value].operation;
-    expression(statement.target);
+    const Node& target = program_.nodes[statement.target];
+    bare(statement.target);
     out_ += ' ';
-    // On an element, Warp has += and -= alone.
-    const bool whole = program_.nodes[statement.target].kind == NodeKind::Variable;
+    // On part of a value, Warp has the four arithmetic updates alone.
+    const bool whole =
+        target.kind == NodeKind::Variable || (target.kind == NodeKind::Load && !target.type.is_composite());
     if (policy_.allows(trait::kAugmentedAssign) && operation && operation->precedence >= Precedence::BitOr &&
-        operation->precedence <= Precedence::Product && (whole || operation->precedence == Precedence::Sum) &&
+        operation->precedence <= Precedence::Product && operation->symbol != "@" &&
+        (whole || operation->precedence == Precedence::Sum || operation->symbol == "*" || operation->symbol == "/") &&
         program_.same(statement.target, program_.operands(value)[0])) {
       out_ += operation->symbol;
       value = program_.operands(value)[1];
@@ -183,7 +272,7 @@ class Printer {
   // A value that ends its line, broken over several if it is too long.
   void wrapped(NodeId node, int depth) {
     const std::size_t start = out_.size();
-    expression(node);
+    bare(node);
     const Node& info = program_.nodes[node];
     const bool table = info.kind == NodeKind::Construct && info.operand_count > 4 && out_.size() - line_start_ > 70;
     if (!table && std::cmp_less_equal(out_.size() - line_start_, style_.line_width)) return;
@@ -191,12 +280,14 @@ class Printer {
       out_ += '\n';
       indent(level);
     };
-    if (info.operation && !info.operation->symbol.empty() && info.operand_count == 2) {
+    if (info.operation && !info.operation->symbol.empty() && info.operand_count == 2 &&
+        info.operation->precedence != Precedence::Power) {
       out_.resize(start);
       out_ += '(';
       chain(node, info.operation->precedence, depth + 1);
     } else if (info.kind == NodeKind::Construct || info.kind == NodeKind::HelperCall ||
-               (info.operation && info.operation->symbol.empty())) {
+               (info.operation && info.operation->symbol.empty() && info.operand_count > 0 &&
+                info.operation->name != "tile_map")) {
       out_.resize(out_.find('(', start) + 1);
       const std::span<const NodeId> operands = program_.operands(node);
       const int per_line = info.type.is(TypeKind::Matrix) && table ? info.type.columns() : 1;
@@ -213,9 +304,9 @@ class Printer {
   }
 
   // One operand a line, each after its operator.
-  void chain(NodeId node, Precedence precedence, int depth) {
-    const bool splits = precedence_of(node) == precedence;
-    if (splits) chain(program_.operands(node)[0], precedence, depth);
+  void chain(NodeId node, Precedence precedence, int depth, bool first = true) {
+    const bool splits = precedence_of(node) == precedence && (precedence != Precedence::Comparison || first);
+    if (splits) chain(program_.operands(node)[0], precedence, depth, false);
     out_ += '\n';
     indent(depth);
     if (splits) out_.append(program_.nodes[node].operation->symbol).append(" ");
@@ -226,7 +317,15 @@ class Printer {
   Precedence precedence_of(NodeId node) const {
     const Node& info = program_.nodes[node];
     if (info.kind == NodeKind::Choice) return Precedence::Choice;
+    const bool plain = info.type == Scalar::Float32 || info.type == Scalar::Int32;
+    if (info.kind == NodeKind::Literal && info.number < 0 && plain) return Precedence::Sign;
     return info.kind == NodeKind::Operation ? info.operation->precedence : Precedence::Atom;
+  }
+
+  // Where a tuple needs no parentheses.
+  void bare(NodeId node) {
+    if (program_.nodes[node].kind == NodeKind::Tuple) return list(program_.operands(node));
+    expression(node);
   }
 
   void operand(NodeId node, bool parenthesized) {
@@ -254,6 +353,12 @@ class Printer {
     out_ += names_.variables[id];
   }
 
+  // Of the spatial vector's constructors, only the one without a suffix takes two halves, and only it no one number.
+  std::string constructor(const Type& type, std::size_t arguments) const {
+    if (type != Type::vector(6, Scalar::Float32) || arguments == 0 || arguments > 2) return type_text(type, style_);
+    return arguments == 2 ? "wp.spatial_vector" : "wp.spatial_vectorf";
+  }
+
   void expression(NodeId node) {
     const Node& info = program_.nodes[node];
     const std::span<const NodeId> operands = program_.operands(node);
@@ -261,6 +366,18 @@ class Printer {
       case NodeKind::Literal: out_ += typed_literal(info.number, info.type.scalar()); break;
       case NodeKind::Variable: variable(info.variable); break;
       case NodeKind::Load: element(info.variable, operands); break;
+      case NodeKind::View: operands.empty() ? variable(info.variable) : element(info.variable, operands); break;
+      case NodeKind::Field:
+        operand(operands[0], precedence_of(operands[0]) != Precedence::Atom);
+        out_.append(".").append(info.pattern);
+        break;
+      case NodeKind::Slice: pattern(operands.empty() ? ":" : "{}:{}", operands); break;
+      case NodeKind::Keyword:
+        out_.append(info.pattern.empty() ? names_.variables[static_cast<int>(info.number)] : info.pattern).append("=");
+        expression(operands[0]);
+        break;
+      case NodeKind::Text: out_ += info.pattern; break;
+      case NodeKind::AtomicCall: atomic(info.pattern, operands[0], operands.subspan(1)); break;
       case NodeKind::Shape:
         variable(info.variable);
         out_.append(".shape[").append(bare_literal(info.number, Scalar::Int32)).append("]");
@@ -268,8 +385,12 @@ class Printer {
       case NodeKind::Component: component(operands); break;
       case NodeKind::Operation: operation(info, operands); break;
       case NodeKind::Construct:
-        // Of the spatial vector's constructors, only the one without a suffix takes two halves.
-        out_ += info.type.rows() == 6 && operands.size() == 2 ? "wp.spatial_vector" : type_text(info.type, style_);
+        if (style_.suffixed_types && info.type == Type::vector(6, Scalar::Float32) && operands.size() == 2 &&
+            std::ranges::all_of(operands, [&](NodeId half) { return precedence_of(half) == Precedence::Atom; })) {
+          pattern("wp.spatial_vectorf(*{}, *{})", operands);
+          break;
+        }
+        out_ += constructor(info.type, operands.size());
         if (operands.size() == 1 && program_.nodes[operands[0]].kind == NodeKind::Literal &&
             !info.type.is_composite()) {
           const Node& number = program_.nodes[operands[0]];
@@ -281,15 +402,19 @@ class Printer {
       case NodeKind::Choice:
         operand(operands[1], precedence_of(operands[1]) == Precedence::Choice);
         out_ += " if ";
-        expression(operands[0]);
+        operand(operands[0], precedence_of(operands[0]) == Precedence::Choice);
         out_ += " else ";
         expression(operands[2]);
         break;
       case NodeKind::HelperCall: call(names_.functions[static_cast<int>(info.number)], operands); break;
       case NodeKind::HelperName: out_ += names_.functions[static_cast<int>(info.number)]; break;
       case NodeKind::TypeName: out_ += type_text(info.type, style_); break;
-      case NodeKind::Pattern: pattern(info.pattern, operands); break;
-      case NodeKind::Tuple: list(operands); break;
+      case NodeKind::Pattern: pattern(info.pattern.substr(0, info.pattern.find('|')), operands); break;
+      case NodeKind::Tuple:
+        out_ += '(';
+        list(operands);
+        out_ += operands.size() == 1 ? ",)" : ")";
+        break;
       case NodeKind::ThreadId: out_ += "wp.tid()"; break;
     }
   }
@@ -304,14 +429,20 @@ class Printer {
     out_ += text;
   }
 
+  void subscript(std::span<const NodeId> indices, bool chained) {
+    for (const NodeId& index : indices) {
+      out_ += &index == indices.data() ? "[" : chained ? "][" : ", ";
+      expression(index);
+    }
+    out_ += ']';
+  }
+
   void element(VariableId array, std::span<const NodeId> indices) {
     const int group = program_.variables[array].group;
     const bool field = group != kNone && program_.groups[group].per_item;
     if (field) out_ += names_.groups[group];
     if (!field) variable(array);
-    out_ += '[';
-    list(indices);
-    out_ += ']';
+    subscript(indices, style_.chained_indices && !program_.variables[array].written);
     if (field) out_.append(".").append(names_.variables[array]);
   }
 
@@ -319,30 +450,46 @@ class Printer {
     operand(operands[0], precedence_of(operands[0]) != Precedence::Atom);
     const Type& whole = program_.nodes[operands[0]].type;
     const Node& index = program_.nodes[operands[1]];
-    if (style_.named_components && whole.is(TypeKind::Vector) && whole.rows() <= 4 && index.kind == NodeKind::Literal) {
+    if (style_.named_components && (whole.is(TypeKind::Vector) || whole.is(TypeKind::Quaternion)) &&
+        whole.rows() <= 4 && index.kind == NodeKind::Literal) {
       out_.append(".").append(1, "xyzw"[static_cast<int>(index.number)]);
       return;
     }
-    out_ += '[';
-    list(operands.subspan(1));
-    out_ += ']';
+    subscript(operands.subspan(1), false);
   }
 
   void operation(const Node& info, std::span<const NodeId> operands) {
     const Operation& operation = *info.operation;
     if (operation.name == "identity") {
-      out_ += "wp.identity(n=" + std::to_string(info.type.rows()) + ", dtype=" + type_text(info.type.scalar(), style_) +
-              ")";
+      out_.append(style_.bare_builtins ? "wp.identity(" : "wp.identity(n=").append(std::to_string(info.type.rows()));
+      out_.append(style_.bare_builtins ? ", " : ", dtype=").append(type_text(info.type.scalar(), style_)).append(")");
+    } else if (operation.name.ends_with("_identity") && style_.sized_scalars) {
+      out_.append("wp.").append(operation.name).append("(dtype=wp.float32)");
+    } else if (operation.name == "tile_map") {
+      const Node& each = program_.nodes[operands[0]];
+      out_ += "wp.tile_map(";
+      out_ +=
+          each.operation ? "wp." + std::string(each.operation->name) : names_.functions[static_cast<int>(each.number)];
+      out_ += ", ";
+      list(program_.operands(operands[0]));
+      out_ += ')';
     } else if (operation.symbol.empty()) {
-      out_ += "wp.";
-      call(operation.name, operands);
+      const std::string_view name = operation.name;
+      const bool pythons = style_.bare_builtins && (name == "min" || name == "max" || name == "abs") &&
+                           program_.nodes[operands.back()].kind != NodeKind::Keyword;
+      if (!pythons && name != "len" && name != "print") out_ += "wp.";
+      call(name, operands);
     } else if (operands.size() == 1) {
-      out_ += operation.name == "neg" ? "-" : "not ";
-      operand(operands[0], precedence_of(operands[0]) <= operation.precedence);
-    } else {
+      out_ += operation.name == "neg" ? "-" : operation.name == "pos" ? "+" : operation.name == "not" ? "not " : "~";
       operand(operands[0], precedence_of(operands[0]) < operation.precedence);
+    } else {
+      // A power groups to the right, and comparisons would form a chain.
+      const bool power = operation.precedence == Precedence::Power;
+      const bool strict = power || operation.precedence == Precedence::Comparison;
+      const Precedence left = precedence_of(operands[0]);
+      operand(operands[0], left < operation.precedence || (strict && left == operation.precedence));
       out_.append(" ").append(operation.symbol).append(" ");
-      operand(operands[1], precedence_of(operands[1]) <= operation.precedence);
+      operand(operands[1], precedence_of(operands[1]) <= (power ? Precedence::Product : operation.precedence));
     }
   }
 
@@ -352,6 +499,7 @@ class Printer {
   const Style& style_;
   std::string out_;
   std::size_t line_start_ = 0;
+  std::vector<std::size_t> printed_;  // Helpers.
   bool in_helper_ = false;
 };
 

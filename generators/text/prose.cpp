@@ -8,6 +8,7 @@ namespace {
 
 // The summaries of the `limit` steps that say most, in the order in which they run.
 std::vector<std::string> main_phrases(const Program& program, std::size_t limit) {
+  if (!program.purpose.empty()) return {wording(program.purpose, *program.domain)};
   std::vector<const Step*> steps;
   for (const Step& step : program.steps) {
     if (!step.guard && !step.summary.empty()) steps.push_back(&step);
@@ -67,9 +68,14 @@ std::string docstring(const Program& program, std::size_t width) {
   }
 }
 
-std::string description(const Program& program, const Names& names) {
+std::string summary(const Program& program) {
   std::vector<std::string> phrases = main_phrases(program, 4);
   for (std::string& text : phrases) text = third_person(text);
+  return listed(phrases);
+}
+
+std::string description(const Program& program, const Names& names) {
+  std::string work = summary(program);
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   for (VariableId variable = 0; variable < std::ssize(program.variables); ++variable) {
@@ -78,10 +84,11 @@ std::string description(const Program& program, const Names& names) {
     if (!info.output) inputs.push_back("`" + names.qualified(program, variable) + "`");
     if (info.written) outputs.push_back("`" + names.qualified(program, variable) + "`");
   }
-  if (phrases.empty() && !inputs.empty()) phrases.push_back("evaluates an expression of " + listed(inputs));
+  if (work.empty() && !inputs.empty()) work = "evaluates an expression of " + listed(inputs);
+  if (!program.purpose.empty()) return capitalized(work) + ", writing to " + listed(outputs) + ".";
   const std::string opening = "For each " + std::string(program.domain->noun) + ", ";
-  if (phrases.empty()) return opening + "writes " + listed(outputs) + ".";
-  return opening + listed(phrases) + ", writing to " + listed(outputs) + ".";
+  if (work.empty()) return opening + "writes " + listed(outputs) + ".";
+  return opening + work + ", writing to " + listed(outputs) + ".";
 }
 
 }  // namespace kgen::gen

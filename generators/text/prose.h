@@ -22,6 +22,9 @@ std::string listed(std::span<const std::string> items);
 // In the imperative, and at most `width` long if one step's summary is. Empty if no step has a summary.
 std::string docstring(const Program& program, std::size_t width);
 
+// What the kernel does for each item, such as "integrates the velocity". Empty if no step has a summary.
+std::string summary(const Program& program);
+
 std::string description(const Program& program, const Names& names);
 
 }  // namespace kgen::gen

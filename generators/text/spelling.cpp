@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "generators/builder/program.h"
 #include "support/number_text.h"
 
 namespace kgen::gen {
@@ -17,7 +18,7 @@ std::string array_type_text(std::string_view element, int rank, const Style& sty
   std::string text = "wp.array";
   const char digit = static_cast<char>('0' + rank);
   const bool ndim = style.call_annotations && style.named_components;
-  if (rank > 1 && !ndim) text.append(1, digit).append("d");
+  if ((rank > 1 || style.numbered_arrays) && !ndim) text.append(1, digit).append("d");
   text.append(style.call_annotations ? "(dtype=" : "[").append(element);
   if (rank > 1 && ndim) text.append(", ndim=").append(1, digit);
   return text.append(style.call_annotations ? ")" : "]");
@@ -27,6 +28,8 @@ std::string bare_literal(double value, Scalar scalar) {
   if (scalar == Scalar::Bool) return value != 0 ? "True" : "False";
   if (is_integer(scalar)) return std::to_string(static_cast<std::int64_t>(value));
   if (std::abs(value) == std::numbers::pi) return value < 0 ? "-wp.pi" : "wp.pi";
+  if (std::abs(value) == 2 * std::numbers::pi) return value < 0 ? "-wp.tau" : "wp.tau";
+  if (std::abs(value) == kInfinity) return value < 0 ? "-wp.inf" : "wp.inf";
   if (value == 1e-4) return "1e-4";
   std::string text = python_repr(value == 0 ? 0 : value);
   if (const std::size_t at = text.find("e-0"); at != std::string::npos) text.erase(at + 2, 1);

@@ -113,7 +113,8 @@ class TileSteps {
       const Role& vectors = find_role(random_.pick({"velocity", "point", "force"}));
       const VariableId loaded = writer_.load(vectors, builder_.type_of(vectors), Fill::Spread);
       announce("tile_norms/block_magnitudes", "take the length of each vector");
-      const NodeId value = writer_.call("wp.tile_map(wp.length, {})", element, {builder_.read(loaded)});
+      const NodeId value =
+          writer_.call("wp.tile_map(wp.length, {})|the length of each vector of {}", element, {builder_.read(loaded)});
       tile_ = writer_.define("lengths/norms/mags", value, estimate_of("length", {builder_.read(loaded)}));
     } else if (policy_.allows(kFloat16) && element == policy_.real) {
       tile_ = writer_.load(role, Scalar::Float16, Fill::Spread);
@@ -125,7 +126,7 @@ class TileSteps {
 
   void widen() {
     const NodeId dtype = program_.add({.kind = NodeKind::TypeName, .type = policy_.real});
-    const NodeId value = writer_.call("wp.tile_astype({}, dtype={})", policy_.real, {tile(), dtype});
+    const NodeId value = writer_.call("wp.tile_astype({}, dtype={})|{} converted to {}", policy_.real, {tile(), dtype});
     tile_ = writer_.define("real/converted/widened", value, known());
   }
 
@@ -170,15 +171,18 @@ class TileSteps {
     if (is_real() && random_.chance(0.65)) {
       const std::string_view name = random_.pick({"sin", "cos", "tanh", "abs", "exp", "sqrt", "log", "atan"});
       const Estimate estimate = estimate_of(name, {tile()});
-      tile_ = writer_.define("mapped/y/activated",
-                             writer_.call("wp.tile_map(wp.{}, {})", type(), {writer_.text(name), tile()}), estimate);
+      tile_ = writer_.define(
+          "mapped/y/activated",
+          writer_.call("wp.tile_map(wp.{}, {})|the elementwise {} of {}", type(), {writer_.text(name), tile()}),
+          estimate);
       return true;
     }
     const std::string_view name = random_.pick({"max", "min"});
     const NodeId bound = random_.chance(0.5) ? composer_.values.threshold(tile(), name == "max" ? -1 : 1)
                                              : builder_.read(writer_.load(data_role(), type(), Fill::Spread));
     const Estimate estimate = estimate_of(name, {tile(), bound});
-    const NodeId value = writer_.call("wp.tile_map(wp.{}, {}, {})", type(), {writer_.text(name), tile(), bound});
+    const NodeId value = writer_.call("wp.tile_map(wp.{}, {}, {})|the elementwise {} of {} and {}", type(),
+                                      {writer_.text(name), tile(), bound});
     tile_ = writer_.define("bounded/clipped/limited", value, estimate);
     return true;
   }
@@ -214,9 +218,10 @@ class TileSteps {
                  const int depth = random_.between(1, 2);
                  return random_expression(composer_, operands, depth, random_.chance(0.6));
                });
-    const NodeId value = tiles.size() == 1
-                             ? writer_.call("wp.tile_map({}, {})", type(), {name, tile()})
-                             : writer_.call("wp.tile_map({}, {}, {})", type(), {name, tile(), builder_.read(tiles[1])});
+    const NodeId value =
+        tiles.size() == 1 ? writer_.call("wp.tile_map({}, {})|{} applied to each element of {}", type(), {name, tile()})
+                          : writer_.call("wp.tile_map({}, {}, {})|{} applied elementwise to {} and {}", type(),
+                                         {name, tile(), builder_.read(tiles[1])});
     tile_ = writer_.define("mapped/transformed/y/values", value, estimate);
     return true;
   }
@@ -224,7 +229,7 @@ class TileSteps {
   bool transpose() {
     if (!writer_.is_square()) return false;
     announce("transpose_tile/symmetrize_tile", "add the tile to its transpose", true);
-    const NodeId flipped = writer_.call("wp.tile_transpose({})", type(), {tile()});
+    const NodeId flipped = writer_.call("wp.tile_transpose({})|the transpose of {}", type(), {tile()});
     const VariableId other = writer_.define("flipped/transposed", flipped, known());
     return become("sym/symmetric", builder_.binary("+", tile(), builder_.read(other)));
   }
@@ -236,14 +241,16 @@ class TileSteps {
       std::string_view call, names, summary, result;
       bool sums;
     };
-    constexpr Scan kInclusive = {"wp.tile_scan_inclusive({})", "prefix_sum/block_scan/cumulative_sum",
-                                 "take the inclusive prefix sum", "prefix/running/cumsum", true};
-    constexpr Scan kExclusive = {"wp.tile_scan_exclusive({})", "exclusive_scan/block_offsets/scan_offsets",
-                                 "take the exclusive prefix sum", "starts/before/prefix", true};
-    constexpr Scan kMax = {"wp.tile_scan_max_inclusive({})", "running_max/cummax", "take the running maximum",
-                           "peaks/high_water", false};
-    constexpr Scan kMin = {"wp.tile_scan_min_inclusive({})", "running_min/cummin", "take the running minimum",
-                           "lows/low_water", false};
+    constexpr Scan kInclusive = {"wp.tile_scan_inclusive({})|the inclusive prefix sums of {}, in row-major order",
+                                 "prefix_sum/block_scan/cumulative_sum", "take the inclusive prefix sum",
+                                 "prefix/running/cumsum", true};
+    constexpr Scan kExclusive = {"wp.tile_scan_exclusive({})|the exclusive prefix sums of {}, in row-major order",
+                                 "exclusive_scan/block_offsets/scan_offsets", "take the exclusive prefix sum",
+                                 "starts/before/prefix", true};
+    constexpr Scan kMax = {"wp.tile_scan_max_inclusive({})|the running maxima of {}, in row-major order",
+                           "running_max/cummax", "take the running maximum", "peaks/high_water", false};
+    constexpr Scan kMin = {"wp.tile_scan_min_inclusive({})|the running minima of {}, in row-major order",
+                           "running_min/cummin", "take the running minimum", "lows/low_water", false};
     const Scan chosen = random_.pick({kInclusive, kInclusive, kExclusive, kExclusive, kMax, kMin});
     if (!chosen.sums && (is_unsigned(type().scalar()) || std::exchange(monotonic_, true))) return false;
     announce(chosen.names, chosen.summary);
@@ -262,7 +269,8 @@ class TileSteps {
         random_.pick({Scalar::Float32, Scalar::Float32, Scalar::Int32, Scalar::Int32, Scalar::UInt32, Scalar::Int64});
     const VariableId keys =
         writer_.load(find_role(is_float(scalar) ? "priority" : "rank"), scalar, Fill::Distinct, true);
-    writer_.effect(writer_.call("wp.tile_sort({}, {})", Type(), {builder_.read(keys), tile()}));
+    writer_.effect(writer_.call("wp.tile_sort({}, {})|sort the keys {} in ascending order, and permute {} with them",
+                                Type(), {builder_.read(keys), tile()}));
     if (random_.chance(0.5)) writer_.store(keys, "sorted_keys/keys_out");
     return true;
   }
@@ -270,19 +278,20 @@ class TileSteps {
   // A one-element tile.
   VariableId reduce(std::string_view kind, VariableId tile, std::string_view names) {
     const Estimate each = builder_.known(tile);
-    const NodeId value = writer_.call("wp.tile_{}({})", type(), {writer_.text(kind), builder_.read(tile)});
+    const NodeId value = writer_.call("wp.tile_{}({})|the one-element tile with the {} of all of {}", type(),
+                                      {writer_.text(kind), builder_.read(tile)});
     return writer_.define(names, value, kind == "sum" ? repeated_sum(each, writer_.element_count()) : each);
   }
 
-  NodeId only_element(VariableId single) { return writer_.call("{}[0]", type(), {builder_.read(single)}); }
+  NodeId only_element(VariableId single) { return writer_.call("{}[0]|{}[0]", type(), {builder_.read(single)}); }
 
   // Subtracts a one-element tile from every element.
   void subtract(VariableId single, std::string_view names, const Estimate& estimate) {
     const bool maps = random_.chance(0.5);
-    const NodeId amount =
-        maps ? only_element(single)
-             : writer_.call("wp.tile_broadcast({}, shape={})", type(), {builder_.read(single), writer_.shape(true)});
-    const NodeId value = maps ? writer_.call("wp.tile_map(wp.sub, {}, {})", type(), {tile(), amount})
+    const NodeId amount = maps ? only_element(single)
+                               : writer_.call("wp.tile_broadcast({}, shape={})|({} repeated to shape {})", type(),
+                                              {builder_.read(single), writer_.shape(true)});
+    const NodeId value = maps ? writer_.call("wp.tile_map(wp.sub, {}, {})|{} − {}", type(), {tile(), amount})
                               : builder_.binary("-", tile(), amount);
     tile_ = writer_.define(names, value, estimate);
   }
@@ -324,7 +333,7 @@ class TileSteps {
     centered_ = true;  // Its mean is a constant.
     announce("softmax/block_softmax", "take the softmax");
     subtract(reduce("max", tile_, "peak/row_max"), "shifted/stable", Estimate::between(-8, 0));
-    const NodeId powers = writer_.call("wp.tile_map(wp.exp, {})", type(), {tile()});
+    const NodeId powers = writer_.call("wp.tile_map(wp.exp, {})|the elementwise exp of {}", type(), {tile()});
     tile_ = writer_.define("exps/e", powers, {0, 1, 0.3, 0.3});
     const NodeId total = only_element(reduce("sum", tile_, "denom/total"));
     const double even = 1.0 / writer_.element_count();
@@ -336,8 +345,8 @@ class TileSteps {
     if (writer_.layout() == Layout::Patches && random_.chance(0.5)) {
       const int axis = random_.between(0, 1);
       announce(axis == 0 ? "column_sums" : "row_sums", axis == 0 ? "sum each column" : "sum each row");
-      const NodeId value =
-          writer_.call("wp.tile_sum({}, axis={})", type(), {tile(), builder_.literal(axis, Scalar::Int32)});
+      const NodeId value = writer_.call("wp.tile_sum({}, axis={})|the sums of {} along axis {}", type(),
+                                        {tile(), builder_.literal(axis, Scalar::Int32)});
       writer_.store_axis(writer_.define("sums/partial", value, repeated_sum(known(), 8)), 1 - axis,
                          "partial_sums/sums_out");
       return;
@@ -353,11 +362,12 @@ class TileSteps {
                       : "find the maximum");
     VariableId result = kNone;
     if (random_.chance(0.25)) {
-      const NodeId value = writer_.call("wp.tile_reduce(wp.{}, {})", type(),
-                                        {writer_.text(sums     ? "add"
-                                                      : lowest ? "min"
-                                                               : "max"),
-                                         tile()});
+      const NodeId value =
+          writer_.call("wp.tile_reduce(wp.{}, {})|the one-element tile with the reduction by {} of all of {}", type(),
+                       {writer_.text(sums     ? "add"
+                                     : lowest ? "min"
+                                              : "max"),
+                        tile()});
       result = writer_.define("reduced/r", value, repeated_sum(known(), sums ? writer_.element_count() : 1));
     } else {
       result = reduce(sums     ? "sum"

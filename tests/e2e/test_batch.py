@@ -24,7 +24,16 @@ def shape(value):
 def test_default_records_are_compiled_run_and_alike(default_dataset):
     records = records_of(default_dataset)
     assert len(records) == manifest_of(default_dataset)["counts"]["records"] == 60
-    assert list(records[0]) == ["id", "python_source", "cpp_forward", "cpp_support", "llvm_ir", "examples", "metadata"]
+    assert list(records[0]) == [
+        "id",
+        "python_source",
+        "specification",
+        "cpp_forward",
+        "cpp_support",
+        "llvm_ir",
+        "examples",
+        "metadata",
+    ]
     assert len({shape(record) for record in records}) == 1
     assert len({record["metadata"]["structure"] for record in records}) == 60
     for record in records:

@@ -1,6 +1,7 @@
 """The generators, judged by Python's own parser, by the measures of real kernels, and by running what they make."""
 
 import ast
+import contextlib
 import io
 import json
 import re
@@ -27,13 +28,13 @@ def records(kgen, tmp_path_factory):
 def test_default_mix_resembles_real_kernels(records):
     ours = variety.measure_records(records)
     assert 15 <= ours["lines_median"] <= 35
-    assert ours["lines_p90"] >= 50
+    assert ours["lines_p90"] >= 75
     assert "unread_variable" not in ours["feature_percent"]
     for name, real in variety.REAL["feature_percent"].items():
         if name != "unread_variable":
             assert max(real - 12, real / 2) <= ours["feature_percent"][name] <= real + 12, name
     uses = variety.REAL["builtins"]
-    assert sum(uses[name] for name in uses if name in ours["builtins"]) >= 0.88 * sum(uses.values())
+    assert sum(uses[name] for name in uses if name in ours["builtins"]) >= 0.96 * sum(uses.values())
 
 
 def grouping_parentheses(line):
@@ -68,7 +69,8 @@ def test_every_pair_of_parentheses_is_needed(records):
             for start, end in grouping_parentheses(line.strip()):
                 text = line.strip()
                 without = source.replace(text, text[:start] + text[start + 1 : end] + text[end + 1 :])
-                assert ast.dump(ast.parse(without)) != tree, line
+                with contextlib.suppress(SyntaxError):
+                    assert ast.dump(ast.parse(without)) != tree, line
                 checked += 1
     assert checked > 100
 

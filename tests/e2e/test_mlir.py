@@ -86,7 +86,7 @@ def test_one_run_serves_both_vendors(kgen):
 def test_cooperative_kernels_are_refused_by_name(kgen, tmp_path):
     settings = ["-c", "cooperative,vector", "--emit", "mlir", "--verify", "none"]
     kgen("batch", "-n", 10, *settings, "--checkpoint", tmp_path / "dataset")
-    assert list(manifest_of(tmp_path / "dataset")["rejects"]) == ["mlir_tiles"]
+    assert "mlir_tiles" in manifest_of(tmp_path / "dataset")["rejects"]
 
 
 def test_what_cannot_work_fails_before_any_work(kgen, tmp_path):

@@ -23,7 +23,7 @@ def test_only_what_was_asked_for_is_there(kgen):
     record = json.loads(
         kgen("sample", "--json", "--emit", "cuda,ptx", "--arch", "gfx942,sm_90", "--verify", "none").stdout
     )
-    assert list(record) == ["id", "python_source", "cuda_forward", "cuda_support", "ptx", "metadata"]
+    assert list(record) == ["id", "python_source", "specification", "cuda_forward", "cuda_support", "ptx", "metadata"]
     assert ".target sm_90" in record["ptx"]
     assert [record["metadata"][key] for key in ("device", "target", "block_size")] == ["cuda", "sm_90", 256]
 

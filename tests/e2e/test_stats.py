@@ -49,7 +49,7 @@ def test_counts_and_sizes_are_those_of_the_files(stats, dataset, records):
     assert found["splits"] == {file.name.split("-")[0]: file.read_bytes().count(b"\n") for file in files}
     categories = {name: category["records"] for name, category in found["categories"].items()}
     assert categories == Counter(record["metadata"]["category"] for record in records)
-    assert list(found["field_bytes"]) == ["python_source", "cpp_forward", "cpp_support"]
+    assert list(found["field_bytes"]) == ["python_source", "cpp_forward", "cpp_support", "specification"]
     for field, measured in found["field_bytes"].items():
         sizes = sorted(len(record[field].encode()) for record in records)
         expected = [statistics.median(sizes), sizes[135], sizes[-1], sum(sizes)]
@@ -135,7 +135,7 @@ def test_bad_input_is_named(kgen, records, tmp_path):
 
 def test_the_page_holds_its_samples_and_loads_nothing(stats, dataset, records, tmp_path):
     page = tmp_path / "page.html"
-    found = stats(dataset, "--html", page, "--samples", 33)
+    found = stats(dataset, "--html", page, "--samples", 39)
     data = page_data(page)
     assert data["stats"] == found
     assert all(sample["record"] in records for sample in data["samples"])

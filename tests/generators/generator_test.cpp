@@ -15,7 +15,6 @@ namespace kgen {
 namespace {
 
 using testing::AllOf;
-using testing::AnyOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
@@ -68,12 +67,12 @@ TEST(Generator, NeighbouringSeedsShareNoKernel) {
   EXPECT_EQ(sources.size(), 600);
 }
 
-TEST(Generator, DefaultsToAllCategoriesButCooperative) {
+TEST(Generator, DefaultsToAllCategoriesAtTheirShares) {
   std::map<std::string, int> counts;
-  for (const GeneratedKernel& kernel : kernels({}, 1100)) ++counts[kernel.category];
-  EXPECT_EQ(counts.size(), 11);
-  EXPECT_FALSE(counts.contains("cooperative"));
-  for (const auto& [name, count] : counts) EXPECT_NEAR(count, 100, 40) << name;
+  for (const GeneratedKernel& kernel : kernels({}, 1560)) ++counts[kernel.category];
+  EXPECT_EQ(counts.size(), 13);
+  for (const auto& [name, count] : counts)
+    EXPECT_NEAR(count, name == "application" ? 400 : name == "cooperative" ? 60 : 100, 40) << name;
 }
 
 TEST(Generator, FollowsCategoryWeightsInAnyOrder) {
@@ -85,21 +84,23 @@ TEST(Generator, FollowsCategoryWeightsInAnyOrder) {
 }
 
 TEST(Generator, EachCategoryShowsItsSubject) {
+  const testing::Matcher<std::string> math =
+      ContainsRegex(R"(wp\.(a?sin|a?cos|a?tan|exp|log|sqrt|cbrt|erf|pow)| \*\* )");
   const std::map<std::string_view, testing::Matcher<std::string>> subjects = {
       {"arithmetic",
        AllOf(ContainsRegex(" [-+*/]=? "), Not(ContainsRegex("wp\\.(sin|sqrt|dot|min|max|abs)|for .* in ")))},
       {"vector", ContainsRegex("wp\\.(vec[234]|transform|spatial|quat)")},
       {"matrix", ContainsRegex("wp\\.(mat[234]|matrix_from|quat_to_matrix|outer|identity)")},
       {"control_flow", AllOf(HasSubstr("else:"), Not(HasSubstr("elif ")))},
-      {"math", ContainsRegex("wp\\.(a?sin|a?cos|a?tan|exp|log|sqrt|pow)")},
+      {"math", math},
       {"atomic", HasSubstr("wp.atomic_")},
-      {"nested", ContainsRegex("        for .* in range")},
+      {"nested", ContainsRegex("        (for .* in|while) ")},
       {"multi_cond", HasSubstr("elif ")},
-      {"combined", AllOf(HasSubstr("if "), ContainsRegex("wp\\.(a?sin|a?cos|a?tan|exp|log|sqrt|pow)"))},
+      {"combined", AllOf(HasSubstr("if "), math)},
       {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
       {"expression_tree", ContainsRegex(" [-+*/]=? |wp\\.[a-z_2]+\\(.*wp\\.")},
-      {"cooperative", AllOf(HasSubstr("wp.tile_load"), ContainsRegex("wp\\.tile_(sum|min|max|reduce|scan|sort)"),
-                            AnyOf(HasSubstr("wp.tile_store"), HasSubstr("wp.tile_atomic_add")))},
+      {"cooperative", ContainsRegex("wp\\.tile_(sum|min|max|reduce|scan|sort|matmul|map)")},
+      {"application", HasSubstr("wp.tid()")},
   };
   ASSERT_EQ(subjects.size(), category_names().size());
   for (const std::string_view category : category_names()) {

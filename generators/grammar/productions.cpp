@@ -1,0 +1,111 @@
+#include "generators/grammar/productions.h"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "language/builtins.h"
+
+namespace kgen::gen {
+namespace {
+
+std::vector<Type> palette(Scalar real, int width) {
+  std::vector<Type> types = {real,
+                             Scalar::Int32,
+                             Scalar::Bool,
+                             Scalar::UInt32,
+                             Type::vector(width, real),
+                             Type::matrix(width, width, real),
+                             Type::vector(width, Scalar::Int32)};
+  if (width == 3) {
+    types.insert(types.end(),
+                 {Type::quaternion(real), Type::transform(real), Type::vector(6, real), Type::matrix(6, 6, real)});
+  }
+  return types;
+}
+
+Need need_of(const Operation& operation, const Builtin& builtin, std::size_t index, std::string_view parameter) {
+  const std::string_view name = operation.name;
+  if (name == "inverse") return Need::Invertible;
+  if (parameter == "axis") return Need::Axis;
+  if (parameter == "t" || parameter == "epsilon" || (index == 0 && builtin.safe_range.high < 2)) return Need::Fraction;
+  if (index == 1 && name.ends_with("shift")) return Need::Small;
+  const bool divides = name.ends_with("div") || name == "mod";
+  if (divides && (index == 1 || name == "mod" || name == "floordiv")) return index == 1 ? Need::Positive : Need::Any;
+  return builtin.safe_range.low > 0 ? Need::Positive : Need::Any;
+}
+
+// Estimates take every quaternion for a rotation, so nothing may scale or add them.
+bool keeps_rotations(const Production& production) {
+  if (!production.result.is(TypeKind::Quaternion) && !production.result.is(TypeKind::Transform)) return true;
+  const std::string_view name = production.operation->name;
+  if (name == "mul") return production.operands[0].type == production.operands[1].type;
+  return name != "quat_from_matrix" &&
+         (name.starts_with("quat") || name.starts_with("transform") || name == "normalize" || name == "where");
+}
+
+double weight_of(const Production& production) {
+  const Operation& operation = *production.operation;
+  const bool spells_operator = std::ranges::count(operators(), operation.name, &Operation::name) > 0;
+  double weight = operation.name == "pos" ? 0.05 : 1;
+  weight *= !operation.symbol.empty() ? (operation.precedence == Precedence::Sign ? 4 : 7) : spells_operator ? 0.25 : 1;
+  if (production.operands.size() > 3) weight *= 0.3;
+  const auto is_rare = [&](const Production::Operand& operand) {
+    return operand.type != production.result && operand.type.rows() > 1 &&
+           (operand.type.rows() > 4 || is_integer(operand.type.scalar()));
+  };
+  return std::ranges::any_of(production.operands, is_rare) ? weight / 3 : weight;
+}
+
+void add_matches(const Builtin& builtin, const BuiltinOverload& overload, std::span<const Type> types,
+                 const PatternBindings& bindings, Production& partial, std::vector<Production>& all) {
+  const std::size_t index = partial.operands.size();
+  if (index == overload.parameters.size()) {
+    partial.result = overload.results[0].instantiate(bindings);
+    partial.weight = weight_of(partial);
+    if (std::ranges::count(types, partial.result) > 0 && keeps_rotations(partial)) all.push_back(partial);
+    return;
+  }
+  const BuiltinParameter& parameter = overload.parameters[index];
+  for (const Type& type : types) {
+    PatternBindings extended = bindings;
+    if (!parameter.pattern.match(type, extended) || (parameter.name == "cond" && type != Scalar::Bool)) continue;
+    partial.operands.push_back({type, need_of(*partial.operation, builtin, index, parameter.name)});
+    add_matches(builtin, overload, types, extended, partial, all);
+    partial.operands.pop_back();
+  }
+}
+
+std::vector<Production> all_productions(Scalar real, int width) {
+  const std::vector<Type> types = palette(real, width);
+  std::vector<Production> all;
+  for (const std::span<const Operation> operations : {operators(), numeric_functions()}) {
+    for (const Operation& operation : operations) {
+      const Builtin* builtin = find_builtin(operation.name, oldest_dialect());
+      if (!builtin || operation.symbol == "@" || (operation.traits & trait::kRandom)) continue;
+      for (const BuiltinOverload& overload : builtin->overloads) {
+        Production partial = {.operation = &operation};
+        if (overload.results.size() == 1) add_matches(*builtin, overload, types, {}, partial, all);
+      }
+    }
+  }
+  std::vector<Production> by_result;
+  for (const Type& type : types)
+    std::ranges::copy_if(all, std::back_inserter(by_result),
+                         [&](const Production& each) { return each.result == type; });
+  return by_result;
+}
+
+}  // namespace
+
+std::span<const Production> productions_of(const Type& result, Scalar real, int width) {
+  static std::array<std::vector<Production>, 6> tables;
+  static std::array<std::once_flag, 6> made;
+  const int table = 2 * (width - 2) + (real == Scalar::Float64 ? 1 : 0);
+  std::call_once(made[table], [&] { tables[table] = all_productions(real, width); });
+  const auto first = std::ranges::find(tables[table], result, &Production::result);
+  return {first,
+          std::find_if(first, tables[table].end(), [&](const Production& each) { return each.result != result; })};
+}
+
+}  // namespace kgen::gen

@@ -1,0 +1,12 @@
+// Rewrites that change how a finished kernel is spelled, but not what it computes or how it is called.
+#pragma once
+
+#include "generators/builder/program.h"
+#include "generators/policy.h"
+
+namespace kgen::gen {
+
+// No rewrite removes a statement with one of the `kept` traits.
+void respell(Program& program, const Policy& policy, Traits kept, RandomStream& random);
+
+}  // namespace kgen::gen

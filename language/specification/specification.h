@@ -1,0 +1,12 @@
+// A kernel in words and mathematics, complete enough to write it from.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kgen {
+
+// For a source that lowering accepts. `purpose` is a sentence about the kernel, or empty.
+std::string specification_of(std::string_view python_source, std::string_view purpose);
+
+}  // namespace kgen

@@ -1,0 +1,71 @@
+#include "language/specification/specification.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+namespace kgen {
+namespace {
+
+TEST(Specification, StatesTheSignatureConstantsAndEveryStep) {
+  EXPECT_EQ(specification_of(R"(class Mode(enum.IntEnum):
+    OFF = 0
+GAIN = wp.constant(2.5)
+
+@wp.func
+def halved(x: float, by: float = 2.0):
+    """Not worth saying."""
+    return x / by
+
+@wp.kernel
+def pull(p: wp.array2d(dtype=wp.vec3d), mode: int, total: wp.array[wp.float32]):
+    i, j = wp.tid()
+    if mode == Mode.OFF or i >= p.shape[0]:
+        return
+    elif not mode & 4:
+        total[i] *= -GAIN
+    else:
+        for k in range(1, mode, 2):
+            wp.atomic_max(total, k, halved(wp.length(p[i, j] - p[k, j])))
+)",
+                             "Pulls."),
+            R"(The kernel is called pull. Pulls.
+
+Its parameters, in order:
+- p: 2-D array of 3-vector of float64
+- mode: int32
+- total: 1-D array of float32
+
+The constant Mode.OFF is 0.
+The constant GAIN is 2.5.
+
+The function halved takes:
+- x: float32
+- by: float32, by default 2.0
+It does this:
+- The result is x / by.
+
+Each thread does this:
+- Let i, j be the indices of the thread.
+- If mode = Mode.OFF or i ≥ (the size of p along axis 0):
+  - Stop.
+- Otherwise, if not (mode bitwise-and 4):
+  - Set total[i] to total[i] · −GAIN.
+- Otherwise:
+  - For k from 1 in steps of 2, stopping before mode:
+    - Atomically, total[k] becomes the max of itself and halved(‖p[i, j] − p[k, j]‖).)");
+}
+
+TEST(Specification, KeepsTheGroupingOfAFormula) {
+  for (const auto& [python, words] : {std::pair("a - (b - c) * d", "a − (b − c) · d"),
+                                      {"a / (b * c)", "a / (b · c)"},
+                                      {"(-a) ** 2.0", "(−a)^2.0"},
+                                      {"a << 2 | b", "(a shifted left by 2) bitwise-or b"},
+                                      {"2.0 * (a if b else c)", "2.0 · (a if b, and c if not)"},
+                                      {"wp.tile_load(a, shape=4)", "Warp's tile load of (a, shape: 4)"}}) {
+    EXPECT_THAT(specification_of(std::string("@wp.kernel\ndef k():\n    x = ") + python, ""),
+                testing::EndsWith(std::string("Let x be ") + words + "."));
+  }
+}
+
+}  // namespace
+}  // namespace kgen
