@@ -45,8 +45,9 @@ const Domain& draw_domain(const Policy& policy, bool abstract, RandomStream& ran
 }
 
 bool has_mlir(const Node& node) {
-  constexpr std::array<std::string_view, 8> kLacking = {
-      "closest_point_edge_edge", "curlnoise", "eig3", "intersect_tri_tri", "pnoise", "qr3", "svd2", "svd3"};
+  constexpr std::array<std::string_view, 10> kLacking = {
+      "closest_point_edge_edge", "curlnoise", "eig3", "erfcinv", "erfinv",
+      "intersect_tri_tri",       "pnoise",    "qr3",  "svd2",    "svd3"};
   const Operation* operation = node.operation;
   return operation == nullptr ||
          (std::ranges::count(kLacking, operation->name) == 0 &&

@@ -17,6 +17,7 @@
 #include "dataset_tools/eval/sandbox.h"
 #include "extractor/compile/compiler.h"
 #include "extractor/compile/target.h"
+#include "extractor/lower/program.h"
 #include "extractor/project/script.h"
 #include "extractor/run/compare.h"
 #include "extractor/run/confine.h"
@@ -58,6 +59,7 @@ class Toolkit {
       : dialect_(dialect_for(toolset.warp_version)),
         device_(toolset.device),
         compiler_(options_for(device_, dialect_)) {
+    lower::load_warp_functions(dialect_);
     const Translation warm_up = translate(kWarmUp, device_, dialect_);
     executor.load(compile(warm_up.signature.name, warm_up.text, packed_arrays(warm_up)),
                   run::lay_out(warm_up.signature),

@@ -84,6 +84,8 @@ bool is_true_after(std::string_view definitions, std::string_view expression, co
 Definition& read_signature(const Node& function, const Home& home, const Evaluator& defaults, Program& program);
 
 // warp_functions.cpp
+// Reads Warp's files now, for a process that may not open any later. Throws Error.
+void load_warp_functions(const Dialect& dialect);
 // The helpers that calling the object tries, be they the user's or Warp's. Null for any other object.
 Overloads* helpers_of(const Object& callee, Program& program, const Node& at);
 // How many of the numbers in helpers' names Warp's own functions of this name take.

@@ -90,6 +90,10 @@ class FileReader {
 
 }  // namespace
 
+void load_warp_functions(const Dialect& dialect) {
+  for (const std::string_view path : {kMathFile, kUtilitiesFile}) parsed(path, dialect);
+}
+
 Overloads* helpers_of(const Object& callee, Program& program, const Node& at) {
   if (Overloads* const* overloads = callee.as<Overloads*>()) return *overloads;
   const auto* function = callee.as<WarpFunction>();

@@ -27,7 +27,8 @@ class FreeWriter {
     while (room() > 10 && random_.chance(0.5)) define_term(random_.chance(0.6) ? type : any_type());
     NodeId first = expression(type);
     // Warp does not let a loop change a variable that began as a constant.
-    if (builder_.estimate(first).is_exact() && !type.is_composite()) {
+    const bool is_length = program_.nodes[first].operation == find_function("len");
+    if ((is_length || builder_.estimate(first).is_exact()) && !type.is_composite()) {
       first = builder_.construct(type, std::array{builder_.literal(type == Scalar::Bool ? 0 : 1, type.scalar())});
     }
     result_ = builder_.declare({.type = type, .names = type == Scalar::Bool ? "flag/ok/keep" : "acc/res/value/y"});

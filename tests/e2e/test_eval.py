@@ -186,6 +186,12 @@ def test_python_completions_are_never_executed(score, scale, tmp_path):
     assert not (tmp_path / "created").exists()
 
 
+def test_python_completions_may_call_what_warp_writes_in_python(score, scale):
+    answer = SCALE.replace("* k", "* k * wp.norm_l2(wp.vec2(0.0, 1.0))")
+    _, verdicts, _ = score([(scale, answer)], "--target", "python", against=[scale])
+    assert verdicts[0]["reason"] == "correct"
+
+
 def test_untidy_files_are_read_and_bad_lines_reported(score, scale):
     fenced = "Sure:\r\n```cpp\r\n" + scale["cpp_forward"].replace("\n", "\r\n") + "\r\n```\r\n"
     lines = [

@@ -63,6 +63,7 @@ constexpr Recipe kRecipes[] = {
     {"floordiv", KGEN_RECIPE(a[0].type.is_real() ? math("math.floor", {a[0] / a[1]}) : a[0] / a[1])},
     {"mod", KGEN_RECIPE(a[0] % a[1])},
     {"pos", KGEN_RECIPE(a[0])},
+    {"value", KGEN_RECIPE(a[0])},
     // Warp subtracts a scalar from zero, so that the negative of 0.0 is 0.0.
     {"neg", KGEN_RECIPE(a[0].type.is_vector() || (a[0].is_constant() && !a[0].is(0)) ? -a[0] : 0.0 - a[0])},
     {"bit_and", KGEN_RECIPE(a[0] & a[1])},
