@@ -75,7 +75,7 @@ void add_gradients(Runner& runner, Kernel& kernel) {
   Record& record = kernel.record;
   if (kernel.adjoint_llvm_ir.empty() || !record.examples || record.examples->empty()) return;
   RandomStream random(record.metadata.seed, record.metadata.index, "gradient seeds");
-  const run::Layout layout = run::lay_out(kernel.cpu.signature);
+  const run::ArgumentLayout layout = run::lay_out(kernel.cpu.signature);
   std::vector<Example> seeded = *record.examples;
   for (Example& example : seeded) example.gradients = {run::draw_seeds(layout, example.outputs, random)};
   RunOutcome outcome = confirmed_gradients(runner, kernel, seeded);
@@ -92,7 +92,7 @@ std::optional<Rejection> check_gradients(Runner& runner, const Kernel& kernel, s
     return kernel.no_gradients.value_or(Rejection{untested_backward(kernel.cpu.backward), "there is no backward code"});
   const RunOutcome outcome = confirmed_gradients(runner, kernel, examples);
   if (outcome.rejection) return outcome.rejection;
-  const run::Layout layout = run::lay_out(kernel.cpu.signature);
+  const run::ArgumentLayout layout = run::lay_out(kernel.cpu.signature);
   for (std::size_t index = 0; index < examples.size(); ++index) {
     const Gradients& stored = *examples[index].gradients;
     Launch before = run::normalized(layout, examples[index].launch);

@@ -71,7 +71,7 @@ struct StageFile {
 std::vector<StageFile> stage_files(const Kernel& kernel) {
   const Record& record = kernel.record;
   std::string json;
-  append_record(json, record, Layout::Json);
+  append_record(json, record, FileFormat::Json);
   std::vector<StageFile> files = {{kRecordFile, json}, {"kernel.py", "import warp as wp\n\n" + record.python_source}};
   for (const TextField& field : kTextFields) {
     std::optional<std::string> bytes = record.*field.member;

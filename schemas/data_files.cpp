@@ -35,8 +35,8 @@ std::optional<std::string> find_altered_record(const std::string& directory, con
 
 }  // namespace
 
-std::string data_file_path(Split split, std::size_t number, Layout layout) {
-  return fmt::format("data/{}-{:05}{}", name_of(split), number, layout == Layout::Jsonl ? ".jsonl" : "");
+std::string data_file_path(Split split, std::size_t number, FileFormat layout) {
+  return fmt::format("data/{}-{:05}{}", name_of(split), number, layout == FileFormat::Jsonl ? ".jsonl" : "");
 }
 
 bool is_data_file_name(std::string_view name) {

@@ -13,7 +13,7 @@
 namespace kgen {
 
 // "data/train-00003.jsonl", or the folder "data/train-00003".
-std::string data_file_path(Split split, std::size_t number, Layout layout);
+std::string data_file_path(Split split, std::size_t number, FileFormat layout);
 bool is_data_file_name(std::string_view name);
 
 // A one-record file is named by its index and its own checksum, so that the manifest need not list millions of them.

@@ -72,7 +72,7 @@ std::string configs_yaml(const Manifest& manifest) {
   for (const Split split : kSplits) {
     if (manifest.records(split) == 0) continue;
     yaml += fmt::format("  - split: {0}\n    path: data/{0}-*{1}\n", name_of(split),
-                        manifest.settings.layout == Layout::Json ? "/*.json" : ".jsonl");
+                        manifest.settings.layout == FileFormat::Json ? "/*.json" : ".jsonl");
   }
   return yaml;
 }

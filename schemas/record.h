@@ -89,10 +89,10 @@ bool has_gradients(const Record& record);  // In any example.
 // That of the record's Warp version; the oldest for the older format. Throws Error, listing the supported versions.
 const Dialect& dialect_of(const Record& record);
 
-enum class Layout : std::uint8_t { Jsonl, Json };
+enum class FileFormat : std::uint8_t { Jsonl, Json };
 
-// Appends the record and a newline: as one line for Layout::Jsonl, indented for Layout::Json.
-void append_record(std::string& out, const Record& record, Layout layout = Layout::Jsonl);
+// Appends the record and a newline: as one line for FileFormat::Jsonl, indented for FileFormat::Json.
+void append_record(std::string& out, const Record& record, FileFormat layout = FileFormat::Jsonl);
 
 // Reads either format. Throws Error, naming the field, for text that is not a record. Safe from many threads.
 Record parse_record(std::string_view json);

@@ -81,8 +81,8 @@ std::string Origin::project() const {
 
 std::string record_id(std::string_view python_source) { return hex64(hash64(python_source)); }
 
-void append_record(std::string& out, const Record& record, Layout layout) {
-  JsonWriter json(out, layout == Layout::Json);
+void append_record(std::string& out, const Record& record, FileFormat layout) {
+  JsonWriter json(out, layout == FileFormat::Json);
   json.begin_object();
   json.key("id").string(record.id);
   json.key("python_source").string(record.python_source);

@@ -158,7 +158,7 @@ constexpr Setting kSettings[] = {
      [](Settings& s, std::string_view text) { s.verify = parse_choice<Verify>(text, kVerifyNames); }},
     {"arch", [](const Settings& s) { return s.nvidia_arch + "," + s.amd_arch; }, apply_architectures},
     {"format", [](const Settings& s) { return std::string(name_of(s.layout)); },
-     [](Settings& s, std::string_view text) { s.layout = parse_choice<Layout>(text, kLayoutNames); }},
+     [](Settings& s, std::string_view text) { s.layout = parse_choice<FileFormat>(text, kLayoutNames); }},
     {"split", [](const Settings& s) { return fmt::to_string(fmt::join(s.split, ",")); },
      [](Settings& s, std::string_view text) { s.split = parse_split(text); }},
     {"file-bytes", [](const Settings& s) { return fmt::to_string(s.file_bytes); },
@@ -190,7 +190,7 @@ bool Settings::emits_for(Processor processor) const {
 
 std::string_view name_of(Verify verify) { return kVerifyNames[static_cast<int>(verify)]; }
 std::string_view name_of(Split split) { return kSplitNames[static_cast<int>(split)]; }
-std::string_view name_of(Layout layout) { return kLayoutNames[static_cast<int>(layout)]; }
+std::string_view name_of(FileFormat layout) { return kLayoutNames[static_cast<int>(layout)]; }
 std::string_view name_of(KernelSize size) { return kSizeNames[static_cast<int>(size)]; }
 std::string_view opt_level_name(int level) { return kOptNames[level]; }
 

@@ -30,7 +30,7 @@ struct Settings {
   Verify verify = Verify::Run;
   std::string nvidia_arch = "sm_80";
   std::string amd_arch = "gfx90a";
-  Layout layout = Layout::Jsonl;
+  FileFormat layout = FileFormat::Jsonl;
   SplitShares split = {98, 1, 1};
   std::uint64_t file_bytes = 64 * kMegabyte;           // A JSONL file ends with the record that reaches this.
   std::uint64_t folder_records = 10'000;               // For one file per record.
@@ -43,7 +43,7 @@ struct Settings {
 
 std::string_view name_of(Verify verify);
 std::string_view name_of(Split split);
-std::string_view name_of(Layout layout);
+std::string_view name_of(FileFormat layout);
 std::string_view name_of(KernelSize size);
 std::string_view opt_level_name(int level);
 

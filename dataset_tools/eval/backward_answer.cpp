@@ -13,7 +13,7 @@ KernelText wrap_backward(Translation translation, std::string_view code) {
   return adjoint_kernel(translation, Device::Cpu, answer.forward).text;
 }
 
-Launch fresh_backward_launch(const run::Layout& forward, const run::Layout& adjoint, const Test& test,
+Launch fresh_backward_launch(const run::ArgumentLayout& forward, const run::ArgumentLayout& adjoint, const Test& test,
                              RandomStream& random) {
   const std::vector<Argument>& seeded = random.chance(0.5) ? test.launch.inputs : test.outputs;
   return run::adjoint_launch(adjoint, {test.launch, test.outputs}, run::draw_seeds(forward, seeded, random));

@@ -15,7 +15,7 @@ KernelText wrap_backward(Translation translation, std::string_view code);
 
 // The backward launch that follows a forward test, on fresh seeds. Half of them find other gradients already filled,
 // which tells `=` from `+=`.
-Launch fresh_backward_launch(const run::Layout& forward, const run::Layout& adjoint, const Test& test,
+Launch fresh_backward_launch(const run::ArgumentLayout& forward, const run::ArgumentLayout& adjoint, const Test& test,
                              RandomStream& random);
 
 }  // namespace kgen::eval

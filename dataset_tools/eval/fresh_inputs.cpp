@@ -34,7 +34,7 @@ std::size_t count_values(const Argument& input, const run::Field& field) {
 }
 
 // Enlarges one extent wherever it occurs, so that code with the examples' sizes built in fails.
-void grow(const run::Layout& layout, Launch& launch, RandomStream& random) {
+void grow(const run::ArgumentLayout& layout, Launch& launch, RandomStream& random) {
   std::vector<int> extents = launch.dim;
   for (const Argument& input : launch.inputs) extents.insert(extents.end(), input.shape.begin(), input.shape.end());
   const int old_extent = random.pick(extents);
@@ -146,7 +146,7 @@ std::optional<SpatialObject::Kind> guess_kind(std::string_view name, std::string
   return guess;
 }
 
-void guess_objects(const run::Layout& layout, std::string_view source, Launch& launch, RandomStream& random) {
+void guess_objects(const run::ArgumentLayout& layout, std::string_view source, Launch& launch, RandomStream& random) {
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const auto kind = guess_kind(layout.fields[index].name, source);
     if (layout.fields[index].scalar != Scalar::UInt64 || !kind) continue;
@@ -157,7 +157,7 @@ void guess_objects(const run::Layout& layout, std::string_view source, Launch& l
 
 }  // namespace
 
-std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Launch> models, int count,
+std::vector<Launch> vary_launches(const run::ArgumentLayout& layout, std::span<const Launch> models, int count,
                                   RandomStream& random) {
   std::vector<Observed> seen;
   seen.reserve(layout.fields.size());
@@ -193,7 +193,8 @@ std::vector<Launch> vary_launches(const run::Layout& layout, std::span<const Lau
   return launches;
 }
 
-std::vector<Launch> guess_launches(const run::Layout& layout, std::string_view python_source, RandomStream& random) {
+std::vector<Launch> guess_launches(const run::ArgumentLayout& layout, std::string_view python_source,
+                                   RandomStream& random) {
   constexpr int kExtentByRank[] = {0, 16, 6, 4, 4};
   std::vector<Launch> launches;
   for (const int threads : {3, 2, 1}) {

@@ -239,7 +239,7 @@ class TestMaker {
   }
 
   run::Executor& executor_;
-  const run::Layout& layout_;
+  const run::ArgumentLayout& layout_;
   int most_fresh_;
   RandomStream random_;
   int runs_left_ = 0;

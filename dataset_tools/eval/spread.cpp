@@ -15,7 +15,7 @@ constexpr std::pair<Noise, int> kPatterns[] = {{Noise::Inexact, 4}, {Noise::All,
 constexpr double kJump = 0.02;
 
 // Widens the test's spread to cover the run, and returns whether the run leaves the test fair.
-bool cover(const run::Layout& layout, Test& test, const std::vector<Argument>& outputs, bool same_path) {
+bool cover(const run::ArgumentLayout& layout, Test& test, const std::vector<Argument>& outputs, bool same_path) {
   bool fair = true;
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const Argument& input = test.launch.inputs[index];

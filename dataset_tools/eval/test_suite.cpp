@@ -104,7 +104,7 @@ void TestSuite::prepare(const Record& record, const std::string& reference, Sand
 
 // Every target's expected values come from the C++ for the CPU, as the examples do.
 void TestSuite::make_cases(const Record& record, const Translation& translation, Sandbox& sandbox) {
-  const run::Layout& layout = blank_.layout;
+  const run::ArgumentLayout& layout = blank_.layout;
   const KernelText text = record.cpp_forward && record.cpp_support
                               ? KernelText{*record.cpp_support, *record.cpp_forward}
                               : translation.text;
@@ -124,7 +124,8 @@ void TestSuite::make_cases(const Record& record, const Translation& translation,
 
 // Replaces each forward test with the backward launch that follows it. A search would set inputs and outputs at odds.
 void TestSuite::turn_backward(const Record& record, const std::string& reference, Sandbox& sandbox) {
-  const run::Layout forward = std::exchange(blank_.layout, run::lay_out(adjoint_signature(differentiated_->signature)));
+  const run::ArgumentLayout forward =
+      std::exchange(blank_.layout, run::lay_out(adjoint_signature(differentiated_->signature)));
   blank_.packed_arrays.clear();
   const KernelText text = wrap_backward(*differentiated_, reference);
   Trial trial = reference_trial(Language::Cpp, text.support, text.forward);
@@ -145,7 +146,7 @@ void TestSuite::turn_backward(const Record& record, const std::string& reference
 
 // The trial's first launches are those of the examples, whose outputs the reference must give.
 void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, Sandbox& sandbox) {
-  const run::Layout& layout = blank_.layout;
+  const run::ArgumentLayout& layout = blank_.layout;
   const bool is_backward = differentiated_ && layout.kernel_name != differentiated_->signature.name;
   trial.stored_count = stored_count_ = static_cast<int>(examples.size());
   RunReport report = sandbox.run(trial).report;

@@ -36,7 +36,7 @@ double median_written(const std::vector<double>& before, const std::vector<doubl
   return *middle;
 }
 
-std::optional<std::string> find_beyond(const run::Layout& layout, const Test& test,
+std::optional<std::string> find_beyond(const run::ArgumentLayout& layout, const Test& test,
                                        const std::vector<Argument>& outputs, double tolerances) {
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const run::Field& field = layout.fields[index];
@@ -64,12 +64,12 @@ std::optional<std::string> find_beyond(const run::Layout& layout, const Test& te
 
 }  // namespace
 
-std::optional<std::string> find_wrong_value(const run::Layout& layout, const Test& test,
+std::optional<std::string> find_wrong_value(const run::ArgumentLayout& layout, const Test& test,
                                             const std::vector<Argument>& outputs) {
   return find_beyond(layout, test, outputs, 1);
 }
 
-bool tells_apart(const run::Layout& layout, const Test& test, const std::vector<Argument>& outputs) {
+bool tells_apart(const run::ArgumentLayout& layout, const Test& test, const std::vector<Argument>& outputs) {
   return find_beyond(layout, test, outputs, 2).has_value();
 }
 

@@ -20,10 +20,10 @@ struct Test {
 auto members(run::Is<Test> auto& it) { return std::tie(it.launch, it.outputs, it.spread, it.branches); }
 
 // Describes the first value that is too far from the test's, such as "x[3] is 1.5, not 2".
-std::optional<std::string> find_wrong_value(const run::Layout& layout, const Test& test,
+std::optional<std::string> find_wrong_value(const run::ArgumentLayout& layout, const Test& test,
                                             const std::vector<Argument>& outputs);
 
 // Whether some value differs by so much that no answer could pass with both results.
-bool tells_apart(const run::Layout& layout, const Test& test, const std::vector<Argument>& outputs);
+bool tells_apart(const run::ArgumentLayout& layout, const Test& test, const std::vector<Argument>& outputs);
 
 }  // namespace kgen::eval

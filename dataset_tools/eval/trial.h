@@ -35,7 +35,7 @@ struct Trial {
   std::string support;      // For C++ and CUDA: the record's, of which the text gets what it does not define.
   std::string text;
   std::vector<std::string> packed_arrays;  // As in CompileRequest.
-  run::Layout layout;
+  run::ArgumentLayout layout;
   std::optional<run::GpuKernel> gpu;
   std::vector<Launch> launches;
   int stored_count = 0;  // The first launches are the record's examples.

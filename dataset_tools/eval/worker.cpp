@@ -84,11 +84,11 @@ class Toolkit {
 };
 
 // Names are free, so parameters are matched by position.
-bool takes_arguments_of(const KernelSignature& signature, const run::Layout& wanted) {
+bool takes_arguments_of(const KernelSignature& signature, const run::ArgumentLayout& wanted) {
   const auto field = [](const run::Field& it) { return std::tuple(it.scalar, it.components, it.offset, it.array); };
   const auto array = [](const run::ArraySlot& it) { return std::tuple(it.rank, it.element_bytes, it.offset); };
   try {
-    const run::Layout layout = run::lay_out(signature);
+    const run::ArgumentLayout layout = run::lay_out(signature);
     return std::ranges::equal(layout.fields, wanted.fields, {}, field, field) &&
            std::ranges::equal(layout.arrays, wanted.arrays, {}, array, array);
   } catch (const Rejected&) {
@@ -120,7 +120,7 @@ std::string compile_cpp(const Toolkit& toolkit, const Trial& trial) {
 
 // Loads the trial's code, and returns whether it takes the trial's arguments.
 bool build(const Toolkit& toolkit, run::Executor& executor, const Trial& trial, BuildReport& report) {
-  run::Layout layout = trial.layout;
+  run::ArgumentLayout layout = trial.layout;
   bool fits = true;
   std::string llvm_ir = trial.text;
   if (trial.language == Language::Python) {

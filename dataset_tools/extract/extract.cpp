@@ -101,7 +101,7 @@ class Extraction {
 
   void read(const InputFile& input) {
     try {
-      project::Module& module = resolver_.load(input.path);
+      project::PythonModule& module = resolver_.load(input.path);
       for (const project::FoundKernel& kernel : project::find_kernels(resolver_.modules(), module))
         gather(input, kernel);
     } catch (const project::ProjectRefusal& refusal) {

@@ -50,7 +50,7 @@ std::string llvm_scalar(const Ty& type) {
 class Adapter {
  public:
   std::string write(const KernelSignature& signature) {
-    const run::Layout layout = run::lay_out(signature);
+    const run::ArgumentLayout layout = run::lay_out(signature);
     const int counts = (4 * signature.launch_rank + 7) / 8 * 8;
     pass("i64", emit("udiv i64 %task, {}", load("i64", "%bounds", counts + 8)));
     for (int axis = 0; axis < signature.launch_rank; ++axis) pass("i64", load_int("%bounds", 4 * axis));

@@ -15,7 +15,7 @@ std::string emit_mlir(const Translation& translation) {
       throw Refusal(reason::kMlirUnsupportedFeature, "kgen does not express wp.ref in MLIR");
   }
   const ir::Function& kernel = *translation.module->kernel;
-  mlir::Module module;
+  mlir::GpuModule module;
   // The suffix keeps the symbol apart from the math library's, and from the names of AMD's registers.
   mlir::Builder builder(module, module.add_function(kernel.name + (kernel.name.ends_with("_kernel") ? "" : "_kernel")));
   mlir::Converter converter(builder, kernel);

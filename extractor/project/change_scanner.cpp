@@ -84,10 +84,10 @@ bool is_lazy_loader(const Scope& scope) {
 
 }  // namespace
 
-void ChangeScanner::scan(Module& module) {
+void ChangeScanner::scan(PythonModule& module) {
   if (!reached_.insert(module.path).second) return;
-  for (std::vector<Module*> pending{&module}; !pending.empty();) {
-    Module& next = *pending.back();
+  for (std::vector<PythonModule*> pending{&module}; !pending.empty();) {
+    PythonModule& next = *pending.back();
     pending.pop_back();
     scan_one(next);
     for (const std::string& path : changes_.imports_of(next.path)) {
@@ -96,7 +96,7 @@ void ChangeScanner::scan(Module& module) {
   }
 }
 
-void ChangeScanner::scan_one(Module& module) {
+void ChangeScanner::scan_one(PythonModule& module) {
   if (depth_ > kMaxModuleDepth || !summarized_.insert(module.path).second) return;
   ++depth_;
   add_import(module, module.path.ends_with("/__init__.py") ? ".." : ".");
@@ -128,7 +128,7 @@ void ChangeScanner::scan_one(Module& module) {
 }
 
 void ChangeScanner::scan_imports(const Placed& placed) {
-  const Module& module = *placed.scope->module;
+  const PythonModule& module = *placed.scope->module;
   const std::string from(placed.node->text);
   if (placed.node->is(Kind::ImportFrom)) add_import(module, from);
   for (const Node* alias : placed.node->children) {
@@ -137,9 +137,9 @@ void ChangeScanner::scan_imports(const Placed& placed) {
   }
 }
 
-void ChangeScanner::add_import(const Module& importer, const std::string& dotted) {
+void ChangeScanner::add_import(const PythonModule& importer, const std::string& dotted) {
   try {
-    const Module* imported = lower::is_known_module(dotted) ? nullptr : modules_.find(importer, dotted);
+    const PythonModule* imported = lower::is_known_module(dotted) ? nullptr : modules_.find(importer, dotted);
     // A folder without __init__.py runs nothing, and Warp's own package is known without being read.
     if (imported != nullptr && fs::exists(imported->path) && !imported->path.ends_with("/warp/__init__.py"))
       changes_.add_import(importer.path, imported->path);
@@ -333,7 +333,7 @@ void ChangeScanner::record_module_option(const Placed& placed, const Node* modul
     }
     record_option(placed, std::move(change));
   };
-  Module& own = *placed.scope->module;
+  PythonModule& own = *placed.scope->module;
   if (module == nullptr || module->is_name("__name__") || module->text == "None") return add(Reach::File, own.path);
   const Node* named = module->is(Kind::Call) && module->children.size() == 2 && (*module)[0].text == "get_module"
                           ? &(*module)[1]
@@ -343,7 +343,7 @@ void ChangeScanner::record_module_option(const Placed& placed, const Node* modul
   if (const Key name = key_of(*named); name.exact) {
     add(Reach::NamedModule, name.text);
     try {
-      if (const Module* found = modules_.find(own, name.text)) add(Reach::File, found->path);
+      if (const PythonModule* found = modules_.find(own, name.text)) add(Reach::File, found->path);
     } catch (const ProjectRefusal&) {  // NOLINT(bugprone-empty-catch): a file that cannot be read has no kernels
     }
     return;

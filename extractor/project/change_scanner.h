@@ -13,7 +13,7 @@ class ChangeScanner {
   ChangeScanner(Modules& modules, Changes& changes) : modules_(modules), changes_(changes) {}
 
   // Adds the changes that the module makes, and those of all that it imports.
-  void scan(Module& module);
+  void scan(PythonModule& module);
 
  private:
   // What a function does to one of its parameters, and so to whatever is passed for it.
@@ -34,9 +34,9 @@ class ChangeScanner {
     std::size_t applied = 0;  // The size of the callee's summary when it was last applied here.
   };
 
-  void scan_one(Module& module);
+  void scan_one(PythonModule& module);
   void scan_imports(const Placed& placed);
-  void add_import(const Module& importer, const std::string& dotted);
+  void add_import(const PythonModule& importer, const std::string& dotted);
   void scan_definition(const Placed& placed);
   void scan_store(const Placed& placed, const Node& target, const Node* value);
   void scan_call(const Placed& placed, const Node& call, std::vector<Call>& calls);

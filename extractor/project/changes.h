@@ -48,7 +48,7 @@ struct OptionChange {
   auto operator<=>(const OptionChange&) const = default;
 };
 
-// Holds nothing of a Module, so that it outlives them.
+// Holds nothing of a PythonModule, so that it outlives them.
 class Changes {
  public:
   void add(const Scope& scope, const Key& name, Change change);

@@ -38,7 +38,7 @@ Certainty after(const Node& statement, std::string_view name, Certainty before) 
 
 }  // namespace
 
-Certainty is_exported(Resolver& resolver, Module& module, std::string_view name) {
+Certainty is_exported(Resolver& resolver, PythonModule& module, std::string_view name) {
   Certainty exported = name.starts_with('_') ? Certainty::No : Certainty::Yes;
   if (resolver.changes().find_exactly(module.scope(), "__all__") != nullptr) return Certainty::Maybe;
   const auto bound = module.scope().bindings.find("__all__");

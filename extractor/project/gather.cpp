@@ -31,7 +31,7 @@ struct StandIn {
 // One top-level statement of the result, or the overloads of one helper.
 struct Piece {
   Position origin;
-  const Module* module = nullptr;
+  const PythonModule* module = nullptr;
   std::vector<const Node*> statements;
   std::string name;
   std::string line;  // An import or an alias, in place of statements.
@@ -61,7 +61,7 @@ bool is_bound_later(Scope& scope, const FreeName& name) {
 }
 
 // A decorator or a metaclass may give a class other members than those written in it.
-void check_class_is_plain(const Module& module, const Node& definition) {
+void check_class_is_plain(const PythonModule& module, const Node& definition) {
   for (const syntax::Nodes header : {definition.decorators, definition.children}) {
     for (const Node* node : header) {
       const std::string_view name = syntax::decorator_name(*node).text;
@@ -104,7 +104,7 @@ class Gatherer {
   }
 
   GatheredSource gather(const Placed& kernel, const KernelOverload& overload, const KernelOptions& options) {
-    Module& module = *kernel.scope->module;
+    PythonModule& module = *kernel.scope->module;
     const Node& node = *kernel.node;
     Piece& root = pieces_.emplace_back(Piece{module.position(node), &module, {&node}});
     claims_[std::string(node.text)] = {{.module = &module}};
@@ -372,7 +372,7 @@ class Gatherer {
     require_definition(member, rest, use, piece);
   }
 
-  void add_to_stand_in(StandIn& stand_in, Module& module, Path rest, const Position& use, Piece& piece) {
+  void add_to_stand_in(StandIn& stand_in, PythonModule& module, Path rest, const Position& use, Piece& piece) {
     if (rest.empty()) return;
     const Entity member = resolver_.member_of(module, rest[0], use);
     if (member.module != nullptr)

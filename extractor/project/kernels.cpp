@@ -36,7 +36,7 @@ bool looks_like_kernel_decorator(std::string_view line) {
 }
 
 // A fault such as an unclosed string can hide any later definition from the parser, so these are found by their looks.
-void add_unparsed(const Module& module, std::vector<FoundKernel>& kernels) {
+void add_unparsed(const PythonModule& module, std::vector<FoundKernel>& kernels) {
   std::vector<const Node*> faults;
   std::vector<bool> is_parsed(module.tree.lines.size() + 1);
   for (const Node* statement : module.tree.statements) {
@@ -58,7 +58,7 @@ void add_unparsed(const Module& module, std::vector<FoundKernel>& kernels) {
 
 }  // namespace
 
-std::vector<FoundKernel> find_kernels(Modules& modules, Module& module) {
+std::vector<FoundKernel> find_kernels(Modules& modules, PythonModule& module) {
   std::vector<FoundKernel> kernels;
   auto overloads = find_overloads(modules, module);
   for (const Placed& placed : module.statements) {

@@ -16,6 +16,6 @@ struct FoundKernel {
 };
 
 // In the order of the text.
-std::vector<FoundKernel> find_kernels(Modules& modules, Module& module);
+std::vector<FoundKernel> find_kernels(Modules& modules, PythonModule& module);
 
 }  // namespace kgen::project

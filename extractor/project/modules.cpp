@@ -24,11 +24,11 @@ Modules::Modules(SourceFile only) : reads_files_(false) {
   modules_[""] = read_module("", std::make_shared<SourceFile>(std::move(only)));
 }
 
-Module& Modules::load(const std::string& path) {
+PythonModule& Modules::load(const std::string& path) {
   if (!reads_files_) return *modules_.at(path);
   std::error_code ignored;
   const std::string absolute = fs::absolute(path).lexically_normal().string();
-  std::unique_ptr<Module>& module = modules_[absolute];
+  std::unique_ptr<PythonModule>& module = modules_[absolute];
   if (module != nullptr) return *module;
   auto file = std::make_shared<SourceFile>(SourceFile{path});
   try {
@@ -56,7 +56,7 @@ void Modules::clear() {
 }
 
 // A package, a module, or a plain folder, in Python's order.
-Module* Modules::module_at(const std::string& stem) {
+PythonModule* Modules::module_at(const std::string& stem) {
   std::error_code ignored;
   const std::string package = stem + "/__init__.py";
   const std::string path = is_file(package)                  ? package
@@ -68,7 +68,7 @@ Module* Modules::module_at(const std::string& stem) {
   return &load(nearby.starts_with("..") ? path : nearby);
 }
 
-Module* Modules::find(const Module& importer, std::string_view dotted) {
+PythonModule* Modules::find(const PythonModule& importer, std::string_view dotted) {
   if (!reads_files_) return nullptr;
   const auto known = imports_.find({&importer, std::string(dotted)});
   if (known != imports_.end()) return known->second;
@@ -96,13 +96,13 @@ Module* Modules::find(const Module& importer, std::string_view dotted) {
   // A folder without __init__.py counts only if nothing else has the name.
   const auto regular = std::ranges::find_if(
       candidates, [](const fs::path& stem) { return is_file(stem / "__init__.py") || is_file(stem.string() + ".py"); });
-  Module* found = regular != candidates.end() ? module_at(regular->string()) : nullptr;
+  PythonModule* found = regular != candidates.end() ? module_at(regular->string()) : nullptr;
   for (auto stem = candidates.begin(); stem != candidates.end() && found == nullptr; ++stem)
     found = module_at(stem->string());
   return imports_[{&importer, std::string(dotted)}] = found;
 }
 
-Module* Modules::submodule(const Module& package, std::string_view name) {
+PythonModule* Modules::submodule(const PythonModule& package, std::string_view name) {
   return package.path.ends_with("/__init__.py") ? find(package, "." + std::string(name)) : nullptr;
 }
 

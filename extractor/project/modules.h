@@ -19,23 +19,23 @@ class Modules {
   explicit Modules(SourceFile only);
 
   // Throws ProjectRefusal if the file cannot be read.
-  Module& load(const std::string& path);
+  PythonModule& load(const std::string& path);
 
   // Null if it is not among the given files. Throws as load() does.
-  Module* find(const Module& importer, std::string_view dotted);
+  PythonModule* find(const PythonModule& importer, std::string_view dotted);
 
   // `package.name`, if that is a file or folder.
-  Module* submodule(const Module& package, std::string_view name);
+  PythonModule* submodule(const PythonModule& package, std::string_view name);
 
   bool take_much_memory() const;
   void clear();
 
  private:
-  Module* module_at(const std::string& stem);
+  PythonModule* module_at(const std::string& stem);
 
   std::vector<std::string> given_paths_;
-  std::map<std::string, std::unique_ptr<Module>> modules_;
-  std::map<std::pair<const Module*, std::string>, Module*> imports_;
+  std::map<std::string, std::unique_ptr<PythonModule>> modules_;
+  std::map<std::pair<const PythonModule*, std::string>, PythonModule*> imports_;
   bool reads_files_ = true;
   std::size_t loaded_bytes_ = 0;
 };

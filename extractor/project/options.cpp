@@ -58,7 +58,7 @@ bool reaches(const OptionChange& change, const Changes& changes, const Placed& k
          (change.time == Time::Import && changes.imports_at_any_depth(file, change.file));
 }
 
-bool is_at(const OptionChange& change, const Module& module, const Node& statement) {
+bool is_at(const OptionChange& change, const PythonModule& module, const Node& statement) {
   return change.file == module.path && change.line == statement.location.line &&
          change.column == statement.location.column;
 }
@@ -73,7 +73,7 @@ bool is_plain_option_call(Resolver& resolver, const Placed& placed) {
 }
 
 // Warp reads wp.config.max_unroll when it first hears of a module.
-bool precedes_all_of_warp(const Module& module, const Placed& setting) {
+bool precedes_all_of_warp(const PythonModule& module, const Placed& setting) {
   return std::none_of(module.statements.data(), &setting, [](const Placed& placed) {
     bool calls = false;
     walk_header(*placed.node, [&](const Node& node) { calls |= node.is(Kind::Call) && node[0].text != "init"; });
@@ -115,7 +115,7 @@ bool changes_text(const OptionChange& doubt, const std::string& source, const Di
 }
 
 KernelOptions work_out_options(Resolver& resolver, const Placed& kernel) {
-  const Module& module = *kernel.scope->module;
+  const PythonModule& module = *kernel.scope->module;
   KernelOptions options;
   for (const OptionChange& change : resolver.changes().options()) {
     if (reaches(change, resolver.changes(), kernel)) options.doubts.push_back(change);

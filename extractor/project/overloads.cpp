@@ -70,7 +70,7 @@ void add(const Placed& placed, const Node& kernel, const NamedTypes& types, std:
 
 }  // namespace
 
-std::unordered_map<const Node*, std::vector<KernelOverload>> find_overloads(Modules& modules, Module& module) {
+std::unordered_map<const Node*, std::vector<KernelOverload>> find_overloads(Modules& modules, PythonModule& module) {
   std::unordered_map<const Node*, std::vector<KernelOverload>> found;
   for (const Placed& placed : module.statements) {
     const Node& statement = *placed.node;

@@ -19,6 +19,6 @@ struct KernelOverload {
 };
 
 // By the definition of the kernel, in the order of the text.
-std::unordered_map<const Node*, std::vector<KernelOverload>> find_overloads(Modules& modules, Module& module);
+std::unordered_map<const Node*, std::vector<KernelOverload>> find_overloads(Modules& modules, PythonModule& module);
 
 }  // namespace kgen::project

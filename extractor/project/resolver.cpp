@@ -50,8 +50,8 @@ bool comes_after(const Position& use, const Scope& scope, const Binding& binding
 
 }  // namespace
 
-Module& Resolver::load(const std::string& path) {
-  Module& module = modules_.load(path);
+PythonModule& Resolver::load(const std::string& path) {
+  PythonModule& module = modules_.load(path);
   scanner_.scan(module);
   return module;
 }
@@ -93,21 +93,21 @@ Certainty Resolver::runs(const Guard* guard) {
   return !holds ? Certainty::Maybe : *holds == guard->is_else ? Certainty::No : outer;
 }
 
-Entity Resolver::resolve_import(Module& importer, const Binding& binding, const Position& use) {
+Entity Resolver::resolve_import(PythonModule& importer, const Binding& binding, const Position& use) {
   const bool takes_member = binding.statement->is(Kind::ImportFrom);
   const std::string_view dotted = imported_module(binding);
   if (lower::is_known_module(dotted))
     return {.name = takes_member ? binding.alias->text : "", .library = std::string(dotted)};
-  Module* module = modules_.find(importer, dotted);
+  PythonModule* module = modules_.find(importer, dotted);
   if (module == nullptr)
     throw ProjectRefusal(reason::kForeignLibrary,
                          fmt::format("this comes from {}, which is not among the given files", dotted), use);
   return takes_member ? member_of(*module, binding.alias->text, use) : Entity{.module = module};
 }
 
-Entity Resolver::member_of(Module& module, std::string_view name, const Position& use) {
+Entity Resolver::member_of(PythonModule& module, std::string_view name, const Position& use) {
   if (const auto entity = resolve_in(module.scope(), name, use)) return *entity;
-  if (Module* child = modules_.submodule(module, name)) return {.module = child};
+  if (PythonModule* child = modules_.submodule(module, name)) return {.module = child};
   const bool is_lazy = module.scope().bindings.contains("__getattr__");
   const bool is_unsure = is_lazy || changes_.find(module.scope(), name) != nullptr;
   throw ProjectRefusal(is_unsure ? reason::kNeedsInterpreter : reason::kUndefinedName,
@@ -249,7 +249,7 @@ std::optional<Entity> Resolver::resolve_starred(Scope& scope, std::string_view n
       const auto member = lower::library_attribute(dotted, name, dialect_);
       if (member && (member->as<const Builtin*>() == nullptr || member->is_function()))
         entity = Entity{.name = name, .library = std::string(dotted)};
-    } else if (Module* module = modules_.find(*scope.module, dotted); module == nullptr) {
+    } else if (PythonModule* module = modules_.find(*scope.module, dotted); module == nullptr) {
       foreign = dotted;
     } else if (certainty = std::min(certainty, is_exported(*this, *module, name)); certainty != Certainty::No) {
       entity = resolve_in(module->scope(), name, use);

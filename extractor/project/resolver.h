@@ -15,7 +15,7 @@ struct Entity {
   Scope* scope = nullptr;  // A definition: `name` in this scope.
   std::string_view name;
   std::vector<const Node*> statements;  // The one that defines it, or the overloads of a helper.
-  Module* module = nullptr;             // One of the project's modules.
+  PythonModule* module = nullptr;       // One of the project's modules.
   std::string library;                  // A module that a record may import, or with `name` a member of it.
 
   bool is_unbound() const { return scope == nullptr && module == nullptr && library.empty(); }
@@ -36,14 +36,14 @@ class Resolver {
 
   // Loads the file, and learns what it and its imports change. Load every file before resolving a name, since any of
   // them may change it. Throws ProjectRefusal if the file cannot be read.
-  Module& load(const std::string& path);
+  PythonModule& load(const std::string& path);
 
   // Forgets every module once they take much memory. Entities do not survive it.
   void trim();
 
   // These throw ProjectRefusal, pointing at `use`, for a name that only Python could resolve.
   Entity resolve(Scope& scope, std::string_view name, const Position& use);
-  Entity member_of(Module& module, std::string_view name, const Position& use);
+  Entity member_of(PythonModule& module, std::string_view name, const Position& use);
 
   // Whether the block runs, if its scope does.
   Certainty runs(const Guard* guard);
@@ -52,7 +52,7 @@ class Resolver {
   void assume_running(const Placed& kernel);
 
   // Where find_options() keeps its answer for the kernels of one file that name one Warp module, or none.
-  std::optional<KernelOptions>& known_options(const Module& module, std::string_view named) {
+  std::optional<KernelOptions>& known_options(const PythonModule& module, std::string_view named) {
     return options_[{&module, named}];
   }
 
@@ -64,7 +64,7 @@ class Resolver {
   void check_other_meanings(Scope& scope, std::string_view name, const std::vector<Binding>& bindings,
                             const Entity& entity, const Position& use);
   std::optional<Entity> resolve_starred(Scope& scope, std::string_view name, int after_line, const Position& use);
-  Entity resolve_import(Module& importer, const Binding& binding, const Position& use);
+  Entity resolve_import(PythonModule& importer, const Binding& binding, const Position& use);
   bool has_default_meaning(std::string_view name) const;
 
   Modules modules_;
@@ -73,13 +73,13 @@ class Resolver {
   const Dialect& dialect_;
   std::vector<std::pair<const Scope*, std::string_view>> resolving_;
   std::unordered_map<const Node*, std::optional<bool>> conditions_;  // By their `if`.
-  std::map<std::pair<const Module*, std::string_view>, std::optional<KernelOptions>> options_;
+  std::map<std::pair<const PythonModule*, std::string_view>, std::optional<KernelOptions>> options_;
   std::vector<const Guard*> assumed_;
   int steps_ = 0;
 };
 
 // exports.cpp
 // Whether `from module import *` binds the name, as far as __all__ says.
-Certainty is_exported(Resolver& resolver, Module& module, std::string_view name);
+Certainty is_exported(Resolver& resolver, PythonModule& module, std::string_view name);
 
 }  // namespace kgen::project

@@ -5,7 +5,7 @@ namespace {
 
 class ScopeReader {
  public:
-  explicit ScopeReader(Module& module) : module_(module) {}
+  explicit ScopeReader(PythonModule& module) : module_(module) {}
 
   void read(syntax::Nodes statements, Scope& scope, const Guard* guard) {
     for (const Node* statement : statements) read({statement, &scope, guard});
@@ -127,7 +127,7 @@ class ScopeReader {
     }
   }
 
-  Module& module_;
+  PythonModule& module_;
 };
 
 }  // namespace
@@ -156,8 +156,8 @@ const Node* derived_helper(const Node& function) {
   return nullptr;
 }
 
-std::unique_ptr<Module> read_module(std::string path, std::shared_ptr<const SourceFile> file) {
-  auto module = std::make_unique<Module>(Module{std::move(path), std::move(file)});
+std::unique_ptr<PythonModule> read_module(std::string path, std::shared_ptr<const SourceFile> file) {
+  auto module = std::make_unique<PythonModule>(PythonModule{std::move(path), std::move(file)});
   module->tree = syntax::parse(module->file->text);
   ScopeReader(*module).read(module->tree.statements, module->scopes.emplace_back(Scope{module.get()}), nullptr);
   return module;

@@ -15,7 +15,7 @@ namespace kgen::project {
 using syntax::Kind;
 using syntax::Node;
 
-struct Module;
+struct PythonModule;
 struct Scope;
 
 // A block of a scope that may not run: a side of an `if`, a loop, a `try` and so on.
@@ -50,7 +50,7 @@ using Bindings = std::unordered_map<std::string_view, std::vector<Binding>>;
 
 // A module, a class or an ordinary function.
 struct Scope {
-  Module* module;
+  PythonModule* module;
   Scope* parent = nullptr;
   const Node* owner = nullptr;   // Null for the module.
   const Guard* guard = nullptr;  // The owner's.
@@ -68,7 +68,7 @@ struct Scope {
   Scope* function();
 };
 
-struct Module {
+struct PythonModule {
   std::string path;  // Absolute. A package without __init__.py has that path all the same, and no text.
   std::shared_ptr<const SourceFile> file;
   syntax::Tree tree;
@@ -84,7 +84,7 @@ struct Module {
 // The `f` of a function's @wp.func_grad(f) or @wp.func_replay(f), or null.
 const Node* derived_helper(const Node& function);
 
-std::unique_ptr<Module> read_module(std::string path, std::shared_ptr<const SourceFile> file);
+std::unique_ptr<PythonModule> read_module(std::string path, std::shared_ptr<const SourceFile> file);
 
 // Calls `visit` on each node of the statement's own line or lines, parents first, and on none of the blocks below it.
 template <typename Visit>

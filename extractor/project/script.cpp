@@ -19,7 +19,7 @@ constexpr std::string_view kPreamble = "import warp as wp\n";
 }
 
 // Python compiles the whole script before it runs any of it.
-void check_syntax(const Module& module) {
+void check_syntax(const PythonModule& module) {
   for (const Node* statement : module.tree.statements) {
     syntax::walk(*statement, [&](const Node& node) {
       if (!node.is(Kind::Invalid)) return;
@@ -40,7 +40,7 @@ FoundKernel choose_kernel(const std::vector<FoundKernel>& kernels, std::string_v
 GatheredSource gather_script(std::string_view script, std::string_view kernel_name, const Dialect& dialect) {
   Resolver resolver(Modules(SourceFile{"", std::string(kPreamble).append(script)}), dialect);
   try {
-    Module& module = resolver.load("");
+    PythonModule& module = resolver.load("");
     check_syntax(module);
     const FoundKernel kernel = choose_kernel(find_kernels(resolver.modules(), module), kernel_name);
     if (kernel.refusal) throw ProjectRefusal(*kernel.refusal);

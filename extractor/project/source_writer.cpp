@@ -14,7 +14,7 @@ std::string_view after_form_feed(std::string_view line) {
   return line.substr(line.substr(0, line.find_first_not_of(" \t\f")).rfind('\f') + 1);
 }
 
-std::string_view indentation_of(const Module& module, const Node& statement) {
+std::string_view indentation_of(const PythonModule& module, const Node& statement) {
   const std::string_view line = after_form_feed(module.tree.lines[statement.first_line - 1]);
   return line.substr(0, line.find_first_not_of(" \t"));
 }
@@ -70,7 +70,7 @@ void SourceWriter::separate(Sort sort) {
   last_sort_ = sort;
 }
 
-void SourceWriter::write(const Module& module, const Node& statement, const Kept& kept) {
+void SourceWriter::write(const PythonModule& module, const Node& statement, const Kept& kept) {
   const std::string_view margin = indentation_of(module, statement);
   // A kernel leaves its class behind.
   if (has_decorator(statement, "kernel") && statement.decorators[0]->is_name("staticmethod"))
@@ -78,14 +78,14 @@ void SourceWriter::write(const Module& module, const Node& statement, const Kept
   write_statement(module, statement, margin, kept);
 }
 
-void SourceWriter::write_statement(const Module& module, const Node& statement, std::string_view margin,
+void SourceWriter::write_statement(const PythonModule& module, const Node& statement, std::string_view margin,
                                    const Kept& kept) {
   if (statement.is(Kind::Class)) return write_class(module, statement, margin, kept);
   if (statement.body.empty()) return write_assignment(module, statement, margin);
   write_lines(module, statement.first_line, statement.last_line, margin);
 }
 
-void SourceWriter::write_lines(const Module& module, int first, int last, std::string_view margin) {
+void SourceWriter::write_lines(const PythonModule& module, int first, int last, std::string_view margin) {
   for (int number = first; number <= last; ++number) {
     const std::string_view line = module.tree.lines[number - 1];
     const std::string_view moved = without_margin(after_form_feed(line), margin);
@@ -94,7 +94,7 @@ void SourceWriter::write_lines(const Module& module, int first, int last, std::s
 }
 
 // Only the statement itself, since it may share its line. Later lines stay put, since they may be inside a string.
-void SourceWriter::write_assignment(const Module& module, const Node& statement, std::string_view margin) {
+void SourceWriter::write_assignment(const PythonModule& module, const Node& statement, std::string_view margin) {
   std::string text(without_margin(indentation_of(module, statement), margin));
   Position origin = module.position(statement);
   origin.location.column -= static_cast<int>(text.size());
@@ -119,7 +119,7 @@ void SourceWriter::write_assignment(const Module& module, const Node& statement,
   }
 }
 
-void SourceWriter::write_class(const Module& module, const Node& definition, std::string_view margin,
+void SourceWriter::write_class(const PythonModule& module, const Node& definition, std::string_view margin,
                                const Kept& kept) {
   const ClassForm form = class_form(definition);
   const auto is_needed = [&](const Node* member) { return is_essential(form, *member) || kept.contains(member); };

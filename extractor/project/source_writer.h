@@ -37,7 +37,7 @@ class SourceWriter {
   explicit SourceWriter(const Edits& edits) : edits_(edits) {}
 
   // As written, moved to the left margin. `kept` says which members of a group to write.
-  void write(const Module& module, const Node& statement, const Kept& kept);
+  void write(const PythonModule& module, const Node& statement, const Kept& kept);
   void write_line(std::string_view text, const Position& origin);
 
   // Starts a new paragraph, unless both this one and the last are of the same one-line sort.
@@ -47,10 +47,10 @@ class SourceWriter {
   GatheredSource take() { return std::move(source_); }
 
  private:
-  void write_statement(const Module& module, const Node& statement, std::string_view margin, const Kept& kept);
-  void write_class(const Module& module, const Node& definition, std::string_view margin, const Kept& kept);
-  void write_assignment(const Module& module, const Node& statement, std::string_view margin);
-  void write_lines(const Module& module, int first, int last, std::string_view margin);
+  void write_statement(const PythonModule& module, const Node& statement, std::string_view margin, const Kept& kept);
+  void write_class(const PythonModule& module, const Node& definition, std::string_view margin, const Kept& kept);
+  void write_assignment(const PythonModule& module, const Node& statement, std::string_view margin);
+  void write_lines(const PythonModule& module, int first, int last, std::string_view margin);
 
   const Edits& edits_;
   GatheredSource source_;

@@ -168,7 +168,7 @@ class Tracer {
     follow(scope, callee, after({.action = Action::Call, .call = &call}, steps));
   }
 
-  Module* find_module(const Module& importer, std::string_view dotted) {
+  PythonModule* find_module(const PythonModule& importer, std::string_view dotted) {
     try {
       return lower::is_known_module(dotted) ? nullptr : modules_.find(importer, dotted);
     } catch (const ProjectRefusal&) {
@@ -177,7 +177,7 @@ class Tracer {
   }
 
   void follow_module(Scope& importer, std::string_view dotted, Steps steps) {
-    if (Module* module = dotted == "warp.config" ? nullptr : find_module(*importer.module, dotted))
+    if (PythonModule* module = dotted == "warp.config" ? nullptr : find_module(*importer.module, dotted))
       return follow_member(module->scope(), steps);
     for (std::size_t dot = dotted.rfind('.'); dot != std::string_view::npos; dot = dotted.rfind('.')) {
       steps = after(Step::attribute(dotted.substr(dot + 1)), steps);
@@ -230,7 +230,7 @@ class Tracer {
     if (scope.is_class() && !scope.bindings.contains(key.text)) {
       for (const Node* base : scope.owner->children) follow(*scope.parent, *base, steps);
     } else if (!scope.is_class() && scope.module->path.ends_with("/__init__.py")) {
-      if (Module* child = find_module(*scope.module, "." + key.text)) follow_member(child->scope(), tail(steps));
+      if (PythonModule* child = find_module(*scope.module, "." + key.text)) follow_member(child->scope(), tail(steps));
     }
   }
 

@@ -33,7 +33,7 @@ std::string describe_difference(const Field& field, std::size_t at, double expec
   return fmt::format("{}[{}] is {}, not {}", field.name, at, show(field.scalar, actual), show(field.scalar, expected));
 }
 
-std::optional<std::string> first_difference(const Layout& layout, const Launch& launch,
+std::optional<std::string> first_difference(const ArgumentLayout& layout, const Launch& launch,
                                             const std::vector<Argument>& expected, const std::vector<Argument>& actual,
                                             Tolerance tolerance) {
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
@@ -52,7 +52,7 @@ std::optional<std::string> first_difference(const Layout& layout, const Launch& 
   return std::nullopt;
 }
 
-Example normalized(const Layout& layout, Example example) {
+Example normalized(const ArgumentLayout& layout, Example example) {
   example.launch = normalized(layout, std::move(example.launch));
   for (const Argument& output : example.outputs) {
     const auto input = std::ranges::find(example.launch.inputs, output.name, &Argument::name);

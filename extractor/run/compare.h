@@ -24,11 +24,11 @@ const std::vector<double>& final_values(const Argument& input, const std::vector
 std::string describe_difference(const Field& field, std::size_t at, double expected, double actual);
 
 // Describes the first value on which the results disagree.
-std::optional<std::string> first_difference(const Layout& layout, const Launch& launch,
+std::optional<std::string> first_difference(const ArgumentLayout& layout, const Launch& launch,
                                             const std::vector<Argument>& expected, const std::vector<Argument>& actual,
                                             Tolerance tolerance);
 
 // The example with its launch normalized. Throws Rejected unless its outputs are arrays of that launch.
-Example normalized(const Layout& layout, Example example);
+Example normalized(const ArgumentLayout& layout, Example example);
 
 }  // namespace kgen::run

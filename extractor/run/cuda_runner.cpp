@@ -36,7 +36,7 @@ void check(const CudaDriver& driver, CudaDriver::Status status, const char* acti
 // All of a launch's arrays in one allocation.
 class ArrayImage {
  public:
-  ArrayImage(const Layout& layout, const Launch& launch) : layout_(layout), launch_(launch) {
+  ArrayImage(const ArgumentLayout& layout, const Launch& launch) : layout_(layout), launch_(launch) {
     bytes.assign(kMargin, kMarginFill);
     for (int index = 0; index < std::ssize(layout.arrays); ++index) {
       const ArrayGeometry& geometry = geometries_.emplace_back(layout.arrays[index], launch, false);
@@ -72,7 +72,7 @@ class ArrayImage {
   std::vector<std::byte> bytes;
 
  private:
-  const Layout& layout_;
+  const ArgumentLayout& layout_;
   const Launch& launch_;
   std::vector<ArrayGeometry> geometries_;
   std::vector<std::size_t> offsets_;

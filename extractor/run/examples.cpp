@@ -20,7 +20,7 @@ struct Candidate {
   bool known_stable = false;
 };
 
-std::optional<Rejection> find_unstorable(const Layout& layout, const std::vector<Argument>& outputs) {
+std::optional<Rejection> find_unstorable(const ArgumentLayout& layout, const std::vector<Argument>& outputs) {
   for (const Argument& output : outputs) {
     const auto value = std::ranges::find_if_not(output.values, [](double number) { return std::isfinite(number); });
     if (value == output.values.end()) continue;
@@ -35,7 +35,7 @@ std::optional<Rejection> find_unstorable(const Layout& layout, const std::vector
 
 // The runs that every launch goes through. Throws Rejected for a fault in the kernel itself.
 Candidate try_launch(Executor& executor, const Launch& launch) {
-  const Layout& layout = executor.layout();
+  const ArgumentLayout& layout = executor.layout();
   Candidate candidate{&launch, executor.run(launch, {.coverage = true})};
   const std::vector<Argument>& outputs = candidate.execution.outputs;
   candidate.flaw = find_unstorable(layout, outputs);
@@ -68,7 +68,7 @@ constexpr int kNudges = 16;
 
 // Moves the last bit of the float16 inputs, or of the wider floats. Each odd `pattern` mirrors the one before it.
 // Zeros stay: they are exact on every device, and kernels use them as flags.
-std::optional<Launch> nudged(const Layout& layout, Launch launch, bool halves, int pattern) {
+std::optional<Launch> nudged(const ArgumentLayout& layout, Launch launch, bool halves, int pattern) {
   RandomStream directions(0, pattern / 2, "nudge");
   const bool mirrored = pattern % 2 != 0;
   bool moved = false;
@@ -86,7 +86,7 @@ std::optional<Launch> nudged(const Layout& layout, Launch launch, bool halves, i
 }
 
 std::optional<Rejection> find_instability(Executor& executor, const Candidate& candidate) {
-  const Layout& layout = executor.layout();
+  const ArgumentLayout& layout = executor.layout();
   const std::string context = "with the last bit of the inputs changed ";
   for (const bool halves : {false, true}) {
     for (int pattern = 0; pattern < kNudges; ++pattern) {
@@ -106,7 +106,7 @@ std::optional<Rejection> find_instability(Executor& executor, const Candidate& c
 }
 
 // The launch with its shapes kept and its floats, or all of its values, taken from another.
-Launch with_values_of(const Layout& layout, Launch launch, const Launch& donor, bool floats_only) {
+Launch with_values_of(const ArgumentLayout& layout, Launch launch, const Launch& donor, bool floats_only) {
   if (!floats_only) launch.objects = donor.objects;
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const std::vector<double>& given = donor.inputs[index].values;

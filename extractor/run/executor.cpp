@@ -187,7 +187,7 @@ struct Executor::State {
   std::deque<GuardedBuffer> buffers;
   std::vector<PlacedArray> arrays;
   ObjectMemory objects;
-  Layout layout;
+  ArgumentLayout layout;
   LoadOptions options;
   LoadedKernel kernel;
   std::vector<std::vector<std::byte>> initial_globals;
@@ -312,7 +312,7 @@ Executor::Executor(Guards guards) : state_(std::make_unique<State>(guards)) {
 
 Executor::~Executor() = default;
 
-void Executor::load(const std::string& llvm_ir, const Layout& layout, LoadOptions options) {
+void Executor::load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
   State& state = *state_;
   state.layout = layout;
   state.options = options;
@@ -323,7 +323,7 @@ void Executor::load(const std::string& llvm_ir, const Layout& layout, LoadOption
   while (state.buffers.size() < layout.arrays.size()) state.buffers.emplace_back(kMaxArrayBytes, state.guards);
 }
 
-const Layout& Executor::layout() const { return state_->layout; }
+const ArgumentLayout& Executor::layout() const { return state_->layout; }
 void Executor::limit_steps(std::uint64_t steps) { state_->max_steps = steps; }
 bool Executor::damaged() const { return state_->damaged; }
 

@@ -45,8 +45,8 @@ class Executor {
   ~Executor();
 
   // Replaces the kernel loaded before. Throws Rejected.
-  void load(const std::string& llvm_ir, const Layout& layout, LoadOptions options);
-  const Layout& layout() const;
+  void load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options);
+  const ArgumentLayout& layout() const;
   void limit_steps(std::uint64_t steps);  // In place of kMaxSteps.
 
   // Throws Rejected if the kernel faults or its loops take too many steps.

@@ -177,7 +177,7 @@ class Checker {
   }
 
   Executor& executor_;
-  const Layout& layout_;
+  const ArgumentLayout& layout_;
   const Launch& launch_;
   Launch moved_;
   std::vector<Argument> outputs_;

@@ -15,7 +15,7 @@ struct GpuKernel {
   int shared_bytes = 0;      // As translated for CUDA.
 
   // As in wp.launch_tiled(), the block is one more dimension of a cooperative launch.
-  LaunchBounds bounds(const Layout& layout, std::vector<int> dim) const {
+  LaunchBounds bounds(const ArgumentLayout& layout, std::vector<int> dim) const {
     if (cooperative) dim.push_back(kBlockSize);
     return launch_bounds(layout.launch_rank, dim);
   }

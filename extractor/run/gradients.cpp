@@ -15,7 +15,7 @@
 namespace kgen::run {
 namespace {
 
-bool holds_floats(const Layout& layout, std::string_view name) {
+bool holds_floats(const ArgumentLayout& layout, std::string_view name) {
   const auto field = std::ranges::find(layout.fields, name, &Field::name);
   return field != layout.fields.end() && field->array >= 0 && is_float(field->scalar);
 }
@@ -41,7 +41,7 @@ struct BackwardRun {
 
 // Throws Rejected.
 void run_backward(Executor& executor, const Example& example, BackwardRun& run) {
-  const Layout& layout = executor.layout();
+  const ArgumentLayout& layout = executor.layout();
   const std::vector<Argument>& seeds = example.gradients->seeds;
   if (seeds.empty()) throw Rejected(reason::kNoFloatOutput, "the kernel changes no array of floats");
   const Launch launch = adjoint_launch(layout, example, seeds);
@@ -81,7 +81,8 @@ const Argument* find_argument(const std::vector<Argument>& arguments, std::strin
   return found != arguments.end() ? &*found : nullptr;
 }
 
-std::vector<Argument> draw_seeds(const Layout& layout, const std::vector<Argument>& outputs, RandomStream& random) {
+std::vector<Argument> draw_seeds(const ArgumentLayout& layout, const std::vector<Argument>& outputs,
+                                 RandomStream& random) {
   std::vector<Argument> seeds;
   for (const Argument& output : outputs) {
     if (!holds_floats(layout, output.name)) continue;
@@ -93,7 +94,8 @@ std::vector<Argument> draw_seeds(const Layout& layout, const std::vector<Argumen
   return seeds;
 }
 
-Launch adjoint_launch(const Layout& adjoint_layout, const Example& example, const std::vector<Argument>& seeds) {
+Launch adjoint_launch(const ArgumentLayout& adjoint_layout, const Example& example,
+                      const std::vector<Argument>& seeds) {
   Launch launch = example.launch;
   for (const Argument& input : example.launch.inputs) {
     const std::string name = std::string(kGradientPrefix) + input.name;
@@ -110,7 +112,7 @@ Launch adjoint_launch(const Layout& adjoint_layout, const Example& example, cons
   return normalized(adjoint_layout, std::move(launch));
 }
 
-std::vector<Argument> gradients_among(const Layout& adjoint_layout, const std::vector<Argument>& outputs) {
+std::vector<Argument> gradients_among(const ArgumentLayout& adjoint_layout, const std::vector<Argument>& outputs) {
   std::vector<Argument> gradients;
   for (const Argument& output : outputs) {
     if (output.name.starts_with(kGradientPrefix) && holds_floats(adjoint_layout, output.name))

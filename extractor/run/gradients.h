@@ -25,13 +25,14 @@ inline constexpr const char* kNotSmooth = "not_smooth";
 const Argument* find_argument(const std::vector<Argument>& arguments, std::string_view name);
 
 // A seed for each array of floats among the outputs. Every float type holds their values exactly.
-std::vector<Argument> draw_seeds(const Layout& layout, const std::vector<Argument>& outputs, RandomStream& random);
+std::vector<Argument> draw_seeds(const ArgumentLayout& layout, const std::vector<Argument>& outputs,
+                                 RandomStream& random);
 
 // The arrays as the example leaves them, and their gradients: the seeds, or zeros. Throws Rejected if they do not fit.
-Launch adjoint_launch(const Layout& adjoint_layout, const Example& example, const std::vector<Argument>& seeds);
+Launch adjoint_launch(const ArgumentLayout& adjoint_layout, const Example& example, const std::vector<Argument>& seeds);
 
 // The gradients of floats among the outputs of such a launch, under the names of their arrays.
-std::vector<Argument> gradients_among(const Layout& adjoint_layout, const std::vector<Argument>& outputs);
+std::vector<Argument> gradients_among(const ArgumentLayout& adjoint_layout, const std::vector<Argument>& outputs);
 
 // What the input's gradient holds after the backward launch.
 std::vector<double> final_gradient(const Argument& input, const Gradients& gradients);

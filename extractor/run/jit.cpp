@@ -102,7 +102,7 @@ struct Jit::State {
   }
 
   // Leaves the machine code in `object`.
-  Instrumented compile(const std::string& llvm_ir, const Layout& layout, LoadOptions options) {
+  Instrumented compile(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
     llvm::LLVMContext context;
     context.setDiagnosticHandlerCallBack(keep_first_error, &first_error);
     const std::unique_ptr<llvm::Module> module = parse(llvm_ir, context, options.verify);
@@ -153,7 +153,7 @@ Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State
 
 Jit::~Jit() { llvm::consumeError(state_->session.endSession()); }
 
-LoadedKernel Jit::load(const std::string& llvm_ir, const Layout& layout, LoadOptions options) {
+LoadedKernel Jit::load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
   State& state = *state_;
   state.first_error.clear();
   state.check(state.kernel.clear());

@@ -44,7 +44,7 @@ class Jit {
   ~Jit();
 
   // Replaces the kernel loaded before. Throws Rejected.
-  LoadedKernel load(const std::string& llvm_ir, const Layout& layout, LoadOptions options);
+  LoadedKernel load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options);
 
  private:
   struct State;

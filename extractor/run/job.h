@@ -20,7 +20,7 @@ enum class Task : std::uint8_t {
 
 struct AdjointJob {
   std::string code;
-  Layout layout;
+  ArgumentLayout layout;
   std::vector<Example> examples;  // Of the forward kernel, each with its seeds.
 };
 
@@ -28,7 +28,7 @@ struct Job {
   Task task = Task::RunAll;
   RunLimits limits;
   std::string code;  // LLVM IR, or PTX.
-  Layout layout;
+  ArgumentLayout layout;
   std::vector<Launch> launches;
   std::optional<GpuKernel> gpu;       // Set if the code is for NVIDIA's GPUs.
   std::vector<Example> observed;      // For PickObserved, in place of `launches`.

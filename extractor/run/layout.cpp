@@ -29,7 +29,7 @@ int alignment_of(const Type& type) {
 }
 
 // Adds the fields of a value that starts at `offset`, and returns where it ends.
-int place(Layout& layout, const std::string& name, const Type& type, int offset, int array) {
+int place(ArgumentLayout& layout, const std::string& name, const Type& type, int offset, int array) {
   if (type.is_numeric()) {
     layout.fields.push_back({name, type.scalar(), type.component_count(), offset, array});
     return offset + type.component_count() * size_in_bytes(type.scalar());
@@ -118,7 +118,7 @@ double product_of(const std::vector<int>& extents, const std::string& owner) {
   return product;
 }
 
-void normalize(const Layout& layout, const Field& field, Argument& input) {
+void normalize(const ArgumentLayout& layout, const Field& field, Argument& input) {
   const int rank = field.array < 0 ? 0 : layout.arrays[field.array].rank;
   if (std::ssize(input.shape) != rank) refuse("'{}' has {} dimensions, not {}", field.name, input.shape.size(), rank);
   const double count = product_of(input.shape, field.name) * field.components;
@@ -136,8 +136,8 @@ void normalize(const Layout& layout, const Field& field, Argument& input) {
 
 }  // namespace
 
-Layout lay_out(const KernelSignature& signature) {
-  Layout layout{signature.name, signature.launch_rank};
+ArgumentLayout lay_out(const KernelSignature& signature) {
+  ArgumentLayout layout{signature.name, signature.launch_rank};
   for (const NamedType& parameter : signature.parameters) {
     layout.parameter_offsets.push_back(round_up(layout.block_bytes, alignment_of(parameter.type)));
     layout.block_bytes = place(layout, parameter.name, parameter.type, layout.parameter_offsets.back(), -1);
@@ -146,7 +146,7 @@ Layout lay_out(const KernelSignature& signature) {
   return layout;
 }
 
-Launch normalized(const Layout& layout, Launch launch) {
+Launch normalized(const ArgumentLayout& layout, Launch launch) {
   if (launch.dim.empty() || launch.dim.size() > kMaxRank) refuse("'dim' has {} dimensions", launch.dim.size());
   if (product_of(launch.dim, "dim") > kMaxThreads) refuse("'dim' asks for more than {} threads", kMaxThreads);
   auto next = launch.inputs.begin();
@@ -210,13 +210,13 @@ void ArrayGeometry::describe(std::uint64_t address, std::byte* descriptor) const
   std::memcpy(descriptor, &members, sizeof(members));
 }
 
-void store_values(const Layout& layout, const Launch& launch, std::byte* block) {
+void store_values(const ArgumentLayout& layout, const Launch& launch, std::byte* block) {
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     if (layout.fields[index].array < 0) store(layout.fields[index], launch.inputs[index].values.data(), block);
   }
 }
 
-void store_array(const Layout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
+void store_array(const ArgumentLayout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
                  std::byte* data) {
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const Field& field = layout.fields[index];
@@ -227,7 +227,7 @@ void store_array(const Layout& layout, int array, const Launch& launch, const Ar
   }
 }
 
-void load_changes(const Layout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
+void load_changes(const ArgumentLayout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
                   const std::byte* data, std::vector<Argument>& outputs) {
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const Field& field = layout.fields[index];

@@ -21,7 +21,7 @@ struct Field {
   Scalar scalar = Scalar::Bool;
   int components = 1;
   int offset = 0;  // In the argument block, or in one element of the array.
-  int array = -1;  // Index into Layout::arrays, or -1 for a value.
+  int array = -1;  // Index into ArgumentLayout::arrays, or -1 for a value.
 };
 
 struct ArraySlot {
@@ -33,7 +33,7 @@ struct ArraySlot {
 };
 
 // The argument block is the struct wp_args_NAME, which has one member for each parameter.
-struct Layout {
+struct ArgumentLayout {
   std::string kernel_name;
   int launch_rank = 1;
   int block_bytes = 0;
@@ -43,11 +43,11 @@ struct Layout {
 };
 
 // Throws Rejected for a parameter that an example cannot describe.
-Layout lay_out(const KernelSignature& signature);
+ArgumentLayout lay_out(const KernelSignature& signature);
 
 // The launch with one input for each field, in their order, and floats rounded to their types.
 // Throws Rejected if it does not fit the kernel. The functions below take only launches that have been through here.
-Launch normalized(const Layout& layout, Launch launch);
+Launch normalized(const ArgumentLayout& layout, Launch launch);
 
 // The next value of a float type above or below `value`, away from zero or towards it.
 double neighbour(Scalar scalar, double value, bool outwards);
@@ -86,13 +86,14 @@ class ArrayGeometry {
 };
 
 // Writes the arguments that are passed by value into a zeroed argument block.
-void store_values(const Layout& layout, const Launch& launch, std::byte* block);
+void store_values(const ArgumentLayout& layout, const Launch& launch, std::byte* block);
 
-void store_array(const Layout& layout, int array, const Launch& launch, const ArrayGeometry& geometry, std::byte* data);
+void store_array(const ArgumentLayout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
+                 std::byte* data);
 
 // Adds the array's fields to `outputs` where they no longer equal the launch's inputs.
 // An integer that a double cannot hold exactly is read as infinity.
-void load_changes(const Layout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
+void load_changes(const ArgumentLayout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
                   const std::byte* data, std::vector<Argument>& outputs);
 
 // A wp::launch_bounds_t<N>, for any N.

@@ -27,7 +27,7 @@ auto members(Is<Example> auto& it) { return std::tie(it.launch, it.outputs, it.g
 auto members(Is<Rejection> auto& it) { return std::tie(it.reason, it.detail); }
 auto members(Is<Field> auto& it) { return std::tie(it.name, it.scalar, it.components, it.offset, it.array); }
 auto members(Is<ArraySlot> auto& it) { return std::tie(it.name, it.rank, it.element_bytes, it.offset, it.first_field); }
-auto members(Is<Layout> auto& it) {
+auto members(Is<ArgumentLayout> auto& it) {
   return std::tie(it.kernel_name, it.launch_rank, it.block_bytes, it.parameter_offsets, it.fields, it.arrays);
 }
 

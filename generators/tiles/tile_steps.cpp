@@ -10,7 +10,7 @@ namespace kgen::gen {
 namespace {
 
 using namespace trait;
-using Layout = TileWriter::Layout;
+using Tiling = TileWriter::Tiling;
 
 class TileSteps {
  public:
@@ -97,7 +97,7 @@ class TileSteps {
     if (!policy_.allows(kConstant) || type() != Scalar::Float32)
       return builder_.literal(writer_.element_count(), type().scalar());
     NodeId whole = writer_.side(0);
-    if (writer_.layout() == Layout::Patches) whole = builder_.binary("*", whole, writer_.side(1));
+    if (writer_.layout() == Tiling::Patches) whole = builder_.binary("*", whole, writer_.side(1));
     return builder_.construct(type(), std::array{whole});
   }
 
@@ -263,7 +263,7 @@ class TileSteps {
 
   // The keys are distinct inputs: a GPU's sort is not stable, so ties would order the values differently there.
   bool sort() {
-    if (writer_.layout() == Layout::Patches || std::exchange(sorted_, true)) return false;
+    if (writer_.layout() == Tiling::Patches || std::exchange(sorted_, true)) return false;
     announce("sort_by_key/block_sort/sort_tile", "sort the values by key");
     const Scalar scalar =
         random_.pick({Scalar::Float32, Scalar::Float32, Scalar::Int32, Scalar::Int32, Scalar::UInt32, Scalar::Int64});
@@ -342,7 +342,7 @@ class TileSteps {
   }
 
   void end_with_reduction() {
-    if (writer_.layout() == Layout::Patches && random_.chance(0.5)) {
+    if (writer_.layout() == Tiling::Patches && random_.chance(0.5)) {
       const int axis = random_.between(0, 1);
       announce(axis == 0 ? "column_sums" : "row_sums", axis == 0 ? "sum each column" : "sum each row");
       const NodeId value = writer_.call("wp.tile_sum({}, axis={})|the sums of {} along axis {}", type(),

@@ -5,7 +5,7 @@
 namespace kgen::gen {
 namespace {
 
-const Domain& domain_of(TileWriter::Layout layout) {
+const Domain& domain_of(TileWriter::Tiling layout) {
   static const std::array<Domain, 3> kDomains = {{{.noun = "block"}, {.noun = "row"}, {.noun = "tile"}}};
   return kDomains[static_cast<int>(layout)];
 }
@@ -15,9 +15,9 @@ const Domain& domain_of(TileWriter::Layout layout) {
 TileWriter::TileWriter(Composer& composer)
     : composer_(composer), builder_(composer.builder), program_(composer.builder.program) {
   RandomStream& random = composer.random;
-  if (composer.policy.allows(trait::kNdArray)) layout_ = random.chance(0.6) ? Layout::Rows : Layout::Patches;
+  if (composer.policy.allows(trait::kNdArray)) layout_ = random.chance(0.6) ? Tiling::Rows : Tiling::Patches;
   tuples_ = random.chance(0.3);
-  if (layout_ == Layout::Patches) {
+  if (layout_ == Tiling::Patches) {
     sides_ = {random.pick({2, 4, 4}), random.pick({4, 4, 8})};
     program_.dim = {2, random.between(1, 2)};
   } else {
@@ -30,8 +30,8 @@ TileWriter::TileWriter(Composer& composer)
   side_constants_.assign(sides_.size(), kNone);
   std::vector<NodeId> targets;
   for (std::size_t axis = 0; axis < sides_.size(); ++axis) {
-    const std::string_view names = layout_ == Layout::Patches ? (axis == 0 ? "i" : "j")
-                                   : layout_ == Layout::Rows  ? "row/i"
+    const std::string_view names = layout_ == Tiling::Patches ? (axis == 0 ? "i" : "j")
+                                   : layout_ == Tiling::Rows  ? "row/i"
                                                               : "i/block/block_id";
     indices_.push_back(builder_.declare({.type = Scalar::Int32, .names = names}));
     targets.push_back(builder_.read(indices_.back()));
@@ -49,8 +49,8 @@ NodeId TileWriter::call(std::string_view pattern, const Type& type, std::initial
 NodeId TileWriter::side(int axis) {
   if (!composer_.policy.allows(trait::kConstant)) return builder_.literal(sides_[axis], Scalar::Int32);
   if (side_constants_[axis] == kNone) {
-    const std::string_view names = layout_ == Layout::Patches ? (axis == 0 ? "tile_m" : "tile_n")
-                                   : layout_ == Layout::Rows  ? "row_len/tile_width/num_cols/tile_size"
+    const std::string_view names = layout_ == Tiling::Patches ? (axis == 0 ? "tile_m" : "tile_n")
+                                   : layout_ == Tiling::Rows  ? "row_len/tile_width/num_cols/tile_size"
                                                               : "tile_size/tile/chunk_size/block_size";
     side_constants_[axis] = builder_.declare({.storage = Storage::Constant,
                                               .type = Scalar::Int32,
@@ -61,7 +61,7 @@ NodeId TileWriter::side(int axis) {
 }
 
 NodeId TileWriter::shape(bool as_tuple) {
-  if (layout_ == Layout::Patches) return call("({}, {})|({}, {})", Type(), {side(0), side(1)});
+  if (layout_ == Tiling::Patches) return call("({}, {})|({}, {})", Type(), {side(0), side(1)});
   return tuples_ || as_tuple ? call("({},)|{}", Type(), {side(0)}) : side(0);
 }
 
@@ -74,19 +74,19 @@ NodeId TileWriter::storage() {
 NodeId TileWriter::start(int axis) { return call("{} * {}|{}·{}", Scalar::Int32, {index(axis), side(axis)}); }
 
 NodeId TileWriter::offset() {
-  if (layout_ == Layout::Rows) return text("");
-  if (layout_ == Layout::Patches) return call(", offset=({}, {})| starting at ({}, {})", Type(), {start(0), start(1)});
+  if (layout_ == Tiling::Rows) return text("");
+  if (layout_ == Tiling::Patches) return call(", offset=({}, {})| starting at ({}, {})", Type(), {start(0), start(1)});
   return call(tuples_ ? ", offset=({},)| starting at {}" : ", offset={}| starting at {}", Type(), {start(0)});
 }
 
 NodeId TileWriter::own_part(VariableId array) {
   const NodeId whole = builder_.read(array);
-  return layout_ == Layout::Rows ? call("{}[{}]|{}[{}]", Type(), {whole, index(0)}) : whole;
+  return layout_ == Tiling::Rows ? call("{}[{}]|{}[{}]", Type(), {whole, index(0)}) : whole;
 }
 
 std::vector<int> TileWriter::whole_shape() const {
-  if (layout_ == Layout::Chunks) return {program_.dim[0] * sides_[0]};
-  if (layout_ == Layout::Rows) return {program_.dim[0], sides_[0]};
+  if (layout_ == Tiling::Chunks) return {program_.dim[0] * sides_[0]};
+  if (layout_ == Tiling::Rows) return {program_.dim[0], sides_[0]};
   return {program_.dim[0] * sides_[0], program_.dim[1] * sides_[1]};
 }
 
@@ -160,7 +160,7 @@ VariableId TileWriter::load_sum_of_slices(const Role& role, const Type& type) {
   const NodeId range = program_.add({.kind = NodeKind::Tuple}, std::array{composer_.values.size(extent)});
   builder_.append({.kind = StatementKind::For, .target = builder_.read(slice), .value = range});
   const NodeId part =
-      layout_ == Layout::Rows
+      layout_ == Tiling::Rows
           ? call("{}[{}, {}]|{}[{}, {}]", Type(), {builder_.read(source), builder_.read(slice), index(0)})
           : call("{}[{}]|{}[{}]", Type(), {builder_.read(source), builder_.read(slice)});
   const NodeId addend =
@@ -179,7 +179,7 @@ void TileWriter::store(VariableId tile, std::string_view names) {
 
 void TileWriter::store_one_a_block(VariableId tile, std::string_view names) {
   const NodeId target = builder_.read(output(tile, program_.dim, names));
-  if (layout_ == Layout::Patches) {
+  if (layout_ == Tiling::Patches) {
     effect(call("wp.tile_store({}[{}], {}, offset={})|write into {}[{}] the tile {} starting at {}", Type(),
                 {target, index(0), builder_.read(tile), index(1)}));
   } else {

@@ -13,14 +13,14 @@ namespace kgen::gen {
 class TileWriter {
  public:
   // How the data is cut into one tile for each block.
-  enum class Layout { Chunks, Rows, Patches };
+  enum class Tiling { Chunks, Rows, Patches };
 
   // Draws the layout, and writes the block's indices.
   explicit TileWriter(Composer& composer);
 
-  Layout layout() const { return layout_; }
-  int element_count() const { return layout_ == Layout::Patches ? sides_[0] * sides_[1] : sides_[0]; }
-  bool is_square() const { return layout_ == Layout::Patches && sides_[0] == sides_[1]; }
+  Tiling layout() const { return layout_; }
+  int element_count() const { return layout_ == Tiling::Patches ? sides_[0] * sides_[1] : sides_[0]; }
+  bool is_square() const { return layout_ == Tiling::Patches && sides_[0] == sides_[1]; }
 
   NodeId call(std::string_view pattern, const Type& type, std::initializer_list<NodeId> operands);
   NodeId text(std::string_view words) { return call(words, Type(), {}); }
@@ -52,7 +52,7 @@ class TileWriter {
   Composer& composer_;
   Builder& builder_;
   Program& program_;
-  Layout layout_ = Layout::Chunks;
+  Tiling layout_ = Tiling::Chunks;
   std::vector<int> sides_;
   std::vector<VariableId> side_constants_;  // None where the side is a literal.
   std::vector<VariableId> indices_;

@@ -16,7 +16,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-class Batch : public testing::TestWithParam<Layout> {
+class Batch : public testing::TestWithParam<FileFormat> {
  protected:
   BatchJob job(std::string_view name, Goal goal) { return small_job(folder / name, goal, GetParam()); }
 
@@ -24,7 +24,7 @@ class Batch : public testing::TestWithParam<Layout> {
   FakeSource source;
 };
 
-INSTANTIATE_TEST_SUITE_P(Layouts, Batch, testing::Values(Layout::Jsonl, Layout::Json));
+INSTANTIATE_TEST_SUITE_P(Layouts, Batch, testing::Values(FileFormat::Jsonl, FileFormat::Json));
 
 TEST_P(Batch, KeepsTheFirstKernelOfEachStructure) {
   const Manifest manifest = run_batch(job("a", {.records = 150}), source).manifest;

@@ -48,7 +48,7 @@ class FakeSource : public RecordSource {
   static bool fails_late(std::uint64_t index) { return index % 11 == 3; }
 };
 
-inline BatchJob small_job(const std::string& directory, Goal goal, Layout layout = Layout::Jsonl) {
+inline BatchJob small_job(const std::string& directory, Goal goal, FileFormat layout = FileFormat::Jsonl) {
   BatchJob job{.goal = goal, .checkpoint = directory, .jobs = 1, .quiet = true};
   job.settings.emit = {Target::Cpp};
   job.settings.verify = Verify::None;

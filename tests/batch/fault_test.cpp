@@ -62,7 +62,7 @@ int status_of_child(Work work) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-class Faults : public testing::TestWithParam<Layout> {
+class Faults : public testing::TestWithParam<FileFormat> {
  protected:
   void SetUp() override {
     job.checkpoint_seconds = 0;
@@ -100,7 +100,7 @@ class Faults : public testing::TestWithParam<Layout> {
   std::string start_and_pick_a_file() {
     run_batch(small_job(job.checkpoint, {.records = 10}, GetParam()), source);
     const std::string path = job.checkpoint + "/" + data_file_path(Split::Train, 0, GetParam());
-    return GetParam() == Layout::Jsonl ? path : record_files_in(path).at(1);
+    return GetParam() == FileFormat::Jsonl ? path : record_files_in(path).at(1);
   }
 
   void expect_refusal_then_repair(const std::string& words) {
@@ -119,7 +119,7 @@ class Faults : public testing::TestWithParam<Layout> {
   std::map<std::string, std::string> whole;
 };
 
-INSTANTIATE_TEST_SUITE_P(Layouts, Faults, testing::Values(Layout::Jsonl, Layout::Json));
+INSTANTIATE_TEST_SUITE_P(Layouts, Faults, testing::Values(FileFormat::Jsonl, FileFormat::Json));
 
 TEST_P(Faults, AKillAtAnyStep) { fail_at_every_call(Fault::Kill, kKilled); }
 
@@ -131,7 +131,7 @@ TEST_P(Faults, AFullDiskAtAnyStep) {
 TEST_P(Faults, ATruncatedFile) {
   const std::string path = start_and_pick_a_file();
   fs::resize_file(path, fs::file_size(path) - 20);
-  expect_refusal_then_repair(path + (GetParam() == Layout::Jsonl ? ": was truncated" : ": was altered"));
+  expect_refusal_then_repair(path + (GetParam() == FileFormat::Jsonl ? ": was truncated" : ": was altered"));
 }
 
 TEST_P(Faults, AnAlteredFile) {

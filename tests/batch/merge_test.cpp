@@ -12,7 +12,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-class Merge : public testing::TestWithParam<Layout> {
+class Merge : public testing::TestWithParam<FileFormat> {
  protected:
   Manifest make_part(const std::string& name, Shard shard, Goal goal = {.records = 200}, int opt_level = 2) {
     BatchJob job = small_job(folder / name, goal, GetParam());
@@ -40,7 +40,7 @@ class Merge : public testing::TestWithParam<Layout> {
   ScratchFolder folder;
 };
 
-INSTANTIATE_TEST_SUITE_P(Layouts, Merge, testing::Values(Layout::Jsonl, Layout::Json));
+INSTANTIATE_TEST_SUITE_P(Layouts, Merge, testing::Values(FileFormat::Jsonl, FileFormat::Json));
 
 TEST_P(Merge, GivesWhatOneMachineWritesForTheSameIndices) {
   const std::vector<Manifest> parts = {make_part("0", {0, 3}), make_part("1", {1, 3}), make_part("2", {2, 3})};

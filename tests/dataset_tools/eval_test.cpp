@@ -89,10 +89,10 @@ TEST(Tolerance, WidensOnlyWhereRoundingMovesTheReference) {
 }
 
 TEST(FreshInputs, FitTheKernelAndGoBeyondTheExamples) {
-  const run::Layout layout = run::lay_out({"k",
-                                           {{"x", Type::array(Type::vector(2, Scalar::Float16), 2)},
-                                            {"bytes", Type::array(Scalar::UInt8)},
-                                            {"n", Scalar::Int32}}});
+  const run::ArgumentLayout layout = run::lay_out({"k",
+                                                   {{"x", Type::array(Type::vector(2, Scalar::Float16), 2)},
+                                                    {"bytes", Type::array(Scalar::UInt8)},
+                                                    {"n", Scalar::Int32}}});
   const Launch model{{2}, {{"x", {2, 1}, {1, 2, 3, 4}}, {"bytes", {2}, {0, 255}}, {"n", {}, {2}}}};
   RandomStream random(7, 0, "test");
   const std::vector<Launch> launches = vary_launches(layout, {&model, 1}, 200, random);

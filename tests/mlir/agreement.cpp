@@ -18,7 +18,7 @@ double draw_number(Scalar scalar, Interval range, RandomStream& random) {
   return random.between(1, kExtent - 1) * (is_negative ? -1 : 1);
 }
 
-Launch draw_launch(const run::Layout& layout, Interval range, RandomStream& random) {
+Launch draw_launch(const run::ArgumentLayout& layout, Interval range, RandomStream& random) {
   Launch launch{std::vector(layout.launch_rank, kExtent)};
   for (const run::Field& field : layout.fields) {
     const int rank = field.array < 0 ? 0 : layout.arrays[field.array].rank;
@@ -48,7 +48,7 @@ std::string mlir_of(const std::string& python_source) {
   std::optional<Rejection> problem = compiled.rejection;
   std::string mlir;
   if (!problem) {
-    const run::Layout layout = run::lay_out(signature);
+    const run::ArgumentLayout layout = run::lay_out(signature);
     const auto draw = [&](RandomStream& random) { return draw_launch(layout, inputs, random); };
     const RunOutcome outcome = runner.make_examples(compiled.llvm_ir, signature, draw, RandomStream(1, 0, "inputs"));
     problem = outcome.rejection;

@@ -22,7 +22,7 @@ std::string quoted(std::string_view text) {
   return out;
 }
 
-std::string text_of(const Record& record, Layout layout = Layout::Jsonl) {
+std::string text_of(const Record& record, FileFormat layout = FileFormat::Jsonl) {
   std::string out;
   append_record(out, record, layout);
   return out;
@@ -62,7 +62,7 @@ TEST(Record, AnyTextAndAnyFiniteNumberReadBack) {
     record.python_source = source;
     const auto value = std::bit_cast<double>(random.next());
     record.examples->front().outputs[0].values = {std::isfinite(value) ? value : 0, 1e21, 123456789012345678901.0};
-    EXPECT_EQ(parse_record(text_of(record, trial % 2 ? Layout::Json : Layout::Jsonl)), record);
+    EXPECT_EQ(parse_record(text_of(record, trial % 2 ? FileFormat::Json : FileFormat::Jsonl)), record);
   }
 }
 
@@ -98,8 +98,8 @@ TEST(Reader, TakesBomCrlfAndBlankLinesAndGoesOnAfterAFault) {
 TEST(Reader, WalksBothLayoutsInNameOrderAndKnowsTheSplit) {
   const ScratchFolder folder;
   make_directory(folder / "data/train-00000");
-  write_file(folder / "data/train-00000/2.json", text_of(example_record("c"), Layout::Json));
-  write_file(folder / "data/train-00000/1.json", text_of(example_record("b"), Layout::Json));
+  write_file(folder / "data/train-00000/2.json", text_of(example_record("c"), FileFormat::Json));
+  write_file(folder / "data/train-00000/1.json", text_of(example_record("b"), FileFormat::Json));
   write_file(folder / "data/test-00000.jsonl", text_of(example_record("a")));
   write_file(folder / "other.jsonl", "not in data/");
   RecordReader reader(folder.path());

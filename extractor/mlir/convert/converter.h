@@ -120,11 +120,11 @@ class Converter {
   int line_;
   long work_ = 0;
 
-  struct Layout {
+  struct SlotRange {
     int first_slot;
     std::vector<Leaf> leaves;
   };
-  std::unordered_map<const Variable*, Layout> layouts_;
+  std::unordered_map<const Variable*, SlotRange> layouts_;
   Values slots_;
   std::vector<Ty> slot_types_;
   std::vector<std::string> slot_names_;

@@ -113,7 +113,7 @@ Values Converter::convert_helper(Arguments arguments) {
 }
 
 void Converter::declare(const Variable& variable) {
-  Layout layout{static_cast<int>(slots_.size())};
+  SlotRange layout{static_cast<int>(slots_.size())};
   try {
     layout.leaves = leaves_of(variable.type);
   } catch (const Refusal&) {

@@ -48,7 +48,8 @@ Value Value::suggest(std::string name) const {
   return *this;
 }
 
-Builder::Builder(Module& module, Function& function) : module_(module), function_(function), region_(&function.body) {
+Builder::Builder(GpuModule& module, Function& function)
+    : module_(module), function_(function), region_(&function.body) {
   region_->open = true;
 }
 

@@ -41,7 +41,7 @@ class Builder {
   using Step = std::function<void(Values&)>;
   using Definition = std::function<Values(Builder&)>;
 
-  Builder(Module& module, Function& function);
+  Builder(GpuModule& module, Function& function);
 
   Value parameter(const Ty& type, std::string name);
 
@@ -88,7 +88,7 @@ class Builder {
   void close_loop(Op& loop, Values& carried);
   Number lower_bound(const Node* node, int depth) const;
 
-  Module& module_;
+  GpuModule& module_;
   Function& function_;
   Region* region_;
   int order_ = 0;

@@ -83,7 +83,7 @@ std::string identifier(std::string_view name) {
   return result;
 }
 
-Function& Module::add_function(std::string_view name) {
+Function& GpuModule::add_function(std::string_view name) {
   const std::string base = identifier(name);
   std::string symbol = base;
   for (int suffix = 1; !symbols.insert(symbol).second; ++suffix) symbol = fmt::format("{}_{}", base, suffix);

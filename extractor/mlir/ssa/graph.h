@@ -110,7 +110,7 @@ struct Function {
   std::deque<Op> ops;
 };
 
-struct Module {
+struct GpuModule {
   std::deque<Function> functions;                    // The kernel is the first.
   std::map<std::string, const Function*> instances;  // By what was called and with which types.
   std::set<std::string> symbols;
@@ -133,6 +133,6 @@ std::string constant_text(const Ty& type, const std::vector<Number>& values);
 void mark_live(Function& function);
 
 // The gpu.module, without dead code.
-std::string print(Module& module);
+std::string print(GpuModule& module);
 
 }  // namespace kgen::mlir

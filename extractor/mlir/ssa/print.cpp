@@ -187,7 +187,8 @@ class FunctionPrinter {
 };
 
 // Each function comes after those that it calls.
-void print_reachable(const Function& function, Module& module, std::set<const Function*>& printed, std::string& out) {
+void print_reachable(const Function& function, GpuModule& module, std::set<const Function*>& printed,
+                     std::string& out) {
   if (!printed.insert(&function).second) return;
   for (const Op& op : function.ops) {
     if (op.live && op.callee != nullptr) print_reachable(*op.callee, module, printed, out);
@@ -198,7 +199,7 @@ void print_reachable(const Function& function, Module& module, std::set<const Fu
 
 }  // namespace
 
-std::string print(Module& module) {
+std::string print(GpuModule& module) {
   for (Function& function : module.functions) mark_live(function);
   std::string functions;
   std::set<const Function*> printed;

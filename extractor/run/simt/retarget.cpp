@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kIntrinsicPrefix = "intrinsic:";
 constexpr std::string_view kPtxPrefix = "ptx:";
 
-llvm::Function& find_kernel(llvm::Module& module, const Layout& layout) {
+llvm::Function& find_kernel(llvm::Module& module, const ArgumentLayout& layout) {
   const std::string name = layout.kernel_name + "_cuda_kernel_forward";
   llvm::Function* kernel = module.getFunction(name);
   if (kernel == nullptr || kernel->isDeclaration() || kernel->getCallingConv() != llvm::CallingConv::PTX_Kernel) {
@@ -27,7 +27,7 @@ llvm::Function& find_kernel(llvm::Module& module, const Layout& layout) {
   return *kernel;
 }
 
-void add_forward(llvm::Function& kernel, const Layout& layout) {
+void add_forward(llvm::Function& kernel, const ArgumentLayout& layout) {
   llvm::IRBuilder<> builder(kernel.getContext());
   auto* type = llvm::FunctionType::get(builder.getVoidTy(),
                                        {builder.getPtrTy(), builder.getInt64Ty(), builder.getPtrTy()}, false);
@@ -94,7 +94,7 @@ bool is_gpu_symbol(std::string_view symbol) {
   return symbol.starts_with(kIntrinsicPrefix) || symbol.starts_with(kPtxPrefix) || symbol.starts_with("__nv");
 }
 
-void retarget(llvm::Module& module, const Layout& layout) {
+void retarget(llvm::Module& module, const ArgumentLayout& layout) {
   add_forward(find_kernel(module, layout), layout);
   bind_dynamic_shared_memory(module);
   for (llvm::Function& function : module) {

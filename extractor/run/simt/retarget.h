@@ -25,6 +25,6 @@ std::string ptx_symbol(std::string_view text);
 bool is_gpu_symbol(std::string_view symbol);
 
 // Adds a CPU forward function, which calls the GPU kernel on the argument block. Throws Rejected.
-void retarget(llvm::Module& module, const Layout& layout);
+void retarget(llvm::Module& module, const ArgumentLayout& layout);
 
 }  // namespace kgen::run::simt
