@@ -35,6 +35,9 @@ foreach(folder support language generators extractor schemas pipeline batch data
   endif()
 endforeach()
 
+include(cmake/Layers.cmake)
+kgen_check_layers(kgen kgen_support kgen_language kgen_generators kgen_installed kgen_lower kgen_emit kgen_project
+                  kgen_compile kgen_mlir kgen_run kgen_schemas kgen_pipeline kgen_batch kgen_dataset_tools)
 include(cmake/Install.cmake)
 
 if(KGEN_TESTS)

@@ -1,2 +1,1 @@
-# Records come through the RecordSource interface, so this links neither the generators nor LLVM.
-kgen_library(batch kgen_schemas)
+kgen_library(batch kgen_pipeline)

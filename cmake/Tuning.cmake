@@ -1,4 +1,5 @@
 # kgen_tune(TARGET): makes the program quicker, without changing what it writes.
+# BOLT is slow, so it runs only for the target `tuned`, which scripts/setup builds. It rewrites the program in place.
 #
 # Most of kgen's time goes to LLVM's code, which is far larger than a processor's caches. Linked statically, it can be
 # rearranged by BOLT so that the paths that kgen takes lie together. scripts/record_profile.py records those paths.
@@ -9,6 +10,7 @@ find_program(KGEN_BOLT llvm-bolt PATHS ${KGEN_LLVM_BINDIR} NO_DEFAULT_PATH)
 find_library(KGEN_MIMALLOC_LIBRARY mimalloc)
 
 function(kgen_tune target)
+  add_custom_target(tuned DEPENDS ${target})
   if(NOT KGEN_TUNE OR KGEN_SANITIZE)
     return()
   endif()
@@ -25,9 +27,11 @@ function(kgen_tune target)
   # libstdc++ comes first, since mimalloc's own operator new aborts when memory runs out, and never throws.
   target_link_libraries(${target} PRIVATE stdc++ ${KGEN_MIMALLOC_LIBRARY})
   target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections,--emit-relocs,-z,now)
-  add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+  add_custom_command(OUTPUT tuned.stamp DEPENDS ${target} COMMENT "Laying ${target} out with BOLT" VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DBOLT=${KGEN_BOLT} -DPROFILE=${profile}
-                             -DPROGRAM=$<TARGET_FILE:${target}> -P ${script})
+                             -DPROGRAM=$<TARGET_FILE:${target}> -P ${script}
+                     COMMAND ${CMAKE_COMMAND} -E touch tuned.stamp)
+  target_sources(tuned PRIVATE tuned.stamp)
   # The program now holds a copy of LLVM.
   install(FILES /usr/share/doc/llvm-${KGEN_LLVM_MAJOR}-dev/copyright DESTINATION share/doc/kgen RENAME LICENSE-LLVM
           OPTIONAL)

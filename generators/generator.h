@@ -8,27 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "language/generator_settings.h"
 #include "language/launch.h"
 #include "support/random.h"
 
 namespace kgen {
-
-enum class KernelSize : std::uint8_t { Small, Mixed, Large };
-
-struct Weight {
-  std::string name;
-  double weight = 1;
-
-  bool operator==(const Weight&) const = default;
-};
-
-struct GeneratorSettings {
-  std::vector<Weight> categories;  // Empty: all, at their usual shares.
-  std::vector<Weight> features;    // Factors on how often a policy turns a feature on; 0 rules it out.
-  KernelSize size = KernelSize::Mixed;
-  bool for_mlir = false;        // Prefer kernels that kgen can express in MLIR.
-  bool differentiable = false;  // Prefer kernels whose backward code is their derivative.
-};
 
 struct GeneratedKernel {
   std::string python_source;

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "generators/generator.h"
 #include "language/dialect.h"
+#include "language/generator_settings.h"
 #include "schemas/targets.h"
 
 namespace kgen {

@@ -13,7 +13,7 @@
 #include <map>
 #include <string_view>
 
-#include "extractor/installed/files.h"
+#include "support/environment.h"
 #include "support/file.h"
 
 namespace kgen::capture {

@@ -1,37 +1,23 @@
-"""Convert JSONL to Parquet: to_parquet.py IN OUT. With no arguments, only check that pyarrow is there.
+"""Convert an export's JSONL to Parquet: to_parquet.py IN OUT. It is built into kgen."""
 
-This script is built into kgen, which runs it with `python -c`.
-"""
-
+import json
 import sys
 
-# With -c the working directory comes first, where a user's own json.py would hide the real one.
-sys.path[:] = [folder for folder in sys.path if folder]
+import pyarrow
+import pyarrow.parquet
 
 ROW_GROUP_BYTES = 16 << 20
+TEXT = pyarrow.string()
+MESSAGES = pyarrow.list_(pyarrow.struct([("role", TEXT), ("content", TEXT)]))
+TYPES = {str: TEXT, int: pyarrow.int64(), list: MESSAGES}
 
-
-def main() -> None:
-    import json
-
-    import pyarrow
-    import pyarrow.json
-    import pyarrow.parquet
-
-    if len(sys.argv) == 1:
-        return
-    text = pyarrow.string()
-    messages = pyarrow.list_(pyarrow.struct([("role", text), ("content", text)]))
-    with open(sys.argv[1], "rb") as source, open(sys.argv[2], "wb") as target:
-        first = json.loads(source.readline())
-        schema = pyarrow.schema([(key, text if isinstance(value, str) else messages) for key, value in first.items()])
-        parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
-        source.seek(0)
-        with pyarrow.parquet.ParquetWriter(target, schema, compression="zstd") as writer:
-            while lines := source.read(ROW_GROUP_BYTES) + source.readline():
-                reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines))
-                writer.write_table(pyarrow.json.read_json(pyarrow.BufferReader(lines), reading, parsing))
-
-
-if __name__ == "__main__":
-    main()
+with open(sys.argv[1], "rb") as source, open(sys.argv[2], "wb") as target:
+    types = {key: TYPES[type(value)] for key, value in json.loads(source.readline()).items()}
+    if "features" in types:
+        types["features"] = pyarrow.list_(TEXT)
+    schema = pyarrow.schema(types)
+    source.seek(0)
+    with pyarrow.parquet.ParquetWriter(target, schema, compression="zstd") as writer:
+        # Arrow's own JSON reader refuses a row of over a megabyte.
+        while lines := source.readlines(ROW_GROUP_BYTES):
+            writer.write_table(pyarrow.Table.from_pylist([json.loads(line) for line in lines], schema))

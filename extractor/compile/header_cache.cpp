@@ -7,7 +7,7 @@
 #include <fstream>
 #include <random>
 
-#include "extractor/installed/files.h"
+#include "support/environment.h"
 #include "support/hash.h"
 
 namespace kgen::compile {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "extractor/installed/files.h"
+#include "support/environment.h"
 
 namespace kgen::compile {
 namespace {

@@ -9,7 +9,7 @@
 #include "extractor/compile/compiler.h"
 #include "extractor/compile/header_cache.h"
 #include "extractor/compile/nvrtc.h"
-#include "extractor/installed/files.h"
+#include "support/environment.h"
 
 namespace kgen {
 namespace {

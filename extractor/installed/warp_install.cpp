@@ -6,9 +6,10 @@
 #include <filesystem>
 #include <vector>
 
-#include "extractor/installed/files.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/file.h"
+#include "support/python.h"
 
 namespace kgen {
 namespace {
@@ -30,19 +31,6 @@ void add_python_environment(const fs::path& root, std::vector<fs::path>& places)
   std::sort(places.begin() + first, places.end());
 }
 
-fs::path install_prefix() { return fs::path(program_folder()).parent_path(); }
-
-// The Python environments that may hold Warp, best first.
-std::vector<fs::path> python_environments() {
-  const fs::path prefix = install_prefix();
-  // The second is for a build folder such as build/debug.
-  std::vector<fs::path> roots = {prefix / ".venv", prefix.parent_path() / ".venv"};
-  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    if (const auto root = environment(variable)) roots.emplace_back(*root);
-  }
-  return roots;
-}
-
 std::vector<fs::path> chosen_folders() {
   const auto chosen = environment("KGEN_WARP_DIR");
   return chosen ? std::vector<fs::path>{fs::path(*chosen) / "native", *chosen} : std::vector<fs::path>();
@@ -51,10 +39,10 @@ std::vector<fs::path> chosen_folders() {
 // Where this version's native folder may be, best first.
 std::vector<fs::path> candidate_folders(const Dialect& dialect) {
   std::vector<fs::path> places = chosen_folders();
-  places.push_back(install_prefix() / "share/kgen/warp" / dialect.version / "native");
-  for (const fs::path& root : python_environments()) {
+  places.push_back(fs::path(install_prefix()) / "share/kgen/warp" / dialect.version / "native");
+  for (const std::string& root : python_environments()) {
     add_python_environment(root, places);
-    add_python_environment(root / "warps" / dialect.version, places);  // Where scripts/setup-warps puts it.
+    add_python_environment(fs::path(root) / "warps" / dialect.version, places);  // Where scripts/setup-warps puts it.
   }
   return places;
 }
@@ -79,7 +67,7 @@ std::string version_in(const fs::path& folder) {
 
 std::optional<WarpInstall> users_warp() {
   std::vector<fs::path> places = chosen_folders();
-  for (const fs::path& root : python_environments()) add_python_environment(root, places);
+  for (const std::string& root : python_environments()) add_python_environment(root, places);
   const auto found = std::ranges::find_if(places, holds_headers);
   return found != places.end() ? std::optional(WarpInstall{*found, version_in(*found)}) : std::nullopt;
 }

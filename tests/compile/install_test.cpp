@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "extractor/compile/header_cache.h"
-#include "extractor/installed/files.h"
 #include "extractor/installed/warp_install.h"
+#include "support/environment.h"
 #include "support/file.h"
 #include "tests/compile/sample_kernels.h"
 #include "tests/schemas/test_records.h"

@@ -1,4 +1,4 @@
-// Small file helpers for finding and caching what the compiler needs.
+// What kgen finds around itself.
 #pragma once
 
 #include <optional>
@@ -11,5 +11,8 @@ std::optional<std::string> try_read_file(const std::string& path);
 
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment(const char* name);
+
+// The folder above the program's own: the checkout, or where kgen is installed.
+std::string install_prefix();
 
 }  // namespace kgen

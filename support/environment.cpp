@@ -1,6 +1,7 @@
-#include "extractor/installed/files.h"
+#include "support/environment.h"
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "support/error.h"
 #include "support/file.h"
@@ -20,5 +21,7 @@ std::optional<std::string> environment(const char* name) {
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
 }
+
+std::string install_prefix() { return std::filesystem::path(program_folder()).parent_path(); }
 
 }  // namespace kgen
