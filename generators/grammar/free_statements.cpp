@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "generators/grammar/free_expression.h"
+#include "generators/text/usage.h"
 
 namespace kgen::gen {
 namespace {
@@ -31,6 +32,7 @@ class FreeWriter {
     if ((is_length || builder_.estimate(first).is_exact()) && !type.is_composite()) {
       first = builder_.construct(type, std::array{builder_.literal(type == Scalar::Bool ? 0 : 1, type.scalar())});
     }
+    if ((subject_ & kTree) && !program_.nodes[first].operation) return false;
     result_ = builder_.declare({.type = type, .names = type == Scalar::Bool ? "flag/ok/keep" : "acc/res/value/y"});
     builder_.assign(builder_.read(result_), first);
     if ((subject_ & kAtomic) && random_.chance(0.3)) write(&FreeWriter::tally);
@@ -43,7 +45,7 @@ class FreeWriter {
       return node.operation && node.operation->precedence >= Precedence::Sum &&
              node.operation->precedence <= Precedence::Product && is_float(node.type.scalar());
     };
-    return composer_.has_used(subject_) &&
+    return composer_.has_used(subject_) && (!(subject_ & kScalarParameter) || reads_real_parameter()) &&
            (policy_.allows(kBuiltinCall) || std::ranges::any_of(program_.nodes, is_arithmetic));
   }
 
@@ -58,6 +60,16 @@ class FreeWriter {
                            random_.between((room() > 0 && builder_.depth() == 0) || type == Scalar::Int32 ? 2 : 1,
                                            std::max(policy_.tree_depth, 2)),
                            need);
+  }
+
+  // One may have been declared for an expression that was then dropped.
+  bool reads_real_parameter() const {
+    const std::vector<Usage> usage = find_usage(program_, program_.kernel());
+    for (std::size_t variable = 0; variable < usage.size(); ++variable) {
+      const Variable& info = program_.variables[variable];
+      if (usage[variable].reads > 0 && info.storage == Storage::Parameter && info.type == policy_.real) return true;
+    }
+    return false;
   }
 
   Type any_type() {

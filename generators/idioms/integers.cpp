@@ -97,6 +97,14 @@ constexpr IdiomText kIntegerTexts[] = {
         state/rng = wp.rand_init($seed, $i)
         pick/choice = wp.randi(state, 0, #knot)
         v/drawn:$scalar = $scalar + &scalar2[pick])py"},
+    {"roll_die/random_steps", "move by a random whole number of steps", R"py(
+        state/rng = wp.rand_init($seed, $i)
+        steps/roll = wp.randi(state, {0|1|-2}, {3|4|7})
+        v/moved:$scalar = $scalar + float(steps) * {0.1~0.5|$gain})py"},
+    {"random_sign/flip_sign", "give the value a random sign", R"py(
+        state/rng = wp.rand_init($seed, $i)
+        coin/bit = wp.randi(state, 0, 2)
+        v/signed:scalar = $scalar * float(2 * coin - 1))py"},
 };
 // clang-format on
 

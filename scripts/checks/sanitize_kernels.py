@@ -113,6 +113,7 @@ def main() -> int:
     if not all(record.get("examples") and "cpp_forward" in record for record in records):
         raise SystemExit("every record needs C++ and examples: make the dataset with --emit cpp --verify run")
     # The harness cannot build a mesh, a grid or a volume.
+    sampled = len(records)
     records = [record for record in records if not any("#" in name for name in input_names(record))]
     units = [records[start : start + KERNELS_PER_UNIT] for start in range(0, len(records), KERNELS_PER_UNIT)]
     with ThreadPoolExecutor(args.j) as pool:
@@ -120,6 +121,7 @@ def main() -> int:
     for fault in faults[:20]:
         print(fault)
     print(f"{len(records) - len(faults)} of {len(records)} run their examples with no report")
+    print(f"{sampled - len(records)} more take a mesh, a grid or a volume, and were not run")
     return int(bool(faults))
 
 

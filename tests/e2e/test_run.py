@@ -161,5 +161,8 @@ def test_the_sanitizer_check_passes_sound_kernels_and_fails_faulty_ones(dataset,
     assert reports.keys() == faults.keys(), result.stdout + result.stderr
     for name, (_, expected) in faults.items():
         assert expected in reports[name]
-    assert f"{len(sound)} of {len(sound) + len(faults)} run" in result.stdout
+    plain = sum(not any("#" in name for name in sanitize_kernels.input_names(record)) for record in sound)
+    assert plain > len(sound) / 2
+    assert f"{plain} of {plain + len(faults)} run" in result.stdout
+    assert f"{len(sound) - plain} more take a mesh" in result.stdout
     assert result.returncode == 1

@@ -28,7 +28,7 @@ class ScratchFolder {
 
 // Well formed, but its texts are not a real kernel's.
 inline Record example_record(const std::string& python_source = "def scale(): ...\n") {
-  Record record{record_id(python_source), python_source, "void scale() {\n}", ""};
+  Record record{record_id(python_source), python_source, std::nullopt, "void scale() {\n}", ""};
   record.metadata = {"scale", "scalar_param", "Scales.", "cpu",    42,       7,   "none", 0xabc, {"atomic", "if"}, 1,
                      0,       "0.1.0",        "1.17.0",  "22.1.0", "x86-64", "O2"};
   return record;
