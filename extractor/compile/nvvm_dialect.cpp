@@ -49,7 +49,7 @@ llvm::CallInst* call_by_name(llvm::IRBuilder<>& builder, llvm::StringRef name, l
   return call;
 }
 
-// Replaces a call of an intrinsic that has been renamed or added since.
+// Replaces a call of an intrinsic that has been renamed or added since, or that libNVVM leaves to libdevice.
 void use_older_intrinsic(llvm::IntrinsicInst& call) {
   llvm::IRBuilder<> builder(&call);
   const auto count_votes = [&](llvm::StringRef name) {
@@ -66,6 +66,13 @@ void use_older_intrinsic(llvm::IntrinsicInst& call) {
     case llvm::Intrinsic::nvvm_barrier_cta_red_popc_aligned_all: result = count_votes("llvm.nvvm.barrier0.popc"); break;
     case llvm::Intrinsic::nvvm_barrier_cta_red_and_aligned_all: result = count_votes("llvm.nvvm.barrier0.and"); break;
     case llvm::Intrinsic::nvvm_barrier_cta_red_or_aligned_all: result = count_votes("llvm.nvvm.barrier0.or"); break;
+    case llvm::Intrinsic::rint:
+    case llvm::Intrinsic::nearbyint:
+    case llvm::Intrinsic::roundeven:
+      if (!call.getType()->isFloatTy() && !call.getType()->isDoubleTy()) return;
+      result = call_by_name(builder, call.getType()->isFloatTy() ? "__nv_rintf" : "__nv_rint", call.getType(),
+                            call.getArgOperand(0));
+      break;
     default: return;
   }
   if (result != nullptr) call.replaceAllUsesWith(result);

@@ -83,6 +83,17 @@ def test_libnvvm_accepts_the_ir_from_sm_100(kgen, tmp_path, categories):
     assert nvidia_tools.libnvvm_problem(records[0] | {"nvvm_ir": records[0]["nvvm_ir"].replace("ret ", "")}, "sm_100")
 
 
+@pytest.mark.skipif(not nvidia_tools.load_library("nvvm"), reason="libNVVM (CUDA toolkit) is not installed")
+@pytest.mark.parametrize("real", ["float32", "float64"])
+def test_libnvvm_accepts_every_way_to_round(kgen, tmp_path, real):
+    total = " + ".join(f"wp.{name}(x[0])" for name in ("rint", "round", "trunc", "floor", "ceil"))
+    (tmp_path / "k.py").write_text(
+        f"import warp as wp\n@wp.kernel\ndef k(x: wp.array[wp.{real}]):\n    x[1] = {total}\n"
+    )
+    kgen("extract", tmp_path / "k.py", "--arch", "sm_100", "--emit", "nvvm", "-o", tmp_path / "out")
+    assert [nvidia_tools.libnvvm_problem(record, "sm_100") for record in read_records(tmp_path / "out")] == [None]
+
+
 def test_cooperative_kernels_reproduce_their_examples_from_their_gpu_ir(kgen, warp, tmp_path):
     kgen("batch", "-n", 16, "-c", "cooperative", "--emit", "nvvm", *warp.flags, "--checkpoint", tmp_path)
     rejects = list(read_records(tmp_path / "rejects.jsonl")) if (tmp_path / "rejects.jsonl").exists() else []
