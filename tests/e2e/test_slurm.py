@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -38,20 +39,58 @@ def cancel_one_task_and_submit_again(job):
     assert (job / "logs/part-0.log").read_text().count("splits") == 1
 
 
-def test_a_cancelled_task_resumes_and_the_parts_are_merged(kgen, tmp_path):
+def requeue_one_task(job):
+    """The last task keeps the array's own id, so the requeued one has a higher id than the merge."""
+    submit = [ROOT / "scripts/kgen-slurm", job, 2, "--time=5", "--", "-n", RECORDS, *TEXT_ONLY, "--size", "small"]
+    task = output_of(*submit).split("as job ")[1].split(":")[0] + "_0"
+    wait_until((job / "parts/0/data/train-00000.jsonl").exists)
+    assert len(set(output_of("squeue", "--noheader", "--states=RUNNING", "--format=%N").split())) == 2
+    output_of("scontrol", "requeuehold", task)
+    wait_until(lambda: output_of("squeue", "--noheader", "--format=%T").split() == ["PENDING", "PENDING"])
+    time.sleep(3)  # Several rounds of the scheduler.
+    assert not (job / "logs/merge.log").exists()
+    output_of("scontrol", "release", task)
+    output_of("scontrol", "update", f"JobId={task}", "StartTime=now")
+    wait_until(lambda: not output_of("squeue", "--noheader"), seconds=200)
+
+
+def submit_many_parts(job):
+    def queued_parts():
+        lines = output_of("squeue", "--noheader", "--array", "--format=%K %k").splitlines()
+        return sorted(sum(map(int, line.split())) for line in lines if not line.startswith("N/A"))
+
+    submit = [ROOT / "scripts/kgen-slurm", job, 1300, "--hold", "--", "-n", RECORDS, *TEXT_ONLY]
+    arrays = output_of(*submit).split("as job ")[1].split(":")[0].split()
+    assert queued_parts() == list(range(1300))
+    output_of("scancel", f"{arrays[1]}_[1-499:2]")
+    wait_until(lambda: len(queued_parts()) == 1050)
+    assert "250 of 1300 parts" in output_of(*submit)
+    assert queued_parts() == list(range(1300))
+
+
+def run_on_cluster(scenario, tmp_path):
     if not all(map(shutil.which, ["slurmctld", "slurmd", "sbatch", "munged", "ip"])):
         pytest.skip("Slurm is not installed")
     if subprocess.run([*ISOLATED, "true"], capture_output=True).returncode != 0:
         pytest.skip("a private network for Slurm needs root")
     job = tmp_path / "a job's folder"
     cluster = [*ISOLATED, ROOT / "tests/e2e/slurm_cluster.sh", tmp_path]
-    scenario = ["env", f"PYTHONPATH={ROOT / 'scripts/checks'}", sys.executable, __file__, job]
-    subprocess.run([*cluster, *scenario], check=True, timeout=300)
+    command = ["env", f"PYTHONPATH={ROOT / 'scripts/checks'}", sys.executable, __file__, scenario.__name__, job]
+    subprocess.run([*cluster, *command], check=True, timeout=400)
+    return job
 
+
+@pytest.mark.parametrize("scenario", [cancel_one_task_and_submit_again, requeue_one_task])
+def test_a_stopped_task_resumes_and_the_parts_are_merged(kgen, tmp_path, scenario):
+    job = run_on_cluster(scenario, tmp_path)
     counts = manifest_of(job / "dataset")["counts"]
     assert 0.8 * RECORDS < counts["records"] <= RECORDS
     kgen("validate", job / "dataset")
 
 
+def test_more_parts_than_an_array_holds_are_each_submitted_once(tmp_path):
+    run_on_cluster(submit_many_parts, tmp_path)
+
+
 if __name__ == "__main__":
-    cancel_one_task_and_submit_again(Path(sys.argv[1]))
+    globals()[sys.argv[1]](Path(sys.argv[2]))
