@@ -62,7 +62,7 @@ def argument(key: str, kind: Any, scalar: str, rank: int) -> tuple[str, str]:
         return {"shape": "3", "min": f"{scalar}(1)"}.get(key, f"{scalar}(3)"), ""
     if kind is str:
         return '"text"', ""
-    if isinstance(kind, wp.tile):
+    if isinstance(kind, wp.tile):  # type: ignore[arg-type]  # Warp's stubs call it a function
         shape = typing.get_args(kind.shape)
         rank = len(shape) if shape and ... not in shape else rank
         return f"wp.tile_zeros({(3,) * rank}, {annotation(kind.dtype, scalar, 3)})", ""

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Look for kernels that kgen accepts but Warp rejects or prints differently.
+"""Look for kernels that Warp and kgen print differently, or that one accepts and the other calls invalid.
 
 By default it calls each of Warp's builtins on types drawn from its own signatures, some of them wrong on purpose.
 --mutants makes small random edits to the sources of a dataset. This runs those sources, so pass trusted ones only.
@@ -15,12 +15,24 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import real_warp
 import warp_oracle
 from builtin_probes import random_calls
 from dataset import Record, read_records, sample_records
+from warp_rejection import rejection
+
+# The refusals that say the fault is the kernel's. The others say only that kgen cannot read it.
+INVALID = {"syntax_error", "unsupported_syntax", "undefined_name", "type_error", "no_overload", "constant_mutated"}
+INVALID |= {"jump_outside_loop", "recursion"}
+
+
+class Counts(NamedTuple):
+    accepted: int
+    printed_alike: int
+    called_invalid: int
+    rejected_by_warp: int
 
 
 def mutate(source: str, rng: random.Random) -> str:
@@ -63,10 +75,16 @@ def extract_sources(kgen: Path, sources: list[str], version: str) -> tuple[list[
         return list(read_records(Path(scratch, "out"))), {sources[int(Path(it["file"]).stem)]: it for it in refusals}
 
 
-def compare(kgen: Path, sources: Iterator[str]) -> tuple[int, int]:
-    """How many of the sources kgen accepts, and on how many of those Warp agrees."""
-    records, _ = extract_sources(kgen, list(sources), real_warp.VERSION)
-    return len(records), warp_oracle.judge(records, warp_oracle.text_faults)
+def compare(kgen: Path, sources: Iterator[str]) -> Counts:
+    records, refusals = extract_sources(kgen, list(sources), real_warp.VERSION)
+    invalid = {source: refusal for source, refusal in refusals.items() if refusal["reason"] in INVALID}
+    built = [source for source, refusal in invalid.items() if not rejection(source, refusal["kernel"])]
+    for source in sorted(built, key=len)[:5]:
+        print(
+            f"--- Warp builds this. At line {invalid[source]['line'] - 1}: {invalid[source]['message']}\n{source}"
+        )
+    printed_alike = warp_oracle.judge(records, warp_oracle.text_faults)
+    return Counts(len(records), printed_alike, len(invalid), len(invalid) - len(built))
 
 
 def main() -> int:
@@ -77,11 +95,10 @@ def main() -> int:
     parser.add_argument("--kgen", type=Path, default=Path(__file__).resolve().parents[2] / "build" / "kgen")
     args = parser.parse_args()
     rng = random.Random(args.seed)
-    accepted, agreed = compare(
-        args.kgen, mutants(args.mutants, args.n, rng) if args.mutants else random_calls(args.n, rng)
-    )
-    print(f"kgen accepts {accepted} of {args.n}; Warp agrees on {agreed}")
-    return int(agreed != accepted)
+    counts = compare(args.kgen, mutants(args.mutants, args.n, rng) if args.mutants else random_calls(args.n, rng))
+    print(f"kgen accepts {counts.accepted} of {args.n}; Warp agrees on {counts.printed_alike}")
+    print(f"kgen calls {counts.called_invalid} invalid; Warp rejects {counts.rejected_by_warp}")
+    return int(counts.printed_alike != counts.accepted or counts.rejected_by_warp != counts.called_invalid)
 
 
 if __name__ == "__main__":

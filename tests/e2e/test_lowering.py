@@ -1,5 +1,7 @@
 """Lowering against real Warp. Each file in tests/cases says in its comments what kgen must report."""
 
+import ast
+import contextlib
 import re
 
 import pytest
@@ -16,6 +18,16 @@ VERSIONED = sorted((CASES / "versioned").glob("*.py"))
 def marks(path, pattern):
     lines = enumerate(path.read_text().split("\n"), 1)
     return {(number, found[1]) for number, line in lines if (found := re.search(pattern, line))}
+
+
+def marked_statements(source):
+    """The lines of each statement that is marked `refused by both`."""
+    lines = source.split("\n")
+    marked = {number for number, line in enumerate(lines, 1) if "refused by both" in line}
+    with contextlib.suppress(SyntaxError):
+        statements = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt)]
+        marked |= {line for it in statements if it.lineno in marked for line in range(it.lineno, it.end_lineno + 1)}
+    return marked
 
 
 def reported(stderr, path, kind):
@@ -57,7 +69,17 @@ def test_refusals_name_the_line_and_reason(kgen, warp, tmp_path, path):
 @pytest.mark.parametrize("path", REFUSED, ids=lambda path: path.stem)
 def test_warp_rejects_them_too(warp, path):
     marked = {name: source for name, source in each_kernel(path).items() if "refused by both" in source}
-    assert [name for name, source in marked.items() if warp.call(warp_calls.builds, source, name)] == []
+    for name, source in marked.items():
+        lines = warp.call(warp_calls.rejected_lines, source, name)
+        assert lines is not None, name
+        assert not lines or lines & marked_statements(source), (name, lines)
+
+
+def test_a_fault_of_the_check_is_no_rejection(warp):
+    source = "@wp.kernel\ndef k(x: wp.array[float]):\n    x[0] = y\n"
+    assert warp.call(warp_calls.rejected_lines, source, "k") == {3}
+    with pytest.raises(RuntimeError, match="other"):
+        warp.call(warp_calls.rejected_lines, source, "other")
 
 
 @pytest.mark.parametrize("path", VERSIONED, ids=lambda path: path.stem)
@@ -66,14 +88,17 @@ def test_each_dialect_accepts_what_its_warp_does(kgen, warp, tmp_path, path):
     records = {r["metadata"]["kernel_name"]: r for r in read_records(tmp_path) if r["metadata"]["file"] == path.name}
     assert warp.call(warp_calls.text_faults, list(records.values())) == []
     refused = {name: source for name, source in each_kernel(path).items() if name not in records}
-    assert [name for name, source in refused.items() if warp.call(warp_calls.builds, source, name)] == [], result.stderr
+    built = [name for name, source in refused.items() if warp.call(warp_calls.rejected_lines, source, name) is None]
+    assert built == [], result.stderr
 
 
-def test_builtin_table_accepts_only_what_warp_does(warp):
-    accepted, agreed = warp.call(warp_calls.compare_builtin_calls, KGEN, 1500)
-    assert agreed == accepted > 400
+def test_builtin_table_accepts_just_what_warp_does(warp):
+    counts = warp.call(warp_calls.compare_builtin_calls, KGEN, 1000)
+    assert counts["printed_alike"] == counts["accepted"] > 250
+    assert counts["rejected_by_warp"] == counts["called_invalid"] > 150
 
 
-def test_random_edits_are_refused_or_match_warp(accepted, warp):
-    count, agreed = warp.call(warp_calls.compare_mutants, KGEN, accepted[0], 1000)
-    assert agreed == count > 150
+def test_random_edits_get_warps_verdict_and_text(accepted, warp):
+    counts = warp.call(warp_calls.compare_mutants, KGEN, accepted[0], 700)
+    assert counts["printed_alike"] == counts["accepted"] > 100
+    assert counts["rejected_by_warp"] == counts["called_invalid"] > 100

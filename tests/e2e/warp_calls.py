@@ -12,6 +12,7 @@ import real_warp
 import warp as wp
 import warp_launch
 import warp_oracle
+import warp_rejection
 
 
 def text_faults(records):
@@ -68,18 +69,15 @@ def record_value(record):
     return float(launch_each(record["python_source"], {"probe": launch})["probe"]["o"][0])
 
 
-def builds(source, name):
-    """Whether Warp gets as far as a loaded CPU module."""
-    try:
-        real_warp.find_kernel(real_warp.load(source), name).module.load("cpu", block_dim=1)
-    except Exception:
-        return False
-    return True
+def rejected_lines(source, name):
+    """The lines that Warp names as it rejects the kernel, or None if it builds it."""
+    rejection = warp_rejection.rejection(source, name)
+    return rejection and rejection.lines
 
 
 def compare_builtin_calls(kgen, count):
-    return differential.compare(kgen, builtin_probes.random_calls(count, random.Random(1)))
+    return differential.compare(kgen, builtin_probes.random_calls(count, random.Random(1)))._asdict()
 
 
 def compare_mutants(kgen, dataset, count):
-    return differential.compare(kgen, differential.mutants(dataset, count, random.Random(1)))
+    return differential.compare(kgen, differential.mutants(dataset, count, random.Random(1)))._asdict()
