@@ -33,7 +33,11 @@ File& File::operator=(File&& other) noexcept {
 }
 
 File::~File() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) throw_file_error("write", path_);
 }
 
 std::size_t File::read(std::span<char> buffer) {
@@ -66,15 +70,35 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return bytes;
 }
 
-void write_file(const std::string& path, std::string_view bytes) { File(path, File::Mode::Overwrite).write(bytes); }
+void write_file(const std::string& path, std::string_view bytes) {
+  File file(path, File::Mode::Overwrite);
+  file.write(bytes);
+  file.close();
+}
+
+void append_to_file(const std::string& path, std::string_view bytes) {
+  File file(path, File::Mode::Append);
+  file.write(bytes);
+  file.close();
+}
 
 void replace_file(const std::string& path, std::string_view bytes) {
-  const std::string draft = path + ".tmp";
+  std::error_code ignored;
+  if (std::filesystem::is_other(path, ignored)) return write_file(path, bytes);
+  const std::string real =
+      std::filesystem::is_symlink(path, ignored) ? std::filesystem::weakly_canonical(path).string() : path;
+  const std::string draft = real + ".tmp";
   File file(draft, File::Mode::Overwrite);
-  file.write(bytes);
-  file.sync();
-  if (std::rename(draft.c_str(), path.c_str()) != 0) throw_file_error("replace", path);
-  File(std::filesystem::absolute(path).parent_path(), File::Mode::Read).sync();
+  try {
+    file.write(bytes);
+    file.sync();
+    file.close();
+    if (std::rename(draft.c_str(), real.c_str()) != 0) throw_file_error("replace", path);
+  } catch (const Error&) {
+    unlink(draft.c_str());
+    throw;
+  }
+  File(std::filesystem::absolute(real).parent_path(), File::Mode::Read).sync();
 }
 
 void make_directory(const std::string& path) {

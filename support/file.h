@@ -20,7 +20,8 @@ class File {
 
   std::size_t read(std::span<char> buffer);  // Zero at the end.
   void write(std::string_view bytes);
-  void sync();  // Waits until the file, or the folder's list of names, is on disk.
+  void close();  // Where a network file system reports a write that failed. The destructor cannot.
+  void sync();   // Waits until the file, or the folder's list of names, is on disk.
 
   int descriptor() const { return descriptor_; }
 
@@ -36,8 +37,10 @@ class File {
 std::string read_file(const std::string& path, std::size_t limit = std::size_t{1} << 30);
 
 void write_file(const std::string& path, std::string_view bytes);
+void append_to_file(const std::string& path, std::string_view bytes);
 
 // After a crash the file has its old bytes or its new ones. It goes through PATH.tmp, so only one writer may call this.
+// A device or a pipe is simply written to.
 void replace_file(const std::string& path, std::string_view bytes);
 
 // With any missing parents.

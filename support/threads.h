@@ -5,7 +5,8 @@
 
 namespace kgen {
 
-// What -j means: 0 is every core that this process may use.
+// What -j means: 0 is every core that this process may use, or fewer if its container is short of time or memory.
+// Any number is lowered to what a limit on address space allows, since a thread that cannot start ends the process.
 int thread_count(int jobs);
 
 // Runs the work so that the TBB algorithms in it use that many threads, each with a stack as deep as main's.
