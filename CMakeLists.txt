@@ -1,13 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 
-# Clang 22 is a dependency anyway, and builds kgen faster than g++ 12.
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(KGEN_CLANG clang++-22)
-  if(KGEN_CLANG)
-    set(CMAKE_CXX_COMPILER ${KGEN_CLANG})
-  endif()
-endif()
-
+include(cmake/Compiler.cmake)
 project(kgen VERSION 0.2.0 LANGUAGES CXX)
 
 option(KGEN_TESTS "Build the unit tests" ON)
@@ -39,6 +32,9 @@ include(cmake/Layers.cmake)
 kgen_check_layers(kgen kgen_support kgen_language kgen_generators kgen_installed kgen_lower kgen_emit kgen_project
                   kgen_compile kgen_mlir kgen_run kgen_schemas kgen_pipeline kgen_batch kgen_dataset_tools)
 include(cmake/Install.cmake)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+endif()
 
 if(KGEN_TESTS)
   enable_testing()

@@ -115,7 +115,7 @@ void CheckpointedDataset::write(const Snapshot& snapshot) {
   }
   if (!snapshot.structures.empty()) {
     // Not synced: if it turns out short or wrong, it is rebuilt from the dataset.
-    File(fs::path(job_.checkpoint) / kStructuresFile, File::Mode::Append).write(snapshot.structures);
+    append_to_file(fs::path(job_.checkpoint) / kStructuresFile, snapshot.structures);
     structures_checksum_.add(snapshot.structures);
     saved_.structures += snapshot.structures.size() / sizeof(std::uint64_t);
   }

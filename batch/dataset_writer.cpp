@@ -114,7 +114,7 @@ void DatasetWriter::append(Tail& tail, DataFile& file, std::string_view text, st
 void DatasetWriter::write_buffer(Tail& tail, DataFile& file) {
   if (tail.checksum) file.checksum = tail.checksum->value();
   if (tail.buffer.empty()) return;
-  File(directory_ + "/" + file.path, File::Mode::Append).write(tail.buffer);
+  append_to_file(directory_ + "/" + file.path, tail.buffer);
   tail.buffer.clear();
 }
 

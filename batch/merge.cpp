@@ -11,6 +11,7 @@
 
 #include "batch/dataset_builder.h"
 #include "batch/job.h"
+#include "batch/join.h"
 #include "schemas/data_files.h"
 #include "schemas/reader.h"
 #include "schemas/rejected_kernel.h"
@@ -54,7 +55,7 @@ std::vector<Part> read_parts(const MergeJob& job, std::vector<std::string>& faul
     try {
       const std::optional<Manifest> manifest = read_manifest(directory);
       if (!manifest) throw Error(fmt::format("{}: has no {}", directory, kManifestFile));
-      if (manifest->kind != DatasetKind::Generated) throw Error(directory + ": was not made by kgen batch");
+      if (manifest->kind != DatasetKind::Generated) throw Error(directory + ": was not made by kgen batch --shard");
       parts.push_back({directory, *manifest});
     } catch (const Error& error) {
       faults.emplace_back(error.what());
@@ -102,6 +103,19 @@ std::vector<Part> checked_parts(const MergeJob& job) {
   if (!faults.empty()) throw Error(fmt::format("cannot merge:\n  {}", fmt::join(faults, "\n  ")));
   std::ranges::sort(parts, {}, [](const Part& part) { return part.manifest.shard.index; });
   return parts;
+}
+
+// The only part of a job is still a part.
+bool are_whole_datasets(const std::vector<std::string>& directories) {
+  return std::ranges::all_of(directories, [&](const std::string& directory) {
+    try {
+      const std::optional<Manifest> manifest = read_manifest(directory);
+      return manifest &&
+             (manifest->kind != DatasetKind::Generated || (manifest->shard.count == 1 && directories.size() > 1));
+    } catch (const Error&) {
+      return false;  // checked_parts() reports it, with every other fault.
+    }
+  });
 }
 
 // A record or a reject of a part.
@@ -210,6 +224,7 @@ std::optional<Manifest> finished_merge(const std::string& directory, const Manif
 }  // namespace
 
 Manifest merge_parts(const MergeJob& job) {
+  if (are_whole_datasets(job.parts)) return join_datasets(job.parts, job.output);
   const std::vector<Part> parts = checked_parts(job);
   const Manifest& first = parts.front().manifest;
   if (const std::optional<Manifest> earlier = finished_merge(job.output, first)) return *earlier;

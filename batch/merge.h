@@ -21,7 +21,7 @@ struct MergeJob {
 };
 
 // Throws Error, naming every part that is missing, unfinished, damaged or from other settings, before it writes.
-// If the output already is this merge, returns its manifest.
+// Whole datasets go to join_datasets(). If the output already is this merge, returns its manifest.
 Manifest merge_parts(const MergeJob& job);
 
 }  // namespace kgen

@@ -20,15 +20,19 @@ void add_eval_command(CLI::App& app) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 1'000'000));
+  command->add_flag("--self-contained", options->judge.self_contained,
+                    "A cpp or cuda completion must define the kernel's helpers too");
   command->add_flag("--json", options->json, "Print the scores as JSON");
   command->add_option("-s,--seed", options->judge.seed, "The seed of the fresh inputs")->capture_default_str();
-  const auto add_number = [&](const char* name, int& value, const char* help, int low, int high) {
-    command->add_option(name, value, help)->capture_default_str()->check(CLI::Range(low, high));
+  const auto add_number = [&](const char* name, int& value, const char* help, eval::Range range) {
+    command->add_option(name, value, help)->capture_default_str()->check(CLI::Range(range.low, range.high));
   };
-  add_number("--fresh-inputs", options->judge.fresh_inputs, "The most launches to draw for each record", 0, 1000);
-  add_number("--timeout", options->judge.cpu_seconds, "CPU seconds to compile and run one completion", 1, 3600);
-  add_number("--memory-mb", options->judge.memory_mb, "Memory to compile and run one completion", 256, 65536);
-  add_number("-j,--jobs", options->threads, "Completions to judge at once; 0 is one for each core", 0, 4096);
+  add_number("--fresh-inputs", options->judge.fresh_inputs, "The most launches to draw for each record",
+             eval::kFreshInputsRange);
+  add_number("--timeout", options->judge.cpu_seconds, "CPU seconds to compile and run one completion",
+             eval::kCpuSecondsRange);
+  add_number("--memory-mb", options->judge.memory_mb, "Memory to compile and run one completion", eval::kMemoryRange);
+  add_number("-j,--jobs", options->threads, "Completions to judge at once; 0 is one for each core", {0, 4096});
   command->callback([options] { fmt::print("{}", eval::evaluate(*options)); });
 }
 

@@ -14,7 +14,17 @@ namespace {
 
 using exporting::ExportOptions;
 
-// The names are in the order of the values, and the first is the default.
+template <typename Choice>
+void assign_number(Choice& choice, std::ptrdiff_t number) {
+  choice = static_cast<Choice>(number);
+}
+
+template <typename Choice>
+void assign_number(std::optional<Choice>& choice, std::ptrdiff_t number) {
+  choice = static_cast<Choice>(number);
+}
+
+// The names are in the order of the values.
 template <typename Choice, std::size_t Count>
 void add_export_choice(CLI::App& command, const std::string& flag, const std::array<std::string_view, Count>& names,
                        Choice& choice, std::string_view help) {
@@ -22,7 +32,7 @@ void add_export_choice(CLI::App& command, const std::string& flag, const std::ar
     const auto found = std::ranges::find(names, name);
     if (found == names.end())
       throw UsageError(fmt::format("{}: unknown '{}': choose from {}", flag, name, fmt::join(names, ", ")));
-    choice = static_cast<Choice>(found - names.begin());
+    assign_number(choice, found - names.begin());
   };
   command.add_option_function<std::string>(flag, choose, std::string(help))
       ->type_name(fmt::format("{}", fmt::join(names, "|")));
@@ -41,6 +51,12 @@ void add_row_options(CLI::App& command, exporting::RowOptions& rows) {
   command.add_flag("--drop-unpredictable", rows.drop_unpredictable,
                    "Drop line markers, struct hashes and empty adjoint stubs");
   command.add_flag("--with-support", rows.with_support, "Put structs and helpers in a cpp or cuda completion too");
+  command.add_flag("--self-contained", rows.self_contained,
+                   "Give the signatures in the prompt, and put the helpers in a cpp or cuda completion");
+  command.add_flag("--extra-columns", rows.extra_columns,
+                   "Add chars, features, difficulty and, with --tokenizer, tokens");
+  command.add_option("--tokenizer", rows.tokenizer, "A Hugging Face model's name or folder, or a tokenizer.json")
+      ->type_name("NAME");
   command.add_option("--prompt", rows.prompt, "A template with {code} or {fenced_code}, {from}, {to}, {name}, ...")
       ->type_name("TEXT");
   command.add_option("--system", rows.system, "A system message for each conversation")->type_name("TEXT");
@@ -63,6 +79,14 @@ void add_filter_options(CLI::App& command, exporting::FilterOptions& filter) {
   add_bound("--max-lines", filter.lines.high, "The most lines of the Python kernel");
   add_bound("--min-chars", filter.chars.low, "The fewest characters of prompt and completion together");
   add_bound("--max-chars", filter.chars.high, "The most characters of prompt and completion together");
+  add_bound("--min-tokens", filter.tokens.low, "The same in tokens, by --tokenizer");
+  add_bound("--max-tokens", filter.tokens.high, "The same in tokens, by --tokenizer");
+  add_export_choice(command, "--difficulty", kDifficultyNames, filter.difficulty, "Only kernels of this difficulty");
+  command
+      .add_option("--without-structures-of", filter.without_structures_of,
+                  "No kernel with the structure of one in these records, such as a benchmark")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
 }
 
 void run_export_command(const ExportOptions& options) {
@@ -80,7 +104,7 @@ void run_export_command(const ExportOptions& options) {
 void add_export_command(CLI::App& app) {
   const auto options = std::make_shared<ExportOptions>();
   CLI::App& command = *app.add_subcommand("export", "Write a dataset as prompts and completions, for TRL");
-  command.add_option("path", options->path, "A dataset, a .jsonl or .json file, or a folder of them")
+  command.add_option("path", options->path, "A dataset, a file of records, or a folder of such files")
       ->type_name("PATH")
       ->required();
   command.add_option("-o,--output", options->output, "A new or empty directory")->type_name("DIR")->required();
@@ -91,6 +115,8 @@ void add_export_command(CLI::App& app) {
   };
   command.add_option_function<std::string>("--file-mb", set_file_size, "The size of a file before compression [256]")
       ->type_name("N");
+  static constexpr std::array<std::string_view, 3> kSplitChoices = {"train", "validation", "test"};
+  add_export_choice(command, "--split", kSplitChoices, options->split, "Put every row in this split");
   add_jobs_option(command, options->jobs);
   add_row_options(command, options->rows);
   add_filter_options(command, options->filter);

@@ -28,6 +28,7 @@ void add_commands(CLI::App& app) {
   add_stats_command(app);
   add_export_command(app);
   add_eval_command(app);
+  add_serve_command(app);
   add_toolchain_command(app);
 }
 

@@ -13,8 +13,8 @@ namespace kgen::cli {
 void add_merge_command(CLI::App& app) {
   const auto job = std::make_shared<MergeJob>();
   job->make_source = [](const Settings& settings) { return std::make_unique<Pipeline>(text_only(settings)); };
-  CLI::App& command = *app.add_subcommand("merge", "Join the parts that batch --shard made");
-  command.add_option("parts", job->parts, "The dataset directory of each part, in any order")
+  CLI::App& command = *app.add_subcommand("merge", "Join the parts that batch --shard made, or whole datasets");
+  command.add_option("parts", job->parts, "The directory of each part, in any order, or of each dataset")
       ->type_name("DIR")
       ->required();
   command.add_option("-o,--output", job->output, "Where the dataset goes")->type_name("DIR")->required();

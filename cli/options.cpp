@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-#include "extractor/installed/warp_install.h"
+#include "generators/generator.h"
+#include "pipeline/default_version.h"
 #include "schemas/manifest.h"
 
 namespace kgen::cli {
@@ -39,16 +40,6 @@ std::vector<SettingFlag> setting_flags() {
       {"warp-version", "--warp-version", "VERSION",
        fmt::format("From {} [that of your Warp, or else the newest]", supported_versions())},
   };
-}
-
-std::string default_warp_version() {
-  const std::optional<WarpInstall> own = users_warp();
-  if (own && find_dialect(own->version) != nullptr) return own->version;
-  const std::string_view newest = newest_dialect().version;
-  fmt::print(stderr, "{}, so using Warp {}. --warp-version chooses from {}.\n",
-             own ? fmt::format("Warp {} in {} is not supported", own->version, own->headers) : "Found no Warp of yours",
-             newest, supported_versions());
-  return std::string(newest);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace kgen::cli {
 void add_stats_command(CLI::App& app) {
   const auto options = std::make_shared<stats::StatsOptions>();
   CLI::App& command = *app.add_subcommand("stats", "Show a dataset's categories, sizes, features and rejects");
-  command.add_option("path", options->path, "A dataset, a .jsonl or .json file, or a folder of them")
+  command.add_option("path", options->path, "A dataset, a file of records, or a folder of such files")
       ->type_name("PATH")
       ->required();
   command.add_flag("--json", options->json, "Print the figures as JSON");
@@ -22,6 +22,8 @@ void add_stats_command(CLI::App& app) {
       ->type_name("N")
       ->check(CLI::Range(0, 5000).description(""))
       ->needs(html);
+  command.add_option("--tokenizer", options->tokenizer, "Also count tokens, with a Hugging Face model's tokenizer")
+      ->type_name("NAME");
   add_jobs_option(command, options->jobs);
   command.callback([options] { fmt::print("{}", stats::report(*options)); });
 }

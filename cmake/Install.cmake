@@ -1,6 +1,6 @@
 # `cmake --install` and `cpack`: a kgen that needs neither this checkout nor Python.
 
-install(TARGETS kgen RUNTIME DESTINATION bin)
+install(TARGETS kgen RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin)
 set_target_properties(kgen PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(PROGRAMS scripts/kgen-slurm DESTINATION bin)
 install(FILES scripts/completion.bash DESTINATION share/bash-completion/completions RENAME kgen)

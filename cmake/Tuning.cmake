@@ -15,24 +15,31 @@ function(kgen_tune target)
     return()
   endif()
   # The archives refer to each other in circles, which only lld resolves unasked.
-  if(NOT (KGEN_BOLT AND KGEN_MIMALLOC_LIBRARY AND KGEN_LINKS_WITH_LLD AND KGEN_LLVM_ARCHIVES AND KGEN_CLANG_ARCHIVES
+  if(NOT (KGEN_MIMALLOC_LIBRARY AND KGEN_LINKS_WITH_LLD AND KGEN_LLVM_ARCHIVES AND KGEN_CLANG_ARCHIVES
           AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
-    message(STATUS "Building without tuning, which needs Clang, lld, BOLT, mimalloc and LLVM's static libraries")
+    message(STATUS "Building without tuning, which needs Clang, lld, mimalloc and LLVM's static libraries")
+    return()
+  endif()
+
+  set_target_properties(${target} PROPERTIES KGEN_STATIC_LLVM ON)
+  # libstdc++ comes first, since mimalloc's own operator new aborts when memory runs out, and never throws.
+  target_link_libraries(${target} PRIVATE $<IF:$<AND:$<BOOL:${SKBUILD}>,$<BOOL:${KGEN_CONDA}>>,-l:libstdc++.a,stdc++>
+                        ${KGEN_MIMALLOC_LIBRARY})
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections,-z,now)
+  # The program now holds a copy of LLVM.
+  install(FILES /usr/share/doc/llvm-${KGEN_LLVM_MAJOR}-dev/copyright DESTINATION share/doc/kgen RENAME LICENSE-LLVM
+          OPTIONAL)
+  if(NOT KGEN_BOLT)
     return()
   endif()
 
   set(profile ${PROJECT_SOURCE_DIR}/cmake/tuning/profile.tar.xz)
   set(script ${PROJECT_SOURCE_DIR}/cmake/tuning/ApplyProfile.cmake)
-  set_target_properties(${target} PROPERTIES KGEN_STATIC_LLVM ON LINK_DEPENDS "${profile};${script}")
-  # libstdc++ comes first, since mimalloc's own operator new aborts when memory runs out, and never throws.
-  target_link_libraries(${target} PRIVATE stdc++ ${KGEN_MIMALLOC_LIBRARY})
-  target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections,--emit-relocs,-z,now)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${profile};${script}")
+  target_link_options(${target} PRIVATE LINKER:--emit-relocs)
   add_custom_command(OUTPUT tuned.stamp DEPENDS ${target} COMMENT "Laying ${target} out with BOLT" VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DBOLT=${KGEN_BOLT} -DPROFILE=${profile}
                              -DPROGRAM=$<TARGET_FILE:${target}> -P ${script}
                      COMMAND ${CMAKE_COMMAND} -E touch tuned.stamp)
   target_sources(tuned PRIVATE tuned.stamp)
-  # The program now holds a copy of LLVM.
-  install(FILES /usr/share/doc/llvm-${KGEN_LLVM_MAJOR}-dev/copyright DESTINATION share/doc/kgen RENAME LICENSE-LLVM
-          OPTIONAL)
 endfunction()

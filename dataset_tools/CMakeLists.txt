@@ -8,7 +8,7 @@ target_link_libraries(kgen_dataset_tools PRIVATE kgen_batch kgen_pipeline kgen_p
 
 # These files go into the binary: NAME.inc holds the text of NAME as a string literal.
 foreach(file stats/page.html stats/page.css stats/page.js export/to_parquet.py eval/standard_library.txt
-        ../scripts/checks/real_kernels.json)
+        count_tokens.py ../scripts/checks/real_kernels.json)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
   cmake_path(GET file FILENAME name)

@@ -27,14 +27,6 @@ struct Item {
 };
 using Chunk = std::vector<Item>;
 
-Record parse_at(std::string_view text, const Place& place) {
-  try {
-    return parse_record(text);
-  } catch (const Error& error) {
-    throw Error(place.text() + ": " + error.what());
-  }
-}
-
 }  // namespace
 
 Scan::Scan(std::string path) : path_(std::move(path)), reader_(path_) {
@@ -45,10 +37,10 @@ Scan::Scan(std::string path) : path_(std::move(path)), reader_(path_) {
 
 // A job that is running, or was killed, has written more than it has listed, and the last record may be torn.
 bool Scan::is_checkpointed(const Place& place) {
-  if (!manifest_ || manifest_->complete) return true;
+  if (!manifest_) return true;
   const fs::path file = place.file;
   const auto unread = unread_.find((file.extension() == ".json" ? file.parent_path() : file).filename().native());
-  if (unread == unread_.end() || unread->second == 0) return false;
+  if (unread == unread_.end() || unread->second == 0) return manifest_->complete;
   --unread->second;
   return true;
 }
@@ -68,7 +60,9 @@ void Scan::run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare) 
   const auto parse = [&](Chunk& chunk) {
     for (Item& item : chunk) {
       try {
-        item.scanned.record = parse_at(item.text, item.scanned.place);
+        std::optional<Record> record = parse_record_at(item.text, item.scanned.place);
+        if (!record) continue;
+        item.scanned.record = std::move(*record);
         item.finish = prepare(item.scanned);
       } catch (const Error&) {
         item.failure = std::current_exception();
@@ -78,6 +72,11 @@ void Scan::run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare) 
   const auto finish = [&](const Chunk& chunk) {
     for (const Item& item : chunk) {
       if (item.failure) std::rethrow_exception(item.failure);
+      if (!item.finish) {
+        skipped_.push_back(item.scanned.place.file);
+        continue;
+      }
+      if (item.scanned.record.metadata.category == kUnknownCategory) ++uncategorised_;
       item.finish();
       ++records_;
     }
@@ -92,11 +91,26 @@ std::vector<std::string> Scan::warnings() const {
     warnings.push_back(
         fmt::format("the job that writes {} has not finished, so this covers its last checkpoint", path_));
   }
-  if (manifest_ && manifest_->records() != records_) {
-    warnings.push_back(fmt::format("{} holds {} records, but its manifest lists {}: `kgen validate` says where", path_,
-                                   records_, manifest_->records()));
-  }
+  if (const auto problem = mismatch()) warnings.push_back(*problem);
+  for (const std::string& file : skipped_) warnings.push_back(file + " is not a record, and is skipped");
+  if (uncategorised_ > 0)
+    warnings.push_back(
+        fmt::format("{} of the records have no category, and count as {}", uncategorised_, kUnknownCategory));
   return warnings;
+}
+
+std::optional<std::string> Scan::mismatch() const {
+  if (!manifest_) return std::nullopt;
+  if (manifest_->records() != records_) {
+    return fmt::format("{} holds {} records, but its manifest lists {}: `kgen validate` says where", path_, records_,
+                       manifest_->records());
+  }
+  // One file may be missing and another doubled.
+  for (const auto& [name, records] : unread_) {
+    if (records > 0)
+      return fmt::format("{}/data/{} lacks {} of the records that the manifest lists", path_, name, records);
+  }
+  return std::nullopt;
 }
 
 std::optional<int> profile_record(Record& record) {

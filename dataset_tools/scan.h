@@ -35,6 +35,7 @@ class Scan {
 
   // Why the records that run() saw may not be all that the user expects.
   std::vector<std::string> warnings() const;
+  std::optional<std::string> mismatch() const;  // How they differ from those that the manifest lists.
 
  private:
   bool is_checkpointed(const Place& place);
@@ -44,6 +45,8 @@ class Scan {
   std::optional<Manifest> manifest_;
   Counts unread_;  // By the manifest's name for each file.
   std::uint64_t records_ = 0;
+  std::uint64_t uncategorised_ = 0;
+  std::vector<std::string> skipped_;
 };
 
 // The lines from the kernel's `def` to its end, or nothing if the source does not parse.

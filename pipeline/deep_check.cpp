@@ -156,6 +156,7 @@ const Pipeline& DeepCheck::pipeline_for(const Settings& settings, PipelineExtras
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<Pipeline>& pipeline =
       pipelines_[fmt::format("{} {} {}", command_flags(settings), extras.ir, extras.zero_unset_locals)];
+  extras.any_size = true;
   if (!pipeline) pipeline = std::make_unique<Pipeline>(settings, extras);
   return *pipeline;
 }

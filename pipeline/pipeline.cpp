@@ -53,6 +53,26 @@ std::optional<CompileOptions> compile_options(const Settings& settings, Pipeline
   return has_output || settings.verify != Verify::None ? std::optional(options) : std::nullopt;
 }
 
+constexpr std::size_t kRoomForIndex = 20;  // A real kernel gets its number later.
+
+// No less than the record's JSON, and far quicker to find.
+std::size_t size_bound(const Record& record) {
+  constexpr std::size_t kPerCharacter = 6;
+  constexpr std::size_t kPerValue = 32;
+  constexpr std::size_t kPerArgument = 1024;
+  std::size_t text = record.python_source.size() + record.metadata.description.size() + 4 * kPerArgument;
+  if (record.specification) text += record.specification->size();
+  for (const TextField& field : kTextFields) text += record.*field.member ? (record.*field.member)->size() : 0;
+  std::size_t bound = text * kPerCharacter;
+  if (!record.examples) return bound;
+  for (const Example& example : *record.examples) {
+    if (!example.launch.objects.empty()) return SIZE_MAX;
+    // An input may come again as an output, a seed and a gradient.
+    for (const Argument& input : example.launch.inputs) bound += 4 * (kPerArgument + kPerValue * input.values.size());
+  }
+  return bound;
+}
+
 // Generators avoid what a target would reject.
 Settings with_preferences(Settings settings) {
   settings.generator.differentiable = settings.backward;
@@ -102,7 +122,8 @@ Settings text_only(Settings settings) {
 Pipeline::Pipeline(Settings settings, PipelineExtras extras)
     : settings_(with_preferences(std::move(settings))),
       dialect_(settings_.dialect()),
-      common_metadata_(common_metadata(settings_)) {
+      common_metadata_(common_metadata(settings_)),
+      longest_record_(extras.any_size ? SIZE_MAX : kLongestLine) {
   check_settings(settings_.generator);
   check_targets(settings_);
   if (emits(Target::Amdgcn)) amd_compiler_.emplace(settings_.amd_arch, settings_.opt_level);
@@ -134,11 +155,13 @@ void Pipeline::finish(std::span<Kernel> kernels) const {
     for (Kernel& kernel : kernels) attempt(kernel, [&] { (this->*stage)(kernel); });
   };
   if (settings_.emits_for(Processor::Nvidia)) for_each(&Pipeline::translate_for_cuda);
+  for_each(&Pipeline::limit_size);  // Before a huge text is compiled in vain.
   if (needs_mlir()) for_each(&Pipeline::translate_to_mlir);
   if (compiler_) compile(kernels);
   if (runner_) for_each(&Pipeline::run);
   if (backward_) for_each(&Pipeline::verify_backward);
   for_each(&Pipeline::fill_record);
+  for_each(&Pipeline::limit_size);
 }
 
 std::size_t Pipeline::chunk_size() const { return compiler_ ? 8 : 16; }
@@ -255,6 +278,26 @@ void Pipeline::run_observed(Kernel& kernel) const {
 void Pipeline::verify_backward(Kernel& kernel) const {
   backward_->compile(kernel);
   if (runner_) add_gradients(*runner_, kernel);
+}
+
+void Pipeline::limit_size(Kernel& kernel) const {
+  Record& record = kernel.record;
+  while (size_bound(record) > longest_record_) {
+    std::string text;
+    append_record(text, record, settings_.layout);
+    if (text.size() + kRoomForIndex <= longest_record_) return;
+    // A real kernel is a record with fewer examples, too.
+    if (!record.metadata.origin || !record.examples || record.examples->empty()) {
+      throw Refusal(kRecordTooLarge,
+                    fmt::format("its record would take at least {} bytes, and the limit is {}: --emit fewer targets",
+                                text.size(), longest_record_));
+    }
+    record.examples->pop_back();
+    if (record.metadata.backward == kHasGradients && !has_gradients(record)) record.metadata.backward = kNotRun;
+    if (!record.examples->empty()) continue;
+    record.metadata.verified = name_of(Verify::Compile);
+    kernel.why_no_examples = kRecordTooLarge;
+  }
 }
 
 void Pipeline::fill_record(Kernel& kernel) const {

@@ -28,6 +28,7 @@ struct PipelineExtras {
   bool object = false;  // Fill Kernel::object.
   bool ir = false;      // Fill Kernel::llvm_ir, and Kernel::nvvm_ir for NVIDIA targets, as running them needs.
   bool zero_unset_locals = true;  // See CompileOptions.
+  bool any_size = false;          // Keep a record that is too large for a dataset.
 };
 
 class Pipeline final : public RecordSource {
@@ -56,6 +57,7 @@ class Pipeline final : public RecordSource {
   void run_observed(Kernel& kernel) const;
   void verify_backward(Kernel& kernel) const;
   void fill_record(Kernel& kernel) const;
+  void limit_size(Kernel& kernel) const;
 
   bool emits(Target target) const { return settings_.emit.contains(target); }
   bool needs_mlir() const { return emits(Target::Mlir) || amd_compiler_.has_value(); }
@@ -63,6 +65,7 @@ class Pipeline final : public RecordSource {
   Settings settings_;
   const Dialect& dialect_;
   Metadata common_metadata_;
+  std::size_t longest_record_;
   std::unique_ptr<Compiler> compiler_;     // None if nothing is compiled.
   std::unique_ptr<Runner> runner_;         // None if nothing is run.
   std::optional<BackwardStage> backward_;  // None if no backward code is compiled.

@@ -124,7 +124,8 @@ std::string settings_table(const Manifest& manifest) {
   constexpr std::string_view kForGenerating[] = {"seed", "categories", "features", "size"};
   std::string table = "| setting | value |\n| --- | --- |\n";
   for (const auto& [name, value] : describe(manifest.settings)) {
-    if (manifest.kind == DatasetKind::Extracted && std::ranges::count(kForGenerating, name)) continue;
+    if (manifest.kind >= DatasetKind::Extracted && std::ranges::count(kForGenerating, name)) continue;
+    if (manifest.kind == DatasetKind::Joined && name == "verify") continue;
     table += fmt::format("| {} | {} |\n", name, value.empty() ? "default" : "`" + value + "`");
   }
   return table;
@@ -150,7 +151,10 @@ std::string dataset_card(const Manifest& manifest) {
   card += fmt::format(
       "{} {} kernels in NVIDIA Warp's Python dialect ({:.1f} MB), each paired with its compiled forms. "
       "Made by kgen {} for Warp {}.\n\n",
-      manifest.records(), manifest.kind == DatasetKind::Extracted ? "real" : "generated",
+      manifest.records(),
+      manifest.kind == DatasetKind::Extracted ? "real"
+      : manifest.kind == DatasetKind::Joined  ? "merged"
+                                              : "generated",
       static_cast<double>(manifest.bytes()) / kMegabyte, fmt::join(manifest.kgen_versions, ", "),
       manifest.settings.warp_version);
   if (!manifest.complete) card += "**The job that writes this dataset has not finished.**\n\n";

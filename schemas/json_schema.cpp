@@ -72,6 +72,12 @@ std::string field_name(const std::vector<std::string>& context) {
   return name;
 }
 
+void keep_known_keys(json& object, const json& known) {
+  if (!object.is_object()) return;
+  std::erase_if(object.get_ref<json::object_t&>(),
+                [&](const auto& item) { return item.second.is_null() || !known.contains(item.first); });
+}
+
 // Valijson says what is wrong but not what it found.
 std::string found_at(const json& document, const std::vector<std::string>& context) {
   const json* value = &document;
@@ -116,8 +122,15 @@ std::vector<std::string> schema_faults(Schema schema, const json& document) {
   return faults;
 }
 
-std::vector<std::string> schema_faults_in_text(Schema schema, std::string_view json) {
-  return schema_faults(schema, parse_json(json));
+std::vector<std::string> record_faults(Schema schema, std::string_view text, bool allow_columns) {
+  json record = parse_json(text);
+  if (allow_columns) {
+    static const json known = embedded_schema("record.schema.json");
+    keep_known_keys(record, known["properties"]);
+    if (record.contains("metadata"))
+      keep_known_keys(record["metadata"], known["definitions"]["metadata"]["properties"]);
+  }
+  return schema_faults(schema, record);
 }
 
 }  // namespace kgen

@@ -16,6 +16,7 @@ nlohmann::json parse_json(std::string_view text, bool allow_comments = false);
 
 // Each way in which the document breaks the schema, as "field: problem". Safe from many threads.
 std::vector<std::string> schema_faults(Schema schema, const nlohmann::json& document);
-std::vector<std::string> schema_faults_in_text(Schema schema, std::string_view json);
+// With `allow_columns`, unknown keys and nulls in the record and its metadata are no faults.
+std::vector<std::string> record_faults(Schema schema, std::string_view text, bool allow_columns = false);
 
 }  // namespace kgen

@@ -27,7 +27,7 @@ class NewerFormat : public Error {
   using Error::Error;
 };
 
-enum class DatasetKind : std::uint8_t { Generated, Merged, Extracted };
+enum class DatasetKind : std::uint8_t { Generated, Merged, Extracted, Joined };
 
 // When a job is done: at this many records, or at the first record that reaches this many bytes. One is zero.
 struct Goal {
@@ -111,6 +111,9 @@ std::optional<Checkpoint> read_checkpoint(const std::string& directory);
 
 // Applies a config file, or the settings of a manifest. Throws UsageError.
 void apply_config(Settings& settings, const std::string& path);
+
+// The same for the JSON of a config. Throws Error.
+void apply_config_text(Settings& settings, std::string_view text);
 
 // README.md: the Hugging Face dataset card.
 std::string dataset_card(const Manifest& manifest);

@@ -8,7 +8,7 @@
 
 namespace kgen {
 
-inline constexpr std::string_view kKindNames[] = {"generated", "merged", "extracted"};
+inline constexpr std::string_view kKindNames[] = {"generated", "merged", "extracted", "joined"};
 
 // A checkpoint's last field is the checksum of all the bytes before that field's name.
 inline std::uint64_t checkpoint_checksum(std::string_view text) {

@@ -149,12 +149,16 @@ std::optional<Checkpoint> read_checkpoint(const std::string& directory) {
   return read_if_present(directory + "/" + kCheckpointFile, parse_checkpoint);
 }
 
+void apply_config_text(Settings& settings, std::string_view text) {
+  const json document = parse_json(text, true);
+  document.contains("settings") ? apply_manifest_settings(settings, document) : apply_settings(settings, document);
+}
+
 void apply_config(Settings& settings, const std::string& path) {
   try {
     const std::string text = read_file(path, 64 * kMegabyte);
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) throw Error("it is UTF-16: save it as UTF-8");
-    const json document = parse_json(text, true);
-    document.contains("settings") ? apply_manifest_settings(settings, document) : apply_settings(settings, document);
+    apply_config_text(settings, text);
   } catch (const Error& error) {
     throw UsageError(fmt::format("--config {}: {}", path, error.what()));
   }

@@ -1,17 +1,19 @@
 #include "schemas/reader.h"
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 #include <filesystem>
 #include <functional>
 #include <utility>
 #include <vector>
 
+#include "schemas/byte_source.h"
 #include "schemas/manifest.h"
 #include "support/error.h"
-#include "support/file.h"
 #include "support/utf8.h"
 
 namespace kgen {
@@ -21,16 +23,19 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kBlockBytes = 256 << 10;
 constexpr std::size_t kLongestRecord = 128 * kMegabyte;
+constexpr std::size_t kLongestList = 2048 * kMegabyte;
+constexpr std::string_view kSpace = " \t\r\n";
 
 // JSON that lies beside records without being one.
 bool is_bookkeeping(std::string_view name) {
   return name == kManifestFile || name == kCheckpointFile || name == kRejectsFile || name == "stats.json" ||
-         name == "generation_stats.json";
+         name == "generation_stats.json" || name == "dataset_info.json";
 }
 
 std::optional<Split> split_from_name(const fs::path& file) {
-  for (const std::string& name : {file.stem().string(), file.parent_path().filename().string()}) {
-    if (const auto split = find_split(name.substr(0, name.find('-')))) return split;
+  for (std::string name : {file.filename().string(), fs::absolute(file).parent_path().filename().string()}) {
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    if (const auto split = find_split(name.substr(0, name.find_first_of("-.")))) return split;
   }
   return std::nullopt;
 }
@@ -44,7 +49,7 @@ struct RecordReader::State {
   };
 
   std::vector<Entry> pending;  // The next one last.
-  std::optional<File> file;    // Until its end has been read.
+  ByteSource file;             // Until its end has been read.
   bool one_record = false;     // The whole file is one record.
   std::string buffer;
   std::string_view unread;
@@ -56,7 +61,7 @@ struct RecordReader::State {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
       const std::string name = entry.path().filename();
       if (name.starts_with('.') || is_bookkeeping(name)) continue;
-      if (name.ends_with(".json") || name.ends_with(".jsonl")) {
+      if (is_record_file(name)) {
         pending.push_back({entry.path()});
       } else if (!entry.is_symlink() && entry.is_directory()) {
         pending.push_back({entry.path(), true});
@@ -75,38 +80,67 @@ struct RecordReader::State {
         continue;
       }
       place = {entry.path, 0, split_from_name(entry.path)};
-      one_record = entry.path.ends_with(".json");
-      file.emplace(entry.path, File::Mode::Read);
+      one_record = false;
+      file = open_bytes(entry.path);
       read_block();
       if (unread.starts_with(kByteOrderMark)) unread.remove_prefix(kByteOrderMark.size());
       if (unread.starts_with("\xFF\xFE") || unread.starts_with("\xFE\xFF")) give_up("is UTF-16: save it as UTF-8");
+      const std::size_t start = unread.find_first_not_of(kSpace);
+      if (start != std::string_view::npos && unread[start] == '[' && is_record_file(entry.path)) {
+        turn_list_into_lines();
+      } else if (is_json_file(entry.path)) {
+        // Both `datasets` and pandas will save JSON Lines under this name.
+        const std::size_t end = end_of_line();
+        const std::string_view line = unread.substr(0, end);
+        one_record = !line.substr(0, line.find_last_not_of(kSpace) + 1).ends_with('}');
+      }
       return true;
     }
     return false;
   }
 
-  void read_block() {
+  // A record's line is then its place in the list.
+  void turn_list_into_lines() {
+    while (file) read_block(kLongestList);
+    simdjson::dom::parser parser;
+    simdjson::dom::array list;
+    if (parser.parse(unread.data(), unread.size()).get(list) != simdjson::SUCCESS) {
+      one_record = is_json_file(place.file);  // Whoever parses it says what is wrong.
+      return;
+    }
+    buffer.clear();
+    for (const simdjson::dom::element record : list) buffer += simdjson::minify(record) + "\n";
+    unread = buffer;
+  }
+
+  void read_block(std::size_t limit = kLongestRecord) {
     const std::size_t kept = unread.size();
-    if (kept >= kLongestRecord) give_up(fmt::format("has a record of {} MB or more", kLongestRecord / kMegabyte));
+    if (kept >= limit)
+      give_up(fmt::format("has a {} of {} MB or more", limit == kLongestList ? "list" : "record", limit / kMegabyte));
     if (kept > 0) std::memmove(buffer.data(), unread.data(), unread.size());
-    buffer.resize(std::max({buffer.size(), kBlockBytes, 2 * kept}));
+    if (kept + kBlockBytes / 2 > buffer.size()) buffer.resize(std::max(kBlockBytes, 2 * kept));
     unread = {};
-    File source = *std::exchange(file, std::nullopt);  // A file that fails is not tried again.
-    const std::size_t added = source.read({buffer.data() + kept, buffer.size() - kept});
+    ByteSource source = std::exchange(file, nullptr);  // A file that fails is not tried again.
+    const std::size_t added = source({buffer.data() + kept, buffer.size() - kept});
     unread = {buffer.data(), kept + added};
     if (added > 0) file = std::move(source);
   }
 
   [[noreturn]] void give_up(const std::string& problem) {
-    file.reset();
+    file = nullptr;
     unread = {};
     throw Error(place.file + " " + problem);
   }
 
+  std::size_t end_of_line() {
+    std::size_t searched = 0;
+    for (; (one_record || unread.find('\n', searched) == std::string_view::npos) && file; read_block())
+      searched = unread.size();
+    return one_record ? std::string_view::npos : unread.find('\n', searched);
+  }
+
   std::string_view take_record() {
-    const auto find_end = [&] { return one_record ? std::string_view::npos : unread.find('\n'); };
-    std::size_t end = find_end();
-    for (; end == std::string_view::npos && file; end = find_end()) read_block();
+    const std::size_t end = end_of_line();
     std::string_view text = unread.substr(0, end);
     unread.remove_prefix(std::min(text.size() + 1, unread.size()));
     ++place.line;
@@ -137,12 +171,20 @@ std::optional<std::string_view> RecordReader::next_text() {
 }
 
 std::optional<Record> RecordReader::next() {
-  const std::optional<std::string_view> text = next_text();
-  if (!text) return std::nullopt;
+  while (const std::optional<std::string_view> text = next_text()) {
+    if (std::optional<Record> record = parse_record_at(*text, place())) return record;
+  }
+  return std::nullopt;
+}
+
+std::optional<Record> parse_record_at(std::string_view text, const Place& place) {
   try {
-    return parse_record(*text);
+    return parse_record(text);
   } catch (const Error& error) {
-    throw Error(place().text() + ": " + error.what());
+    if (dynamic_cast<const NotARecord*>(&error) != nullptr && is_json_file(place.file) && place.line == 1 &&
+        text.find("python_source") == std::string_view::npos)
+      return std::nullopt;
+    throw Error(place.text() + ": " + error.what());
   }
 }
 

@@ -1,4 +1,4 @@
-// Streams records from a dataset directory, a .jsonl or .json file, or a flat folder in the older format.
+// Streams records from a dataset directory, a file of records, or a folder of such files.
 #pragma once
 
 #include <cstdint>
@@ -15,13 +15,16 @@ namespace kgen {
 struct Place {
   std::string file;
   std::uint64_t line = 0;      // From 1.
-  std::optional<Split> split;  // From the name of the file or its folder, such as train-00000.
+  std::optional<Split> split;  // From the name of the file or its folder, such as train-00000 or test.
 
   std::string text() const { return file + ":" + std::to_string(line); }
 };
 
+// Nothing for a .json file that is no record at all, such as a summary. Throws Error, naming the place.
+std::optional<Record> parse_record_at(std::string_view text, const Place& place);
+
 // Files are read in the order of their names. A BOM, CRLF and blank lines are accepted.
-// Memory holds one record and the names in one folder.
+// Memory holds one record, or one JSON list of them, and the names in one folder.
 class RecordReader {
  public:
   // Throws Error if nothing is at the path.

@@ -9,11 +9,13 @@
 
 #include "language/dialect.h"
 #include "language/launch.h"
+#include "support/error.h"
 
 namespace kgen {
 
 inline constexpr std::string_view kExtractedCategory = "extracted";
 inline constexpr std::string_view kCapturedCategory = "captured";
+inline constexpr const char* kUnknownCategory = "unknown";  // Of a record in the older format that names none.
 inline constexpr std::string_view kHasGradients = "gradients";
 inline constexpr std::string_view kNotRun = "not_run";
 
@@ -93,6 +95,16 @@ enum class FileFormat : std::uint8_t { Jsonl, Json };
 
 // Appends the record and a newline: as one line for FileFormat::Jsonl, indented for FileFormat::Json.
 void append_record(std::string& out, const Record& record, FileFormat layout = FileFormat::Jsonl);
+
+// Arrow's JSON reader, and so `datasets`, refuses a whole file for one longer line.
+inline constexpr std::size_t kLongestLine = 1'000'000;
+inline constexpr const char* kRecordTooLarge = "record_too_large";
+
+// An object of some other kind, such as a summary that lies among records.
+class NotARecord : public Error {
+ public:
+  using Error::Error;
+};
 
 // Reads either format. Throws Error, naming the field, for text that is not a record. Safe from many threads.
 Record parse_record(std::string_view json);

@@ -10,6 +10,8 @@
 namespace kgen {
 namespace {
 
+constexpr std::size_t kLongestTree = 16 * kMegabyte;
+
 bool fills_its_shape(const Argument& argument) {
   double elements = 1;  // A double, which cannot overflow here.
   for (const int extent : argument.shape) elements *= extent;
@@ -58,7 +60,7 @@ void check_content(const Record& record, std::vector<std::string>& faults) {
 
 }  // namespace
 
-CheckedRecord check_record(std::string_view json) {
+CheckedRecord check_record(std::string_view json, Strictness strictness) {
   CheckedRecord checked;
   std::string unreadable;
   try {
@@ -66,9 +68,15 @@ CheckedRecord check_record(std::string_view json) {
   } catch (const Error& error) {
     unreadable = error.what();
   }
+  // As a tree it would take thirty times its size, and nlohmann::json aborts if memory runs out as it is freed.
+  if (json.size() > kLongestTree) {
+    checked.record ? check_content(*checked.record, checked.faults) : checked.faults.push_back(unreadable);
+    return checked;
+  }
   const bool legacy = checked.record ? checked.record->legacy : json.find("\"kgen_version\"") == std::string_view::npos;
   try {
-    checked.faults = schema_faults_in_text(legacy ? Schema::LegacyRecord : Schema::Record, json);
+    checked.faults =
+        record_faults(legacy ? Schema::LegacyRecord : Schema::Record, json, strictness == Strictness::AsSaved);
   } catch (const Error& error) {
     checked.faults = {error.what()};
   }
@@ -78,12 +86,13 @@ CheckedRecord check_record(std::string_view json) {
 }
 
 RecordShape shape_of(const Record& record) {
-  return {targets_of(record), record.examples.has_value(), record.metadata.origin.has_value(), record.legacy,
+  return {targets_of(record), record.examples.has_value(), std::nullopt, record.legacy,
           record.metadata.backward.has_value()};
 }
 
 RecordShape shape_of(const Manifest& manifest) {
-  return {manifest.settings.emit, manifest.settings.verify == Verify::Run, manifest.kind == DatasetKind::Extracted,
+  return {manifest.settings.emit, manifest.settings.verify == Verify::Run,
+          manifest.kind == DatasetKind::Joined ? std::nullopt : std::optional(manifest.kind == DatasetKind::Extracted),
           false, manifest.settings.backward};
 }
 
@@ -99,9 +108,9 @@ void check_shape(const Record& record, const RecordShape& expected, std::vector<
     expect(field.name, (record.*field.member).has_value(), field.is_in(expected.targets, expected.backward));
   }
   // Real kernels have a list even where none was asked for, except in datasets of kgen 0.1.0.
-  if (expected.examples || !expected.origin) expect("examples", record.examples.has_value(), expected.examples);
+  if (expected.examples || !record.metadata.origin) expect("examples", record.examples.has_value(), expected.examples);
   expect("metadata.backward", record.metadata.backward.has_value(), expected.backward);
-  expect("metadata.file", record.metadata.origin.has_value(), expected.origin);
+  if (expected.origin) expect("metadata.file", record.metadata.origin.has_value(), *expected.origin);
 }
 
 }  // namespace kgen

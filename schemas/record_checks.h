@@ -15,13 +15,16 @@ struct CheckedRecord {
   std::vector<std::string> faults;
 };
 
-CheckedRecord check_record(std::string_view json);
+// Outside a dataset a record may have been through a table, which adds columns, and nulls for absent keys.
+enum class Strictness : std::uint8_t { AsWritten, AsSaved };
+
+CheckedRecord check_record(std::string_view json, Strictness strictness = Strictness::AsWritten);
 
 // Which optional keys a record has. Arrow needs them to be the same throughout a dataset.
 struct RecordShape {
   Targets targets;
   bool examples = false;
-  bool origin = false;
+  std::optional<bool> origin;  // None where real and generated kernels may mix.
   bool legacy = false;
   bool backward = false;
 };

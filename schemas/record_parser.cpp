@@ -22,7 +22,11 @@ class Fields {
     if (value.get(object_)) throw Error(std::string(prefix.empty() ? "the record" : prefix) + ": expected an object");
   }
 
-  bool has(std::string_view key) const { return !object_.at_key(key).error(); }
+  // A table that was saved from records has nulls for the keys that some lack.
+  bool has(std::string_view key) const {
+    const auto value = object_.at_key(key);
+    return value.error() == simdjson::SUCCESS && !value.is_null();
+  }
   bool has_text(std::string_view key) const { return object_.at_key(key).is_string(); }
 
   element at(std::string_view key) const {
@@ -84,7 +88,7 @@ std::vector<Example> parse_examples(simdjson::dom::array list) {
     examples.push_back(
         {launch_from_stored(fields.extents("dim"), parse_arguments(fields.list("inputs"), "examples.inputs")),
          parse_arguments(fields.list("outputs"), "examples.outputs")});
-    if (!fields.has("gradients") || fields.at("gradients").is_null()) continue;
+    if (!fields.has("gradients")) continue;
     const Fields gradients(fields.at("gradients"), "examples.gradients");
     examples.back().gradients = {parse_arguments(gradients.list("seeds"), "examples.gradients.seeds"),
                                  parse_arguments(gradients.list("expected"), "examples.gradients.expected")};
@@ -95,7 +99,7 @@ std::vector<Example> parse_examples(simdjson::dom::array list) {
 Metadata parse_metadata(const Fields& fields, bool legacy) {
   Metadata metadata;
   metadata.kernel_name = fields.text("kernel_name");
-  metadata.category = fields.text("category");
+  metadata.category = legacy && !fields.has("category") ? kUnknownCategory : fields.text("category");
   metadata.device = fields.text("device");
   if (!legacy || fields.has_text("description")) metadata.description = fields.text("description");
   if (legacy) return metadata;
@@ -127,6 +131,7 @@ Fields parse_object(std::string_view json) {
   thread_local simdjson::dom::parser parser;
   element root;
   if (const simdjson::error_code error = parser.parse(json.data(), json.size()).get(root)) {
+    if (error == simdjson::MEMALLOC) throw Error("there is not enough memory to read it");
     throw Error(std::string("not valid JSON: ") + simdjson::error_message(error));
   }
   return {root, ""};
@@ -145,6 +150,8 @@ bool has_gradients(const Record& record) {
 
 Record parse_record(std::string_view json) {
   const Fields fields = parse_object(json);
+  if (!fields.has("python_source") && !fields.has("metadata") && !fields.has("id"))
+    throw NotARecord("python_source: missing, as is every other field of a record");
   Record record;
   record.python_source = fields.text("python_source");
   const Fields metadata(fields.at("metadata"), "metadata");

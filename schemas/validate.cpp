@@ -90,11 +90,12 @@ class Validation {
 
   std::optional<Chunk> read_chunk() {
     Chunk chunk;
-    while (chunk.size() < kChunkRecords) {
+    for (std::size_t bytes = 0; chunk.size() < kChunkRecords && bytes < kMegabyte;) {
       try {
         const std::optional<std::string_view> text = reader_.next_text();
         if (!text) break;
         chunk.push_back({reader_.place(), std::string(*text)});
+        bytes += text->size();
       } catch (const Error& error) {
         chunk.push_back({.checked = {.faults = {error.what()}}});
       }
@@ -104,7 +105,7 @@ class Validation {
 
   void check_alone(Item& item) const {
     if (!item.text) return;
-    item.checked = check_record(*item.text);
+    item.checked = check_record(*item.text, manifest_ ? Strictness::AsWritten : Strictness::AsSaved);
     if (job_.deep_check && item.checked.faults.empty()) item.checked.faults = job_.deep_check(*item.checked.record);
   }
 
@@ -148,10 +149,11 @@ class Validation {
       if (value != wanted)
         faults.push_back(fmt::format("metadata.{}: is {}, but the manifest says {}", field, value, wanted));
     };
-    if (manifest_->kind != DatasetKind::Extracted) expect("seed", metadata.seed, settings.seed);
+    const bool is_joined = manifest_->kind == DatasetKind::Joined;
+    if (manifest_->kind != DatasetKind::Extracted && !is_joined) expect("seed", metadata.seed, settings.seed);
     const bool had_no_launch =
         metadata.origin && settings.verify == Verify::Run && record.examples && record.examples->empty();
-    expect("verified", metadata.verified, name_of(had_no_launch ? Verify::Compile : settings.verify));
+    if (!is_joined) expect("verified", metadata.verified, name_of(had_no_launch ? Verify::Compile : settings.verify));
     expect("warp_version", metadata.warp_version, settings.warp_version);
     expect("opt", metadata.opt, opt_level_name(settings.opt_level));
     if (const Split split = split_of(metadata.structure, settings.split); place.split != split) {

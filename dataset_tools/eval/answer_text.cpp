@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
+#include "dataset_tools/cpp_declarations.h"
 #include "dataset_tools/eval/completions.h"
-#include "dataset_tools/eval/cpp_declarations.h"
 #include "dataset_tools/words.h"
 #include "language/syntax.h"
 #include "support/utf8.h"

@@ -41,11 +41,9 @@ std::string read_object(json& line, Completion& completion) {
     return R"("id" is missing or is not a string)";
   }
 
-  // In TRL's conversational form a completion is a list of messages.
-  json* answer = &line["completion"];
-  if (answer->is_array() && !answer->empty() && answer->back().is_object()) answer = &answer->back()["content"];
-  if (!answer->is_string()) return R"("completion" is missing or is not a string)";
-  completion.text = std::move(answer->get_ref<std::string&>());
+  std::optional<std::string> text = completion_text(line["completion"]);
+  if (!text) return R"("completion" is missing or is not a string)";
+  completion.text = std::move(*text);
   return "";
 }
 
@@ -62,6 +60,15 @@ std::string read_line(std::string_view text, Completion& completion) {
 }
 
 }  // namespace
+
+std::optional<std::string> completion_text(const json& completion) {
+  if (completion.is_string()) return completion.get<std::string>();
+  if (!completion.is_array() || completion.empty() || !completion.back().is_object()) return std::nullopt;
+  // A message that only calls a tool has no content.
+  const json content = completion.back().value("content", json());
+  if (content.is_null()) return completion.back().contains("role") ? std::optional("") : std::nullopt;
+  return content.is_string() ? std::optional(content.get<std::string>()) : std::nullopt;
+}
 
 std::vector<Completion> parse_completions(std::string_view jsonl) {
   if (jsonl.starts_with("\xFF\xFE") || jsonl.starts_with("\xFE\xFF")) throw Error("it is UTF-16; save it as UTF-8");

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,9 @@ struct Completion {
 
 // One for each line of the JSONL text that is not blank.
 std::vector<Completion> parse_completions(std::string_view jsonl);
+
+// Of a string, or of the last of a list of messages, as TRL's conversational form has.
+std::optional<std::string> completion_text(const nlohmann::json& completion);
 
 // Without a BOM, carriage returns at the ends of lines, or white space around it.
 std::string tidied(std::string_view text);

@@ -6,7 +6,7 @@
 #include <map>
 #include <ranges>
 
-#include "dataset_tools/eval/cpp_declarations.h"
+#include "dataset_tools/cpp_declarations.h"
 #include "dataset_tools/words.h"
 #include "support/utf8.h"
 

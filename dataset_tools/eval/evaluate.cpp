@@ -123,7 +123,7 @@ std::string evaluate(EvalOptions options) {
   }
   if (!waiting.empty()) {
     // Find out now whether the verdicts can be written, and leave earlier ones be until there are new ones.
-    File(report.verdicts_path, File::Mode::Append).write("");
+    append_to_file(report.verdicts_path, "");
     Progress progress(entries.size());
     judge_all(reader, std::move(waiting), options, progress);
     write_file(report.verdicts_path, verdict_lines(entries));

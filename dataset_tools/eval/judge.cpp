@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "dataset_tools/eval/answer_text.h"
 #include "dataset_tools/eval/completions.h"
 #include "dataset_tools/export/stage.h"
@@ -11,6 +13,7 @@ namespace kgen::eval {
 namespace {
 
 constexpr std::size_t kMaxCompletionBytes = 4 << 20;
+constexpr double kMostPartialReward = 0.5;  // So that no wrong answer comes near a right one.
 
 const exporting::Stage& stage_of(Language target) { return exporting::find_stage("--target", language_name(target)); }
 
@@ -18,6 +21,7 @@ const std::string& reference_text(const Record& record, Language target) {
   const exporting::Stage& stage = stage_of(target);
   if (stage.is_python()) return record.python_source;
   if (const std::optional<std::string>& text = record.*stage.code) return *text;
+  if (target == Language::Cuda && exporting::is_older_cuda(record)) return record.cpp_forward.value();
   throw UsageError(fmt::format("record {0} has no {1} text: --target {1} needs a dataset made with {2}", record.id,
                                stage.name, exporting::flags_for(stage)));
 }
@@ -89,6 +93,8 @@ Verdict Judge::judge(std::string_view answer) const {
     outcome = sandbox_.run(suite_->trial_of(std::move(code.whole)));
   }
   verdict.compiles = outcome.compiled;
+  // The forward function alone is the reference's text, but lacks its helpers.
+  if (options_.self_contained && outcome.compiled == false) verdict.exact = false;
 
   std::optional<Rejection> failure = outcome.ran ? suite_->obstacle() : outcome.report.rejection;
   // Without tests even a failure to compile stays unjudged: counting only the failures would bias the score.
@@ -97,6 +103,7 @@ Verdict Judge::judge(std::string_view answer) const {
       const Marks marks = suite_->mark(outcome.report);
       if (marks.first_failure) failure = with_known_reason(*marks.first_failure);
       verdict.tests_passed = marks.passed;
+      verdict.reward = failure ? kMostPartialReward * std::min(marks.earned, 1.0) : 1;
     }
     verdict.correct = !failure;
     verdict.branches_reached = suite_->branches_reached();

@@ -1,5 +1,9 @@
 #include "dataset_tools/eval/sandbox.h"
 
+#include <sys/wait.h>
+
+#include <csignal>
+
 #include "extractor/run/rejected.h"
 
 namespace kgen::eval {
@@ -24,11 +28,21 @@ std::optional<Report> receive(const run::Channel& channel, std::size_t max_bytes
 
 TrialOutcome Sandbox::run(const Trial& trial) {
   if (trial.language == Language::Ptx) return ptx_bench_.run(trial);
-  std::unique_ptr<run::Worker> worker = pool_.borrow();
+  int status = 0;
+  for (int attempt = 0; attempt < run::kMostAttempts; ++attempt) {
+    if (auto outcome = try_on(attempt > 0 ? pool_.start() : pool_.borrow(), trial, status)) return std::move(*outcome);
+  }
+  throw Error("a worker has gone: " + run::explain_death(status).detail);
+}
+
+// Nothing if the worker or its copy was killed from outside, which is no fault of the trial's.
+std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, int& status) {
   worker->channel().send(run::encode(Toolset{trial.warp_version, trial.gpu ? Device::Cuda : Device::Cpu}));
   // Anything but an empty reply says what the worker lacks.
   if (const auto problem = worker->channel().receive(); problem != "") {
-    throw Error(problem ? *problem : "a worker has gone: " + run::explain_death(worker->stop()).detail);
+    if (problem) throw Error(*problem);
+    status = worker->stop();
+    return std::nullopt;
   }
   auto [channel, trial_end] = run::Channel::connected_pair();
   worker->channel().send_channel(trial_end);
@@ -43,8 +57,9 @@ TrialOutcome Sandbox::run(const Trial& trial) {
   const bool built = build && !build->rejection;
   std::optional<RunReport> report = built ? receive<RunReport>(channel, max_bytes) : std::nullopt;
   channel.close();
-  const std::optional<std::string> status = worker->channel().receive();
-  if (!status) throw Error("a worker has gone: " + run::explain_death(worker->stop()).detail);
+  const std::optional<std::string> ending = worker->channel().receive();
+  status = ending ? run::decode<int>(*ending) : worker->stop();
+  if (!ending) return std::nullopt;
   pool_.give_back(std::move(worker));
 
   if (build && !build->confined) {
@@ -52,12 +67,14 @@ TrialOutcome Sandbox::run(const Trial& trial) {
   }
   if (build && !built) {
     const bool is_unknown = !build->compiled && build->rejection->reason == run::reason::kUnsupported;
-    return {is_unknown ? std::nullopt : std::optional(build->compiled), false, {.rejection = build->rejection}};
+    return TrialOutcome{
+        is_unknown ? std::nullopt : std::optional(build->compiled), false, {.rejection = build->rejection}};
   }
-  if (report) return {true, true, std::move(*report)};
-  Rejection death = run::explain_death(run::decode<int>(*status));
+  if (report) return TrialOutcome{true, true, std::move(*report)};
+  if (!built && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) return std::nullopt;
+  Rejection death = run::explain_death(status);
   if (!built) death.detail = "while it is compiled, " + death.detail;
-  return {built, built, {.rejection = std::move(death)}};
+  return TrialOutcome{built, built, {.rejection = std::move(death)}};
 }
 
 }  // namespace kgen::eval

@@ -21,6 +21,8 @@ class Sandbox {
   PtxBench& ptx_bench() { return ptx_bench_; }
 
  private:
+  std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, int& status);
+
   run::WorkerPool pool_{kSandboxRole};
   PtxBench ptx_bench_;
 };

@@ -112,6 +112,19 @@ Json to_json(const Group& group, const std::set<int>& ks) {
           {"branches_reached", or_null(group.branches_reached())}};
 }
 
+Json to_json(const Verdict& verdict) {
+  return {{"exact", or_null(verdict.exact)},
+          {"compiles", or_null(verdict.compiles)},
+          {"correct", or_null(verdict.correct)},
+          {"reason", verdict.reason},
+          {"detail", verdict.detail},
+          {"stored_examples", verdict.stored_examples},
+          {"fresh_inputs", verdict.fresh_inputs},
+          {"tests_passed", verdict.tests_passed},
+          {"branches_reached", or_null(verdict.branches_reached)},
+          {"reward", verdict.reward}};
+}
+
 std::string cell(std::optional<double> share) {
   return share ? fmt::format("{:9.1f}%", 100 * *share) : fmt::format("{:>10}", "-");
 }
@@ -180,22 +193,18 @@ std::string json_report(std::span<const Entry> entries, const ReportOptions& opt
   return dump(report, 2);
 }
 
+std::string verdict_json(const Verdict& verdict) {
+  std::string text = dump(to_json(verdict), -1);
+  text.pop_back();
+  return text;
+}
+
 std::string verdict_lines(std::span<const Entry> entries) {
   std::string lines;
   for (const auto& [line, id, category, project, verdict] : entries) {
-    lines += dump({{"line", line},
-                   {"id", id},
-                   {"category", category},
-                   {"exact", or_null(verdict.exact)},
-                   {"compiles", or_null(verdict.compiles)},
-                   {"correct", or_null(verdict.correct)},
-                   {"reason", verdict.reason},
-                   {"detail", verdict.detail},
-                   {"stored_examples", verdict.stored_examples},
-                   {"fresh_inputs", verdict.fresh_inputs},
-                   {"tests_passed", verdict.tests_passed},
-                   {"branches_reached", or_null(verdict.branches_reached)}},
-                  -1);
+    Json object = {{"line", line}, {"id", id}, {"category", category}};
+    object.update(to_json(verdict));
+    lines += dump(object, -1);
   }
   return lines;
 }

@@ -35,6 +35,7 @@ struct ReportOptions {
 
 std::string text_report(std::span<const Entry> entries, const ReportOptions& options);
 std::string json_report(std::span<const Entry> entries, const ReportOptions& options);
+std::string verdict_json(const Verdict& verdict);
 std::string verdict_lines(std::span<const Entry> entries);
 
 // What a reader of the scores must know: lines that were skipped, and records that were judged weakly or not at all.

@@ -8,6 +8,7 @@
 
 #include "dataset_tools/eval/backward_answer.h"
 #include "dataset_tools/eval/fresh_inputs.h"
+#include "dataset_tools/export/self_contained.h"
 #include "extractor/adjoint_kernel.h"
 #include "extractor/compile/compiler.h"
 #include "extractor/run/compare.h"
@@ -55,6 +56,9 @@ TestSuite::TestSuite(const Record& record, const std::string& reference, const J
     const bool has_examples = differentiated_ ? has_gradients(record) : record.examples && !record.examples->empty();
     obstacle_ = {has_examples ? kReferenceFails : kNoExamples, rejected.what()};
   }
+  if (options.self_contained && (options.target == Language::Cpp || options.target == Language::Cuda))
+    blank_.support = exporting::part_support(blank_.support).given;
+  for (Case& each : cases_) each.needs_work = find_wrong_value(blank_.layout, each.test, {}).has_value();
   if (!obstacle_) return;
   if (differentiated_) {
     blank_.layout.kernel_name = adjoint_signature(differentiated_->signature).name;
@@ -239,10 +243,12 @@ double TestSuite::branches_reached() const {
 }
 
 Marks TestSuite::mark(const RunReport& report) const {
+  const auto needing_work = std::ranges::count(cases_, true, &Case::needs_work);
   Marks marks;
   for (int index = 0; index < size(); ++index) {
     std::optional<Rejection> failure = failure_at(index, report, true);
     marks.passed += static_cast<int>(!failure);
+    if (!failure && cases_[index].needs_work) marks.earned += 1.0 / static_cast<double>(needing_work);
     if (!marks.first_failure) marks.first_failure = std::move(failure);
   }
   return marks;

@@ -18,10 +18,20 @@ struct JudgeOptions {
   int fresh_inputs = 64;  // At most, for each record. Those that do not suit the reference are dropped.
   int cpu_seconds = 10;
   int memory_mb = 1024;
+  bool self_contained = false;  // A C++ or CUDA answer must define the kernel's helpers too.
 };
+
+struct Range {
+  int low;
+  int high;
+};
+inline constexpr Range kFreshInputsRange = {0, 1000};
+inline constexpr Range kCpuSecondsRange = {1, 3600};
+inline constexpr Range kMemoryRange = {256, 65536};
 
 struct Marks {
   int passed = 0;
+  double earned = 0;  // The share that it passes of the tests that doing nothing would fail.
   std::optional<Rejection> first_failure;
 };
 
@@ -44,6 +54,7 @@ class TestSuite {
   struct Case {
     Test test;
     std::set<std::string> excused;  // The memories in which the reference itself races.
+    bool needs_work = true;         // Doing nothing fails it.
   };
 
   void prepare(const Record& record, const std::string& reference, Sandbox& sandbox);

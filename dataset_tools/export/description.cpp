@@ -11,15 +11,20 @@ namespace {
 
 constexpr int kExportVersion = 1;
 
-std::string features_yaml(Form form) {
+std::string features_yaml(const RowOptions& rows) {
+  const Form form = rows.form;
   const auto text = [](std::string_view name) { return fmt::format("  - {{name: {}, dtype: string}}\n", name); };
   const auto messages = [&](std::string_view name) {
     return fmt::format("  - name: {}\n    list:\n  {}  {}", name, text("role"), text("content"));
   };
+  const std::string extra =
+      fmt::format("  - {{name: chars, dtype: int64}}\n{}  - {{name: features, sequence: string}}\n{}",
+                  rows.tokenizer.empty() ? "" : "  - {name: tokens, dtype: int64}\n", text("difficulty"));
   return text("id") + text("category") +
          (form == Form::Messages ? messages("messages")
           : form == Form::Chat   ? messages("prompt") + messages("completion")
-                                 : text("prompt") + text("completion"));
+                                 : text("prompt") + text("completion")) +
+         (rows.extra_columns ? extra : "");
 }
 
 void write_filter(JsonWriter& json, const FilterOptions& filter) {
@@ -28,10 +33,14 @@ void write_filter(JsonWriter& json, const FilterOptions& filter) {
   write_strings(json.key("without_categories"), filter.without_categories);
   write_strings(json.key("features"), filter.features);
   write_strings(json.key("without_features"), filter.without_features);
+  write_strings(json.key("without_structures_of"), filter.without_structures_of);
+  if (filter.difficulty) json.key("difficulty").string(kgen::name_of(*filter.difficulty));
   for (const auto& [name, bound] : {std::pair{"min_lines", filter.lines.low},
                                     {"max_lines", filter.lines.high},
                                     {"min_chars", filter.chars.low},
-                                    {"max_chars", filter.chars.high}}) {
+                                    {"max_chars", filter.chars.high},
+                                    {"min_tokens", filter.tokens.low},
+                                    {"max_tokens", filter.tokens.high}}) {
     if (bound) write_counts(json, {{name, *bound}});
   }
   json.end_object();
@@ -70,7 +79,7 @@ std::string export_card(const ExportOptions& options, const ExportResult& result
       "dataset, against which `kgen eval` scores completions. `{description}` has the source, the filters and the "
       "prompt's template.\n\n| split | rows |\n| --- | ---: |\n{counts}",
       fmt::arg("from", rows.from), fmt::arg("to", rows.to), fmt::arg("data_files", data_files),
-      fmt::arg("features", features_yaml(rows.form)), fmt::arg("form", name_of(rows.form)),
+      fmt::arg("features", features_yaml(rows)), fmt::arg("form", name_of(rows.form)),
       fmt::arg("version", kgen_version()), fmt::arg("description", kExportFile), fmt::arg("counts", counts),
       fmt::arg("checksum", result.checksum));
 }
@@ -94,6 +103,8 @@ std::string export_json(const ExportOptions& options, const ExportResult& result
   json.key("quoted_python").string(rows.strips_quoted_python() ? "strip" : "keep");
   json.key("drop_unpredictable").boolean(rows.drop_unpredictable);
   json.key("with_support").boolean(rows.with_support);
+  json.key("self_contained").boolean(rows.self_contained);
+  json.key("tokenizer").string(rows.tokenizer);
   write_filter(json.key("filter"), options.filter);
   write_count_object(json.key("filtered"), result.filtered);
   json.key("files").begin_array();

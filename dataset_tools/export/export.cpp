@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <unordered_set>
 
 #include "batch/interrupt.h"
 #include "dataset_tools/export/filter.h"
@@ -39,9 +40,10 @@ class Export {
   explicit Export(const ExportOptions& options) : options_(options), rows_(options.rows), scan_(options.path) {}
 
   ExportResult run(const InterruptWatch& watch) {
-    check_bounds(options_.filter);
+    check_bounds(options_.filter, options_.rows);
     require_output_outside_records(options_);
     const auto converter = options_.format == Format::Parquet ? std::optional(ParquetConverter()) : std::nullopt;
+    for (const std::string& path : options_.filter.without_structures_of) read_structures(path);
     Staging staging(options_.output, options_.overwrite);
     for (const Split split : kSplits) {
       writers_.emplace_back(staging.path(), split, options_, converter ? &*converter : nullptr);
@@ -62,15 +64,28 @@ class Export {
   }
 
  private:
+  void read_structures(const std::string& path) {
+    Scan(path).run(options_.jobs, [&](ScannedRecord& scanned) {
+      if (scanned.record.legacy) profile_record(scanned.record);
+      return [&] { unwanted_structures_.insert(scanned.record.metadata.structure); };
+    });
+  }
+
+  std::optional<std::string_view> why_left_out(const Record& record, const Row& row) const {
+    if (row.json.empty()) return record.legacy ? "being for the other device" : "having no backward code";
+    if (row.json.size() > kLongestLine && options_.format != Format::Parquet) return "being too long for JSON readers";
+    return excluding_flag(options_.filter, row);
+  }
+
   Scan::InOrder prepare(ScannedRecord& scanned) {
     Record& record = scanned.record;
     const bool needs_profile = record.legacy || options_.filter.lines.is_set();
-    auto excluded =
-        excluding_flag(options_.filter, record.metadata, needs_profile ? profile_record(record) : std::nullopt);
+    auto excluded = excluding_flag(options_.filter, record, needs_profile ? profile_record(record) : std::nullopt);
+    if (unwanted_structures_.contains(record.metadata.structure)) excluded = "--without-structures-of";
     Row row;
     if (!excluded) {
       row = rows_.make(record);
-      excluded = row.json.empty() ? "having no backward code" : excluding_flag(options_.filter, row.chars);
+      excluded = why_left_out(record, row);
     }
     return [this, &scanned, excluded, line = std::move(row.json)] {
       const Metadata& metadata = scanned.record.metadata;
@@ -80,13 +95,14 @@ class Export {
         return;
       }
       if (metadata.origin && !metadata.origin->license.empty()) result_.licenses.insert(metadata.origin->license);
-      const Split split = split_for(scanned);
+      const Split split = options_.split.value_or(split_for(scanned));
       writers_[static_cast<int>(split)].add(line);
       result_.checksum = hash64(line, result_.checksum + static_cast<int>(split));
     };
   }
 
   void finish() {
+    if (const auto mismatch = scan_.mismatch()) throw Error(*mismatch);
     result_.warnings = scan_.warnings();
     std::ranges::move(vocabulary_.check(options_.filter), std::back_inserter(result_.warnings));
     for (SplitWriter& writer : writers_) std::ranges::copy(writer.finish(), std::back_inserter(result_.files));
@@ -103,6 +119,7 @@ class Export {
   const RowMaker rows_;
   Scan scan_;
   Vocabulary vocabulary_;
+  std::unordered_set<std::uint64_t> unwanted_structures_;
   std::vector<SplitWriter> writers_;
   ExportResult result_;
 };

@@ -25,26 +25,31 @@ Names describe_unknown(std::string_view flag, const Names& names, const std::set
 
 }  // namespace
 
-void check_bounds(const FilterOptions& filter) {
-  for (const auto& [unit, bounds] : {std::pair{"lines", filter.lines}, {"chars", filter.chars}}) {
+void check_bounds(const FilterOptions& filter, const RowOptions& rows) {
+  if (filter.tokens.is_set() && rows.tokenizer.empty()) throw UsageError("a limit on tokens needs a tokenizer");
+  for (const auto& [unit, bounds] :
+       {std::pair{"lines", filter.lines}, {"chars", filter.chars}, {"tokens", filter.tokens}}) {
     if (bounds.low && !bounds.allows(*bounds.low)) throw UsageError(fmt::format("--min-{0} is above --max-{0}", unit));
   }
 }
 
-std::optional<std::string_view> excluding_flag(const FilterOptions& filter, const Metadata& metadata,
+std::optional<std::string_view> excluding_flag(const FilterOptions& filter, const Record& record,
                                                std::optional<std::uint64_t> lines) {
+  const Metadata& metadata = record.metadata;
   const auto is_feature = [&](const std::string& name) { return has(metadata.features, name); };
   if (!filter.categories.empty() && !has(filter.categories, metadata.category)) return "--categories";
   if (has(filter.without_categories, metadata.category)) return "--without-categories";
   if (!std::ranges::all_of(filter.features, is_feature)) return "--features";
   if (std::ranges::any_of(filter.without_features, is_feature)) return "--without-features";
+  if (filter.difficulty && filter.difficulty != difficulty_of(record.python_source)) return "--difficulty";
   if (!filter.lines.is_set() || (lines && filter.lines.allows(*lines))) return std::nullopt;
   return filter.lines.low > lines || !filter.lines.high ? "--min-lines" : "--max-lines";
 }
 
-std::optional<std::string_view> excluding_flag(const FilterOptions& filter, std::uint64_t row_chars) {
-  if (filter.chars.allows(row_chars)) return std::nullopt;
-  return filter.chars.low > row_chars ? "--min-chars" : "--max-chars";
+std::optional<std::string_view> excluding_flag(const FilterOptions& filter, const Row& row) {
+  if (!filter.chars.allows(row.chars)) return filter.chars.low > row.chars ? "--min-chars" : "--max-chars";
+  if (!filter.tokens.allows(row.tokens)) return filter.tokens.low > row.tokens ? "--min-tokens" : "--max-tokens";
+  return std::nullopt;
 }
 
 void Vocabulary::add(const Metadata& metadata) {

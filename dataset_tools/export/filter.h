@@ -8,16 +8,17 @@
 #include <vector>
 
 #include "dataset_tools/export/options.h"
+#include "dataset_tools/export/rows.h"
 
 namespace kgen::exporting {
 
 // Throws UsageError for bounds that nothing can meet.
-void check_bounds(const FilterOptions& filter);
+void check_bounds(const FilterOptions& filter, const RowOptions& rows);
 
 // The flag that leaves the record out, if one does. `lines` is nothing for a source that does not parse.
-std::optional<std::string_view> excluding_flag(const FilterOptions& filter, const Metadata& metadata,
+std::optional<std::string_view> excluding_flag(const FilterOptions& filter, const Record& record,
                                                std::optional<std::uint64_t> lines);
-std::optional<std::string_view> excluding_flag(const FilterOptions& filter, std::uint64_t row_chars);
+std::optional<std::string_view> excluding_flag(const FilterOptions& filter, const Row& row);
 
 // The categories and features that the records have.
 class Vocabulary {

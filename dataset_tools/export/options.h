@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "language/difficulty.h"
 #include "schemas/settings.h"
 
 namespace kgen::exporting {
@@ -31,6 +32,9 @@ struct RowOptions {
   std::optional<bool> strip_quoted_python;  // By default, where the answer is Python.
   bool drop_unpredictable = false;
   bool with_support = false;
+  bool self_contained = false;  // It drops what is unpredictable, too.
+  bool extra_columns = false;
+  std::string tokenizer;
 
   bool strips_quoted_python() const { return strip_quoted_python.value_or(to == "python"); }
 };
@@ -51,6 +55,9 @@ struct FilterOptions {
   std::vector<std::string> without_features;
   Bounds lines;  // Of the kernel.
   Bounds chars;  // Of all the text of a row.
+  Bounds tokens;
+  std::optional<Difficulty> difficulty;
+  std::vector<std::string> without_structures_of;  // Paths of records.
 };
 
 struct ExportOptions {
@@ -60,6 +67,7 @@ struct ExportOptions {
   FilterOptions filter;
   Format format = Format::Jsonl;
   std::uint64_t file_bytes = 256 * kMegabyte;  // Of JSON, before it is compressed.
+  std::optional<Split> split;                  // For every row.
   bool overwrite = false;
   int jobs = 0;
 };

@@ -2,17 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "dataset_tools/export/options.h"
 #include "dataset_tools/export/stage.h"
+#include "dataset_tools/token_counter.h"
 
 namespace kgen::exporting {
 
 struct Row {
-  std::string json;  // One line.
+  std::string json;  // One line. Empty if the record's code for a stage is.
   std::uint64_t chars = 0;
+  std::uint64_t tokens = 0;
 };
 
 class RowMaker {
@@ -33,6 +36,7 @@ class RowMaker {
   const Stage& from_;
   const Stage& to_;
   std::string template_;
+  std::optional<TokenCounter> tokens_;
 };
 
 }  // namespace kgen::exporting

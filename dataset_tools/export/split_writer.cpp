@@ -70,11 +70,13 @@ void SplitWriter::write_pending(bool is_last) {
 void SplitWriter::close_file() {
   write_pending(true);
   if (format_ == Format::Parquet) {
+    file_->close();
     converter_->convert(rows_path(), path());
     std::filesystem::remove(rows_path());
     file_.emplace(path(), File::Mode::Append);
   }
   file_->sync();
+  file_->close();
   file_.reset();
   files_.back().bytes = std::filesystem::file_size(path());
 }

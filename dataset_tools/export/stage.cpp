@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dataset_tools/export/cleaning.h"
+#include "dataset_tools/export/self_contained.h"
 #include "schemas/targets.h"
 #include "support/error.h"
 #include "support/utf8.h"
@@ -63,21 +64,26 @@ std::string flags_for(const Stage& stage) {
 
 std::string stage_title(const Stage& stage, const Record& record) {
   const Metadata& metadata = record.metadata;
-  // The older format keeps the code for either device in cpp_forward.
-  if (record.legacy && stage.is_warp_output() && metadata.device == "cuda") {
-    return std::string(find_stage("", "cuda").title);
-  }
   return fmt::format(fmt::runtime(stage.title), fmt::arg("opt", metadata.opt),
                      fmt::arg("nvidia", architecture(metadata.target, "sm_")),
                      fmt::arg("amd", architecture(metadata.target, "gfx")));
 }
 
+bool is_older_cuda(const Record& record) { return record.legacy && record.metadata.device.starts_with("cuda"); }
+
 StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning) {
   if (stage.is_python()) return {.code = record.python_source};
-  if (!(record.*stage.code)) refuse_missing(stage, record);
-  StageText text{.code = *(record.*stage.code)};
+  const bool is_older_code = record.legacy && stage.is_warp_output() && !stage.is_backward;
+  if (is_older_code && is_older_cuda(record) != (stage.name == "cuda")) return {};
+  const std::optional<std::string>& code = is_older_code ? record.cpp_forward : record.*stage.code;
+  if (!code) refuse_missing(stage, record);
+  StageText text{.code = *code};
   if (stage.is_warp_output()) {
     text.support = (record.*stage.support).value_or("");
+    if (cleaning.self_contained) {
+      const auto [helpers, given] = part_support(text.support);
+      text = {given, StageText{helpers, text.code}.whole()};
+    }
     if (cleaning.drop_unpredictable) text.support = without_empty_adjoints(text.support);
     for (std::string* part : {&text.support, &text.code}) {
       if (cleaning.strip_quoted_python) *part = without_quoted_python(*part);
@@ -88,12 +94,15 @@ StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning
     const std::vector<std::string> names = hashed_struct_names(text.whole(), record.python_source);
     for (std::string* part : {&text.support, &text.code}) *part = without_struct_hashes(std::move(*part), names);
   }
+  if (cleaning.self_contained) text.support = declarations_of(text.support);
   return text;
 }
 
 bool is_exported_completion(const Stage& stage, const Record& record, std::string_view text) {
-  for (const Cleaning cleaning : {Cleaning{false, false}, {false, true}, {true, false}, {true, true}}) {
+  for (const Cleaning cleaning :
+       {Cleaning{false, false}, {false, true}, {true, false}, {true, true}, {false, true, true}, {true, true, true}}) {
     const StageText exported = stage_text(stage, record, cleaning);
+    if (exported.code.empty()) return false;
     if (python_strip(exported.code) == text || python_strip(exported.whole()) == text) return true;
   }
   return false;

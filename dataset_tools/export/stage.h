@@ -33,6 +33,7 @@ std::string stage_title(const Stage& stage, const Record& record);
 struct Cleaning {
   bool strip_quoted_python = false;
   bool drop_unpredictable = false;
+  bool self_contained = false;  // The helpers join the code, and the support is only declared.
 };
 
 struct StageText {
@@ -45,7 +46,10 @@ struct StageText {
 // The flags of `kgen batch` that give a record this stage.
 std::string flags_for(const Stage& stage);
 
-// Throws UsageError if the record lacks the stage.
+// The older format keeps the code for either device in cpp_forward.
+bool is_older_cuda(const Record& record);
+
+// Empty for a record in the older format that is for the other device. Throws UsageError if the record lacks the stage.
 StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning);
 
 // Whether the text, without white space at its ends, is a completion that some export gives for the record.

@@ -14,6 +14,8 @@ class Distribution {
   std::uint64_t total() const { return total_; }
   const std::map<std::uint64_t, std::uint64_t>& counts() const { return counts_; }
 
+  std::uint64_t count_up_to(std::uint64_t most) const;
+
   // These are zero without values.
   double median() const;
   std::uint64_t percentile(int percent) const { return at_rank(count_ * percent / 100); }

@@ -47,6 +47,20 @@ void write_group(JsonWriter& json, const Group& group, bool with_histogram) {
   write_distribution(json.key("lines"), group.lines, with_histogram);
 }
 
+void write_tokens(JsonWriter& json, const Statistics& statistics) {
+  json.key("field_tokens").begin_object();
+  for (const FieldSizes& field : statistics.fields) write_distribution(json.key(field.name), field.tokens, true);
+  json.end_object();
+  json.key("pairs_within_tokens").begin_object();
+  for (const FieldSizes& field : statistics.fields) {
+    json.key(field.name).begin_object();
+    for (const std::uint64_t budget : kTokenBudgets)
+      write_counts(json, {{std::to_string(budget), field.pair_tokens.count_up_to(budget)}});
+    json.end_object();
+  }
+  json.end_object();
+}
+
 void write_features(JsonWriter& json, const Statistics& statistics) {
   json.begin_object();
   for (const auto& [name, records, real] : statistics.feature_shares()) {
@@ -100,8 +114,9 @@ std::string json_report(const Statistics& statistics) {
   }
   json.end_object();
   json.key("field_bytes").begin_object();
-  for (const auto& [name, bytes] : statistics.fields) write_distribution(json.key(name), bytes, true);
+  for (const FieldSizes& field : statistics.fields) write_distribution(json.key(field.name), field.bytes, true);
   json.end_object();
+  if (statistics.fields.front().tokens.count() > 0) write_tokens(json, statistics);
   write_features(json.key("features"), statistics);
   write_builtins(json.key("builtins"), statistics);
   write_real_kernels(json.key("real"));

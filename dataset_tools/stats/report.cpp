@@ -29,9 +29,10 @@ void check_page_path(const fs::path& path) {
 std::string report(const StatsOptions& options) {
   const bool wants_page = !options.html.empty();
   if (wants_page) check_page_path(options.html);
-  const Statistics statistics = measure(options.path, wants_page ? options.samples : 0, options.jobs);
+  const Statistics statistics =
+      measure(options.path, wants_page ? options.samples : 0, options.jobs, options.tokenizer);
   for (const std::string& warning : statistics.warnings) fmt::print(stderr, "kgen: {}\n", warning);
-  if (wants_page) write_file(options.html, html_report(statistics));
+  if (wants_page) replace_file(options.html, html_report(statistics));
   return options.json ? json_report(statistics) : text_report(statistics);
 }
 

@@ -13,6 +13,7 @@ struct StatsOptions {
   std::string html;           // The page's path, if one is wanted.
   std::size_t samples = 200;  // On the page.
   int jobs = 0;
+  std::string tokenizer;
 };
 
 // Writes the page, prints warnings to stderr, and returns the report. Throws Error.

@@ -7,6 +7,7 @@
 
 #include "dataset_tools/stats/real_kernels.h"
 #include "dataset_tools/stats/samples.h"
+#include "dataset_tools/token_counter.h"
 #include "dataset_tools/words.h"
 
 namespace kgen::stats {
@@ -38,6 +39,20 @@ void count(Counts& counts, std::string_view name) {
   ++(found == counts.end() ? counts[std::string(name)] : found->second);
 }
 
+// In the order of Statistics::fields, before the absent ones are dropped.
+std::vector<std::optional<std::string_view>> texts_of(const Record& record) {
+  std::vector<std::optional<std::string_view>> texts = {record.python_source};
+  for (const TextField& field : kTextFields) texts.emplace_back(record.*field.member);
+  texts.emplace_back(record.specification);
+  return texts;
+}
+
+std::vector<std::uint64_t> count_tokens(const TokenCounter& counter, const Record& record) {
+  std::vector<std::string_view> texts;
+  for (const auto& text : texts_of(record)) texts.push_back(text.value_or(""));
+  return counter.count(texts);
+}
+
 class Tally {
  public:
   explicit Tally(Statistics& result) : result_(result) {
@@ -46,7 +61,8 @@ class Tally {
     result_.fields.push_back({"specification"});
   }
 
-  void add(const ScannedRecord& scanned, std::optional<int> lines, const std::vector<std::string_view>& builtins) {
+  void add(const ScannedRecord& scanned, std::optional<int> lines, const std::vector<std::string_view>& builtins,
+           const std::vector<std::uint64_t>& tokens) {
     const Record& record = scanned.record;
     for (Group* group : {&result_.all, &result_.categories[record.metadata.category]}) {
       ++group->records;
@@ -55,11 +71,16 @@ class Tally {
     }
     structures_[record.metadata.category].push_back(record.metadata.structure);
     if (scanned.place.split) ++result_.splits[static_cast<int>(*scanned.place.split)];
-    result_.fields[0].bytes.add(record.python_source.size());
-    for (std::size_t index = 0; index < std::size(kTextFields); ++index) {
-      if (const auto& text = record.*kTextFields[index].member) result_.fields[index + 1].bytes.add(text->size());
+    const auto texts = texts_of(record);
+    for (std::size_t index = 0; index < texts.size(); ++index) {
+      const std::optional<std::string_view>& text = texts[index];
+      if (!text) continue;
+      FieldSizes& field = result_.fields[index];
+      field.bytes.add(text->size());
+      if (tokens.empty()) continue;
+      field.tokens.add(tokens[index]);
+      field.pair_tokens.add(tokens[index] + (index > 0 ? tokens[0] : 0));
     }
-    if (record.specification) result_.fields.back().bytes.add(record.specification->size());
     for (const std::string& feature : record.metadata.features) count(result_.features, feature);
     for (const std::string_view builtin : builtins) count(result_.builtins, builtin);
     if (record.metadata.backward) count(result_.backward, *record.metadata.backward);
@@ -88,14 +109,17 @@ class Tally {
 
 }  // namespace
 
-Statistics measure(const std::string& path, std::size_t samples, int jobs) {
+Statistics measure(const std::string& path, std::size_t samples, int jobs, const std::string& tokenizer) {
   Scan scan(path);
+  std::optional<TokenCounter> counter;
+  if (!tokenizer.empty()) counter.emplace(tokenizer);
   Statistics result{.path = path, .manifest = scan.manifest()};
   Tally tally(result);
   SamplePicker picker(samples);
   scan.run(jobs, [&](ScannedRecord& scanned) {
-    return [&, lines = profile_record(scanned.record), builtins = builtins_in(scanned.record.python_source)] {
-      tally.add(scanned, lines, builtins);
+    return [&, lines = profile_record(scanned.record), builtins = builtins_in(scanned.record.python_source),
+            tokens = counter ? count_tokens(*counter, scanned.record) : std::vector<std::uint64_t>()] {
+      tally.add(scanned, lines, builtins, tokens);
       picker.offer(std::move(scanned));
     };
   });

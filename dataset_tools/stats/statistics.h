@@ -24,7 +24,11 @@ struct Group {
 struct FieldSizes {
   std::string_view name;
   Distribution bytes;
+  Distribution tokens;       // Only with a tokenizer.
+  Distribution pair_tokens;  // Of the field and python_source together.
 };
+
+inline constexpr std::uint64_t kTokenBudgets[] = {1000, 2000, 4000, 8000};
 
 struct FeatureShare {
   std::string name;
@@ -59,7 +63,7 @@ struct Statistics {
 };
 
 // Memory grows by eight bytes a record, for the structures. Throws Error.
-Statistics measure(const std::string& path, std::size_t samples, int jobs);
+Statistics measure(const std::string& path, std::size_t samples, int jobs, const std::string& tokenizer = "");
 
 // Zero of nothing is zero.
 double percent(std::uint64_t part, std::uint64_t whole);

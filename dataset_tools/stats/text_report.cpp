@@ -63,11 +63,25 @@ std::string categories(const Statistics& statistics) {
 
 std::string sizes(const Statistics& statistics) {
   std::vector<Row> rows = {{"Size in bytes", "median", "90%", "99%", "largest", "total MB"}};
-  for (const auto& [name, bytes] : statistics.fields) {
-    rows.push_back({std::string(name), fmt::format("{:.0f}", bytes.median()), number(bytes.percentile(90)),
+  for (const FieldSizes& field : statistics.fields) {
+    const Distribution& bytes = field.bytes;
+    rows.push_back({std::string(field.name), fmt::format("{:.0f}", bytes.median()), number(bytes.percentile(90)),
                     number(bytes.percentile(99)), number(bytes.percentile(100)), megabytes(bytes.total())});
   }
   return table(rows);
+}
+
+std::string tokens(const Statistics& statistics) {
+  if (statistics.fields.front().tokens.count() == 0) return "";
+  std::vector<Row> rows = {{"Size in tokens", "median", "90%", "largest"}};
+  for (const std::uint64_t budget : kTokenBudgets) rows[0].push_back(fmt::format("fit {}", budget));
+  for (const FieldSizes& field : statistics.fields) {
+    Row& row = rows.emplace_back(Row{std::string(field.name), fmt::format("{:.0f}", field.tokens.median()),
+                                     number(field.tokens.percentile(90)), number(field.tokens.percentile(100))});
+    for (const std::uint64_t budget : kTokenBudgets)
+      row.push_back(share(field.pair_tokens.count_up_to(budget), field.tokens.count()));
+  }
+  return table(rows) + "  A field fits a budget if it does so together with python_source.\n";
 }
 
 std::string variety(const Statistics& statistics) {
@@ -118,8 +132,8 @@ std::string left_out(const Manifest& manifest) {
 }  // namespace
 
 std::string text_report(const Statistics& statistics) {
-  return heading(statistics) + categories(statistics) + sizes(statistics) + variety(statistics) + features(statistics) +
-         backward(statistics) + (statistics.manifest ? left_out(*statistics.manifest) : "");
+  return heading(statistics) + categories(statistics) + sizes(statistics) + tokens(statistics) + variety(statistics) +
+         features(statistics) + backward(statistics) + (statistics.manifest ? left_out(*statistics.manifest) : "");
 }
 
 }  // namespace kgen::stats

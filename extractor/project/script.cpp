@@ -34,11 +34,12 @@ FoundKernel choose_kernel(const std::vector<FoundKernel>& kernels, std::string_v
   if (kernels.size() == 1) return kernels.front();
   const auto named = std::ranges::find(kernels.rbegin(), kernels.rend(), name, &FoundKernel::name);
   if (named != kernels.rend()) return *named;
+  if (name.empty()) throw Refusal(reason::kAmbiguousName, "there are several kernels: name one");
   throw Refusal(reason::kAmbiguousName, fmt::format("there are several kernels, and none is called `{}`", name));
 }
 
 GatheredSource gather_script(std::string_view script, std::string_view kernel_name, const Dialect& dialect) {
-  Resolver resolver(Modules(SourceFile{"", std::string(kPreamble).append(script)}), dialect);
+  Resolver resolver(Modules(SourceFile{"", std::string(kPreamble).append(plain_python(std::string(script)))}), dialect);
   try {
     PythonModule& module = resolver.load("");
     check_syntax(module);
@@ -47,6 +48,14 @@ GatheredSource gather_script(std::string_view script, std::string_view kernel_na
     return gather_kernel(resolver, kernel);
   } catch (const ProjectRefusal& refusal) {
     refuse_in_script(refusal, refusal.location());
+  }
+}
+
+Translation translate_gathered(const GatheredSource& source, Device device, const Dialect& dialect) {
+  try {
+    return translate(source.text, device, dialect);
+  } catch (const Refusal& refusal) {
+    refuse_in_script(refusal, source.position_of(refusal.location()).location);
   }
 }
 
@@ -59,12 +68,25 @@ Translation translate_script(std::string_view script, std::string_view kernel_na
   } catch (const Refusal& refusal) {
     if (refusal.warp_rejects() || script.size() > kMaxSourceBytes) throw;
   }
-  const GatheredSource source = gather_script(script, kernel_name, dialect);
-  try {
-    return translate(source.text, device, dialect);
-  } catch (const Refusal& refusal) {
-    refuse_in_script(refusal, source.position_of(refusal.location()).location);
+  return translate_gathered(gather_script(script, kernel_name, dialect), device, dialect);
+}
+
+std::string standalone_source(std::string_view text, std::string_view kernel_name, const Dialect& dialect) {
+  std::string script = plain_python(std::string(text));
+  // So that a record's own source stays as it is, and keeps its id.
+  if (script.find("import") == std::string::npos) {
+    try {
+      const std::string name = translate(script, Device::Cpu, dialect).signature.name;
+      if (kernel_name.empty() || kernel_name == name) return script;
+    } catch (const Refusal& refusal) {
+      if (refusal.warp_rejects() || script.size() > kMaxSourceBytes) throw;
+    }
   }
+  GatheredSource source = gather_script(script, kernel_name, dialect);
+  const std::string name = translate_gathered(source, Device::Cpu, dialect).signature.name;
+  if (!kernel_name.empty() && name != kernel_name)
+    throw Refusal(reason::kNoKernel, fmt::format("the source defines no kernel called `{}`", kernel_name));
+  return std::move(source.text);
 }
 
 }  // namespace kgen::project

@@ -99,12 +99,17 @@ void collect(const fs::path& folder, std::set<fs::path>& seen, std::vector<std::
 
 }  // namespace
 
+std::string plain_python(std::string text) {
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return with_plain_line_ends(std::move(text));
+}
+
 std::string decode_python(std::string bytes) {
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
     throw Refusal(reason::kUnreadableFile, "the file is UTF-16, which Python does not read; save it as UTF-8", {1, 0});
   }
   const bool marked = bytes.starts_with(kByteOrderMark);
-  std::string text = with_plain_line_ends(marked ? bytes.substr(kByteOrderMark.size()) : std::move(bytes));
+  std::string text = plain_python(std::move(bytes));
   const std::string encoding = declared_encoding(text);
   if (marked && !encoding.empty())
     throw Refusal(reason::kUnreadableFile, "the file has a UTF-8 BOM but declares " + encoding, {1, 0});

@@ -18,6 +18,9 @@ struct SourceFile {
 // Decodes as Python does: by a BOM or a coding line, else as UTF-8. Throws Refusal.
 std::string decode_python(std::string bytes);
 
+// For text that is already decoded: drops a BOM, and makes every line end "\n".
+std::string plain_python(std::string text);
+
 // A place in a user's file.
 struct Position {
   std::shared_ptr<const SourceFile> file;

@@ -14,8 +14,10 @@ namespace kgen::run {
 Reply perform(WorkerPool& pool, const Job& job) {
   const std::string request = encode(job);
   int status = 0;
-  for (const bool again : {false, true}) {
-    std::unique_ptr<Worker> worker = again ? pool.start() : pool.borrow();
+  // A kernel's own crash is believed the second time.
+  const auto was_killed = [&] { return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL; };
+  for (int attempt = 0; attempt < (was_killed() ? kMostAttempts : 2); ++attempt) {
+    std::unique_ptr<Worker> worker = attempt > 0 ? pool.start() : pool.borrow();
     if (const auto message = worker->channel().send(request) ? worker->channel().receive() : std::nullopt) {
       try {
         auto reply = decode<Reply>(*message);
@@ -27,7 +29,7 @@ Reply perform(WorkerPool& pool, const Job& job) {
     }
     status = worker->stop();
   }
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+  if (was_killed()) {
     throw Error("something keeps killing kgen's worker processes; the machine may be out of memory");
   }
   return {{explain_death(status)}};

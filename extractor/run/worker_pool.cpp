@@ -41,7 +41,8 @@ std::set<std::string, std::less<>>& offered_roles() {
 // Only what a worker needs: the code that it runs has no business with the user's other variables.
 std::vector<std::string> worker_environment() {
   // glibc picks its sin and exp by the CPU, and those that fuse multiply and add differ in the last bit.
-  std::vector<std::string> kept = {"GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4"};
+  // Without the last comma, glibc 2.36 reads past the end of the value.
+  std::vector<std::string> kept = {"GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4,"};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name(*entry, std::strcspn(*entry, "="));
     if (std::ranges::count(kSearchPaths, name) > 0 || name.starts_with("KGEN_") || name.starts_with("CUDA_") ||
@@ -122,6 +123,13 @@ struct WorkerPool::State {
   std::vector<std::unique_ptr<Worker>> idle;
   std::thread spawner;
 
+  std::future<std::unique_ptr<Worker>> order() {
+    const std::scoped_lock lock(mutex);
+    if (!spawner.joinable()) spawner = std::thread([this] { take_orders(); });
+    wake.notify_one();
+    return orders.emplace_back([this] { return spawn(role); }).get_future();
+  }
+
   void take_orders() {
     std::unique_lock lock(mutex);
     for (;;) {
@@ -148,17 +156,13 @@ WorkerPool::~WorkerPool() {
 std::unique_ptr<Worker> WorkerPool::start() {
   State& state = *state_;
   if (!offered_roles().contains(state.role)) throw InternalError("main() does not serve the role " + state.role);
-  std::future<std::unique_ptr<Worker>> started;
-  {
-    const std::scoped_lock lock(state.mutex);
-    if (!state.spawner.joinable()) state.spawner = std::thread([&state] { state.take_orders(); });
-    started = state.orders.emplace_back([&state] { return spawn(state.role); }).get_future();
+  for (int attempt = 1;; ++attempt) {
+    std::unique_ptr<Worker> worker = state.order().get();
+    const std::optional<std::string> greeting = worker->channel().receive();
+    if (greeting == kReady) return worker;
+    if (greeting) throw Error(*greeting);
+    if (attempt == kMostAttempts) throw Error("a worker could not start: " + explain_death(worker->stop()).detail);
   }
-  state.wake.notify_one();
-  std::unique_ptr<Worker> worker = started.get();
-  const std::optional<std::string> greeting = worker->channel().receive();
-  if (greeting == kReady) return worker;
-  throw Error(greeting ? *greeting : "a worker could not start: " + explain_death(worker->stop()).detail);
 }
 
 std::unique_ptr<Worker> WorkerPool::borrow() {

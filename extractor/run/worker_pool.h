@@ -15,6 +15,9 @@ namespace kgen::run {
 // How a worker exits when it cannot allocate memory.
 inline constexpr int kOutOfMemoryStatus = 3;
 
+// At anything that fails only because a worker was killed from outside.
+inline constexpr int kMostAttempts = 5;
+
 class Worker {
  public:
   Worker(pid_t process, Channel channel) : process_(process), channel_(std::move(channel)) {}

@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--kgen", default=str(ROOT / "scripts" / "kgen"), help="the command that runs kgen")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a chat model's name or folder")
     parser.add_argument("--kernels", type=int, default=600, help="kernels to generate")
-    parser.add_argument("--max-chars", type=int, default=1400, help="the longest row to keep")
+    parser.add_argument("--max-chars", type=int, default=1800, help="the longest row to keep")
     parser.add_argument("--steps", type=int, default=12, help="training steps")
     parser.add_argument("--batch-size", type=int, default=1, help="rows in a training step")
     parser.add_argument("--learning-rate", type=float, default=3e-4, help="at the first step")
@@ -96,7 +96,7 @@ def main() -> None:
 
     settings = ["--size", "small", "--emit", "cpp", "--split", "80,0,20"]
     kgen(args, "batch", "-n", args.kernels, *settings, "--checkpoint", dataset)
-    row_options = ["--form", "chat", "--quoted-python", "strip", "--drop-unpredictable", "--max-chars", args.max_chars]
+    row_options = ["--self-contained", "--form", "chat", "--quoted-python", "strip", "--max-chars", args.max_chars]
     kgen(args, "export", dataset, "-o", export, "--overwrite", *row_options)
 
     rows = load_dataset(str(export))
@@ -106,7 +106,7 @@ def main() -> None:
     lines = sample(args, trainer, rows["test"].take(min(args.problems, len(rows["test"]))))
     completions.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
 
-    kgen(args, "eval", dataset, completions)
+    kgen(args, "eval", dataset, completions, "--self-contained")
 
 
 if __name__ == "__main__":

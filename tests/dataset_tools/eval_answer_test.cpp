@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "dataset_tools/cpp_declarations.h"
 #include "dataset_tools/eval/answer_text.h"
 #include "dataset_tools/eval/cpp_answer.h"
-#include "dataset_tools/eval/cpp_declarations.h"
 #include "support/random.h"
 
 namespace kgen::eval {

@@ -7,6 +7,7 @@
 #include "schemas/json_writer.h"
 #include "schemas/reader.h"
 #include "support/file.h"
+#include "support/random.h"
 #include "tests/schemas/test_records.h"
 
 namespace kgen {
@@ -70,13 +71,11 @@ TEST(Record, WholeValuesStayFloatsForArrow) {
   EXPECT_THAT(text_of(full_record()), HasSubstr(R"({"name":"k","shape":[],"values":[3.0]})"));
 }
 
-TEST(Record, EveryFieldIsInTheSchema) {
-  EXPECT_THAT(schema_faults_in_text(Schema::Record, text_of(full_record())), IsEmpty());
-}
+TEST(Record, EveryFieldIsInTheSchema) { EXPECT_THAT(record_faults(Schema::Record, text_of(full_record())), IsEmpty()); }
 
 TEST(Record, FaultsNameTheField) {
   const std::string text = replaced(text_of(full_record()), "[3.0]", "[\"3\"]");
-  EXPECT_THAT(schema_faults_in_text(Schema::Record, text), ElementsAre(HasSubstr("examples[0].inputs[1].values[0]: ")));
+  EXPECT_THAT(record_faults(Schema::Record, text), ElementsAre(HasSubstr("examples[0].inputs[1].values[0]: ")));
   EXPECT_EQ(error_of([&] { parse_record(text); }), "examples.inputs.values: expected numbers");
   EXPECT_EQ(error_of([&] { parse_record(replaced(text, "\"seed\"", "\"sead\"")); }), "metadata.seed: missing");
 }

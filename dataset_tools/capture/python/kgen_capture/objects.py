@@ -92,7 +92,7 @@ def _parts(made: Any) -> tuple[str, dict[str, Any]]:
 
 def _entries(number: int, made: Any) -> list[Entry]:
     kind, parts = _parts(made)
-    entries = []
+    entries: list[Entry] = []
     for name, part in parts.items():
         if part is not None:
             values = part if isinstance(part, np.ndarray) else part.numpy()

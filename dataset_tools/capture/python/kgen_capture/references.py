@@ -67,8 +67,8 @@ class References:
         if callable(thing) and not public_name(thing) and not isinstance(thing, context.Function):
             if name in context.builtin_functions:  # Warp takes math.sqrt for its own sqrt.
                 return [f"wp.{name}"]
-            if getattr(wp.types, getattr(thing, "__name__", ""), None) is thing:
-                return [f"wp.types.{thing.__name__}"]
+            if getattr(wp.types, own_name := getattr(thing, "__name__", ""), None) is thing:
+                return [f"wp.types.{own_name}"]
         return self._speller.spell(thing)
 
     def _assigned(self, name: str, thing: Any) -> Text:

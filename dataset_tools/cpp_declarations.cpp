@@ -1,11 +1,11 @@
-#include "dataset_tools/eval/cpp_declarations.h"
+#include "dataset_tools/cpp_declarations.h"
 
 #include <algorithm>
 #include <span>
 
 #include "dataset_tools/words.h"
 
-namespace kgen::eval {
+namespace kgen {
 namespace {
 
 using Tokens = std::span<const std::string_view>;
@@ -109,4 +109,4 @@ std::vector<CppDeclaration> split_declarations(std::string_view code) {
   return declarations;
 }
 
-}  // namespace kgen::eval
+}  // namespace kgen

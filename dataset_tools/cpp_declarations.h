@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kgen::eval {
+namespace kgen {
 
 // The views are into the code.
 struct CppDeclaration {
@@ -17,4 +17,4 @@ struct CppDeclaration {
 // The texts together are the whole code. A directive is a declaration of its own.
 std::vector<CppDeclaration> split_declarations(std::string_view code);
 
-}  // namespace kgen::eval
+}  // namespace kgen

@@ -1,0 +1,34 @@
+// Keeps the few things that were used last, because they are slow to make.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace kgen::serve {
+
+template <typename Thing, std::size_t Capacity>
+class Recent {
+ public:
+  // Makes it from the arguments, unless it is still here.
+  template <typename... Arguments>
+  Thing& get(const std::string& key, Arguments&&... arguments) {
+    const auto found = std::ranges::find(entries_, key, &Entry::first);
+    if (found == entries_.end()) {
+      entries_.emplace_front(key, std::make_unique<Thing>(std::forward<Arguments>(arguments)...));
+      if (entries_.size() > Capacity) entries_.pop_back();
+    } else {
+      entries_.splice(entries_.begin(), entries_, found);
+    }
+    return *entries_.front().second;
+  }
+
+ private:
+  using Entry = std::pair<std::string, std::unique_ptr<Thing>>;
+  std::list<Entry> entries_;
+};
+
+}  // namespace kgen::serve

@@ -1,0 +1,18 @@
+"""The `kgen` command."""
+
+import os
+import signal
+import sys
+
+from kgen._server import program
+
+
+def main() -> None:
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(program(), ["kgen", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()
