@@ -72,15 +72,24 @@ class Round:
         return ratios
 
 
+def children_of(pid: int) -> list[int]:
+    return [int(word) for file in Path(f"/proc/{pid}/task").glob("*/children") for word in file.read_text().split()]
+
+
 def memory_of(pid: int) -> int:
     """Bytes that the process and its descendants hold now."""
     try:
-        rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
-        children = [int(c) for file in Path(f"/proc/{pid}/task").glob("*/children") for c in file.read_text().split()]
+        rollup, children = Path(f"/proc/{pid}/smaps_rollup").read_text(), children_of(pid)
     except OSError:
         return 0  # It has just ended.
     own = sum(1024 * int(line.split()[1]) for line in rollup.splitlines() if line.startswith("Pss:"))
     return own + sum(map(memory_of, children))
+
+
+def cpu_of(pid: int) -> float:
+    """Seconds that the process and its descendants have used, living or ended."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_of, children_of(pid)))
 
 
 def measure(*command: object) -> Run:
@@ -189,6 +198,48 @@ class Benchmark:
         table(["job", f"{megabytes:g} MB", f"{10 * megabytes:g} MB", "time ratio", "memory ratio"], rows)
         print(f"Resuming the larger one for one more record takes {large[2].wall / large[0].wall:.2%} of making it.")
 
+    def judge(self, answers: int) -> None:
+        """Each group is 8 right answers, which differ in a comment, so that every one is compiled and fully tested."""
+        sys.path.insert(0, str(ROOT / "python"))
+        os.environ["KGEN"] = str(KGEN)
+        import kgen
+
+        def score(record: Any, round_number: int) -> float:
+            began = cpu_of(os.getpid())
+            verdicts = judge.score(record, [f"{record['cpp_forward']} // {round_number} {n}" for n in range(8)])
+            assert all(verdict.correct for verdict in verdicts)
+            return cpu_of(os.getpid()) - began
+
+        def evaluate(record: Any) -> float:
+            (self.scratch / "one.jsonl").write_text(json.dumps(record))
+            answer = {"id": record["id"], "completion": record["cpp_forward"]}
+            (self.scratch / "answer.jsonl").write_text(json.dumps(answer))
+            return measure(KGEN, "eval", self.scratch / "one.jsonl", self.scratch / "answer.jsonl").cpu
+
+        records = list(kgen.generate(40, emit=["cpp"]))
+        with kgen.Judge() as judge:
+            score(records.pop(), 0)
+            commands, firsts, seconds = zip(
+                *((evaluate(it), score(it, 0), score(it, 1)) for it in records), strict=True
+            )
+            rows = [
+                [name, f"{median(times):.3f}", f"{median(a / b for a, b in zip(times, commands, strict=True)):.2f}"]
+                for name, times in [
+                    ("`kgen eval`, one record and one answer", commands),
+                    ("`Judge`, 8 answers to a new record", firsts),
+                    ("`Judge`, 8 more answers to it", seconds),
+                ]
+            ]
+            table(["scoring", "CPU seconds", "over `kgen eval`"], rows)
+
+            rows = []
+            groups = max(answers // 8, 5)
+            for group in range(1, groups + 1):
+                score(records[group // 10 % len(records)], group + 1)
+                if group % (groups // 5) == 0:
+                    rows.append([str(8 * group), f"{sum(map(memory_of, children_of(os.getpid()))) / MB:.0f}"])
+            table(["answers", "the judge's MB"], rows)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -196,6 +247,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="how often to measure; the tables give the median")
     parser.add_argument("--growth", type=float, metavar="MB", help="also compare a job of this size with ten times it")
     parser.add_argument("--growth-mode", default=DEFAULT, metavar="FLAGS", help=f"default: {DEFAULT}")
+    parser.add_argument("--judge", type=int, metavar="N", help="also time a Judge, and weigh it over this many answers")
     parser.add_argument("kernel_options", nargs="*", help="after --, flags that choose kernels, such as --backward")
     args = parser.parse_args()
     if args.rounds < 1:
@@ -207,6 +259,8 @@ def main() -> None:
             benchmark.beside_warp(args.records, args.rounds)
         if args.growth:
             benchmark.growth(args.growth, args.growth_mode)
+        if args.judge:
+            benchmark.judge(args.judge)
 
 
 if __name__ == "__main__":
