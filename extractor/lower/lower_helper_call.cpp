@@ -99,7 +99,7 @@ Variable* reference_to(Context& context, Operand operand) {
 
 // Warp differentiates such a call only through an adjoint that is written by hand.
 void check_reference_call(Context& context, const Definition& helper) {
-  if (helper.custom_gradient == nullptr && !(helper.snippets && !helper.snippets->adjoint.empty()))
+  if (helper.custom_gradient == nullptr && (!helper.snippets || helper.snippets->adjoint.empty()))
     return context.forbid_adjoint("Warp accepts a call with a wp.ref only with enable_backward=False");
   context.function.unknown_adjoint =
       Refusal(reason::kUnsupportedFeature, "kgen does not differentiate a call with a wp.ref", context.at->location);

@@ -7,12 +7,12 @@ ScopeName name_of(const Scope& scope) {
   return {scope.module->path, location.line, location.column};
 }
 
-void Changes::add(const Scope& scope, const Key& name, Change change) {
+void Changes::add(const Scope& scope, const Key& name, const Change& change) {
   OfScope& known = scopes_[name_of(scope)];
   if (name.exact) {
-    known.by_name.try_emplace(name.text, std::move(change));
+    known.by_name.try_emplace(name.text, change);
   } else {
-    known.by_prefix.try_emplace(name.text, std::move(change));
+    known.by_prefix.try_emplace(name.text, change);
   }
 }
 

@@ -51,8 +51,8 @@ struct OptionChange {
 // Holds nothing of a PythonModule, so that it outlives them.
 class Changes {
  public:
-  void add(const Scope& scope, const Key& name, Change change);
-  void add_to_library(const std::string& path, Change change) { library_.try_emplace(path, std::move(change)); }
+  void add(const Scope& scope, const Key& name, const Change& change);
+  void add_to_library(const std::string& path, const Change& change) { library_.try_emplace(path, change); }
   void add(OptionChange change) { options_.insert(std::move(change)); }
   void add_import(const std::string& importer, const std::string& imported);
 
