@@ -226,7 +226,7 @@ constexpr BuiltinRow kRows[] = {
     {"_expect_neq", "a: T<B>, b: T -> void"},
     {"expect_near",
      "a: F, b: F, tolerance: F=1e-06 -> void | a: vec<N,F>, b: vec<N,F>, tolerance: F=1e-06 -> void | "
-     "a: quat<F>, b: quat<F>, tolerance: F=1e-06 -> void | "
+     "a: f64, b: f64, tolerance: f32=1e-06 -> void | a: quat<F>, b: quat<F>, tolerance: F=1e-06 -> void | "
      "a: mat<M,N,F>, b: mat<M,N,F>, tolerance: F=1e-06 -> void"},
 
     // Random numbers and noise

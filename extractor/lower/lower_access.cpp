@@ -220,6 +220,8 @@ Type part_type(Context& context, const Type& whole, const Operands& indices,
   std::vector<int> shape;
   for (const Operand& index : indices) {
     if (is_integer_index(index)) continue;
+    if (index.type() != nullptr && index.type()->is(TypeKind::Scalar))  // C++ would convert it.
+      context.fail(reason::kUnsupportedFeature, "kgen does not support an index that is no integer");
     const auto slice = context.slices.find(index.variable);
     if (slice == context.slices.end())
       context.fail(reason::kTypeError, "an index must be an integer or a constant slice");

@@ -140,6 +140,9 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
       context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", function.text));
     }
     const Operand computed = lower_expression(context, function);
+    // Warp would call the builtin of the attribute's name, whatever stands before the dot.
+    if (computed.object == nullptr && function.is(Kind::Attribute))
+      context.fail(reason::kUnsupportedFeature, "kgen does not support calling an attribute of a value");
     if (computed.object == nullptr) context.fail(reason::kTypeError, "this cannot be called");
     if (!computed.object->is_function() && !function.is(Kind::Attribute))
       context.fail(reason::kTypeError, "this cannot be called");
@@ -194,6 +197,11 @@ Operand call_builtin(Context& context, const Builtin& builtin, const Arguments& 
   if (const auto result = call_special(context, builtin.name, arguments)) return *result;
   for (const BuiltinOverload& overload : builtin.overloads) {
     if (const auto result = call_overload(context, overload, arguments)) return *result;
+  }
+  for (const BuiltinOverload& overload : builtin.overloads) {
+    if (arguments.size() == overload.parameters.size() && arguments.size() > 0 &&
+        overload.parameters.back().name == "dtype")
+      refuse_value_as_dtype(context, arguments.find(arguments.size() - 1, "dtype"));
   }
   fail_overload(context, builtin.name, arguments);
 }

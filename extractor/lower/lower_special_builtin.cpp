@@ -312,7 +312,13 @@ int constant_int(Context& context, Operand operand, std::string_view what) {
   return small_integer(operand.constant() != nullptr ? Object(*operand.constant()) : Object(), *context.at, what);
 }
 
+void refuse_value_as_dtype(Context& context, const Operand* dtype) {
+  if (dtype != nullptr && dtype->type() != nullptr)
+    context.fail(reason::kUnsupportedFeature, "kgen needs a type as dtype, not a value; write type(value)");
+}
+
 Type type_argument(Context& context, const Operand* operand) {
+  refuse_value_as_dtype(context, operand);
   const auto* type = operand != nullptr && operand->object != nullptr ? operand->object->as<TypeObject>() : nullptr;
   if (type == nullptr || !(type->type.is_numeric() || type->type.is(TypeKind::Struct)))
     context.fail(reason::kTypeError, "dtype must be a Warp type");

@@ -7,6 +7,8 @@ namespace kgen::lower {
 
 std::optional<Operand> call_special(Context& context, std::string_view name, const Arguments& arguments);
 int constant_int(Context& context, Operand operand, std::string_view what);
+// Some of Warp's builtins happen to take the value's type.
+void refuse_value_as_dtype(Context& context, const Operand* dtype);
 Type type_argument(Context& context, const Operand* operand);
 
 // A value that is no tuple counts as a tuple of one.

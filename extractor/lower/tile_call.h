@@ -46,9 +46,10 @@ class TileCall {
 
   bool flag(std::string_view name, bool fallback) const {
     if (find(name) == nullptr) return fallback;
-    require(value(name, Scalar::Bool).constant() != nullptr &&
-            value(name).constant()->origin == Constant::Origin::Python);
-    return is_true(*value(name).constant());
+    const Constant* constant = value(name, Scalar::Bool).constant();
+    if (constant == nullptr || constant->origin != Constant::Origin::Python)
+      context_.fail(reason::kUnsupportedFeature, "kgen needs True or False as " + std::string(name));
+    return is_true(*constant);
   }
   bool wants_shared(const Operand* storage) const {
     const std::string* text =

@@ -79,10 +79,8 @@ def compare(kgen: Path, sources: Iterator[str]) -> Counts:
     records, refusals = extract_sources(kgen, list(sources), real_warp.VERSION)
     invalid = {source: refusal for source, refusal in refusals.items() if refusal["reason"] in INVALID}
     built = [source for source, refusal in invalid.items() if not rejection(source, refusal["kernel"])]
-    for source in sorted(built, key=len)[:5]:
-        print(
-            f"--- Warp builds this. At line {invalid[source]['line'] - 1}: {invalid[source]['message']}\n{source}"
-        )
+    for source in sorted(built, key=len)[:20]:
+        print(f"--- Warp builds this. At line {invalid[source]['line'] - 1}: {invalid[source]['message']}\n{source}")
     printed_alike = warp_oracle.judge(records, warp_oracle.text_faults)
     return Counts(len(records), printed_alike, len(invalid), len(invalid) - len(built))
 

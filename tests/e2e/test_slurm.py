@@ -62,7 +62,7 @@ def submit_many_parts(job):
     submit = [ROOT / "scripts/kgen-slurm", job, 1300, "--hold", "--", "-n", RECORDS, *TEXT_ONLY]
     arrays = output_of(*submit).split("as job ")[1].split(":")[0].split()
     assert queued_parts() == list(range(1300))
-    output_of("scancel", f"{arrays[1]}_[1-499:2]")
+    output_of("scancel", *(f"{arrays[1]}_{task}" for task in range(1, 500, 2)))
     wait_until(lambda: len(queued_parts()) == 1050)
     assert "250 of 1300 parts" in output_of(*submit)
     assert queued_parts() == list(range(1300))
