@@ -1,5 +1,6 @@
 """scripts/kgen-slurm on a real Slurm. Needs root, and Debian's slurmctld, slurmd, slurm-client and munge."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -56,8 +57,13 @@ def requeue_one_task(job):
 
 def submit_many_parts(job):
     def queued_parts():
-        lines = output_of("squeue", "--noheader", "--array", "--format=%K %k").splitlines()
-        return sorted(sum(map(int, line.split())) for line in lines if not line.startswith("N/A"))
+        listing = output_of("env", "SLURM_BITSTR_LEN=0", "squeue", "--noheader", "--format=%k %K")
+        return sorted(
+            int(first) + task
+            for first, tasks in re.findall(r"^(\d+) (\S+)", listing, re.MULTILINE)
+            for low, high, step in re.findall(r"(\d+)-?(\d*):?(\d*)", tasks)
+            for task in range(int(low), int(high or low) + 1, int(step or 1))
+        )
 
     submit = [ROOT / "scripts/kgen-slurm", job, 1300, "--hold", "--", "-n", RECORDS, *TEXT_ONLY]
     arrays = output_of(*submit).split("as job ")[1].split(":")[0].split()
@@ -66,6 +72,7 @@ def submit_many_parts(job):
     wait_until(lambda: len(queued_parts()) == 1050)
     assert "250 of 1300 parts" in output_of(*submit)
     assert queued_parts() == list(range(1300))
+    assert "No part to submit" in output_of(*submit)
 
 
 def run_on_cluster(scenario, tmp_path):
