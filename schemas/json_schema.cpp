@@ -5,6 +5,7 @@
 
 // Says that these do not convert to JSON. Left to find out, nlohmann::json calls their begin() before Valijson 1.0 has
 // defined its result, which is an error with newer standard libraries.
+#ifdef KGEN_VALIJSON_1_0
 namespace valijson::adapters {
 class NlohmannJsonArray;
 class NlohmannJsonObject;
@@ -13,6 +14,7 @@ template <>
 struct nlohmann::adl_serializer<valijson::adapters::NlohmannJsonArray> {};
 template <>
 struct nlohmann::adl_serializer<valijson::adapters::NlohmannJsonObject> {};
+#endif
 
 #include <valijson/adapters/nlohmann_json_adapter.hpp>
 #include <valijson/schema.hpp>
