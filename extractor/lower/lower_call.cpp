@@ -39,6 +39,10 @@ const Builtin* builtin_called_through(const Object& callee, const Node& function
   }
 }
 
+[[noreturn]] void refuse_call(Context& context, const Node& name) {
+  context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", name.text));
+}
+
 Constant default_constant(std::string_view literal, const TypePattern& pattern) {
   const double value = std::stod(std::string(literal));
   Constant constant =
@@ -136,8 +140,9 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
       context.folded(function) != nullptr ? *context.folded(function) : resolve_statically(context, function);
   if (!callee) {
     if (function.is(Kind::Name) && context.find_symbol(function.text) == nullptr &&
-        (is_python_builtin(function.text) || is_unsupported_builtin(function.text))) {
-      context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", function.text));
+        (is_python_builtin(function.text) || is_unsupported_builtin(function.text) ||
+         find_builtin(function.text, *context.globals.dialect) != nullptr)) {
+      refuse_call(context, function);
     }
     const Operand computed = lower_expression(context, function);
     // Warp would call the builtin of the attribute's name, whatever stands before the dot.
@@ -155,8 +160,10 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
       helper == nullptr ? builtin_called_through(*callee, function, *context.globals.dialect) : nullptr;
   const auto* type = callee->as<TypeObject>();
   const bool is_struct = builtin == nullptr && type != nullptr && type->type.is(TypeKind::Struct);
-  if (helper == nullptr && builtin == nullptr && !is_struct)
+  if (helper == nullptr && builtin == nullptr && !is_struct) {
+    if (function.is(Kind::Name) && is_python_builtin(function.text)) refuse_call(context, function);
     context.fail(reason::kTypeError, "a kernel cannot call this");
+  }
   if (is_struct) context.use_struct(type->type);
 
   Arguments arguments;

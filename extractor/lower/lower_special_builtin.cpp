@@ -159,6 +159,7 @@ Operand construct_transform(Context& context, const Arguments& arguments) {
   const bool by_parts = parts && has_kind(parts->front(), TypeKind::Vector);
   Operands passed = by_parts ? *parts : arguments.positional;
   const Scalar scalar = component_scalar(context, arguments, passed);
+  if (!is_float(scalar)) context.fail(reason::kUnsupportedFeature, "kgen supports only transforms of floats");
   const Type rotation = Type::quaternion(scalar);
   const Type type = Type::transform(scalar);
   if (by_parts) {
@@ -171,7 +172,6 @@ Operand construct_transform(Context& context, const Arguments& arguments) {
   } else if (passed.size() != 1 || !has_type(passed.data(), type)) {
     passed = converted_components(context, passed, scalar);
   }
-  if (!is_float(scalar)) fail_overload(context, "transform", arguments);
   return emit_call(
       context,
       {.callee = ir::native("transform_t"), .template_arguments = {Type(scalar)}, .braced = passed.size() == 7}, type,
@@ -270,10 +270,11 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
   if (name == "float64") return widen_literal(context, Scalar::Float64, arguments);
   if (name == "int64") return widen_literal(context, Scalar::Int64, arguments);
   if (name == "uint64") return widen_literal(context, Scalar::UInt64, arguments);
-  if (name == "len" && arguments.size() == 1 && given.size() == 1 && given[0].type() != nullptr &&
-      !has_kind(given[0], TypeKind::Scalar)) {
-    const bool holds_bools = given[0].type()->is_composite() && given[0].type()->scalar() == Scalar::Bool;
-    if (const auto length = static_length(*given[0].type()); length && !holds_bools)
+  const Operand* measured = name == "len" && arguments.size() == 1 ? arguments.find(0, "a") : nullptr;
+  if (measured != nullptr && measured->type() != nullptr && !has_kind(*measured, TypeKind::Scalar)) {
+    const Type& type = *measured->type();
+    const bool holds_bools = type.is_composite() && type.scalar() == Scalar::Bool;
+    if (const auto length = static_length(type); length && !holds_bools)
       return context.new_constant(python_int(*length));
   }
   if (name == "where" && given.size() == 3 && has_kind(given[1], TypeKind::Opaque) &&
