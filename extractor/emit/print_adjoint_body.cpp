@@ -2,6 +2,7 @@
 // A loop is replayed in the reverse sweep, one round at a time.
 
 #include <algorithm>
+#include <ranges>
 
 #include "extractor/emit/adjoints.h"
 #include "extractor/emit/printers.h"
@@ -148,8 +149,8 @@ class AdjointPrinter {
   }
 
   void reverse(std::span<const ir::Statement> block) {
-    for (auto statement = block.rbegin(); statement != block.rend(); ++statement)
-      std::visit([&](const auto& item) { reverse(item); }, statement->get());
+    for (const ir::Statement& statement : std::views::reverse(block))
+      std::visit([&](const auto& item) { reverse(item); }, statement.get());
   }
   void reverse(const ir::Block& block) { reverse(std::span(block)); }
 

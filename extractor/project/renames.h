@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,8 @@ class Renames {
   }
 
   std::string_view spelling(const Entity& entity, std::string_view name) const {
-    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-      if (entry->name == name && entry->entity == entity) return entry->spelling;
+    for (const Entry& entry : std::views::reverse(entries_)) {
+      if (entry.name == name && entry.entity == entity) return entry.spelling;
     }
     return name;
   }

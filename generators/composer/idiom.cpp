@@ -236,7 +236,7 @@ Traits unavoidable(std::span<const Token> tokens) {
   Traits traits = 0;
   const Token* optional = nullptr;  // The line that opens the part which may be left out.
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].kind == TokenKind::Line && !(optional && tokens[at].low > optional->low)) {
+    if (tokens[at].kind == TokenKind::Line && (!optional || tokens[at].low <= optional->low)) {
       optional = tokens[at].optional ? &tokens[at] : nullptr;
     }
     Traits common = tokens[at].kind == TokenKind::Brace ? ~Traits{0} : tokens[at].traits;

@@ -91,11 +91,13 @@ class Planner final : public Surroundings {
     // A quantity that two blocks need means the same in both.
     const auto earlier = std::ranges::find(applied_, name, [](const Applied& each) { return each.rule->names; });
     if (earlier != applied_.end()) {
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): reading adds to applied_.
       const Applied again = *earlier;
       if (!read(*again.rule, again.tokens, name, {})) builder_.refuse("a quantity cannot be derived again");
       return;
     }
     std::vector<double> weights;
+    weights.reserve(rules.size());
     for (const Idiom& rule : rules) weights.push_back(weight_of(rule));
     while (std::ranges::any_of(weights, [](double weight) { return weight > 0; })) {
       const std::size_t chosen = composer_.random.weighted(weights);

@@ -135,7 +135,7 @@ class Respeller {
     const bool returned = whole && statement.kind == StatementKind::Return;
     if ((policy_.favoured & kHelperCall) && new_helpers_ < kMostNewHelpers && !returned && wants(2 * factor)) {
       move_to_helper(place);
-    } else if (place.certain && !(whole && assigned_variable(program_, statement) != kNone) && wants(factor)) {
+    } else if (place.certain && (!whole || assigned_variable(program_, statement) == kNone) && wants(factor)) {
       const VariableId local = declare(node(place.node).type, names_for(place));
       const NodeId target = program_.add_read(local);
       insert_above({.kind = StatementKind::Assign, .target = target, .value = detached(place.node)});

@@ -54,8 +54,7 @@ TEST(ExtractCode, FindsTheCodeInTheFormsThatModelsAnswerIn) {
            "> ```\n> %\n> ```",
            "Here's the code:\n\n    %\n\nThat's all, folks!",
            "**Answer**\n%\nThis adds the arrays.\n- it is quick",
-           "```\n%\n```\nUse it so:\n```\nint main() { f_cpu_kernel_forward(1); f_cuda_kernel_forward<<<1, 1>>>(1); "
-           "}\n```",
+           "```\n%\n```\nUse:\n```\nint main() { f_cpu_kernel_forward(1); f_cuda_kernel_forward<<<1, 1>>>(1); }\n```",
            "```\n%\n```\nUse it so:\n```\ndef main():\n    wp.launch(f, 1)\n```",
            "```\n%\n```\n```\nvoid f_cpu_kernel_forward(int);\ndeclare void @f_cpu_kernel_forward(ptr)\n```",
            "<think>\n```\n%\n1\n```\n</think>\n%",
