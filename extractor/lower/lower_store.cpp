@@ -99,8 +99,12 @@ void store_subscript(Context& context, Variable* target, const Operands& indices
 void store_attribute(Context& context, const Node& target, Variable* object, Operand stored) {
   const Type& type = object->type;
   if (object->constant) context.fail(reason::kConstantMutated, "a constant cannot be changed");
-  if (type.is(TypeKind::Vector) || type.is(TypeKind::Quaternion))
-    return store_subscript(context, object, {component_index(context, type, target.text)}, stored);
+  if (type.is(TypeKind::Vector) || type.is(TypeKind::Quaternion)) {
+    const Operands index{component_index(context, type, target.text)};
+    return is_adjoint(*object) && !object->is_pointer
+               ? modify_in_place(context, "assign_inplace", object, index, stored)
+               : store_subscript(context, object, index, stored);
+  }
   if (type.is(TypeKind::Transform) && !object->is_pointer && (target.text == "p" || target.text == "q")) {
     call_builtin(context, target.text == "p" ? "transform_set_translation" : "transform_set_rotation",
                  {object, stored});

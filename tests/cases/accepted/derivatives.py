@@ -65,3 +65,19 @@ def height_gradient(probe: Probe, upstream: float):
 @wp.kernel
 def component_of_a_field(probes: wp.array[Probe], y: wp.array[float]):
     y[0] = height_of(probes[0])
+
+
+@wp.func
+def lift(v: wp.vec3, q: wp.quat):
+    return v[1] * q[3]
+
+
+@wp.func_grad(lift)
+def lift_gradient(v: wp.vec3, q: wp.quat, seed: float):
+    wp.adjoint[v].y += seed * q[3]
+    wp.adjoint[q].w = seed * v[1]
+
+
+@wp.kernel
+def named_components(v: wp.array[wp.vec3], q: wp.array[wp.quat], out: wp.array[float]):
+    out[0] = lift(v[0], q[0])
