@@ -62,14 +62,11 @@ class Round:
 
     def ratios(self) -> dict[str, float]:
         default = self.runs[DEFAULT]
-        ratios = {
+        return {
             "CPU time of `--verify run` over `--verify compile`": default.cpu / self.runs[COMPILED].cpu,
             "Speed of two threads over one": self.one_thread.wall / default.wall,
             "Time of `kgen sample` over importing Warp": self.sample.wall / self.importing_warp.wall,
         }
-        if MLIR in self.runs:
-            ratios["CPU time with `mlir` over without"] = self.runs[MLIR].cpu / default.cpu
-        return ratios
 
 
 def children_of(pid: int) -> list[int]:
@@ -194,7 +191,10 @@ class Benchmark:
         rows = []
         for name, a, b in zip([f"batch {mode}", "validate"], small, large, strict=False):
             rows.append([f"`{name}`", *(f"{r.wall:.1f} s, {r.peak_bytes / MB:.0f} MB" for r in (a, b))])
-            rows[-1] += [f"{b.wall / a.wall:.1f}", f"{b.peak_bytes / max(a.peak_bytes, 1):.2f}"]
+            rows[-1] += [
+                f"{b.wall / a.wall:.1f}",
+                f"{b.peak_bytes / a.peak_bytes:.2f}" if a.peak_bytes else "too short",
+            ]
         table(["job", f"{megabytes:g} MB", f"{10 * megabytes:g} MB", "time ratio", "memory ratio"], rows)
         print(f"Resuming the larger one for one more record takes {large[2].wall / large[0].wall:.2%} of making it.")
 
