@@ -90,8 +90,7 @@ VariableId Builder::declare(Variable variable) {
     variable.block = block();
   }
   analysis_.flow.values.push_back(variable.initial);
-  program.variables.push_back(std::move(variable));
-  return static_cast<VariableId>(program.variables.size()) - 1;
+  return grow(program.variables, std::move(variable));
 }
 
 bool Builder::is_visible(VariableId variable) const {
@@ -455,8 +454,7 @@ void Builder::close() {
 }
 
 int Builder::begin_helper(std::string_view names) {
-  function_ = static_cast<int>(program.functions.size());
-  program.functions.push_back({.names = names});
+  function_ = grow(program.functions, {.names = names});
   helper_base_ = blocks_.size();
   before_helper_ = analysis_.flow;
   return function_;

@@ -57,7 +57,7 @@ class Builder {
   }
 
   Type type_of(const Role& role) const;
-  const Type& type_of(NodeId node) const { return program.nodes[node].type; }
+  Type type_of(NodeId node) const { return program.nodes[node].type; }
   Estimate estimate(NodeId node) { return analysis_.evaluate(node); }
   Estimate& known(VariableId variable) { return analysis_.flow.values[variable]; }
 

@@ -7,9 +7,8 @@ namespace kgen::gen {
 NodeId Program::add(Node node, std::span<const NodeId> operands) {
   node.first_operand = static_cast<int>(operand_list.size());
   node.operand_count = static_cast<int>(operands.size());
-  for (const NodeId operand : operands) operand_list.push_back(operand);
-  nodes.push_back(std::move(node));
-  return static_cast<NodeId>(nodes.size()) - 1;
+  for (const NodeId operand : operands) grow(operand_list, operand);
+  return grow(nodes, std::move(node));
 }
 
 NodeId Program::add_read(VariableId variable) {

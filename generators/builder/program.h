@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "generators/builder/estimate.h"
@@ -158,6 +159,17 @@ struct Group {
   bool of_arrays = false;
   bool local = false;  // A variable of the kernel, rather than a parameter.
 };
+
+// Returns the item's number. A reference into one of a program's lists ends when the list grows. That seldom shows, so
+// with AddressSanitizer the list moves every time.
+template <typename Item>
+int grow(std::vector<Item>& list, Item item) {
+#ifdef __SANITIZE_ADDRESS__
+  list.shrink_to_fit();
+#endif
+  list.push_back(std::move(item));
+  return static_cast<int>(list.size()) - 1;
+}
 
 struct Program {
   const Domain* domain = nullptr;

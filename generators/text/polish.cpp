@@ -48,7 +48,7 @@ void outline(Program& program, Step step, const Policy& policy) {
   call.target = reads_of(program, results);
   call.value = program.add(
       {.kind = NodeKind::HelperCall, .type = program.nodes[call.target].type, .number = static_cast<double>(function)});
-  program.functions.push_back(std::move(helper));
+  grow(program.functions, std::move(helper));
   Body& kernel = program.kernel();
   kernel.erase(kernel.begin() + step.begin + 1, kernel.begin() + step.end);
   kernel[step.begin] = call;

@@ -74,8 +74,7 @@ class Respeller {
   }
 
   VariableId declare(const Type& type, std::string_view names) {
-    program_.variables.push_back({.type = type, .names = names, .function = static_cast<int>(function_)});
-    return static_cast<VariableId>(program_.variables.size()) - 1;
+    return grow(program_.variables, {.type = type, .names = names, .function = static_cast<int>(function_)});
   }
 
   // The new statement takes over the comment.
@@ -277,8 +276,7 @@ class Respeller {
         random_.chance(0.08) && std::ranges::any_of(captures, [&](VariableId variable) {
           return program_.variables[variable].rank == 0 && is_float(program_.variables[variable].type.scalar());
         });
-    const int function = static_cast<int>(program_.functions.size());
-    program_.functions.push_back(std::move(helper));
+    const int function = grow(program_.functions, std::move(helper));
     const NodeId call =
         program_.add({.kind = NodeKind::HelperCall, .type = node(value).type, .number = static_cast<double>(function)});
     pass_captures(program_, function);
