@@ -49,6 +49,12 @@ llvm::CallInst* call_by_name(llvm::IRBuilder<>& builder, llvm::StringRef name, l
   return call;
 }
 
+// `llvm.fabs.f32` is `__nv_fabsf`.
+std::string libdevice_name(const llvm::IntrinsicInst& call) {
+  const llvm::StringRef name = llvm::Intrinsic::getBaseName(call.getIntrinsicID()).split('.').second;
+  return ("__nv_" + name + (call.getType()->isFloatTy() ? "f" : "")).str();
+}
+
 // Replaces a call of an intrinsic that has been renamed or added since, or that libNVVM leaves to libdevice.
 void use_older_intrinsic(llvm::IntrinsicInst& call) {
   llvm::IRBuilder<> builder(&call);
@@ -66,12 +72,20 @@ void use_older_intrinsic(llvm::IntrinsicInst& call) {
     case llvm::Intrinsic::nvvm_barrier_cta_red_popc_aligned_all: result = count_votes("llvm.nvvm.barrier0.popc"); break;
     case llvm::Intrinsic::nvvm_barrier_cta_red_and_aligned_all: result = count_votes("llvm.nvvm.barrier0.and"); break;
     case llvm::Intrinsic::nvvm_barrier_cta_red_or_aligned_all: result = count_votes("llvm.nvvm.barrier0.or"); break;
-    case llvm::Intrinsic::rint:
+    case llvm::Intrinsic::cos:
+    case llvm::Intrinsic::exp:
+    case llvm::Intrinsic::exp2:
+    case llvm::Intrinsic::fabs:
+    case llvm::Intrinsic::log:
     case llvm::Intrinsic::nearbyint:
-    case llvm::Intrinsic::roundeven:
+    case llvm::Intrinsic::pow:
+    case llvm::Intrinsic::rint:
+    case llvm::Intrinsic::round:
+    case llvm::Intrinsic::sin:
+    case llvm::Intrinsic::trunc:
       if (!call.getType()->isFloatTy() && !call.getType()->isDoubleTy()) return;
-      result = call_by_name(builder, call.getType()->isFloatTy() ? "__nv_rintf" : "__nv_rint", call.getType(),
-                            call.getArgOperand(0));
+      result =
+          call_by_name(builder, libdevice_name(call), call.getType(), llvm::SmallVector<llvm::Value*>(call.args()));
       break;
     default: return;
   }

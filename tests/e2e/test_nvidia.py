@@ -85,10 +85,12 @@ def test_libnvvm_accepts_the_ir_from_sm_100(kgen, tmp_path, categories):
 
 @pytest.mark.skipif(not nvidia_tools.load_library("nvvm"), reason="libNVVM (CUDA toolkit) is not installed")
 @pytest.mark.parametrize("real", ["float32", "float64"])
-def test_libnvvm_accepts_every_way_to_round(kgen, tmp_path, real):
+def test_libnvvm_accepts_what_llvm_turns_into_intrinsics(kgen, tmp_path, real):
     total = " + ".join(f"wp.{name}(x[0])" for name in ("rint", "round", "trunc", "floor", "ceil"))
+    in_range = f"v < wp.{real}(0.5) and v > wp.{real}(-0.5)"  # becomes llvm.fabs
     (tmp_path / "k.py").write_text(
         f"import warp as wp\n@wp.kernel\ndef k(x: wp.array[wp.{real}]):\n    x[1] = {total}\n"
+        f"    v = x[2]\n    if {in_range}:\n        x[3] = v\n"
     )
     kgen("extract", tmp_path / "k.py", "--arch", "sm_100", "--emit", "nvvm", "-o", tmp_path / "out")
     assert [nvidia_tools.libnvvm_problem(record, "sm_100") for record in read_records(tmp_path / "out")] == [None]
