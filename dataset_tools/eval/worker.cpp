@@ -149,7 +149,7 @@ LaunchResult run_launch(run::Executor& executor, const Launch& launch, run::Thre
   try {
     // Each run has a guard at one end of the arrays, and its own filling for unset memory.
     run::Execution execution = executor.run(launch, {run::Placement::AtEnd, order});
-    const run::Execution again = executor.run(launch, {run::Placement::AtStart, order});
+    const run::Execution again = executor.run(launch, {run::Placement::AtStart, order, false, /*finds_races=*/false});
     if (const auto difference =
             run::first_difference(executor.layout(), launch, execution.outputs, again.outputs, run::Tolerance::Exact)) {
       throw Rejected(run::reason::kUninitialized, "it depends on unset memory: on a second run " + *difference);

@@ -96,6 +96,7 @@ std::uint32_t thread_in_block() { return flight.block != nullptr ? flight.block-
 std::uint32_t running_thread() { return static_cast<std::uint32_t>(flight.task) + thread_in_block(); }
 
 void note_access(int access, const std::byte* address, std::size_t bytes) {
+  if (flight.races == nullptr) return;
   const bool atomic = flight.atomic_depth[thread_in_block()] > 0;
   try {
     flight.races->note(running_thread(), atomic ? Access::Atomic : static_cast<Access>(access), address, bytes);
@@ -347,7 +348,7 @@ Execution Executor::run(const Launch& launch, RunStyle style) {
     if (gpu->cooperative) flight.max_steps *= kCooperativeStepFactor;
   }
   std::optional<RaceDetector> detector;
-  if (state.options.watch_races) flight.races = &detector.emplace(state.watch_memory());
+  if (state.options.watch_races && style.finds_races) flight.races = &detector.emplace(state.watch_memory());
   state.run_on_own_stack();
   if (detector) execution.races = detector->races();
   if (flight.stop != Stop::Finished) throw state.explain_stop();

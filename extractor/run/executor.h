@@ -22,6 +22,7 @@ struct RunStyle {
   Placement placement = Placement::AtEnd;
   ThreadOrder order = ThreadOrder::Forward;
   bool coverage = false;
+  bool finds_races = true;  // If the kernel was loaded to watch for them.
 };
 
 // A byte for each decision in the kernel. The kOutcomeBits say which ways it went. The others pair each way with that

@@ -38,8 +38,8 @@ bool RaceDetector::comes_before(const Region& region, Touch earlier, std::uint32
          earlier.time < warp_times_[thread % block_size_ / kWarpSize];
 }
 
-void RaceDetector::note_byte(Region& region, std::size_t offset, std::uint32_t thread, Access access, bool changes) {
-  History& history = region.histories[offset];
+void RaceDetector::note_grain(Region& region, std::size_t offset, std::uint32_t thread, Access access, bool changes) {
+  History& history = region.histories[offset / region.grain];
   const auto conflicts_with = [&](const Touches& touches, const char* earlier_verb) {
     for (const Touch touch : touches) {
       if (comes_before(region, touch, thread) || std::ranges::count(races_, region.name, &Race::memory) > 0) continue;
@@ -72,10 +72,15 @@ void RaceDetector::note(std::uint32_t thread, Access access, const std::byte* ad
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(region.memory.data());
     if (start >= region.memory.size()) continue;
     bytes = std::min(bytes, region.memory.size() - start);
-    region.histories.resize(region.memory.size());
+    if (region.histories.empty()) region.histories.resize(region.memory.size() / region.grain + 1);
+    if ((start | bytes) % region.grain != 0) {
+      const std::vector<History> words = std::exchange(region.histories, {});
+      for (const History& word : words) region.histories.insert(region.histories.end(), region.grain, word);
+      region.grain = 1;
+    }
     const bool changes = access != Access::Read && std::memcmp(&region.contents[start], address, bytes) != 0;
-    for (std::size_t offset = start; offset < start + bytes; ++offset)
-      note_byte(region, offset, thread, access, changes);
+    for (std::size_t offset = start; offset < start + bytes; offset += region.grain)
+      note_grain(region, offset, thread, access, changes);
     if (changes) std::memcpy(&region.contents[start], address, bytes);
     return;
   }

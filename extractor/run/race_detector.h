@@ -59,11 +59,12 @@ class RaceDetector {
     std::span<const std::byte> memory;
     bool shared = false;
     std::vector<std::byte> contents;  // As of the last access.
-    std::vector<History> histories;   // One for each byte, from the first access on.
+    std::vector<History> histories;   // One for each grain, from the first access on.
+    std::size_t grain = 4;            // In bytes. It becomes 1 when an access takes part of a word.
   };
 
   bool comes_before(const Region& region, Touch earlier, std::uint32_t thread) const;
-  void note_byte(Region& region, std::size_t offset, std::uint32_t thread, Access access, bool changes);
+  void note_grain(Region& region, std::size_t offset, std::uint32_t thread, Access access, bool changes);
 
   std::uint32_t block_size_;
   std::uint32_t now_ = 1;

@@ -39,6 +39,20 @@ TEST(Races, APlainUpdateByTwoThreadsIsOne) {
   EXPECT_TRUE(OneCell().write(0, 1).update(1, 2).races());
 }
 
+TEST(Races, PartsOfAWordKeepItsHistoryAndAreApart) {
+  const auto races = [](bool reads_word_first) {
+    OneCell cell;
+    if (reads_word_first) cell.read(0);
+    for (const std::uint32_t thread : {1, 2}) {
+      cell.memory.at(thread) = std::byte{9};
+      cell.detector.note(thread, Access::Write, &cell.memory.at(thread), 1);
+    }
+    return cell.races();
+  };
+  EXPECT_FALSE(races(false));
+  EXPECT_TRUE(races(true));
+}
+
 TEST(Races, StoresOfOneValueAreNone) {
   EXPECT_FALSE(OneCell().write(0, 1).write(1, 1).write(2, 1).races());
   EXPECT_TRUE(OneCell().write(0, 1).write(1, 2).races());
