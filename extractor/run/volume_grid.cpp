@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 #include <map>
+#include <tuple>
+#include <vector>
 
 namespace kgen::run {
 namespace {
@@ -26,6 +28,7 @@ struct Level {
   std::size_t stride;
 
   std::size_t entries() const { return std::size_t{1} << (3 * bits); }
+  std::size_t bytes() const { return table + entries() * stride; }
   std::size_t entry_of(const Voxel& voxel) const {
     std::size_t entry = 0;
     for (const std::int32_t index : voxel) entry = (entry << bits) | ((index >> below) & ((1 << bits) - 1));
@@ -70,18 +73,30 @@ void build_volume(const VolumeParts& parts, std::byte* header, const std::functi
   const std::size_t stride = is_scalar ? 8 : 16;
   const std::array levels = {Level{5, 7, 4128, 8256, stride}, Level{4, 3, 544, 1088, stride},
                              Level{3, 0, 0, is_scalar ? 96U : 128U, 4 * width}};
-  const auto make_node = [&](const Level& level) {
-    std::byte* node = allocate(level.table + level.entries() * level.stride);
+  const auto make_node = [&](const Level& level, std::byte* node = nullptr) {
+    if (node == nullptr) node = allocate(level.bytes());
     for (std::size_t entry = 0; entry < level.entries(); ++entry)
       put_floats(node + level.table + entry * level.stride, parts.background);
     return node;
   };
 
+  // A voxel's index comes from the place of its leaf, so the leaves lie side by side, in the order of the tree.
+  const auto path_of = [&](const Voxel& voxel) {
+    return std::tuple(voxel[0] >> 12, voxel[1] >> 12, voxel[2] >> 12, levels[0].entry_of(voxel),
+                      levels[1].entry_of(voxel));
+  };
+  std::vector<Voxel> voxels(parts.voxels.size() / 3);
+  for (std::size_t at = 0; at < parts.voxels.size(); ++at)
+    voxels[at / 3][at % 3] = static_cast<std::int32_t>(parts.voxels[at]);
+  std::map<decltype(path_of({})), std::byte*> leaves;
+  for (const Voxel& voxel : voxels) leaves[path_of(voxel)];
+  std::byte* const first_leaf = allocate(leaves.size() * levels[2].bytes());
+  for (std::size_t number = 0; auto& [path, leaf] : leaves)
+    leaf = make_node(levels[2], first_leaf + number++ * levels[2].bytes());
+
   std::map<std::uint64_t, std::byte*> tops;
-  for (std::size_t number = 0; 3 * number < parts.voxels.size(); ++number) {
-    Voxel voxel{};
-    for (std::size_t axis = 0; axis < 3; ++axis)
-      voxel[axis] = static_cast<std::int32_t>(parts.voxels[3 * number + axis]);
+  for (std::size_t number = 0; number < voxels.size(); ++number) {
+    const Voxel& voxel = voxels[number];
     std::byte*& top = tops[root_key(voxel)];
     if (top == nullptr) top = make_node(levels[0]);
     std::byte* node = top;
@@ -90,7 +105,8 @@ void build_volume(const VolumeParts& parts, std::byte* header, const std::functi
       std::byte* const slot = node + levels[depth].table + entry * stride;
       std::byte& mask = node[levels[depth].child_mask + entry / 8];
       const std::byte bit = std::byte{1} << (entry % 8);
-      if ((mask & bit) != bit) put<std::int64_t>(slot, make_node(levels[depth + 1]) - node);
+      if ((mask & bit) != bit)
+        put<std::int64_t>(slot, (depth == 0 ? make_node(levels[1]) : leaves[path_of(voxel)]) - node);
       mask |= bit;
       std::int64_t offset = 0;
       std::memcpy(&offset, slot, sizeof(offset));
@@ -112,6 +128,8 @@ void build_volume(const VolumeParts& parts, std::byte* header, const std::functi
   }
   put_map(parts, header);
   put<std::uint32_t>(header + kGridType, is_scalar ? 1 : 6);
+  put<std::int64_t>(header + kTree, first_leaf - (header + kTree));
+  put(header + kTree + 32, static_cast<std::uint32_t>(leaves.size()));
   put<std::int64_t>(header + kTree + 24, root - (header + kTree));
 }
 

@@ -75,6 +75,7 @@ def test_objects_are_inputs(kgen, warps, environment, tmp_path):
     records = {record["metadata"]["kernel_name"]: record for record in read_records(tmp_path)}
     del records["copy_dense_volume_to_nano_vdb_f"]  # Warp's own, which fills the volume.
     expected = {"height_over": [[2.0]], "count_near": [[2]], "count_boxes": [[1]], "sample_between": [[4.0]]}
+    expected["last_voxel"] = [[2 * 512 - (512 + 1)]]
     assert {name: outputs(record) for name, record in records.items()} == expected
     assert warp.call(warp_calls.run_faults, list(records.values())) == []
 

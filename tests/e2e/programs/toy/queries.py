@@ -29,6 +29,11 @@ def sample_between(volume: wp.uint64, value: wp.array[float]):
     value[0] = wp.volume_sample_f(volume, wp.volume_world_to_index(volume, wp.vec3(0.25, 0.0, 0.0)), wp.Volume.LINEAR)
 
 
+@wp.kernel
+def last_voxel(volume: wp.uint64, voxels_after: wp.array[int]):
+    voxels_after[0] = wp.volume_voxel_count(volume) - wp.volume_lookup_index(volume, 8, 0, 1)
+
+
 def vectors(*rows):
     return wp.array(rows, dtype=wp.vec3)
 
@@ -46,3 +51,6 @@ wp.launch(count_boxes, 1, [wp.array([tree.id], dtype=wp.uint64), wp.zeros(1, int
 
 volume = wp.Volume.load_from_numpy(np.array([[[2.0]], [[6.0]]], np.float32), voxel_size=0.5, device="cpu")
 wp.launch(sample_between, 1, [volume.id, wp.zeros(1)])
+
+two_leaves = wp.Volume.load_from_numpy(np.ones((9, 1, 2), np.float32), device="cpu")
+wp.launch(last_voxel, 1, [two_leaves.id, wp.zeros(1, int)])
