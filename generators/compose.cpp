@@ -68,6 +68,8 @@ class Draft {
     if (size != KernelSize::Large) policy_.budget = std::min(policy_.budget, random_.between(16, kLongestUnplanned));
     const bool free = random_.chance(kFreeShare);
     if (free && size != KernelSize::Small) policy_.budget += policy_.budget / 2;
+    if (free && random_.chance(0.3)) policy_.allowed |= kAugmentedAssign & ~policy_.ruled_out;
+    if (free && policy_.allows(kBitOps) && random_.chance(0.6)) policy_.allowed |= kIntDivOrMod & ~policy_.ruled_out;
     Composer& composer = start(draw_domain(policy_, free, random_));
     composer.open();
     return free ? compose_freely(composer, category_.subject) : category_.compose(composer);

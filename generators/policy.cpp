@@ -9,18 +9,18 @@ using namespace trait;
 
 // The rates are tuned so that the default mix of categories has each feature about as often as real kernels do.
 constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
-    {"and_or", kAndOr, 0.5, kIf},
+    {"and_or", kAndOr, 0.62, kIf},
     {"atomic", kAtomic, 0.04, 0},
     {"augmented_assign", kAugmentedAssign, 0.42, 0},
-    {"bit_ops", kBitOps, 0.4, 0},
+    {"bit_ops", kBitOps, 0.5, 0},
     {"break_or_continue", kBreakOrContinue, 0.3, kIf | kFor},
     {"comment", kComment, 0.85, 0},
     {"constant", kConstant, 0.3, 0},
     {"docstring", kDocstring, 0.35, 0},
     {"early_return", kEarlyReturn, 0.36, kIf},
     {"float16", kFloat16, 0.04, 0},
-    {"float64", kFloat64, 0.05, 0},
-    {"for", kFor, 0.2, 0},
+    {"float64", kFloat64, 0.08, 0},
+    {"for", kFor, 0.24, 0},
     {"helper_call", kHelperCall, 0.42, 0},
     {"if", kIf, 0.01, 0},
     {"int_div_or_mod", kIntDivOrMod, 0.33, 0},
@@ -52,7 +52,7 @@ Style draw_style(RandomStream& random) {
   Style style;
   style.call_annotations = random.chance(0.4);
   style.sized_scalars = random.chance(0.25);
-  style.suffixed_types = style.sized_scalars && random.chance(0.5);
+  style.suffixed_types = random.chance(style.sized_scalars ? 0.6 : 0.1);
   style.named_components = random.chance(0.35);
   style.prefixed_arrays = random.chance(0.4);
   style.sentence_comments = random.chance(0.5);
@@ -65,6 +65,8 @@ Style draw_style(RandomStream& random) {
   style.matrix_operator = random.chance(0.6);
   style.namespaced = random.chance(0.15);
   style.numbered_arrays = random.chance(0.03);
+  style.generic_types = random.chance(0.04);
+  style.typed_handles = random.chance(0.3);
   style.enumerations =
       random.pick({Enumerations::IntEnum, Enumerations::IntEnum, Enumerations::Class, Enumerations::Prefixed});
   style.line_width = random.pick({100, 120, 120});

@@ -43,6 +43,8 @@ struct Style {
   bool matrix_operator = false;  // A @ B rather than A * B.
   bool namespaced = false;       // types.Shape.BOX rather than Shape.BOX.
   bool numbered_arrays = false;  // wp.array1d rather than wp.array.
+  bool generic_types = false;    // wp.vector(x, y, dtype=float) rather than wp.vec2(x, y).
+  bool typed_handles = false;    // wp.handle rather than wp.uint64, for a mesh or its kin.
   Enumerations enumerations = Enumerations::IntEnum;
   int line_width = 120;
   double comment_rate = 0;

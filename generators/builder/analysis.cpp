@@ -27,6 +27,12 @@ std::string_view opposite(std::string_view symbol) {
   return symbol == "<" ? ">=" : symbol == "<=" ? ">" : symbol == ">" ? "<=" : "<";
 }
 
+// NaN and infinity only mark a missing value, which their author tests for, so neither is a usual one.
+Estimate estimate_of(double literal) {
+  if (std::isnan(literal)) return Estimate::exactly(0);
+  return {literal, literal, std::abs(literal) == kInfinity ? 0 : literal};
+}
+
 bool same_bounds(const Flow& a, const Flow& b) {
   return std::ranges::equal(a.values, b.values,
                             [](const Estimate& x, const Estimate& y) { return x.low == y.low && x.high == y.high; });
@@ -67,7 +73,7 @@ Estimate Analysis::compute(NodeId node) {
   const Node& info = program_.nodes[node];
   const std::span<const NodeId> operands = program_.operands(node);
   switch (info.kind) {
-    case NodeKind::Literal: return Estimate::exactly(info.number);
+    case NodeKind::Literal: return estimate_of(info.number);
     case NodeKind::Variable: return flow.values[info.variable];
     case NodeKind::Load:
     case NodeKind::View:
@@ -152,7 +158,9 @@ Estimate Analysis::apply(NodeId node) {
   const Estimate result = info.operation->rule(call);
   info.outcomes |= call.outcomes;
   if (info.operation->name == "volume_sample_grad_f") assign(operands[3], result);
-  if (info.operation->name.ends_with("_next")) assign(operands[1], values[0]);
+  if (info.operation->name.ends_with("_next") && operands.size() > 1) assign(operands[1], values[0]);
+  if (info.operation->name == "tile_scatter_masked")
+    assign(operands[0], either(values[0], values[operands.size() - 2]));
   if (info.operation->name.starts_with("transform_set")) assign(operands[0], either(values[0], values[1]));
   return result;
 }

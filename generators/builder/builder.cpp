@@ -235,6 +235,7 @@ std::optional<Type> Builder::result_type(const Operation& operation, std::span<c
     case Typing::Integer: return Scalar::Int32;
     case Typing::Component: return type_of(operands[0]).scalar();
     case Typing::Point: return Type::vector(3, type_of(operands[0]).scalar());
+    case Typing::Rotation: return Type::quaternion(type_of(operands[0]).scalar());
     case Typing::Nothing: return Type();
     case Typing::Dtype:
       return type_of(*std::ranges::find(operands, "dtype", [&](NodeId node) { return program.nodes[node].pattern; }));

@@ -12,12 +12,16 @@ using namespace trait;
 constexpr int kLargestTile = 16;  // Of the tiles that jobs make.
 constexpr int kLargestBlock = 256;
 constexpr int kLongestArray = 32;
+constexpr int kMostVoxels = 8 * 512;
 
 Estimate nothing(Application&) { return Estimate::exactly(0); }
 Estimate first(Application& call) { return call[0]; }
 Estimate second(Application& call) { return call[1]; }
 Estimate yes_or_no(Application&) { return Estimate::between(0, 1); }
 Estimate coordinate(Application&) { return Estimate::around_zero(4, 1); }
+Estimate unit(Application&) { return Estimate::around_zero(1.1, 0.55); }
+Estimate angle(Application&) { return Estimate::around_zero(6.3, 1.5); }
+Estimate hit_or_none(Application& call) { return either(call[0], Estimate::exactly(-1)); }
 Estimate position(Application&) { return Estimate::between(0, kLongestArray); }
 
 Estimate total(const Estimate& element) {
@@ -66,11 +70,18 @@ constexpr std::array kFunctions = {
     in_python("norm_l1", norm, T::Component),
     in_python("norm_l2", norm, T::Component),
     in_python("norm_huber", norm, T::Component),
+    in_python("norm_pseudo_huber", norm, T::Component),
+    in_python("smooth_normalize", unit, T::First),
+    in_python("quat_between_vectors", unit, T::Rotation),
+    in_python("quat_from_euler", unit, T::Rotation),
+    in_python("quat_twist", unit, T::Rotation),
+    in_python("quat_twist_angle", angle, T::Component),
+    in_python("quat_twist_angle_signed", angle, T::Component),
+    in_python("quat_to_rpy", angle, T::Point),
     in_python("velocity_at_point", moved, T::Last),
     in_python("transform_twist", moved, T::Last),
     in_python("transform_wrench", moved, T::Last),
-    in_python(
-        "quat_to_euler", [](A&) { return Estimate::around_zero(6.3, 1.5); }, T::Point),
+    in_python("quat_to_euler", angle, T::Point),
 
     query("bvh_query_aabb", first, kEffect),
     query("bvh_query_ray", first, kEffect),
@@ -86,13 +97,14 @@ constexpr std::array kFunctions = {
     query("mesh_get_velocity", coordinate),
     query("mesh_eval_position", coordinate),
     query("mesh_eval_velocity", coordinate),
-    query("mesh_eval_face_normal", [](A&) { return Estimate::around_zero(1.1, 0.55); }),
+    query("mesh_eval_face_normal", unit),
     query("mesh_query_aabb", first, kEffect),
     query("mesh_query_aabb_next", yes_or_no, kEffect),
     query("mesh_query_point", first),
     query("mesh_query_point_no_sign", first),
     query("mesh_query_point_sign_normal", first),
     query("mesh_query_point_sign_parity", first),
+    query("mesh_query_point_sign_winding_number", first),
     query("mesh_query_furthest_point_no_sign", first),
     query("mesh_query_ray", first),
     query("mesh_query_ray_anyhit", yes_or_no),
@@ -101,8 +113,17 @@ constexpr std::array kFunctions = {
     query("volume_index_to_world", coordinate),
     query("volume_world_to_index", coordinate),
     query("volume_lookup_f", coordinate),
+    query("volume_lookup_index", [](A&) { return Estimate::between(-1, kMostVoxels - 1); }),
+    query("volume_voxel_count", [](A&) { return Estimate::between(0, kMostVoxels); }),
     query("volume_sample_f", coordinate),
     query("volume_sample_grad_f", coordinate, kEffect),
+
+    query("tile_bvh_query_aabb", first, kEffect),
+    query("tile_bvh_query_ray", first, kEffect),
+    query("tile_mesh_query_aabb", first, kEffect),
+    query("tile_query_valid", yes_or_no, kEffect),
+    untabled("tile_bvh_query_next", hit_or_none, T::Integer),
+    untabled("tile_mesh_query_aabb_next", hit_or_none, T::Integer),
 
     untabled("tile", first, T::First),
     untabled("untile", first, T::First),
@@ -117,6 +138,7 @@ constexpr std::array kFunctions = {
     untabled("tile_store", nothing, T::Nothing),
     untabled("tile_store_indexed", nothing, T::Nothing),
     untabled("tile_atomic_add", nothing, T::Nothing),
+    untabled("tile_scatter_masked", nothing, T::Nothing),
     untabled("tile_sort", nothing, T::Nothing),
     untabled("tile_astype", first, T::Dtype),
     untabled("tile_broadcast", first, T::First),

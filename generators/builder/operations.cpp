@@ -93,8 +93,15 @@ Estimate modulo(Application& call) {
   return result;
 }
 
+// What any mix of the operands' bits lies within, in two's complement.
+Estimate bit_mix(Application& call) {
+  const auto largest = static_cast<std::uint64_t>(std::max(call[0].reach(), call[1].reach()));
+  const auto limit = static_cast<double>(std::bit_ceil(largest + 1));
+  return Estimate::between(call[0].low < 0 || call[1].low < 0 ? -limit : 0, limit - 1);
+}
+
 Estimate bit_and(Application& call) {
-  if (call[0].low < 0 && call[1].low < 0) return kUndefined;
+  if (call[0].low < 0 && call[1].low < 0) return bit_mix(call);
   if (call[0].low < 0 || call[1].low < 0) return Estimate::between(0, call[call[0].low < 0 ? 1 : 0].high);
   return Estimate::between(0, std::min(call[0].high, call[1].high));
 }
@@ -104,15 +111,11 @@ Estimate complement(Application& call) {
   return Estimate::between(-1 - call[0].high, -1 - call[0].low);
 }
 
-Estimate bit_mix(Application& call) {
-  if (call[0].low < 0 || call[1].low < 0) return kUndefined;
-  const auto largest = static_cast<std::uint64_t>(std::max(call[0].high, call[1].high));
-  return Estimate::between(0, static_cast<double>(std::bit_ceil(largest + 1) - 1));
-}
-
+// C++ leaves a left shift of a negative number undefined. A right shift rounds down, as in Python.
 template <int Direction>
 Estimate shift(Application& call) {
-  if (call[0].low < 0 || call[1].low < 0 || call[1].high >= 8 * size_in_bytes(call.first_type.scalar())) {
+  if ((Direction > 0 && call[0].low < 0) || call[1].low < 0 ||
+      call[1].high >= 8 * size_in_bytes(call.first_type.scalar())) {
     return kUndefined;
   }
   const auto by = [](double value, double bits) {
@@ -120,7 +123,7 @@ Estimate shift(Application& call) {
   };
   const auto [low, high] = std::minmax({by(call[0].low, call[1].low), by(call[0].low, call[1].high),
                                         by(call[0].high, call[1].low), by(call[0].high, call[1].high)});
-  call.outcomes = outcomes(high > 0, true);
+  call.outcomes = outcomes(high > 0 || low < -1, true);
   return Estimate::between(low, high);
 }
 

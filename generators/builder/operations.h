@@ -43,7 +43,7 @@ enum class Precedence {
 };
 
 // Where the type of a result comes from, if the table of builtins does not say. A tile has the type of its elements.
-enum class Typing : std::uint8_t { Table, First, Last, Component, Point, Dtype, Integer, Nothing };
+enum class Typing : std::uint8_t { Table, First, Last, Component, Point, Rotation, Dtype, Integer, Nothing };
 
 inline constexpr std::size_t kMaxOperands = 8;
 

@@ -20,7 +20,7 @@ const Category kCooperativeCategory = {
         },
     .compose = compose_tiles,
     .block_wide = true,
-    .share = 0.6,
+    .share = 0.8,
 };
 
 }  // namespace kgen::gen

@@ -1,6 +1,7 @@
 #include "generators/composer/reader.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <optional>
 #include <string>
@@ -459,6 +460,7 @@ class Reader {
     if (token.text.starts_with("wp.Volume."))
       return builder_.program.add({.kind = NodeKind::Text, .type = Scalar::Int32, .pattern = token.text});
     if (token.is("wp.inf")) return builder_.literal(kInfinity, composer_.policy.real);
+    if (token.is("wp.nan")) return builder_.literal(NAN, composer_.policy.real);
     if (token.is("wp.tau")) return builder_.literal(2 * std::numbers::pi, composer_.policy.real);
     if (token.is("EPS")) return values_.epsilon();
     if (token.is("DIM")) return builder_.literal(composer_.policy.width, Scalar::Int32);

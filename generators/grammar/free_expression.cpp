@@ -11,6 +11,9 @@ namespace {
 
 using namespace trait;
 
+// Of expressions, those with no calls. Builtins outnumber operators, which would otherwise seldom meet each other.
+constexpr double kOperatorShare = 0.45;
+
 // The forms of expression that are syntax rather than builtins.
 enum class Syntax : std::uint8_t {
   Table,
@@ -31,7 +34,8 @@ class FreeGrower {
         program_(builder_.program),
         values_(composer.values),
         policy_(composer.policy),
-        random_(composer.random) {}
+        random_(composer.random),
+        operators_only_(random_.chance(kOperatorShare)) {}
 
   NodeId grow(const Type& type, int depth, Need need = Need::Any) {
     if (need >= Need::Axis || (need == Need::Fraction && random_.chance(0.7))) depth = 0;
@@ -81,9 +85,10 @@ class FreeGrower {
     const double part =
         policy_.allows(kVecOrMat) && (!composite || type == vector() || type.is(TypeKind::Quaternion)) ? 1 : 0;
     using Weights = std::array<double, 9>;
-    const Weights weights = truth       ? Weights{0.7, 10, 6 * connective, 2.5, 0.6 * choice, 0.6, 0, 0, 0.3}
-                            : composite ? Weights{10, 0, 0, 0, choice, 0, 1.2 * part, 3, 0.6}
-                                        : Weights{12, 0, 0, 0, 1.8 * choice, 1.6, 3.5 * part, 0, 1.2};
+    Weights weights = truth       ? Weights{0.7, 10, 6 * connective, 2.5, 0.6 * choice, 0.6, 0, 0, 0.3}
+                      : composite ? Weights{10, 0, 0, 0, choice, 0, 1.2 * part, 3, 0.6}
+                                  : Weights{12, 0, 0, 0, 1.8 * choice, 1.6, 3.5 * part, 0, 1.2};
+    if (operators_only_ && !truth) weights[static_cast<int>(Syntax::Table)] *= composite ? 1.5 : 4;
     switch (static_cast<Syntax>(random_.weighted(weights))) {
       case Syntax::Table: return from_table(type, depth, need);
       case Syntax::Comparison: return comparison(depth);
@@ -121,6 +126,7 @@ class FreeGrower {
     weights.reserve(productions.size());
     for (const Production& each : productions) {
       const bool fits =
+          !(operators_only_ && each.operation->symbol.empty()) &&
           policy_.allows(each.operation->traits | (each.operation->symbol.empty() ? kBuiltinCall : 0)) &&
           std::ranges::all_of(each.operands, [&](const Production::Operand& part) { return is_allowed(part.type); });
       weights.push_back(fits ? each.weight : 0);
@@ -128,11 +134,16 @@ class FreeGrower {
     if (std::ranges::none_of(weights, [](double weight) { return weight > 0; }))
       return builder_.refuse("no formula fits");
     const Production& chosen = productions[random_.weighted(weights)];
+    // Only a square takes any base.
+    if (chosen.operation->name == "pow" && random_.chance(0.6)) {
+      const NodeId base = operand(type, depth);
+      return builder_.apply(*chosen.operation, std::array{base, builder_.literal(2, type.scalar())});
+    }
     std::vector<NodeId> operands;
     for (const Production::Operand& part : chosen.operands) {
       if (builder_.failed()) return 0;
       const bool limit = chosen.operation->name == "clamp" && !operands.empty();
-      const Need own = part.need == Need::Any && part.type == type ? need : part.need;
+      const Need own = part.need == Need::Any && part.type == type && !operators_only_ ? need : part.need;
       operands.push_back(limit ? values_.threshold(operands[0], operands.size() == 1 ? -1 : 1)
                                : operand(part.type, chosen.operands.size() > 3 ? 0 : depth, own));
     }
@@ -140,6 +151,11 @@ class FreeGrower {
   }
 
   NodeId comparison(int depth) {
+    if (policy_.allows(kBitOps) && random_.chance(0.3)) {
+      const NodeId flags = operand(Scalar::Int32, depth - 1);
+      const NodeId set = builder_.binary("&", flags, operand(Scalar::Int32, depth - 1));
+      return builder_.binary(random_.pick({"!=", "!=", "=="}), set, integer(0));
+    }
     const Type type = random_.chance(0.05) ? Scalar::Bool : random_.chance(0.5) ? Scalar::Int32 : policy_.real;
     const NodeId left = operand(type, depth);
     if (builder_.failed()) return 0;
@@ -181,9 +197,10 @@ class FreeGrower {
       return builder_.component(std::array{whole, all, index(policy_.width)});
     }
     if (type == Scalar::Int32 && policy_.allows(kBuiltinCall) && !(policy_.ruled_out & kHelperCall) &&
-        random_.chance(0.15))
+        random_.chance(0.3))
       return builder_.apply(*find_function("len"), std::array{leaf(vector(), Need::Any)});
     const int width = random_.between(2, 4);
+    if (type == Scalar::Int32 && random_.chance(0.4)) return convert(type, narrow_component(width, depth));
     if (random_.chance(0.25))
       return builder_.component(std::array{constructor(Type::vector(width, type.scalar()), depth), index(width)});
     const Type larger = type == Scalar::Int32                             ? Type::vector(policy_.width, Scalar::Int32)
@@ -196,6 +213,17 @@ class FreeGrower {
     return builder_.component(parts);
   }
 
+  // Of a vector of other integers than int.
+  NodeId narrow_component(int width, int depth) {
+    using enum Scalar;
+    const Type type = Type::vector(width, random_.pick({UInt8, UInt8, UInt16, UInt32, UInt32, Int8, Int16, Int64}));
+    std::vector<NodeId> parts;
+    for (int count = random_.chance(0.5) ? width : 0; count > 0 && !builder_.failed(); --count)
+      parts.push_back(convert(type.scalar(), operand(Int32, depth - 1, Need::Small)));
+    const NodeId whole = parts.empty() ? leaf(type, Need::Small) : builder_.construct(type, parts);
+    return builder_.failed() ? 0 : builder_.component(std::array{whole, integer(random_.between(0, width - 1))});
+  }
+
   NodeId constructor(const Type& type, int depth) {
     const bool single = policy_.real == Scalar::Float32 && policy_.allows(kBuiltinCall);
     std::vector<NodeId> parts;
@@ -203,6 +231,7 @@ class FreeGrower {
       for (int index = 0; index < count && !builder_.failed(); ++index) parts.push_back(operand(part, part_depth));
     };
     if (type.is(TypeKind::Quaternion) || type.is(TypeKind::Transform)) {
+      if (type.is(TypeKind::Quaternion) && random_.chance(0.5)) return permuted_rotation();
       if (type.is(TypeKind::Quaternion) || random_.chance(0.2)) {
         if (!single) return builder_.refuse("no formula fits");
         return builder_.apply(*find_function(type.is(TypeKind::Quaternion) ? "quat_identity" : "transform_identity"),
@@ -216,11 +245,22 @@ class FreeGrower {
       const Operation& join = *find_function(random_.pick({"matrix_from_cols", "matrix_from_rows", "identity"}));
       add(vector(), join.name == "identity" ? 0 : policy_.width, 0);
       return builder_.apply(join, parts);
-    } else if (type.rows() == 6 && random_.chance(0.6)) {
+    } else if (type == Type::vector(6, policy_.real) && random_.chance(0.5)) {
       add(vector(), 2, depth);
     } else {
       add(type.scalar(), type.component_count(), type.component_count() > 4 ? 0 : std::min(depth, 1));
     }
+    return builder_.construct(type, parts);
+  }
+
+  // Estimates take every quaternion for a rotation, and another order of its components is one too.
+  NodeId permuted_rotation() {
+    const Type type = Type::quaternion(policy_.real);
+    const NodeId source = leaf(type, Need::Any);
+    const int first = random_.pick({1, 3});
+    std::vector<NodeId> parts;
+    for (int place = 0; place < 4 && !builder_.failed(); ++place)
+      parts.push_back(builder_.component(std::array{source, integer((first + place) % 4)}));
     return builder_.construct(type, parts);
   }
 
@@ -252,7 +292,8 @@ class FreeGrower {
                               scalar);
     if (need == Need::Fraction) return values_.round_number(0.1, 0.9);
     if (random_.chance(0.25))
-      return builder_.literal(random_.pick({1, 1, 2, need == Need::Any ? -1 : 1}) * std::numbers::pi, scalar);
+      return builder_.literal(random_.pick({1.0, 1.0, 2.0, 0.5, need == Need::Any ? -1.0 : 1.0}) * std::numbers::pi,
+                              scalar);
     return values_.round_number(need == Need::Any ? -1.5 : 0.25, 3);
   }
 
@@ -270,6 +311,13 @@ class FreeGrower {
   NodeId leaf(const Type& type, Need need) {
     if (builder_.failed()) return 0;
     if (!type.is_composite() && random_.chance(type == Scalar::Bool ? 0.04 : 0.25)) return number(type.scalar(), need);
+    if (type == policy_.real && need == Need::Any && policy_.allows(kVecOrMat | kVector) && random_.chance(0.4)) {
+      const Type whole =
+          policy_.allows(kQuatOrTransform) && random_.chance(0.3) ? Type::quaternion(policy_.real) : vector();
+      const NodeId source = leaf(whole, need);
+      return builder_.failed() ? 0
+                               : builder_.component(std::array{source, integer(random_.between(0, whole.rows() - 1))});
+    }
     VariableId found = kNone;
     int seen = 0;
     for (VariableId variable = 0; variable < std::ssize(program_.variables); ++variable) {
@@ -289,6 +337,7 @@ class FreeGrower {
   Values& values_;
   const Policy& policy_;
   RandomStream& random_;
+  bool operators_only_;
 };
 
 }  // namespace

@@ -26,7 +26,9 @@ class FreeWriter {
     builder_.start_paragraph();
     const Type type = result_type();
     while (room() > 10 && random_.chance(0.5)) define_term(random_.chance(0.6) ? type : any_type());
-    NodeId first = expression(type);
+    const bool starts_blank =
+        (type.is(TypeKind::Vector) || type.is(TypeKind::Matrix)) && !(subject_ & kTree) && random_.chance(0.3);
+    NodeId first = starts_blank ? blank(type) : expression(type);
     // Warp does not let a loop change a variable that began as a constant.
     const bool is_length = program_.nodes[first].operation == find_function("len");
     if ((is_length || builder_.estimate(first).is_exact()) && !type.is_composite()) {
@@ -35,6 +37,7 @@ class FreeWriter {
     if ((subject_ & kTree) && !program_.nodes[first].operation) return false;
     result_ = builder_.declare({.type = type, .names = type == Scalar::Bool ? "flag/ok/keep" : "acc/res/value/y"});
     builder_.assign(builder_.read(result_), first);
+    if (starts_blank && !write(&FreeWriter::update)) return false;
     if ((subject_ & kAtomic) && random_.chance(0.3)) write(&FreeWriter::tally);
     if (subject_ & (kElse | kElif | kIf)) write(&FreeWriter::branches);
     if ((subject_ & kNestedLoop) || (policy_.allows(kWhile) && random_.chance(0.5))) write(&FreeWriter::loop);
@@ -56,10 +59,17 @@ class FreeWriter {
   Type type() const { return program_.variables[result_].type; }
   NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
   NodeId expression(const Type& type, Need need = Need::Any) {
-    return free_expression(composer_, type,
-                           random_.between((room() > 0 && builder_.depth() == 0) || type == Scalar::Int32 ? 2 : 1,
-                                           std::max(policy_.tree_depth, 2)),
-                           need);
+    return free_expression(
+        composer_, type,
+        random_.between((room() > 0 && builder_.depth() == 0) || type == Scalar::Int32 ? 2 : 1,
+                        type == Scalar::Int32 && policy_.budget > 20 ? 3 : std::max(policy_.tree_depth, 2)),
+        need);
+  }
+
+  // As an accumulator starts: wp.vec3() or wp.vec3(0.0).
+  NodeId blank(const Type& type) {
+    const std::array zero = {builder_.literal(0, type.scalar())};
+    return builder_.construct(type, std::span(zero).first(random_.between(0, 1)));
   }
 
   // One may have been declared for an expression that was then dropped.
@@ -141,7 +151,7 @@ class FreeWriter {
         policy_.allows(kFor) || policy_.allows(kWhile) ? 3 * nests : 0,
         policy_.allows(kBreakOrContinue) ? 4 * looping : 0,
         policy_.allows(kAtomic) ? 1.5 : 0,
-        policy_.allows(kBuiltinCall) && !(policy_.ruled_out & kHelperCall) ? 0.25 : 0};
+        policy_.allows(kBuiltinCall) && !(policy_.ruled_out & kHelperCall) ? 0.5 : 0};
     return write(writers[random_.weighted(weights)]);
   }
 
@@ -158,16 +168,19 @@ class FreeWriter {
   NodeId combined(NodeId target) {
     const Type own = builder_.type_of(target);
     if (own == Scalar::Bool) return builder_.binary(random_.pick({"and", "or"}), target, expression(own));
-    const std::string_view symbol = is_float(own.scalar())
-                                        ? random_.pick({"+", "+", "-", "-", "*", "/"})
-                                        : random_.pick({"+", "+", "-", "*", "//", "%", "|", "|", "&", "^", "<<", ">>"});
+    const std::string_view symbol =
+        builder_.estimate(target).reach() == 0 ? random_.pick({"+", "+", "-"})
+        : is_float(own.scalar())
+            ? random_.pick({"+", "+", "-", "-", "*", "/"})
+            : random_.pick({"+", "+", "-", "*", "//", "%", "|", "|", "|", "&", "&", "^", "<<", ">>"});
     if (own.is(TypeKind::Quaternion) || own.is(TypeKind::Transform))
       return builder_.binary("*", target, expression(own));
     const bool divides = symbol == "/" || symbol == "//" || symbol == "%";
     const Need need = divides ? Need::Positive : symbol == "<<" || symbol == ">>" ? Need::Small : Need::Any;
     const Type other = symbol == "*" || symbol == "/" ? own.scalar() : own;
-    return builder_.binary(symbol, target,
-                           random_.chance(0.3) ? free_expression(composer_, other, 0, need) : expression(other, need));
+    return builder_.binary(
+        symbol, target,
+        random_.chance(0.4) ? free_expression(composer_, other, random_.between(0, 1), need) : expression(other, need));
   }
 
   void update() {
@@ -321,12 +334,22 @@ class FreeWriter {
 
   void report() {
     const NodeId own = builder_.read(composer_.values.cursor.back());
-    if (random_.chance(0.4)) return builder_.perform(StatementKind::Assert, builder_.binary(">=", own, integer(0)));
+    if (random_.chance(0.4)) {
+      NodeId claim = builder_.binary(">=", own, integer(0));
+      if (policy_.allows(kAndOr) && random_.chance(0.4))
+        claim = builder_.binary("and", claim, builder_.binary("<", own, integer(random_.pick({1024, 65536}))));
+      return builder_.perform(StatementKind::Assert, claim);
+    }
     if (random_.chance(0.3))
       return builder_.perform(StatementKind::Effect, builder_.apply(*find_function("print"), std::array{own}));
-    constexpr std::array<std::string_view, 4> kFormats = {R"("reached\n")", R"("thread %d\n")", R"("thread %d: %d\n")",
-                                                          R"("thread %d: %d, %d\n")"};
-    const int count = random_.between(0, 3);
+    constexpr std::array<std::string_view, 7> kFormats = {R"("reached\n")",
+                                                          R"("thread %d\n")",
+                                                          R"("thread %d: %d\n")",
+                                                          R"("thread %d: %d, %d\n")",
+                                                          R"("thread %d: (%d, %d, %d)\n")",
+                                                          R"("[%d] %d..%d of %d..%d\n")",
+                                                          R"("[%d] %d: (%d, %d) -> (%d, %d)\n")"};
+    const int count = random_.between(0, 6);
     std::vector<NodeId> operands = {program_.add({.kind = NodeKind::Text, .pattern = kFormats[count]})};
     if (count > 0) operands.push_back(own);
     while (std::ssize(operands) <= count) operands.push_back(free_expression(composer_, Scalar::Int32, 0));

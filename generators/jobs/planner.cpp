@@ -13,6 +13,9 @@ using namespace trait;
 // Real kernels that are long are so through their indexing and branches, and call few builtins.
 constexpr std::size_t kUsualBuiltins = 3;
 
+constexpr int kLongBudget = 240;
+constexpr int kShortCost = 70;
+
 // Few jobs have these, so those that do are drawn more often.
 constexpr Traits kScarce = kQuatOrTransform | kWhile | kBreakOrContinue | kIntDivOrMod;
 
@@ -186,19 +189,24 @@ class Planner final : public Surroundings {
 const Job* choose_job(const Policy& policy, Traits wanted, RandomStream& random) {
   std::vector<const Job*> jobs;
   std::vector<double> weights;
+  // Few jobs are long, so the longest kernels keep to those. Others often take any short one, or most would be rare.
+  const bool takes_any_short = policy.budget < kLongBudget && random.chance(0.6);
   for (const Subject& subject : subjects()) {
     for (const Job& job : subject.jobs) {
       if (subject.block_wide != policy.block_wide || (job.needs & policy.ruled_out) != 0 ||
           !has_all(job.offers | kScalarParameter, wanted))
         continue;
       const double budget = policy.budget;
-      const double misfit = std::max({job.least_cost / budget, budget / job.most_cost, 1.0});
+      const double misfit = takes_any_short && job.least_cost < kShortCost
+                                ? 1
+                                : std::max({job.least_cost / budget, budget / job.most_cost, 1.0});
       jobs.push_back(&job);
       // One that can take few forms would soon repeat itself.
       const double variety = std::min((job.choices + 2) / 16.0, 1.0);
-      weights.push_back(
-          std::max(variety * variety, 0.3) * trait_factor(job.needs, job.needs, policy, policy.favoured & kScarce) *
-          (job.needs & kQuatOrTransform ? 1.5 : 1) / (misfit * misfit) / (misfit * misfit) / (misfit * misfit));
+      // A block's policy has most features off, which only its unplanned kernels mind.
+      const double fit = policy.block_wide ? 1 : trait_factor(job.needs, job.needs, policy, policy.favoured & kScarce);
+      weights.push_back(std::max(variety * variety, 0.3) * fit * (job.needs & kQuatOrTransform ? 1.5 : 1) *
+                        (job.needs & kLibrary ? 2 : 1) / (misfit * misfit) / (misfit * misfit) / (misfit * misfit));
     }
   }
   return jobs.empty() ? nullptr : jobs[random.weighted(weights)];

@@ -30,7 +30,8 @@ class Printer {
 
  private:
   std::string annotation(const Variable& variable) const {
-    const std::string element = type_text(variable.type, style_);
+    const bool is_handle = style_.typed_handles && variable.role != nullptr && variable.role->fill >= Fill::Mesh;
+    const std::string element = is_handle ? "wp.handle" : annotation_text(variable.type, style_);
     return variable.rank == 0 ? element : array_type_text(element, variable.rank, style_);
   }
 
@@ -296,6 +297,10 @@ class Printer {
         list(operands.subspan(first, per_line));
         out_ += ',';
       }
+      const std::string keywords =
+          info.kind == NodeKind::Construct ? constructor_text(info.type, operands.size(), style_).keywords : "";
+      if (!keywords.empty()) new_line(depth + 1);
+      out_.append(keywords).append(keywords.empty() ? "" : ",");
     } else {
       return;
     }
@@ -353,10 +358,20 @@ class Printer {
     out_ += names_.variables[id];
   }
 
-  // Of the spatial vector's constructors, only the one without a suffix takes two halves, and only it no one number.
-  std::string constructor(const Type& type, std::size_t arguments) const {
-    if (type != Type::vector(6, Scalar::Float32) || arguments == 0 || arguments > 2) return type_text(type, style_);
-    return arguments == 2 ? "wp.spatial_vector" : "wp.spatial_vectorf";
+  void construct(const Type& type, std::span<const NodeId> operands) {
+    if (style_.suffixed_types && type == Type::vector(6, Scalar::Float32) && operands.size() == 2 &&
+        std::ranges::all_of(operands, [&](NodeId half) { return precedence_of(half) == Precedence::Atom; })) {
+      return pattern("wp.spatial_vectorf(*{}, *{})", operands);
+    }
+    const ConstructorText text = constructor_text(type, operands.size(), style_);
+    out_.append(text.name).append("(");
+    if (operands.size() == 1 && program_.nodes[operands[0]].kind == NodeKind::Literal && !type.is_composite()) {
+      const Node& number = program_.nodes[operands[0]];
+      out_ += bare_literal(number.number, number.type.scalar());
+    } else {
+      list(operands);
+    }
+    out_.append(operands.empty() || text.keywords.empty() ? "" : ", ").append(text.keywords).append(")");
   }
 
   void expression(NodeId node) {
@@ -384,21 +399,7 @@ class Printer {
         break;
       case NodeKind::Component: component(operands); break;
       case NodeKind::Operation: operation(info, operands); break;
-      case NodeKind::Construct:
-        if (style_.suffixed_types && info.type == Type::vector(6, Scalar::Float32) && operands.size() == 2 &&
-            std::ranges::all_of(operands, [&](NodeId half) { return precedence_of(half) == Precedence::Atom; })) {
-          pattern("wp.spatial_vectorf(*{}, *{})", operands);
-          break;
-        }
-        out_ += constructor(info.type, operands.size());
-        if (operands.size() == 1 && program_.nodes[operands[0]].kind == NodeKind::Literal &&
-            !info.type.is_composite()) {
-          const Node& number = program_.nodes[operands[0]];
-          out_.append("(").append(bare_literal(number.number, number.type.scalar())).append(")");
-        } else {
-          call("", operands);
-        }
-        break;
+      case NodeKind::Construct: construct(info.type, operands); break;
       case NodeKind::Choice:
         operand(operands[1], precedence_of(operands[1]) == Precedence::Choice);
         out_ += " if ";

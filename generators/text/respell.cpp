@@ -117,8 +117,12 @@ class Respeller {
 
   void rewrite_statement() {
     const Statement statement = body()[at_];
-    if (statement.value == kNone || statement.kind == StatementKind::Assert || program_.has_effect(statement.value))
+    if (statement.value == kNone || program_.has_effect(statement.value)) return;
+    if (statement.kind == StatementKind::Assert) {
+      if (wants(1)) give_name(statement.value, "valid/in_range/ok");
       return;
+    }
+    if (statement.kind == StatementKind::If && policy_.allows(kElse) && wants(0.008) && lead_with_pass()) return;
     if (statement.kind == StatementKind::If && !(kept_ & (kElse | kIf)) && wants(1.2) && merge_branches()) return;
     if (statement.kind == StatementKind::For && !(kept_ & kNestedLoop) && policy_.allows(kWhile) && wants(1.5))
       return count_by_hand();
@@ -135,11 +139,31 @@ class Respeller {
     if ((policy_.favoured & kHelperCall) && new_helpers_ < kMostNewHelpers && !returned && wants(2 * factor)) {
       move_to_helper(place);
     } else if (place.certain && (!whole || assigned_variable(program_, statement) == kNone) && wants(factor)) {
-      const VariableId local = declare(node(place.node).type, names_for(place));
-      const NodeId target = program_.add_read(local);
-      insert_above({.kind = StatementKind::Assign, .target = target, .value = detached(place.node)});
-      replace(place.node, program_.add_read(local));
+      give_name(place.node, names_for(place));
     }
+  }
+
+  void give_name(NodeId value, std::string_view names) {
+    const VariableId local = declare(node(value).type, names);
+    const NodeId target = program_.add_read(local);
+    insert_above({.kind = StatementKind::Assign, .target = target, .value = detached(value)});
+    replace(value, program_.add_read(local));
+  }
+
+  // if c: ...  becomes  if not c: pass; else: ...
+  bool lead_with_pass() {
+    const Statement header = body()[at_];
+    const std::size_t end = block_end(body(), at_);
+    if (!is_truth(header.value) ||
+        (end < body().size() && (body()[end].kind == StatementKind::Elif || body()[end].kind == StatementKind::Else)))
+      return false;
+    const NodeId opposite = negation(header.value);
+    body()[at_].value = opposite;
+    const NodeId nothing = program_.add({.kind = NodeKind::Text, .pattern = "pass"});
+    body().insert(body().begin() + at_ + 1,
+                  {{.kind = StatementKind::Effect, .depth = header.depth + 1, .value = nothing},
+                   {.kind = StatementKind::Else, .depth = header.depth}});
+    return true;
   }
 
   bool skips(Place place) {

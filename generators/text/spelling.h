@@ -11,6 +11,14 @@
 namespace kgen::gen {
 
 std::string type_text(const Type& type, const Style& style);
+std::string annotation_text(const Type& type, const Style& style);
+
+struct ConstructorText {
+  std::string name;
+  std::string keywords = {};  // That follow the components.
+};
+ConstructorText constructor_text(const Type& type, std::size_t arguments, const Style& style);
+
 std::string array_type_text(std::string_view element, int rank, const Style& style);
 
 // The number alone, which Warp takes for a float32, an int32 or a bool.

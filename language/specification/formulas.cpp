@@ -169,7 +169,12 @@ class Writer {
     } else if (const std::string type = numeric_type(node.text); !type.empty()) {
       out_ += type;
     } else {
-      out_ += node.text == "pi" ? "π" : node.text == "tau" ? "(2π)" : node.text == "inf" ? "∞" : node.text;
+      out_ += node.text == "pi"        ? "π"
+              : node.text == "tau"     ? "(2π)"
+              : node.text == "HALF_PI" ? "(π/2)"
+              : node.text == "inf"     ? "∞"
+              : node.text == "nan"     ? "NaN"
+                                       : node.text;
     }
     return kAtom;
   }

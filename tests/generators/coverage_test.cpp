@@ -23,7 +23,7 @@ struct Exception {
 constexpr Exception kNeverGenerated[] = {
     {"array_store", "it is what `a[i] = x` becomes"},
     {"expect_", "it is for Warp's own tests, and changes no array"},
-    {"volume_", "generated volumes hold floats, and index grids cannot be an example's input"},
+    {"volume_", "generated volumes hold floats, and are only read"},
 };
 
 struct Seen {
@@ -69,8 +69,8 @@ TEST(Coverage, EveryBuiltinIsGeneratedOrExcused) {
 }
 
 TEST(Coverage, EveryFormOfSyntaxIsGeneratedOrExcused) {
-  // Warp rejects the first five in a kernel, and `pass` would stand in a block that does nothing.
-  const std::set excused = {Kind::List, Kind::Dict, Kind::Unsupported, Kind::Other, Kind::Invalid, Kind::Pass};
+  // Warp rejects these in a kernel.
+  const std::set excused = {Kind::List, Kind::Dict, Kind::Unsupported, Kind::Other, Kind::Invalid};
   for (int number = 0; number <= static_cast<int>(Kind::Invalid); ++number) {
     const auto kind = static_cast<Kind>(number);
     EXPECT_NE(seen().kinds.contains(kind), excused.contains(kind)) << "kind " << number;

@@ -69,10 +69,10 @@ TEST(Generator, NeighbouringSeedsShareNoKernel) {
 
 TEST(Generator, DefaultsToAllCategoriesAtTheirShares) {
   std::map<std::string, int> counts;
-  for (const GeneratedKernel& kernel : kernels({}, 1560)) ++counts[kernel.category];
+  for (const GeneratedKernel& kernel : kernels({}, 1580)) ++counts[kernel.category];
   EXPECT_EQ(counts.size(), 13);
   for (const auto& [name, count] : counts)
-    EXPECT_NEAR(count, name == "application" ? 400 : name == "cooperative" ? 60 : 100, 40) << name;
+    EXPECT_NEAR(count, name == "application" ? 400 : name == "cooperative" ? 80 : 100, 40) << name;
 }
 
 TEST(Generator, FollowsCategoryWeightsInAnyOrder) {
@@ -89,8 +89,8 @@ TEST(Generator, EachCategoryShowsItsSubject) {
   const std::map<std::string_view, testing::Matcher<std::string>> subjects = {
       {"arithmetic",
        AllOf(ContainsRegex(" [-+*/]=? "), Not(ContainsRegex("wp\\.(sin|sqrt|dot|min|max|abs)|for .* in ")))},
-      {"vector", ContainsRegex("wp\\.(vec[234]|transform|spatial|quat)")},
-      {"matrix", ContainsRegex("wp\\.(mat[234]|matrix_from|quat_to_matrix|outer|identity)")},
+      {"vector", ContainsRegex("wp\\.(types\\.)?(vec[234]|vector|transform|spatial|quat)")},
+      {"matrix", ContainsRegex("wp\\.(types\\.)?(mat[234]|matrix|quat_to_matrix|outer|identity)")},
       {"control_flow", AllOf(HasSubstr("else:"), Not(HasSubstr("elif ")))},
       {"math", math},
       {"atomic", HasSubstr("wp.atomic_")},
@@ -99,7 +99,7 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"combined", AllOf(HasSubstr("if "), math)},
       {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
       {"expression_tree", ContainsRegex(" [-+*/]=? |wp\\.[a-z_2]+\\(.*wp\\.")},
-      {"cooperative", ContainsRegex("wp\\.tile_(sum|min|max|reduce|scan|sort|matmul|map)")},
+      {"cooperative", ContainsRegex("wp\\.tile_(query|scatter|sum|min|max|reduce|scan|sort|matmul|map)")},
       {"application", HasSubstr("wp.tid()")},
   };
   ASSERT_EQ(subjects.size(), category_names().size());

@@ -11,6 +11,16 @@ group/g = &group_id/segment/owner:group[$i]
 world/env = &item_world/world_index/env_id:world[$i]
 flags/bits = &flags/item_flags/status:flags[$i]
 kind/item_type/type = &types/item_type/kinds:kind[$i]
+# tell the type from the value
+regime:
+    def classify/type_for/regime_of(v, limit):
+        if v < -limit:
+            return ItemType.STATIC
+        {if|elif} v {>|>=} limit:
+            return ItemType.DYNAMIC
+        return ItemType.KINEMATIC
+    regime/state = classify(value{| - &offset/baseline:mean[$i]}, $tolerance:fraction)
+selected/keep = regime {== ItemType.DYNAMIC|!= ItemType.STATIC}
 begin/start = &offsets/starts/adr:start[$i]
 end/stop = &offsets:start[$i + 1]
 size/count/n = {end - begin|&counts/sizes:count[$i]}
@@ -368,6 +378,55 @@ job accumulate_chain/walk_to_root:
             total += &body_value:weight[link, k]
         link = &body_parent/parent_id:ancestor[link]
     @chain_total:datum[$i] = total
+# give each item a type by its value
+job classify_items/assign_types/label_items:
+    type/type/label = regime
+    ? if not selected:
+        type = ItemType.STATIC
+    @types_out/labels:kind[$i] = type
+    ? wp.atomic_add(@type_counts/histogram:count[type], 1)
+    ? @changed:toggle[$i] = type != &previous_type:kind[$i]
+# replace each value that is missing
+job fill_missing/resolve_readings/apply_fallback:
+    reading/sample = {wp.nan|float(wp.nan)}
+    if selected:
+        reading = value{| * $scale:gain| + &offset/baseline:mean[$i]}
+    ? elif size > 1:
+        reading = &backup/last_value:datum[{$i|source}]
+    if wp.isnan(reading):
+        reading = {$default_value:bias|0.0|&fallback:mean[$i]}
+        ? wp.atomic_add(@num_missing:count[0], 1)
+    @values_out/filled:datum[$i] = reading
+# look each value up in a sorted table
+job lookup_table/search_sorted/find_intervals:
+    position/slot = wp.lower_bound(&boundaries/edges/keys:knot[*#knot], {value|value * $scale:gain|0, #knot, value})
+    ? if position == #knot:
+        ? wp.atomic_add(@num_beyond:count[0], 1)
+        @intervals/slots_out:label[$i] = -1
+        return
+    found/index = {wp.min(position, #knot - 1)|wp.clamp(position - 1, 0, #knot - 1)}
+    @intervals/slots_out:label[$i] = found
+    ? @looked_up/table_out:datum[$i] = &table/levels:datum[found]{| - value}
+# draw a new value for each selected item
+job randomize_values/add_noise/resample:
+    ? if not selected:
+        return
+    state/rng = wp.rand_init($seed{| + $frame}, {$i|$i|source})
+    drawn/noise = {wp.randn(state)|wp.randn(state)|wp.randf(state, -1.0, 1.0)|wp.randf(state, 0.1~0.4, 0.6~1.5)|wp.noise(state, value)|wp.noise(state, value * $frequency:positive)}
+    ? if wp.randf(state) < $drop_rate:fraction:
+        drawn = 0.0
+    @values_out/noisy:datum[$i] = value {+|-} drawn * {$sigma:fraction|&noise_scale:fraction[$i]}
+    ? @choices_out:label[$i] = wp.randi(state, 0, {4|#knot})
+# keep, set or clear the flags of each item
+job update_flags/apply_masks/toggle_bits:
+    wanted/mask = {$set_mask:flags|&set_bits:flags[$i]|ItemFlags.ACTIVE if (flags & ItemFlags.SLEEPING) != 0 else ItemFlags.DIRTY}
+    updated/result = flags
+    if selected:
+        updated |= {wanted|wanted & &allowed_bits:flags[$i]|ItemFlags.DIRTY}
+    ? elif (flags & ItemFlags.LOCKED) == 0:
+        updated &= {~wanted|~ItemFlags.ACTIVE|(1 << $num_bits:shift) - 1}
+    @flags_out/status_out:flags[$i] = updated
+    @weights_out/scale_out:datum[$i] = {value|$on_value:gain} if (updated & ItemFlags.ACTIVE) != 0{|| or (flags & ItemFlags.LOCKED) != 0} else {0.0|$off_value:bias}
 )py"};
 
 }  // namespace kgen::gen

@@ -156,6 +156,31 @@ job imu_sensor/read_gyro:
     ? @euler_angles/rpy:offset[$i] = wp.quat_to_euler(rotation, 2, 1, 0)
     ? @tip_velocity:velocity[$i] = wp.velocity_at_point(twist, &tip_offset:offset[$i])
     ? @projected_gravity:direction[$i] = wp.quat_rotate_inv(rotation, {wp.vec3(0.0, 0.0, -1.0)|$gravity:pull})
+# measure how far each body has turned about its joint's axis
+job joint_angles/twist_angles/swing_twist:
+    relative/q_rel = {rotation|wp.quat_inverse(&rest_rotation:rotation[$i]) * rotation}
+    turned/angle = {wp.quat_twist_angle_signed(axis, relative)|wp.quat_twist_angle_signed(axis, relative)|wp.quat_twist_angle(axis, relative)}
+    @angles/joint_q_out:coordinate[$i] = turned{| - &joint_ref/qpos0:mean[$i]}
+    ? @swing_out:rotation[$i] = relative * wp.quat_inverse(wp.quat_twist(axis, relative))
+    ? @angle_rates:coordinate_rate[$i] = wp.dot(angular, axis)
+    ? @rpy_out:offset[$i] = wp.quat_to_rpy(relative)
+# turn each body towards its target
+job aim_bodies/look_at/align_to_target:
+    toward/dir = {wp.normalize(&target/goal_pos:goal[$i] - origin)|wp.smooth_normalize(&target/goal_pos:goal[$i] - origin, 0.5)}
+    aim/q = wp.quat_between_vectors({axis|wp.quat_rotate(rotation, axis)}, toward)
+    ? aim = aim * wp.quat_from_euler(&mount_angles:offset[$i], 0, 1, 2)
+    @rotations_out/aim_out:rotation[$i] = {aim|aim * rotation}
+    ? @target_distance:distance[$i] = wp.norm_pseudo_huber(&target/goal_pos:goal[$i] - origin, 0.5)
+# put the mass and the inertia of each body into one matrix
+job spatial_inertia/build_inertia/mass_matrix:
+    m/total = mass{| * $mass_scale:gain| + &payload:mass[$i]}
+    I/J = inertia{|| * $inertia_scale:gain}
+    combined/I_m = wp.spatial_matrix(m, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, m, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, m, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, I[0, 0], I[0, 1], I[0, 2], 0.0, 0.0, 0.0, I[1, 0], I[1, 1], I[1, 2], 0.0, 0.0, 0.0, I[2, 0], I[2, 1], I[2, 2])
+    ? if (&body_flags:flags[$i] & BodyFlags.FIXED) != 0:
+        combined = wp.spatial_matrix({|0.0})
+    @body_I_m/spatial_inertias:spatial_inertia[$i] = combined
+    ? @momentum_out:twist[$i] = combined * twist
+    ? @energy_out:datum[$i] = 0.5 * wp.dot(twist, combined * twist)
 )py", 1, true};
 
 }  // namespace kgen::gen

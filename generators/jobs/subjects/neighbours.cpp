@@ -17,7 +17,7 @@ mass_j/mj = {&particle_mass/masses:mass[j]|$particle_mass:mass}
 weight:
     falloff/t = 1.0 - {dist_sq / (h * h)|dist / h}
     weight/w = falloff * falloff{| * falloff}
-weight/w = wp.exp(-dist_sq / (h * h))
+weight/w = {wp.exp(-dist_sq / (h * h))|wp.exp(-dist_sq / (h * h))|(1.0 - dist / h) ** 2.0}
 # weigh the neighbour with a cubic spline
 weight:
     ratio/q = dist / h
@@ -139,9 +139,32 @@ job query_boxes/bvh_overlaps/count_overlaps:
         hits += 1
         ? wp.atomic_add(@box_load/box_hits:mass[box], &particle_mass/masses:mass[$i])
     @overlap_count/num_hits:count[$i] = hits
+# add up the boxes that a ball around each particle touches
+job query_spheres/bvh_sphere_overlaps:
+    query = {wp.bvh_query_sphere($bvh, x, h)|wp.bvh_query_sphere($bvh, x, h{|, -1})|wp.bvh_query_capsule($bvh, x, v, &particle_radius:radius[$i]{|, -1})}
+    box/candidate = int(0)
+    total/load = float(0.0)
+    while[6] wp.bvh_query_next(query, box{||, 1.0~3.0}):
+        ? if &box_group:label[box] == &particle_group:label[$i]:
+            continue
+        total += {&box_mass:mass[box]|&box_opacity:opacity[box]}
+    @nearby_total:datum[$i] = total
+# spread the values of the particles, in the order of the grid's cells
+job smooth_values/diffuse_field/grid_average:
+    own/i = wp.hash_grid_point_id($grid, $i)
+    centre/p = &particle_x/positions/pos:position[own]
+    level/value = &values/temperature:datum[own]
+    change/flux = float(0.0)
+    for j/index in wp.hash_grid_query($grid, centre, $search_radius:support):
+        ? if j == own:
+            continue
+        apart/d = {wp.length|wp.length_sq}(&particle_x:position[j] - centre)
+        if apart {<|<=} $search_radius:support:
+            change += (&values:datum[j] - level){| / (1.0 + apart)| * &particle_mass/masses:mass[j]}
+    @values_out/temperature_out:datum[own] = level + change * {$dt|$blend:fraction}
 # count the boxes on the path of each particle
 job sweep_boxes/bvh_ray_hits:
-    query = wp.bvh_query_ray($bvh, x, {v|wp.normalize(v)})
+    query = wp.bvh_query_ray($bvh, x, {v|wp.normalize(v)}{||, -1})
     box/candidate = int(0)
     total/opacity = float(0.0)
     while[6] wp.bvh_query_next(query, box):

@@ -20,6 +20,22 @@ direction:
     state/rng = {wp.rand_init($seed, $i)|wp.rand_init($seed + $i)}
     direction/rd = {wp.sample_unit_sphere_surface(state)|wp.sample_unit_hemisphere_surface(state)|wp.normalize(&ray_dir:direction[$i] + wp.sample_unit_sphere(state) * $spread:fraction)}
 hit/query = wp.mesh_query_ray($mesh, origin, direction, {$max_range:support|10.0~20.0})
+# a ray that does not descend never arrives
+to_ground:
+    def plane_distance/intersect_plane(height, slope):
+        if slope > -0.2:
+            return wp.inf
+        return -height / slope
+    to_ground/t = plane_distance(origin[1] - $floor_height:ground, direction[1])
+# a ray that does not descend never arrives
+to_ground:
+    descent/dy = direction[{1|2}]
+    to_ground/t = wp.inf
+    if descent < -0.2:
+        to_ground = ($floor_height:ground - origin[1]) / descent
+to_ground:
+    descent/dy = direction[{1|2}]
+    to_ground/t = wp.inf if descent > -0.2 else ($floor_height:ground - origin[1]) / descent
 # find the distance to the scene
 clearance/d = wp.length(point - $sphere_center:center) - $sphere_radius:radius
 # find the distance to the scene
@@ -135,6 +151,23 @@ job emit_rays/spawn_rays/sample_emitter:
     ? @light_index:label[$i] = wp.sample_cdf(state, &light_cdf:cdf[*#knot])
     ? @path_seed:hash[$i] = wp.randu(state)
     ? @flicker:intensity[$i] = {wp.pnoise(state, origin, 4, 4, 4)|wp.noise(state, origin)}
+# measure the distance along each ray to the ground
+job ray_plane/ground_hits/range_to_floor:
+    if to_ground < $max_range:support:
+        @distances/ranges:distance[$i] = wp.clamp(to_ground, 0.0, 4.0)
+        ? @hit_points:position[$i] = origin + direction * wp.clamp(to_ground, 0.0, 4.0)
+    else:
+        @distances:distance[$i] = {-1.0|$miss_value:limit}
+# find where each ray meets a mesh, or else a default point
+job hit_points/trace_points/point_cloud:
+    spot/p = {wp.vec3(wp.nan, wp.nan, wp.nan)|wp.vec3(wp.nan)}
+    if hit.result:
+        spot = origin + direction * hit.t{| + hit.normal * $surface_offset:quantum}
+    missed/lost = wp.isnan(spot[{0|2}])
+    if missed:
+        spot = {origin|$default_point:center|origin + direction * $max_range:support}
+    @points_out/cloud:position[$i] = spot
+    ? @valid:toggle[$i] = not missed
 )py", 1, true};
 
 }  // namespace kgen::gen

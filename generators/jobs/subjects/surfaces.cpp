@@ -13,6 +13,7 @@ local/x_local = {x|x|wp.transform_point(wp.transform_inverse($mesh_pose:pose), x
 reach/max_dist = {$max_dist/search_radius:support|1.5~2.5}
 query/hit = {wp.mesh_query_point|wp.mesh_query_point_no_sign|wp.mesh_query_point_no_sign}($mesh, local, reach)
 signed/query = {wp.mesh_query_point|wp.mesh_query_point_sign_normal|wp.mesh_query_point_sign_parity}($mesh, local, reach)
+signed/query = wp.mesh_query_point_sign_winding_number($mesh, local, reach{||, 2.0~3.0, 0.5|, accuracy=2.0, threshold=0.5})
 radius/r = {$particle_radius:radius|&particle_radius/radii:radius[$i]|$margin:fraction}
 offset/rel = x - &shape_center/shape_pos:center[s]
 size/half = &shape_size/shape_scale:half_size[s]
@@ -142,6 +143,20 @@ job sample_volume/probe_field:
     @samples/values_out:datum[$i] = value{| * $scale:gain| - radius}
     ? @inside:toggle[$i] = value < $iso_level:bias
     ? @voxel_centers:position[$i] = wp.volume_index_to_world($field_volume:voxels, wp.vec3(wp.floor(uvw[0]), wp.floor(uvw[1]), wp.floor(uvw[2])))
+# find the voxel that holds each point
+job locate_voxels/find_cells/count_outside:
+    uvw/index_pos = wp.volume_world_to_index($grid_volume:voxels, local{| * $zoom:gain})
+    ci/u = int({wp.round|wp.floor}(uvw[0]))
+    cj/v = int(wp.floor(uvw[1]))
+    ck/w = int(wp.floor(uvw[2])){| + $layer:shift}
+    voxel/cell = wp.volume_lookup_index($grid_volume:voxels, ci, cj, ck)
+    present/active = voxel >= 0{| and voxel < wp.volume_voxel_count($grid_volume:voxels)| and voxel < wp.volume_voxel_count($grid_volume:voxels)}
+    @in_grid/has_voxel:toggle[$i] = present
+    ? @grid_size/voxel_total:count[$i] = wp.volume_voxel_count($grid_volume:voxels)
+    if present:
+        @samples/values_out:datum[$i] = wp.volume_lookup_f($grid_volume:voxels, ci, cj, ck){| - radius}
+    ? else:
+        wp.atomic_add(@num_outside:count[0], 1)
 )py",
     1,          true};
 
