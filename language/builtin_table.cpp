@@ -447,6 +447,8 @@ constexpr BuiltinRow kRows[] = {
     {"_tile_scan_min_inclusive", ""},
     {"_tile_map", ""},
     {"_tile_matmul", ""},
+    {"_tile_fft", ""},
+    {"_tile_ifft", ""},
     {"_tile_diag_add", ""},
     {"_tile_cholesky", ""},
     {"_tile_cholesky_inplace", ""},

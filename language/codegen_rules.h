@@ -37,10 +37,12 @@ struct CodegenRules {
   bool tile_dtypes_optional = false;  // For tile_ones and tile_full.
   bool tile_bounds_are_cast = false;  // Those of tile_arange and tile_randf take the element's type, and are checked.
   bool tile_axis_reductions = false;  // tile_sum_axis, and tile_reduce_axis with its operation's identity.
+  bool cooperative_fft = false;       // An FFT in a block of several threads has shared memory on any device.
 
   // Backward code.
   bool zeroes_inner_loops = false;         // A reversed loop zeroes the adjoints of the `for` loops in it too.
   bool array_fields_are_constant = false;  // x.shape and x.ptr get no line in the reverse sweep.
+  bool grad_reaches_callees = false;       // wp.grad(f) gives adjoints to all that f calls, whenever they were built.
   bool replays_every_call = false;  // A helper's replay also serves with results, in tile_map and in a `while` test.
 
   // The text around a body.

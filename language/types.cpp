@@ -76,6 +76,8 @@ Type Type::opaque(std::string_view name) {
   return {TypeKind::Opaque, Scalar::Bool, 1, 1, std::make_shared<std::string>(name)};
 }
 
+Type Type::handle() { return {TypeKind::Scalar, Scalar::UInt64, 1, 1, std::make_shared<bool>()}; }
+
 const Type& Type::element() const {
   return is(TypeKind::Tile) ? tile().element : *static_cast<const Type*>(detail_.get());
 }
@@ -110,6 +112,7 @@ std::string python_name(const Type& type) {
   switch (type.kind()) {
     case TypeKind::Void: return "None";
     case TypeKind::Scalar:
+      if (type.is_handle()) return "wp.handle";
       if (type.scalar() == Scalar::Float32) return "float";
       if (type.scalar() == Scalar::Int32) return "int";
       if (type.scalar() == Scalar::Bool) return "bool";

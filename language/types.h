@@ -66,11 +66,13 @@ class Type {
   static Type of_struct(std::shared_ptr<const StructType> definition);
   static Type of_tile(std::shared_ptr<TileType> tile);
   static Type opaque(std::string_view name);
+  static Type handle();  // It equals uint64, but is no number to Warp's generic builtins.
 
   TypeKind kind() const { return kind_; }
   bool is(TypeKind kind) const { return kind_ == kind; }
   bool is_composite() const { return kind_ >= TypeKind::Vector && kind_ <= TypeKind::Transform; }
   bool is_integer_scalar() const { return kind_ == TypeKind::Scalar && is_integer(scalar_); }
+  bool is_handle() const { return kind_ == TypeKind::Scalar && detail_ != nullptr; }
   bool is_opaque(std::string_view name) const { return kind_ == TypeKind::Opaque && opaque_name() == name; }
   bool is_numeric() const { return kind_ == TypeKind::Scalar || is_composite(); }
 

@@ -31,6 +31,7 @@ bool is_of_floats(const ir::Variable* variable) {
 
 AdjointFacts facts_of(const ir::Call& call, const Dialect& dialect) {
   if (call.arguments.empty()) return {.differentiable = false};
+  if (call.callee.helper != nullptr && call.callee.helper->takes_gradients) return {.differentiable = false};
   const ir::Intrinsic intrinsic = call.callee.intrinsic;
   if (intrinsic == ir::Intrinsic::Helper || intrinsic == ir::Intrinsic::MakeStruct) return {};
   const CallTypes types{&call.arguments.front()->type, &call.arguments.back()->type,
@@ -43,15 +44,21 @@ AdjointFacts facts_of(const ir::Call& call, const Dialect& dialect) {
 }
 
 std::vector<const ir::Function*> reached_functions(const ir::Module& module) {
-  std::vector<const ir::Function*> reached = {module.kernel.get()};
-  for (std::size_t next = 0; next < reached.size() && !module.helpers.empty(); ++next) {
-    ir::for_each_statement(reached[next]->body, [&](const ir::Statement& statement) {
-      const auto* call = std::get_if<ir::Call>(&statement.get());
-      const ir::Function* helper = call != nullptr ? call->callee.helper : nullptr;
-      if (helper != nullptr && std::ranges::count(reached, helper) == 0) reached.push_back(helper);
+  return module.helpers.empty() ? std::vector<const ir::Function*>{module.kernel.get()}
+                                : ir::reached_from({module.kernel.get()});
+}
+
+std::vector<const ir::Function*> reached_by_gradients(const ir::Module& module) {
+  std::vector<const ir::Function*> targets;
+  const auto add_targets = [&](const ir::Function& function) {
+    if (!function.takes_gradients) return;
+    ir::for_each_statement(function.body, [&](const ir::Statement& statement) {
+      if (const auto* gradient = std::get_if<ir::Gradient>(&statement.get())) targets.push_back(gradient->helper);
     });
-  }
-  return reached;
+  };
+  add_targets(*module.kernel);
+  for (const auto& helper : module.helpers) add_targets(*helper);
+  return ir::reached_from(std::move(targets));
 }
 
 std::string_view known_flaw(const ir::Module& module) {
@@ -59,6 +66,7 @@ std::string_view known_flaw(const ir::Module& module) {
   bool missing = false;
   bool loop = false;
   for (const ir::Function* function : reached_functions(module)) {
+    missing |= function->takes_gradients;
     ir::for_each_statement(function->body, [&](const ir::Statement& statement) {
       loop |= std::visit([](const auto& item) { return requires { item.locals; }; }, statement.get());
       const auto* call = std::get_if<ir::Call>(&statement.get());

@@ -72,7 +72,7 @@ class AdjointPrinter {
 
   // A shared tile keeps its derivatives beside its values.
   void declare_adjoint(const ir::Variable& variable) {
-    line() << variable.type;
+    line().type_of(variable);
     if (!variable.type.is(TypeKind::Tile)) {
       text_ << " " << Adjoint{variable} << " = {};\n";
     } else if (variable.type.tile().shared) {
@@ -159,6 +159,7 @@ class AdjointPrinter {
   void reverse(const ir::SetConstant&) {}
   void reverse(const ir::PartAddress&) {}
   void reverse(const ir::Jump&) {}
+  void reverse(const ir::Gradient&) {}
   void reverse(const ir::Assert&) {}
 
   void reverse(const ir::LineMarker& marker) {

@@ -38,7 +38,7 @@ class BodyPrinter {
   void heading(std::string_view title) { (line() << "//---------\n").spaces(style_.margin) << "// " << title << "\n"; }
 
   void declare(const ir::Variable& variable, Pass pass) {
-    line() << (variable.constant ? "const " : "") << variable.type << (variable.is_pointer ? "* " : " ") << variable;
+    (line() << (variable.constant ? "const " : "")).type_of(variable) << (variable.is_pointer ? "* " : " ") << variable;
     if (variable.constant) text_ << " = " << *variable.constant;
     if (variable.type.is(TypeKind::Tile)) initialize_tile(variable.type, pass);
     if (rules_.local_array_builders && variable.type.is(TypeKind::Array) &&
@@ -107,6 +107,17 @@ class BodyPrinter {
     line() << (move.target->is_pointer ? "*" : "") << *move.target << " = ";
     if (move.combine != Operator::None) text_ << *move.target << (move.combine == Operator::And ? " && " : " || ");
     text_ << *move.source << ";\n";
+  }
+
+  void print(const ir::Gradient& call) {
+    for (const ir::Variable* gradient : call.gradients) line() << *gradient << " = {};\n";
+    line() << *call.seed << " = " << call.seed->type << "(1);\n";
+    line() << "adj_" << call.helper->name << "(";
+    list(call.arguments) << ", ";
+    list(call.gradients) << ", " << *call.seed << ");\n";
+    if (call.tuple == nullptr) return;
+    (line() << *call.tuple << " = ").type_of(*call.tuple) << "(";
+    list(call.gradients) << ");\n";
   }
 
   void print(const ir::SetConstant& set) { line() << *set.target << " = " << set.value << ";\n"; }

@@ -24,18 +24,8 @@ Type adjoint_type(const Type& type) {
 }
 
 std::string declared_type(const ir::Variable& parameter, const Type& type) {
-  if (parameter.python_types == 0)
-    return type.is(TypeKind::Tile) ? "tile_" + std::string(parameter.name) : cpp_name(type);
-  const auto as_python = [](const Type& member) {
-    return member == Scalar::Float32 ? "float" : member == Scalar::Int32 ? "int" : "bool";
-  };
-  if (!type.is(TypeKind::Tuple)) return as_python(type);
-  std::string members;
-  for (std::size_t index = 0; const Type& member : type.members()) {
-    members += index == 0 ? "" : ", ";
-    members += (parameter.python_types >> index++ & 1) != 0 ? as_python(member) : cpp_name(member);
-  }
-  return "wp::tuple_t<" + members + ">";
+  if (parameter.python_types != 0) return cpp_name(type, parameter.python_types);
+  return type.is(TypeKind::Tile) ? "tile_" + std::string(parameter.name) : cpp_name(type);
 }
 
 std::string value_parameter(const ir::Function& helper, const ir::Variable& parameter) {
@@ -253,7 +243,8 @@ std::string print_entry(const ir::Module& module, Device device, Pass pass) {
   return text.take();
 }
 
-// Those of `differentiated` get their adjoints in place of stubs, and `adjoints` gets a copy of each.
+// Those of `differentiated` get their adjoints in place of stubs. `adjoints` gets a copy of each that wp.grad() does
+// not need anyway.
 std::string print_support(const ir::Module& module, Device device, std::span<const ir::Function* const> differentiated,
                           std::string& adjoints) {
   const CodegenRules& rules = module.dialect->codegen;
@@ -261,20 +252,26 @@ std::string print_support(const ir::Module& module, Device device, std::span<con
   support.reserve(512 + 4096 * (module.structs.size() + module.helpers.size()));
   for (const Type& type : module.structs) print_struct(support, type.structure(), rules);
   for (const auto& helper : module.helpers) {
-    if (helper->role != ir::Role::CustomGradient) print_helper(support, *helper, device, rules);
+    if (helper->role != ir::Role::CustomGradient && !helper->takes_gradients)
+      print_helper(support, *helper, device, rules);
   }
   for (const auto& helper : module.helpers) {
     if (helper->role == ir::Role::CustomGradient) print_given_adjoint(support, *helper, device, rules);
   }
+  const std::vector<const ir::Function*> forced = reached_by_gradients(module);
   for (const auto& helper : module.helpers) {
-    if (helper->role != ir::Role::Plain || helper->custom_gradient != nullptr) continue;
-    if (std::ranges::count(differentiated, helper.get()) == 0) {
+    if (helper->role != ir::Role::Plain || helper->custom_gradient != nullptr || helper->takes_gradients) continue;
+    const bool is_forced = std::ranges::count(forced, helper.get()) != 0 && has_generated_adjoint(*helper);
+    if (!is_forced && std::ranges::count(differentiated, helper.get()) == 0) {
       print_given_adjoint(support, *helper, device, rules);
       continue;
     }
     const std::string adjoint = print_adjoint(*helper, device, *module.dialect);
     support << adjoint;
-    adjoints += adjoint;
+    if (!is_forced) adjoints += adjoint;
+  }
+  for (const auto& helper : module.helpers) {
+    if (helper->takes_gradients) print_helper(support, *helper, device, rules);
   }
   if (device == Device::Cpu) print_argument_struct(support, *module.kernel);
   return std::string(python_strip(support.take()));

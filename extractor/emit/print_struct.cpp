@@ -6,7 +6,7 @@ namespace {
 // Only types that have atomics take part in a struct's +=.
 bool accumulates(const Type& type) {
   return type.is(TypeKind::Struct) ||
-         (type.is_numeric() && (size_in_bytes(type.scalar()) >= 4 || is_float(type.scalar())));
+         (type.is_numeric() && !type.is_handle() && (size_in_bytes(type.scalar()) >= 4 || is_float(type.scalar())));
 }
 
 void print_definition(Text& text, const StructType& type) {

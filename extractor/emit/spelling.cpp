@@ -108,6 +108,7 @@ Text& Text::operator<<(const ir::Constant& constant) {
 }
 
 Text& Text::operator<<(const ir::Variable& variable) {
+  if (variable.is_verbatim) return *this << variable.name;
   if (variable.adjoint_of != nullptr) return *this << Adjoint{*variable.adjoint_of};
   if (variable.address_of != nullptr) return *this << "&(" << *variable.address_of << ")";
   if (variable.owner != nullptr) return *this << *variable.owner << "." << variable.name;
@@ -116,13 +117,24 @@ Text& Text::operator<<(const ir::Variable& variable) {
 
 Text& Text::operator<<(Adjoint adjoint) {
   const ir::Variable& variable = adjoint.of;
+  if (variable.is_verbatim) return *this << variable.name;
   if (variable.owner != nullptr) return *this << Adjoint{*variable.owner} << "." << variable.name;
   return variable.number >= 0 ? *this << "adj_" << variable.number : *this << "adj_" << variable.name;
 }
 
-std::string cpp_name(const Type& type) {
+Text& Text::type_of(const ir::Variable& variable) {
+  return variable.python_types == 0 ? *this << variable.type : *this << cpp_name(variable.type, variable.python_types);
+}
+
+std::string cpp_name(const Type& type, std::uint64_t python_types) {
   Text text;
-  return (text << type).take();
+  if (python_types == 0) return (text << type).take();
+  if (!type.is(TypeKind::Tuple)) return python_name(type);
+  (text << "wp::tuple_t<").join(type.members(), ", ", [&](const Type& member) {
+    text << cpp_name(member, python_types & 1);
+    python_types >>= 1;
+  });
+  return (text << ">").take();
 }
 
 }  // namespace kgen::emit

@@ -30,6 +30,8 @@ class Text {
   Text& operator<<(const ir::Variable& variable);
   Text& operator<<(Adjoint adjoint);
 
+  Text& type_of(const ir::Variable& variable);
+
   Text& spaces(int count) {
     if (count > 0) text_.append(count, ' ');
     return *this;
@@ -57,6 +59,7 @@ class Text {
   std::string text_;
 };
 
-std::string cpp_name(const Type& type);
+// `python_types` is as in ir::Variable.
+std::string cpp_name(const Type& type, std::uint64_t python_types = 0);
 
 }  // namespace kgen::emit

@@ -56,6 +56,7 @@ Operands load_all(Context& context, Operands operands) {
 
 Variable* emit_copy(Context& context, Variable* variable) {
   Variable* result = emit_call(context, {ir::native("copy")}, owning(variable->type), {variable});
+  if (variable->type.is(TypeKind::Tuple) && variable->number >= 0) result->python_types = variable->python_types;
   if (variable->type.is(TypeKind::Tuple) && context.tuples.contains(variable))
     context.tuples[result] = Operands(context.tuples[variable]);
   return result;

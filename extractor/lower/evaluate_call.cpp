@@ -105,7 +105,7 @@ Object construct_composite(const Type& type, const Arguments& arguments, const N
 
 Object construct(const TypeObject& callee, const Arguments& arguments, const Node& at) {
   if (callee.type.is_composite()) return construct_composite(callee.type, arguments, at);
-  if (!callee.type.is(TypeKind::Scalar)) refuse_evaluation(at);
+  if (!callee.type.is(TypeKind::Scalar) || callee.type.is_handle()) refuse_evaluation(at);
   const Object& argument = only_argument(arguments, at);
   if (callee.is_python_builtin) return convert_with_python(callee.type.scalar(), argument, at);
   if (const Constant* given = argument.as<Constant>(); given != nullptr && given->origin == Origin::Numpy &&
@@ -131,7 +131,7 @@ Type composite_type(std::string_view maker, const Arguments& arguments, const No
       sized ? arguments.bind({maker == "vector" ? "length" : "shape", "dtype"}) : arguments.bind({"dtype"});
   if (!bound || bound->front() == nullptr || bound->back() == nullptr) refuse_evaluation(at);
   const Type element = as_type(*bound->back(), at);
-  if (!element.is(TypeKind::Scalar) ||
+  if (!element.is(TypeKind::Scalar) || element.is_handle() ||
       bound->front()->as<TypeObject>() != (sized ? nullptr : bound->back()->as<TypeObject>())) {
     refuse(reason::kUnsupportedFeature, at, "kgen does not support generic vector and matrix types");
   }
@@ -233,6 +233,38 @@ Object call_numpy(std::string_view name, const Arguments& arguments, const Node&
   refuse_evaluation(at);
 }
 
+// In the vector's own precision and in Warp's order, so that the digits agree.
+template <typename Real>
+Object normalized(Constant vector) {
+  auto& components = std::get<std::vector<ir::Number>>(vector.value);
+  Real squares = 0;
+  for (const ir::Number& component : components) {
+    const auto value = static_cast<Real>(to_double(component));
+    const Real square = value * value;
+    squares += square;
+  }
+  const Real length = std::sqrt(squares);
+  for (ir::Number& component : components)
+    component = static_cast<double>(length > 0 ? static_cast<Real>(to_double(component)) / length : 0);
+  return vector;
+}
+
+Object call_warp_builtin(std::string_view name, const Arguments& arguments, const Node& at) {
+  if (name == "normalize") {
+    const Constant* vector = only_argument(arguments, at).as<Constant>();
+    const Type type = vector != nullptr ? vector->type : Type();
+    if (!type.is(TypeKind::Vector) || type.rows() < 2 || type.rows() > 4) refuse_evaluation(at);
+    if (type.scalar() == Scalar::Float32) return normalized<float>(*vector);
+    if (type.scalar() == Scalar::Float64) return normalized<double>(*vector);
+  }
+  const bool is_quaternion = name == "quat_identity";
+  if (arguments.size() != 0 || (!is_quaternion && name != "transform_identity")) refuse_evaluation(at);
+  std::vector<ir::Number> components(is_quaternion ? 4 : 7, 0.0);
+  components.back() = 1.0;
+  return Constant{is_quaternion ? Type::quaternion(Scalar::Float32) : Type::transform(Scalar::Float32),
+                  std::move(components)};
+}
+
 Object call_library(std::string_view path, const Arguments& arguments, const Node& at) {
   const std::string_view name = path.substr(path.rfind('.') + 1);
   if (path.starts_with("math.")) return call_math(name, arguments, at);
@@ -241,6 +273,9 @@ Object call_library(std::string_view path, const Arguments& arguments, const Nod
   if (path.starts_with("warp.types.")) return TypeObject{composite_type(name, arguments, at)};
   if (path == "enum.auto" && arguments.size() == 0) return LibraryName{"enum.auto()"};
   if (path == "warp.static") return only_argument(arguments, at);
+  if (path == "warp.grad") {
+    if (Overloads* const* helpers = only_argument(arguments, at).as<Overloads*>()) return GradientOf{*helpers};
+  }
   if (path == "warp.constant") {
     const Constant* value = only_argument(arguments, at).as<Constant>();
     if (value == nullptr || value->string() != nullptr)
@@ -282,15 +317,7 @@ Type array_type(std::string_view path, const Object* element, const Object* rank
 Object apply_call(const Object& callee, const Arguments& arguments, const Node& at) {
   if (const auto* type = callee.as<TypeObject>()) return construct(*type, arguments, at);
   if (const auto* library = callee.as<LibraryName>()) return call_library(library->path, arguments, at);
-  if (const auto* builtin = callee.as<const Builtin*>(); builtin != nullptr && arguments.size() == 0) {
-    const bool is_quaternion = (*builtin)->name == "quat_identity";
-    if (is_quaternion || (*builtin)->name == "transform_identity") {
-      std::vector<ir::Number> components(is_quaternion ? 4 : 7, 0.0);
-      components.back() = 1.0;
-      return Constant{is_quaternion ? Type::quaternion(Scalar::Float32) : Type::transform(Scalar::Float32),
-                      std::move(components)};
-    }
-  }
+  if (const auto* builtin = callee.as<const Builtin*>()) return call_warp_builtin((*builtin)->name, arguments, at);
   refuse_evaluation(at);
 }
 

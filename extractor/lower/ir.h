@@ -56,7 +56,8 @@ struct Variable {
   const Variable* adjoint_of = nullptr;  // If set, this is wp.adjoint[] of that variable.
   const Variable* address_of = nullptr;  // If set, this is that variable as it is passed for a wp.ref.
   bool is_in_temporary = false;          // Points into the result of a call, or into a wp.adjoint.
-  // Of a parameter that is a wp.ref or a tuple: a bit for each member that is annotated with Python's float or int.
+  bool is_verbatim = false;              // Its name is C++ that a macro takes, for the value and for its adjoint.
+  // Of a wp.ref or a tuple: a bit for each member that is annotated with Python's float or int.
   std::uint64_t python_types = 0;
 };
 
@@ -209,13 +210,22 @@ struct Return {
   int label = 0;  // Where the reverse sweep starts from this return.
 };
 
+// wp.grad(helper)(arguments): the helper's adjoint, run on gradients of zero and a seed of one.
+struct Gradient {
+  const Function* helper;
+  std::vector<const Variable*> arguments;
+  std::vector<const Variable*> gradients;
+  const Variable* seed;
+  const Variable* tuple = nullptr;  // Of the gradients, unless there is just one.
+};
+
 struct Assert {
   const Variable* condition;
   std::string_view source;
 };
 
 struct Statement : std::variant<LineMarker, Call, Compare, Move, SetConstant, FieldAddress, PartAddress, PartWrite, If,
-                                For, CountedFor, While, Jump, Return, Assert> {
+                                For, CountedFor, While, Jump, Return, Gradient, Assert> {
   using variant::variant;
   const variant& get() const { return *this; }
 };
@@ -264,7 +274,8 @@ struct Function {
   Block body;
   bool may_fall_off_end = false;  // It has one result, and Warp adds `return {};`.
   bool writes_memory = false;
-  int shared_bytes = 0;  // Shared memory for its tiles and those of the hungriest helper that it calls.
+  bool takes_gradients = false;  // With wp.grad(). Such a helper has no adjoint.
+  int shared_bytes = 0;          // Shared memory for its tiles and those of the hungriest helper that it calls.
   Inlining inlining = Inlining::Default;
   std::optional<NativeSnippets> snippets;
 
@@ -278,6 +289,9 @@ struct Function {
   std::deque<Place> places;
   std::deque<std::string> invented_names;
 };
+
+// The functions, and each helper that they call without going through a custom gradient or replay.
+std::vector<const Function*> reached_from(std::vector<const Function*> functions);
 
 // The options of @wp.kernel that show in CUDA text.
 struct CudaOptions {

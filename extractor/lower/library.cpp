@@ -38,15 +38,15 @@ constexpr std::string_view kWarpPythonFunctions =
 
 // Builtins that kgen lacks, Warp's own steps among them, which a kernel can call too.
 constexpr std::string_view kUnsupportedBuiltins =
-    "address address_of adjoint assign_copy bfloat16 breakpoint copy extract grad index indexref load select slice "
+    "address address_of adjoint assign_copy bfloat16 breakpoint copy extract index indexref load select slice "
     "store "
-    "view transform_expand transform_set_rotation_copy transform_set_translation_copy tile_fft tile_ifft "
+    "view transform_expand transform_set_rotation_copy transform_set_translation_copy "
     "tile_slice_indexed tile_stack tile_stack_clear tile_stack_count tile_stack_pop tile_stack_push tuple";
 
 // All else that the module may have, for Python's use. A wrong yes only makes a refusal less exact.
 bool may_be_host_name(std::string_view name) {
   constexpr std::string_view kNames =
-      "autograd clone empty empty_like examples fem fixedarray full full_like geometry handle init launch launch_tiled "
+      "autograd clone empty empty_like examples fem fixedarray full full_like geometry init launch launch_tiled "
       "map math ones ones_like optim overload render sparse tests utils zeros_like";
   constexpr std::string_view kStarts =
       "_ build can_ capture_ clear_ compile_ cuda_ device_ dtype_ event_ fabric force_ from_ func_ get_ indexedfabric "
@@ -123,11 +123,12 @@ class Library {
                                                   NAN};
     add_numbers("warp", "e log2e log10e ln2 ln10 phi pi half_pi tau inf nan", values);
     add_numbers("warp", "E LOG2E LOG10E LN2 LN10 PHI PI HALF_PI TAU INF NAN", values);
-    add_names("warp",
-              "kernel func func_native func_grad func_replay ref _src struct constant static set_module_options config "
-              "types Volume DeterministicMode tile array "
-              "array1d array2d "
-              "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
+    add_names(
+        "warp",
+        "kernel func func_native func_grad func_replay grad ref _src struct constant static set_module_options config "
+        "types Volume DeterministicMode tile array "
+        "array1d array2d "
+        "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
     add_names("warp.types", "vector matrix quaternion transformation");
     modules_["warp._src"]["types"] = LibraryName{"warp.types"};
     for_each_word(kWarpPythonFunctions, [&](std::string_view name) { modules_["warp"][name] = WarpFunction{name}; });
@@ -138,6 +139,7 @@ class Library {
         "Float Int Scalar Function BvhQuery BvhQueryTiled MeshQuery MeshQueryAABB MeshQueryAABBTiled HashGridQuery "
         "MeshQueryPoint MeshQueryRay Mesh Texture1D Texture2D Texture3D",
         [&](std::string_view name) { modules_["warp"][name] = TypeObject{Type::opaque(name)}; });
+    modules_["warp"]["handle"] = TypeObject{Type::handle()};
     for (int index = 0; index <= static_cast<int>(Scalar::Float64); ++index) {
       const auto scalar = static_cast<Scalar>(index);
       modules_["warp"][scalar_name(scalar)] = TypeObject{scalar};

@@ -31,7 +31,7 @@ void check_rebinding(Context& context, std::string_view name, const Variable& va
 
 void assign_name(Context& context, const Node& node, Operand operand) {
   const std::string_view name = node[0].text;
-  const bool names_anew = (operand.object != nullptr && operand.object->is_function()) || operand.results != nullptr;
+  const bool names_anew = (operand.object != nullptr && operand.object->is_callable()) || operand.results != nullptr;
   if (names_anew && context.find_symbol(name) != nullptr)
     context.fail(reason::kTypeError, fmt::format("`{}` cannot be rebound to this", name));
   if (operand.results != nullptr)

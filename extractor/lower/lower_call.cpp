@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <ranges>
 
 #include "extractor/lower/emit_call.h"
 #include "extractor/lower/library.h"
 #include "extractor/lower/lower_access.h"
 #include "extractor/lower/lower_expression.h"
+#include "extractor/lower/lower_gradient.h"
 #include "extractor/lower/lower_helper_call.h"
 #include "extractor/lower/lower_special_builtin.h"
 
@@ -116,6 +119,42 @@ std::optional<Operand> call_overload(Context& context, const BuiltinOverload& ov
   return emit_call(context, std::move(call), results, passed);
 }
 
+// Which of Warp's generic builtins take a handle is a matter of chance, so kgen only moves handles and queries them.
+void check_handles(Context& context, const Builtin& builtin, const Arguments& arguments) {
+  const auto holds_handles = [](const Operand& operand) {
+    const auto* named = operand.object != nullptr ? operand.object->as<TypeObject>() : nullptr;
+    const Type* type = named != nullptr ? &named->type : operand.type();
+    return type != nullptr && (type->is(TypeKind::Array) ? type->element() : *type).is_handle();
+  };
+  if (std::ranges::none_of(arguments.positional, holds_handles) &&
+      std::ranges::none_of(arguments.keywords | std::views::values, holds_handles))
+    return;
+  constexpr std::array kMoves = {"address", "array_store", "assign", "len", "uint64", "view", "where"};
+  const bool is_query = !builtin.overloads.empty() && !builtin.overloads[0].parameters.empty() &&
+                        builtin.overloads[0].parameters[0].name == "id";
+  if (!is_query && std::ranges::count(kMoves, builtin.name) == 0)
+    context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support `{}` on a wp.handle", builtin.name));
+}
+
+Arguments lower_arguments(Context& context, const Node& call) {
+  Arguments arguments;
+  arguments.positional.reserve(call.children.size() - 1);
+  for (const Node* child : call.children.subspan(1)) {
+    if (child->is(Kind::Keyword)) {
+      if (arguments.keyword(child->text) != nullptr)
+        context.fail(reason::kSyntaxError, fmt::format("`{}` is given twice", child->text));
+      arguments.keywords.emplace_back(child->text, lower_argument(context, (*child)[0]));
+    } else if (!arguments.keywords.empty()) {
+      context.fail(reason::kUnsupportedFeature, "kgen does not support * after a keyword argument");
+    } else if (child->is(Kind::Starred)) {
+      unpack_starred(context, (*child)[0], arguments.positional);
+    } else {
+      arguments.positional.push_back(lower_argument(context, *child));
+    }
+  }
+  return arguments;
+}
+
 }  // namespace
 
 std::optional<Object> resolve_statically(Context& context, const Node& node) {
@@ -149,11 +188,14 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
     if (computed.object == nullptr && function.is(Kind::Attribute))
       context.fail(reason::kUnsupportedFeature, "kgen does not support calling an attribute of a value");
     if (computed.object == nullptr) context.fail(reason::kTypeError, "this cannot be called");
-    if (!computed.object->is_function() && !function.is(Kind::Attribute))
+    if (!computed.object->is_callable() && !function.is(Kind::Attribute))
       context.fail(reason::kTypeError, "this cannot be called");
     callee = *computed.object;
   }
   if (callee->is_library("warp.static")) return deferred_static(context, node);
+  if (callee->is_library("warp.grad")) return context.hold(gradient_of(lower_arguments(context, node), node));
+  if (const auto* gradient = callee->as<GradientOf>())
+    return call_gradient(context, *gradient, lower_arguments(context, node));
 
   Overloads* helper = helpers_of(*callee, context.module.program, function);
   const Builtin* builtin =
@@ -164,27 +206,16 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
     if (function.is(Kind::Name) && is_python_builtin(function.text)) refuse_call(context, function);
     context.fail(reason::kTypeError, "a kernel cannot call this");
   }
+  if (type != nullptr && type->type.is_handle())
+    context.fail(reason::kUnsupportedFeature, "kgen does not support making a wp.handle");
   if (is_struct) context.use_struct(type->type);
 
-  Arguments arguments;
-  arguments.expected_results = expected_results;
-  arguments.is_one_literal =
+  const bool is_one_literal =
       node.children.size() == 2 && is_signed_literal(context, node[1].is(Kind::Keyword) ? node[1][0] : node[1]);
+  Arguments arguments = lower_arguments(context, node);
+  arguments.expected_results = expected_results;
+  arguments.is_one_literal = is_one_literal;
   if (type != nullptr && type->type.is_composite()) arguments.constructed = &type->type;
-  arguments.positional.reserve(node.children.size() - 1);
-  for (const Node* child : node.children.subspan(1)) {
-    if (child->is(Kind::Keyword)) {
-      if (arguments.keyword(child->text) != nullptr)
-        context.fail(reason::kSyntaxError, fmt::format("`{}` is given twice", child->text));
-      arguments.keywords.emplace_back(child->text, lower_argument(context, (*child)[0]));
-    } else if (!arguments.keywords.empty()) {
-      context.fail(reason::kUnsupportedFeature, "kgen does not support * after a keyword argument");
-    } else if (child->is(Kind::Starred)) {
-      unpack_starred(context, (*child)[0], arguments.positional);
-    } else {
-      arguments.positional.push_back(lower_argument(context, *child));
-    }
-  }
   if (builtin != nullptr) return call_builtin(context, *builtin, arguments);
   if (is_struct) return construct_struct(context, type->type, arguments);
   if (const auto result = call_helper(context, *helper, arguments)) return *result;
@@ -201,6 +232,7 @@ Operand call_builtin(Context& context, const Builtin& builtin, const Arguments& 
     context.module.uses_scalar_tid |= arguments.expected_results <= 1;
   }
   context.memory_writes += static_cast<int>(builtin.name.starts_with("atomic_") || builtin.name == "array_store");
+  check_handles(context, builtin, arguments);
   if (const auto result = call_special(context, builtin.name, arguments)) return *result;
   for (const BuiltinOverload& overload : builtin.overloads) {
     if (const auto result = call_overload(context, overload, arguments)) return *result;

@@ -29,7 +29,7 @@ bool fits_template(const Type& parameter, const Type& argument) {
   }
   if (parameter.is_opaque("Any")) return !argument.is_opaque("Function");
   if (!is_generic(parameter)) return same_for_warp(parameter, argument);
-  if (!argument.is(TypeKind::Scalar) || argument.scalar() == Scalar::Bool) return false;
+  if (!argument.is(TypeKind::Scalar) || argument.scalar() == Scalar::Bool || argument.is_handle()) return false;
   return parameter.is_opaque("Scalar") || parameter.is_opaque("Float") == is_float(argument.scalar());
 }
 
@@ -140,15 +140,18 @@ Definition* select_helper(Context& context, Overloads& overloads, const Argument
 }
 
 const ir::Function& lowered_helper(Context& context, Definition& definition) {
-  if (definition.lowered != nullptr) return *definition.lowered;
-  if (std::exchange(definition.is_being_lowered, true))
+  if (std::exchange(definition.is_being_lowered, true) && definition.lowered == nullptr)
     context.fail(reason::kRecursion, fmt::format("`{}` calls itself", definition.node->text));
   try {
-    return lower_helper(context.module, definition);
+    lower_helper(context.module, definition);
   } catch (const Refusal& refusal) {
     if (definition.home == &context.module.program.home) throw;
     context.fail(refusal.reason(), fmt::format("in wp.{}, {}", definition.key, refusal.what()));
   }
+  // Warp prints such a helper after the others, which then do not compile.
+  if (definition.lowered->takes_gradients && !context.is_kernel())
+    context.fail(reason::kUnsupportedFeature, "only a kernel can call a helper that uses wp.grad");
+  return *definition.lowered;
 }
 
 std::optional<Operand> call_helper(Context& context, Overloads& overloads, const Arguments& arguments) {

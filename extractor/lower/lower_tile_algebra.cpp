@@ -2,7 +2,11 @@
 
 #include "extractor/lower/lower_tile_algebra.h"
 
+#include <fmt/core.h>
+
 #include <array>
+#include <bit>
+#include <numeric>
 
 #include "extractor/lower/tile_call.h"
 #include "language/library_rules.h"
@@ -17,6 +21,7 @@ class TileAlgebra : TileCall {
   std::optional<Operand> lower() {
     if (is("tile_ldlt") || is("tile_lu")) return factor_with_pivots();
     if (is("tile_matmul")) return multiply();
+    if (is("tile_fft") || is("tile_ifft")) return transform();
     if (is("tile_diag_add")) return add_diagonal();
     if (name_.find("_solve") != std::string_view::npos) return solve();
     return name_.starts_with("tile_cholesky") ? std::optional(cholesky()) : std::nullopt;
@@ -92,6 +97,33 @@ class TileAlgebra : TileCall {
     call_.callee.name = "tile_matmul_acc";
     arguments.insert(arguments.end(), {value("out"), factor_of("alpha"), factor_of("beta")});
     return emit({}, arguments);
+  }
+
+  // Warp's FFT is a macro, which takes its sizes as text.
+  Operand transform() {
+    takes({"inout"});
+    const TileType& signals = tile("inout");
+    const Scalar scalar = signals.element.scalar();
+    require(!signals.shared && signals.shape.size() >= 2 && signals.element == Type::vector(2, scalar) &&
+            (scalar == Scalar::Float32 || scalar == Scalar::Float64));
+    const int length = signals.shape.back();
+    const int threads = context_.module.block_size;
+    const bool is_power_of_two = std::has_single_bit(static_cast<unsigned>(length));
+    if (threads == 1 ? !is_power_of_two && length > 4096 : !is_power_of_two || length % threads != 0) {
+      context_.fail(reason::kUnsupportedFeature,
+                    fmt::format("an FFT of {} points in a block of {} needs MathDx", length, threads));
+    }
+    if (threads > 1 && !context_.rules.cooperative_fft)
+      context_.fail(reason::kUnsupportedFeature, "kgen supports an FFT in CUDA from Warp 1.19");
+    const int scratch = threads == 1 ? 0 : 2 * length * size_in_bytes(scalar);
+    context_.helper_shared_bytes = std::max(context_.helper_shared_bytes, scratch);
+    const int batches = std::reduce(signals.shape.begin(), signals.shape.end() - 1, 1, std::multiplies());
+    const std::string& sizes = context_.function.invented_names.emplace_back(
+        fmt::format("/* scalar */ 0, /* scalar */ 0, wp::vec2{}, {}, {}, {}", scalar == Scalar::Float32 ? 'f' : 'd',
+                    scratch, batches, length / threads));
+    call_.callee.global = true;
+    return emit(
+        {}, {&context_.function.members.emplace_back(Variable{.name = sizes, .is_verbatim = true}), value("inout")});
   }
 
   Operand add_diagonal() {

@@ -49,8 +49,13 @@ struct WarpFunction {
   std::string_view name;
 };
 
+// What wp.grad(helper) gives.
+struct GradientOf {
+  Overloads* helpers;
+};
+
 struct Object : std::variant<std::monostate, Constant, Collection, TypeObject, Class, LibraryName, const Builtin*,
-                             Overloads*, WarpFunction> {
+                             Overloads*, WarpFunction, GradientOf> {
   using variant::variant;
 
   template <typename T>
@@ -62,6 +67,7 @@ struct Object : std::variant<std::monostate, Constant, Collection, TypeObject, C
     return as<LibraryName>() != nullptr && as<LibraryName>()->path == path;
   }
   bool is_function() const;  // A helper or a builtin that is a value in Python too.
+  bool is_callable() const { return is_function() || as<GradientOf>() != nullptr; }
 };
 
 // A module's names, and the Warp that it imports.

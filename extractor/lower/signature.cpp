@@ -57,6 +57,7 @@ Definition& read_signature(const Node& node, const Home& home, const Evaluator& 
   check_indentation(node, *home.tree);
   Definition& definition = program.definitions.emplace_back(Definition{&node, &home});
   const Evaluator annotations(home.globals);
+  bool is_callable = true;
   for (const Node* parameter : node.children) {
     if (parameter->op != Operator::None)
       refuse(reason::kUnsupportedFeature, *parameter, "kgen does not support * or / among parameters");
@@ -69,14 +70,20 @@ Definition& read_signature(const Node& node, const Home& home, const Evaluator& 
     }
     const Node& annotation = *parameter->annotation;
     definition.by_reference.push_back(is_reference(annotation, annotations));
-    const Type type = annotations.annotation(definition.by_reference.back() ? annotation[1] : annotation);
-    check_parameter_type(type, *parameter);
+    // No value of kgen's has this type, so the overload only takes its number and is never chosen.
+    const bool is_unreachable = annotation.source == "wp.bfloat16" && has_decorator(node, "func");
+    const Type type = is_unreachable
+                          ? Type::opaque("bfloat16")
+                          : annotations.annotation(definition.by_reference.back() ? annotation[1] : annotation);
+    if (!is_unreachable) check_parameter_type(type, *parameter);
+    is_callable &= !is_unreachable;
     const bool keeps_python_types = definition.by_reference.back() || type.is(TypeKind::Tuple);
     definition.python_types.push_back(keeps_python_types ? python_types_in(annotation, annotations) : 0);
     definition.parameters.push_back({std::string(parameter->text), type});
     definition.defaults.push_back(parameter->children.empty() ? std::nullopt
                                                               : std::optional(read_default((*parameter)[0], defaults)));
   }
+  if (!is_callable) return definition;
   if (node.annotation != nullptr && !(node.annotation->is(Kind::Singleton) && node.annotation->text == "None")) {
     definition.declared_result = annotations.annotation(*node.annotation);
   }

@@ -1,5 +1,7 @@
 #include "extractor/project/change_scanner.h"
 
+#include "extractor/project/main_block.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -63,18 +65,6 @@ void for_each_entry(const Node& dictionary, const Visit& visit) {
       visit(key_of(dictionary[index]), &dictionary[index + 1]);
     }
   }
-}
-
-bool is_in_main_block(const Placed& placed) {
-  for (const Guard* guard = placed.guard; guard != nullptr; guard = guard->outer) {
-    if (!guard->statement->is(Kind::If) || guard->is_else) continue;
-    const Node& test = (*guard->statement)[0];
-    if (test.is(Kind::Compare) && test[0].is_name("__name__") && test[1].op == syntax::Operator::Equal &&
-        key_of(test[1][0]).text == "__main__") {
-      return true;
-    }
-  }
-  return false;
 }
 
 // A module's __getattr__ stores only names that the module lacks.
@@ -379,7 +369,7 @@ void ChangeScanner::record_option(const Placed& placed, OptionChange change) {
   change.file = placed.scope->module->path;
   change.line = placed.node->location.line;
   change.column = placed.node->location.column;
-  change.time = function != nullptr ? Time::Call : is_in_main_block(placed) ? Time::MainBlock : Time::Import;
+  change.time = function != nullptr ? Time::Call : is_in_main_block(placed.guard) ? Time::MainBlock : Time::Import;
   changes_.add(std::move(change));
 }
 

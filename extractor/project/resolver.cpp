@@ -8,6 +8,7 @@
 
 #include "extractor/lower/library.h"
 #include "extractor/project/gather.h"
+#include "extractor/project/main_block.h"
 
 namespace kgen::project {
 namespace {
@@ -174,6 +175,10 @@ std::vector<Binding> Resolver::live_bindings(Scope& scope, std::string_view name
     }
     if (binding.runs_in != nullptr) throw ambiguous(scope, name, "gets its value as the module runs", use);
     const Certainty certainty = runs(binding.guard);
+    // A command line belongs to one run, so the record keeps the value that importing the file gives.
+    if (certainty == Certainty::Maybe && !live.empty() && scope.owner == nullptr &&
+        is_from_command_line(scope, binding))
+      continue;
     // A helper adds to the overloads of the one before it. A kept class member is written with all its assignments.
     const bool replaces = certainty == Certainty::Yes && scope.owner == nullptr && binding.is_plain() &&
                           !binding.is_helper() && comes_after(use, scope, binding);

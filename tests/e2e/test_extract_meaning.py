@@ -18,6 +18,7 @@ def probe(o: wp.array[float]):
     f[1] = f[1] + 5.0
     o[0] = f[1]
 """
+MAIN = '\nif __name__ == "__main__":\n'
 OLD, NEW = "GAIN = 1.0\n", "GAIN = 9.0\n"
 
 
@@ -42,6 +43,10 @@ EXTRACTED = {
     "all-leaves-out": project("from new import *\nfrom old import *\n", old=OLD + "__all__ = []\n", new=NEW),
     "assigned-again": project(OLD + NEW),
     "assigned-in-dead-branch": project(NEW + "DEBUG = False\nif DEBUG:\n    " + OLD),
+    "set-from-a-command-line": project(
+        "SIZE = 3\nGAIN = SIZE * 3.0\n",
+        after=MAIN + "    flags = parser().parse_args()\n    SIZE = flags.size\n    GAIN = SIZE * 3.0\n",
+    ),
     "option-in-dead-branch": project(
         'DEBUG = False\nif DEBUG:\n    wp.set_module_options({"max_unroll": 1})\n', kernel=LOOP
     ),
@@ -121,6 +126,7 @@ REFUSED = {
         ),
         "ambiguous_option",
     ),
+    "set-by-the-script": (project(NEW, after=MAIN + "    " + OLD), "ambiguous_name"),
     "component-overwrites": (
         project("wp.config.enable_vector_component_overwrites = True\n", kernel=COMPONENTS),
         "ambiguous_option",

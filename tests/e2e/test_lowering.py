@@ -89,7 +89,8 @@ def test_each_dialect_accepts_what_its_warp_does(kgen, warp, tmp_path, path):
     assert warp.call(warp_calls.text_faults, list(records.values())) == []
     refused = {name: source for name, source in each_kernel(path).items() if name not in records}
     built = [name for name, source in refused.items() if warp.call(warp_calls.rejected_lines, source, name) is None]
-    assert built == [], result.stderr
+    excused = re.findall(rf"def (\w+).*# unsupported in .*{warp.version}", path.read_text())
+    assert sorted(built) == sorted(excused), result.stderr
 
 
 def test_builtin_table_accepts_just_what_warp_does(warp):

@@ -67,6 +67,8 @@ void Converter::convert(Statements statements) {
         [&]<typename T>(const T& statement) {
           if constexpr (std::is_same_v<T, ir::LineMarker>) {
             line_ = statement.line;
+          } else if constexpr (std::is_same_v<T, ir::Gradient>) {
+            throw Refusal(reason::kUnsupportedFeature, "wp.grad has no MLIR form");
           } else if constexpr (!std::is_same_v<T, ir::If> && !std::is_same_v<T, ir::Assert>) {
             convert(statement);  // Warp checks assertions only in debug mode.
           }

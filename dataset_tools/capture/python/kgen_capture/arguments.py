@@ -29,6 +29,7 @@ def _storable(numbers: Any) -> Any:
 
 def _scalar_dtype(kind: Any) -> Any:
     scalar = types.type_scalar_type(types.type_to_warp(kind))
+    scalar = wp.uint64 if scalar is wp.handle else scalar
     if scalar not in types.scalar_and_bool_types or scalar is wp.bfloat16:
         raise NoExample
     return wp.dtype_to_numpy(scalar)

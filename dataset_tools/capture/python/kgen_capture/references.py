@@ -62,7 +62,7 @@ class References:
             return self._definition(name if len(path) == 1 else None, thing)
         if _is_constant(thing) or (isinstance(thing, type) and hasattr(thing, "_wp_scalar_type_")):
             return self._assigned(name, thing)
-        if any(thing is scalar for scalar in (*types.scalar_and_bool_types, float, int, bool)):
+        if any(thing is scalar for scalar in (*types.scalar_and_bool_types, wp.handle, float, int, bool)):
             return self._assigned(name, thing)
         if callable(thing) and not public_name(thing) and not isinstance(thing, context.Function):
             if name in context.builtin_functions:  # Warp takes math.sqrt for its own sqrt.

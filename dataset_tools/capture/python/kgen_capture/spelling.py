@@ -65,6 +65,8 @@ class Speller:
             return [self._helper(thing)]
         if isinstance(thing, codegen.Struct):
             return [self._struct(thing)]
+        if isinstance(thing, context.GradWrapper):
+            return ["wp.grad(", *self.spell(thing.func), ")"]
         if name := public_name(thing):
             return [f"wp.{name}"]
         if isinstance(thing, enum.IntEnum | enum.IntFlag):
