@@ -24,7 +24,7 @@ constexpr int kMaxDrafts = 1000;  // Most first drafts are kept.
 
 // A longer chain of idioms, or of random statements, would have no one purpose.
 constexpr int kLongestUnplanned = 48;
-constexpr double kFreeShare = 0.7;  // Of unplanned kernels, those drawn from the grammar.
+constexpr double kFreeShare = 0.75;  // Of unplanned kernels, those drawn from the grammar.
 
 // Whether a job has these is the job's business. The policy only makes it likelier or less likely.
 constexpr Traits kUpToTheJob = kAndOr | kAtomic | kBitOps | kBreakOrContinue | kEarlyReturn | kFor | kIf |
@@ -67,7 +67,7 @@ class Draft {
     if (category_.block_wide) return category_.compose(start(draw_domain(policy_, false, random_)));
     if (size != KernelSize::Large) policy_.budget = std::min(policy_.budget, random_.between(16, kLongestUnplanned));
     const bool free = random_.chance(kFreeShare);
-    if (free && size != KernelSize::Small) policy_.budget += policy_.budget / 2;
+    if (free && size != KernelSize::Small) policy_.budget *= 2;
     if (free && random_.chance(0.3)) policy_.allowed |= kAugmentedAssign & ~policy_.ruled_out;
     if (free && policy_.allows(kBitOps) && random_.chance(0.6)) policy_.allowed |= kIntDivOrMod & ~policy_.ruled_out;
     Composer& composer = start(draw_domain(policy_, free, random_));

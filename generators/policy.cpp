@@ -62,7 +62,7 @@ Style draw_style(RandomStream& random) {
   style.blank_lines = random.chance(0.85);
   style.bare_builtins = random.chance(0.1);
   style.chained_indices = random.chance(0.06);
-  style.matrix_operator = random.chance(0.6);
+  style.matrix_operator = random.chance(0.7);
   style.namespaced = random.chance(0.15);
   style.numbered_arrays = random.chance(0.03);
   style.generic_types = random.chance(0.04);
@@ -115,7 +115,7 @@ Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed,
   policy.tree_bias = small ? 20 : policy.budget < 24 ? 2 : 1;
   policy.least_formulas = small ? 2 : 0;
   policy.commute_rate = small ? 0.35 : 0;
-  policy.width = policy.allows(kQuatOrTransform) ? 3 : random.pick({2, 2, 3, 3, 3, 3, 3, 4});
+  policy.width = policy.allows(kQuatOrTransform) ? 3 : random.pick({2, 2, 3, 3, 3, 3, 4, 4});
   policy.real = policy.allows(kFloat64) ? Scalar::Float64 : Scalar::Float32;
   policy.literal_rate = random.uniform(0.1, 0.6);
   policy.inline_load_rate = small ? 0.8 : random.pick({0.1, 0.4, 0.7, 0.9});

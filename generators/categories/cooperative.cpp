@@ -21,6 +21,7 @@ const Category kCooperativeCategory = {
     .compose = compose_tiles,
     .block_wide = true,
     .share = 0.8,
+    .planned_share = 0.5,
 };
 
 }  // namespace kgen::gen

@@ -27,10 +27,12 @@ class FreeWriter {
     const Type type = result_type();
     while (room() > 10 && random_.chance(0.5)) define_term(random_.chance(0.6) ? type : any_type());
     const bool starts_blank =
-        (type.is(TypeKind::Vector) || type.is(TypeKind::Matrix)) && !(subject_ & kTree) && random_.chance(0.3);
+        (type.is(TypeKind::Vector) || type.is(TypeKind::Matrix)) && !(subject_ & kTree) && random_.chance(0.45);
     NodeId first = starts_blank ? blank(type) : expression(type);
     // Warp does not let a loop change a variable that began as a constant.
-    const bool is_length = program_.nodes[first].operation == find_function("len");
+    NodeId unsigned_first = first;
+    while (program_.is_operator(unsigned_first, "neg")) unsigned_first = program_.operands(unsigned_first)[0];
+    const bool is_length = program_.nodes[unsigned_first].operation == find_function("len");
     if ((is_length || builder_.estimate(first).is_exact()) && !type.is_composite()) {
       first = builder_.construct(type, std::array{builder_.literal(type == Scalar::Bool ? 0 : 1, type.scalar())});
     }
@@ -48,7 +50,11 @@ class FreeWriter {
       return node.operation && node.operation->precedence >= Precedence::Sum &&
              node.operation->precedence <= Precedence::Product && is_float(node.type.scalar());
     };
-    return composer_.has_used(subject_) && (!(subject_ & kScalarParameter) || reads_real_parameter()) &&
+    const auto is_drawn = [&](const Variable& input) {
+      if (subject_ & kScalarParameter) return input.storage == Storage::Parameter && input.type == policy_.real;
+      return input.storage == Storage::Array && !input.output;
+    };
+    return composer_.has_used(subject_) && reads_any(is_drawn) &&
            (policy_.allows(kBuiltinCall) || std::ranges::any_of(program_.nodes, is_arithmetic));
   }
 
@@ -73,11 +79,10 @@ class FreeWriter {
   }
 
   // One may have been declared for an expression that was then dropped.
-  bool reads_real_parameter() const {
+  bool reads_any(const auto& is_wanted) const {
     const std::vector<Usage> usage = find_usage(program_, program_.kernel());
     for (std::size_t variable = 0; variable < usage.size(); ++variable) {
-      const Variable& info = program_.variables[variable];
-      if (usage[variable].reads > 0 && info.storage == Storage::Parameter && info.type == policy_.real) return true;
+      if (usage[variable].reads > 0 && is_wanted(program_.variables[variable])) return true;
     }
     return false;
   }

@@ -47,13 +47,13 @@ bool keeps_rotations(const Production& production) {
 double weight_of(const Production& production) {
   const Operation& operation = *production.operation;
   const bool spells_operator = std::ranges::count(operators(), operation.name, &Operation::name) > 0;
-  double weight = operation.name == "pos" ? 0.05 : operation.name == "invert" ? 2 : 1;
+  double weight = operation.name == "pos" ? 0.05 : operation.name == "invert" || operation.symbol == "**" ? 2 : 1;
   weight *= !operation.symbol.empty() ? (operation.precedence == Precedence::Sign ? 4 : 7) : spells_operator ? 0.25 : 1;
   if (production.operands.size() > 3) weight *= 0.3;
   // One of many ways to multiply, but the commonest in real code.
   if (operation.symbol == "*" && production.operands[0].type.is(TypeKind::Matrix) &&
       production.operands[1].type.is_composite())
-    weight *= 2.5;
+    weight *= 5;
   const auto is_rare = [&](const Production::Operand& operand) {
     return operand.type != production.result && operand.type.rows() > 1 &&
            (operand.type.rows() > 4 || is_integer(operand.type.scalar()));

@@ -294,6 +294,7 @@ class Printer {
       const int per_line = info.type.is(TypeKind::Matrix) && table ? info.type.columns() : 1;
       for (int first = 0; first < std::ssize(operands); first += per_line) {
         new_line(depth + 1);
+        if (info.kind == NodeKind::Construct && unpacks_halves(info.type, operands)) out_ += '*';
         list(operands.subspan(first, per_line));
         out_ += ',';
       }
@@ -358,11 +359,13 @@ class Printer {
     out_ += names_.variables[id];
   }
 
+  bool unpacks_halves(const Type& type, std::span<const NodeId> operands) const {
+    return style_.suffixed_types && type == Type::vector(6, Scalar::Float32) && operands.size() == 2 &&
+           std::ranges::all_of(operands, [&](NodeId half) { return precedence_of(half) == Precedence::Atom; });
+  }
+
   void construct(const Type& type, std::span<const NodeId> operands) {
-    if (style_.suffixed_types && type == Type::vector(6, Scalar::Float32) && operands.size() == 2 &&
-        std::ranges::all_of(operands, [&](NodeId half) { return precedence_of(half) == Precedence::Atom; })) {
-      return pattern("wp.spatial_vectorf(*{}, *{})", operands);
-    }
+    if (unpacks_halves(type, operands)) return pattern("wp.spatial_vectorf(*{}, *{})", operands);
     const ConstructorText text = constructor_text(type, operands.size(), style_);
     out_.append(text.name).append("(");
     if (operands.size() == 1 && program_.nodes[operands[0]].kind == NodeKind::Literal && !type.is_composite()) {

@@ -98,7 +98,7 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"multi_cond", HasSubstr("elif ")},
       {"combined", AllOf(HasSubstr("if "), math)},
       {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
-      {"expression_tree", ContainsRegex(" [-+*/]=? |wp\\.[a-z_2]+\\(.*wp\\.")},
+      {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.")},
       {"cooperative", ContainsRegex("wp\\.tile_(query|scatter|sum|min|max|reduce|scan|sort|matmul|map)")},
       {"application", HasSubstr("wp.tid()")},
   };
