@@ -386,6 +386,7 @@ class Respeller {
     }
     if (node(id).kind == NodeKind::HelperCall && wants(0.4)) name_arguments(id);
     if (!operation || !changeable || (operation->traits & (kLibrary | kRandom))) return;
+    if (policy_.allows(kStatic) && !operation->symbol.empty() && node(id).operand_count == 2) mark_constants(id);
     if (is_truth(id)) return rewrite_condition(id, tested);
     if (operation->symbol.empty()) return rewrite_call(id);
     const auto is_matrix = [&](int index) { return node(operand(id, index)).type.is(TypeKind::Matrix); };
@@ -398,6 +399,18 @@ class Respeller {
       replace(id, make(find_operator("**"), Scalar::Float32, {operand(id, 0), two}));
     } else if (policy_.allows(kBuiltinCall) && wants(0.012)) {
       node(id).operation = find_function(operation->name);
+    }
+  }
+
+  // x * GAIN  becomes  x * wp.static(GAIN).
+  void mark_constants(NodeId id) {
+    for (const NodeId part : operands(id)) {
+      const Type type = node(part).type;
+      if (node(part).kind == NodeKind::Variable && (type == Scalar::Float32 || type == Scalar::Int32) &&
+          program_.variables[node(part).variable].storage == Storage::Constant && wants(1.5)) {
+        const NodeId constant = detached(part);
+        replace(part, make(find_function("static"), type, {constant}));
+      }
     }
   }
 
