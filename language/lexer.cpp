@@ -20,10 +20,16 @@ bool is_quote(char c) { return c == '"' || c == '\''; }
 bool starts_name(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || (c & 0x80) != 0; }
 bool continues_name(char c) { return starts_name(c) || is_digit(c); }
 
+// For each first letter, a bit for each length of keyword. It rules out most names at once.
+constexpr auto kKeywordLengths = [] {
+  std::array<std::uint16_t, 256> lengths{};
+  for (const std::string_view keyword : kKeywords) lengths[keyword[0]] |= 1 << keyword.size();
+  return lengths;
+}();
+
 bool is_keyword(std::string_view word) {
-  return word.size() >= 2 && word.size() <= 8 && std::ranges::any_of(kKeywords, [&](std::string_view keyword) {
-           return keyword[0] == word[0] && keyword == word;
-         });
+  return word.size() <= 8 && (kKeywordLengths[static_cast<unsigned char>(word[0])] >> word.size() & 1) != 0 &&
+         std::ranges::find(kKeywords, word) != kKeywords.end();
 }
 
 bool is_string_prefix(std::string_view word) {
@@ -140,7 +146,8 @@ class Lexer {
 
   void read_word() {
     const std::size_t start = position_;
-    while (continues_name(peek())) ++position_;
+    position_ = std::find_if_not(source_.begin() + start, source_.end(), [](char c) { return continues_name(c); }) -
+                source_.begin();
     const std::string_view word = source_.substr(start, position_ - start);
     if (is_quote(peek()) && is_string_prefix(word)) {
       read_string(start);
@@ -166,7 +173,7 @@ class Lexer {
     if (c == '.' && peek() == '.' && peek(1) == '.') position_ += 2;
     if (c == '-' && peek() == '>') {
       ++position_;
-    } else if (std::string_view("+-*/%&|^@<>=!:").find(c) != std::string_view::npos) {
+    } else if (std::ranges::count(std::string_view("+-*/%&|^@<>=!:"), c) != 0) {
       if ((c == '*' || c == '/' || c == '<' || c == '>') && peek() == c) ++position_;
       if (peek() == '=') ++position_;
     }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "extractor/lower/ir.h"
 #include "extractor/mlir/emit_mlir.h"
 #include "extractor/mlir/tools.h"
 #include "generators/generator.h"
@@ -186,6 +187,9 @@ void Pipeline::translate_for_cpu(Kernel& kernel) const {
   metadata.features = kernel.cpu.profile.features;
   metadata.block_size = block_size(Device::Cpu);
   metadata.shared_bytes = kernel.cpu.shared_bytes;
+  // A real kernel's description says only where it is.
+  kernel.record.specification =
+      specification_of(kernel.cpu.module->tree, kernel.draw_launch ? metadata.description : "");
   if (emits(Target::Cpp)) {
     kernel.record.cpp_forward = kernel.cpu.text.forward;
     kernel.record.cpp_support = kernel.cpu.text.support;
@@ -302,9 +306,6 @@ void Pipeline::limit_size(Kernel& kernel) const {
 
 void Pipeline::fill_record(Kernel& kernel) const {
   kernel.record.id = record_id(kernel.record.python_source);
-  // A real kernel's description says only where it is.
-  kernel.record.specification =
-      specification_of(kernel.record.python_source, kernel.draw_launch ? kernel.record.metadata.description : "");
   for (const auto field : {&Metadata::device, &Metadata::verified, &Metadata::kgen_version, &Metadata::warp_version,
                            &Metadata::llvm_version, &Metadata::target, &Metadata::opt}) {
     kernel.record.metadata.*field = common_metadata_.*field;

@@ -303,7 +303,8 @@ struct CudaOptions {
 // One kernel and all that it uses.
 struct Module {
   const Dialect* dialect = nullptr;
-  std::string source;                              // Names and quoted lines are views of it, so a Module never moves.
+  std::string source;  // Names and quoted lines are views of it, so a Module never moves.
+  syntax::Tree tree;
   std::vector<Type> structs;                       // Each after those that it holds.
   std::vector<std::unique_ptr<Function>> helpers;  // Each after those that it calls.
   std::unique_ptr<Function> kernel;

@@ -63,7 +63,7 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   const auto module = std::make_shared<ir::Module>();
   module->dialect = &dialect;
   module->source = python_source;
-  const syntax::Tree tree = syntax::parse(module->source);
+  const syntax::Tree& tree = module->tree = syntax::parse(module->source);
   lower::Program program;
   program.dialect = &dialect;
   lower::read_program(tree, program);

@@ -185,8 +185,8 @@ class Specifier {
 
 }  // namespace
 
-std::string specification_of(std::string_view python_source, std::string_view purpose) {
-  return Specifier().run(syntax::parse(python_source), purpose);
+std::string specification_of(const syntax::Tree& tree, std::string_view purpose) {
+  return Specifier().run(tree, purpose);
 }
 
 }  // namespace kgen

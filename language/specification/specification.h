@@ -4,9 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "language/syntax.h"
+
 namespace kgen {
 
 // For a source that lowering accepts. `purpose` is a sentence about the kernel, or empty.
-std::string specification_of(std::string_view python_source, std::string_view purpose);
+std::string specification_of(const syntax::Tree& tree, std::string_view purpose);
 
 }  // namespace kgen

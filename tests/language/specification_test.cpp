@@ -6,8 +6,12 @@
 namespace kgen {
 namespace {
 
+std::string specified(std::string_view source, std::string_view purpose) {
+  return specification_of(syntax::parse(source), purpose);
+}
+
 TEST(Specification, StatesTheSignatureConstantsAndEveryStep) {
-  EXPECT_EQ(specification_of(R"(class Mode(enum.IntEnum):
+  EXPECT_EQ(specified(R"(class Mode(enum.IntEnum):
     OFF = 0
 GAIN = wp.constant(2.5)
 
@@ -27,7 +31,7 @@ def pull(p: wp.array2d(dtype=wp.vec3d), mode: int, total: wp.array[wp.float32]):
         for k in range(1, mode, 2):
             wp.atomic_max(total, k, halved(wp.length(p[i, j] - p[k, j])))
 )",
-                             "Pulls."),
+                      "Pulls."),
             R"(The kernel is called pull. Pulls.
 
 Its parameters, in order:
@@ -62,7 +66,7 @@ TEST(Specification, KeepsTheGroupingOfAFormula) {
                                       {"a << 2 | b", "(a shifted left by 2) bitwise-or b"},
                                       {"2.0 * (a if b else c)", "2.0 · (a if b, and c if not)"},
                                       {"wp.tile_load(a, shape=4)", "Warp's tile load of (a, shape: 4)"}}) {
-    EXPECT_THAT(specification_of(std::string("@wp.kernel\ndef k():\n    x = ") + python, ""),
+    EXPECT_THAT(specified(std::string("@wp.kernel\ndef k():\n    x = ") + python, ""),
                 testing::EndsWith(std::string("Let x be ") + words + "."));
   }
 }
