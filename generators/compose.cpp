@@ -103,8 +103,10 @@ class Draft {
     policy_.allowed |= (kUpToTheJob | job.needs) & ~policy_.ruled_out;
     const bool written = !composer.builder.failed() && write_job(composer, job, category_.subject, observer_);
     policy_.allowed = policy_.favoured | composer.builder.used();
-    // There are only so many short forms of a job.
-    return written && random_.chance(static_cast<double>(program().nodes.size()) / 40 - 0.3);
+    // There are only so many short forms of a job, and fewer still without a random formula.
+    const double length = static_cast<double>(program().nodes.size());
+    return written &&
+           random_.chance(composer.has_used(kTree) || policy_.block_wide ? length / 40 - 0.3 : length / 60 - 0.4);
   }
 
   const Category& category_;

@@ -12,6 +12,7 @@ const Category kCooperativeCategory = {
           policy.block_wide = true;
           policy.budget = std::min(policy.budget, 90);
           policy.allowed &= ~(trait::kIf | trait::kAndOr | trait::kEarlyReturn | trait::kBreakOrContinue);
+          policy.tree_depth = 2;        // Or its formulas would soon repeat.
           policy.style.fold_rate /= 4;  // Its calls are long enough already.
           // Tile code leans on these far more than other code does.
           for (const Traits feature : {trait::kHelperCall, trait::kConstant, trait::kConstant, trait::kAtomic}) {

@@ -139,6 +139,12 @@ class FreeGrower {
       const NodeId base = operand(type, depth);
       return builder_.apply(*chosen.operation, std::array{base, builder_.literal(2, type.scalar())});
     }
+    // A random difference may be negative, where Warp and Python disagree. This one, which rounds up, cannot.
+    if (chosen.operation->name == "floordiv" && type == Scalar::Int32 && random_.chance(0.25)) {
+      const NodeId divisor = leaf(type, Need::Positive);
+      const NodeId padded = builder_.binary("+", operand(type, depth - 1), divisor);
+      return builder_.binary("//", builder_.binary("-", padded, integer(1)), divisor);
+    }
     std::vector<NodeId> operands;
     for (const Production::Operand& part : chosen.operands) {
       if (builder_.failed()) return 0;

@@ -190,7 +190,7 @@ const Job* choose_job(const Policy& policy, Traits wanted, RandomStream& random)
   std::vector<const Job*> jobs;
   std::vector<double> weights;
   // Few jobs are long, so the longest kernels keep to those. Others often take any short one, or most would be rare.
-  const bool takes_any_short = policy.budget < kLongBudget && random.chance(0.6);
+  const bool takes_any_short = policy.budget < kLongBudget && random.chance(0.75);
   for (const Subject& subject : subjects()) {
     for (const Job& job : subject.jobs) {
       if (subject.block_wide != policy.block_wide || (job.needs & policy.ruled_out) != 0 ||

@@ -128,7 +128,7 @@ word/packed = &packed/words/keys:rank[$i]
 job gather/gather_values/copy_indexed/reorder:
     ? if {not selected|$i >= &active_count:count[0]}:
         return
-    @dst/gathered/out:datum[$i] = &src/source/data_in:datum[source]
+    @dst/gathered/out:datum[$i] = &src/source/data_in:datum[source]{|| * tree(&weights:weight[$i])}
     ? @dst_ids/out_ids:label[$i] = &src_ids/ids:label[source]
     ? @dst_points/out_q:position[$i] = &src_points/q:position[source]
     ? @dst_pose/out_xform:pose[$i] = &src_pose/xform:pose[source]
@@ -179,14 +179,14 @@ job copy_rows/pack_rows/copy_block:
         ? @dst_mask:mask[$i, k] = 1
 # split each vector into its components
 job unpack_vectors/flatten_points/split_components:
-    p/v = &points/vectors:position[{$i|source}]{| * $scale:gain}
+    p/v = &points/vectors:position[{$i|source}]{| * $scale:gain| * tree(value)| * curve(value)}
     @flat/components:datum[3 * $i] = p[0]
     @flat:datum[3 * $i + 1] = p[1]
     @flat:datum[3 * $i + 2] = p[2]
 # join components into vectors
 job pack_vectors/unflatten_points:
     base/adr = {3 * $i|$i * 3|&first_index:small[$i]}
-    @points/vectors:position[$i] = wp.vec3(&flat/components:datum[base{| + 0}], &flat:datum[base + 1], &flat:datum[base + 2])
+    @points/vectors:position[$i] = wp.vec3(&flat/components:datum[base{| + 0}], &flat:datum[base + 1], &flat:datum[base + 2]){| * $scale:gain| * tree(value)}
     ? @orientations:rotation[$i] = wp.quat(&flat_rot:mean[base + 1], &flat_rot:mean[base + 2], &flat_rot:mean[base + 3], &flat_rot:mean[base])
 # count the selected items of each group
 job count_per_group/histogram/tally_items:
@@ -351,6 +351,8 @@ job unpack_key/decode_bits:
     ? @bit_count/popcount:count[$i] = (word & 1) + ((word >> 1) & 1) + ((word >> 2) & 1)
 # turn each flat index into coordinates
 job unflatten_index/cell_coordinates:
+    ? if not selected:
+        return
     flat/index = {word|&cell_ids:count[$i]}
     column/x = flat % $nx:period
     line/y = flat // $nx:period % $ny:period
@@ -415,7 +417,7 @@ job randomize_values/add_noise/resample:
     drawn/noise = {wp.randn(state)|wp.randn(state)|wp.randf(state, -1.0, 1.0)|wp.randf(state, 0.1~0.4, 0.6~1.5)|wp.noise(state, value)|wp.noise(state, value * $frequency:positive)}
     ? if wp.randf(state) < $drop_rate:fraction:
         drawn = 0.0
-    @values_out/noisy:datum[$i] = value {+|-} drawn * {$sigma:fraction|&noise_scale:fraction[$i]}
+    @values_out/noisy:datum[$i] = {value|tree(value)|curve(value)} {+|-} drawn * {$sigma:fraction|&noise_scale:fraction[$i]}
     ? @choices_out:label[$i] = wp.randi(state, 0, {4|#knot})
 # keep, set or clear the flags of each item
 job update_flags/apply_masks/toggle_bits:

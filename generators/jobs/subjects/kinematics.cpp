@@ -124,15 +124,17 @@ job composite_inertia/shift_inertia:
     ? @first_moment:force[$i] = arm * mass
 # move or turn each body by hand
 job edit_poses/set_poses:
-    edited/X = pose * &local_offset:mount[$i]
-    wp.transform_set_translation(edited, {&new_position:position[$i]|origin + $shift:offset})
+    ? if test(&edit_weight/selection:datum[$i]):
+        return
+    edited/X = {pose * &local_offset:mount[$i]|&parent_pose:mount[$i] * pose|pose * $offset_pose:mount}
+    wp.transform_set_translation(edited, {&new_position:position[$i]|origin + $shift:offset|com|origin + linear * {tree|curve}(&edit_weight:datum[$i])})
     ? wp.transform_set_rotation(edited, {&new_rotation:rotation[$i]|wp.quat_slerp(rotation, &new_rotation:rotation[$i], $blend:fraction)})
     @body_q_out/poses_out:pose[$i] = edited
     ? @body_qd_out:twist[$i] = {twist|wp.spatial_vector(linear, angular) * $keep:fraction}
 # find the axis and the angle of the rotation of each body
 job axis_angles/rotation_vectors:
     turn_axis/axis, turn_angle/angle = wp.quat_to_axis_angle(rotation)
-    @rotation_vector/rotvec:offset[$i] = turn_axis * turn_angle{| * $scale:gain}
+    @rotation_vector/rotvec:offset[$i] = turn_axis * turn_angle{| * $scale:gain| * tree(mass)}
     ? @offsets_out:offset[$i] = {pose.p - $reference_point:center|&target_pos:goal[$i] - pose.p}
 # compute the error of each body from its target
 job pose_residual/ik_residuals/tracking_error:
@@ -146,7 +148,7 @@ job update_sites/attached_poses/shape_transforms:
     owner/body = &site_body/shape_body:parent[$i]
     local/X_bs = &site_xform/shape_transform:mount[$i]
     in_world/X_ws = local
-    if owner {>= 0|!= -1}:
+    if owner {>= 0|!= -1}{|| and test(&site_weight:datum[$i])}:
         in_world = {&body_q:pose[owner] * local|wp.transform_multiply(&body_q:pose[owner], local)}
     @site_pose/world_xform:pose[$i] = in_world
 # read an inertial sensor on each body

@@ -147,7 +147,7 @@ job query_spheres/bvh_sphere_overlaps:
     while[6] wp.bvh_query_next(query, box{||, 1.0~3.0}):
         ? if &box_group:label[box] == &particle_group:label[$i]:
             continue
-        total += {&box_mass:mass[box]|&box_opacity:opacity[box]}
+        total += {&box_mass:mass[box]|tree(&box_opacity:opacity[box])|curve(&box_mass:mass[box])}
     @nearby_total:datum[$i] = total
 # spread the values of the particles, in the order of the grid's cells
 job smooth_values/diffuse_field/grid_average:
@@ -168,7 +168,7 @@ job sweep_boxes/bvh_ray_hits:
     box/candidate = int(0)
     total/opacity = float(0.0)
     while[6] wp.bvh_query_next(query, box):
-        total += {&box_opacity:opacity[box]|1.0}
+        total += {&box_opacity:opacity[box]|1.0|wp.abs(tree(&box_opacity:opacity[box]))}
     @attenuation/blocked:opacity[$i] = {total|wp.exp(-total)}
 )py", 1, true};
 

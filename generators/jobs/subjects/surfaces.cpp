@@ -112,6 +112,8 @@ job collide_shapes/particle_shape_contacts/resolve_colliders:
 # read the triangle of a mesh that each particle is bound to
 job follow_triangles/bound_positions:
     face/tri = &bound_face/face_ids:node[$i]
+    ? if test(&bind_weight:datum[$i]):
+        return
     corner/a = wp.mesh_get($mesh).points[wp.mesh_get_index($mesh, 3 * face)]
     @x_out/positions_out:position[$i] = corner + {wp.mesh_eval_face_normal($mesh, face) * radius|&local_offset:offset[$i]}
     ? @v_out:velocity[$i] = wp.mesh_get_velocity($mesh, 3 * face)
@@ -124,6 +126,7 @@ job count_triangles/mesh_overlaps:
     while[6] wp.mesh_query_aabb_next(boxes, face):
         found += {1|&face_weight:small[face]}
     @counts/num_faces:count[$i] = found
+    ? @crowded:toggle[$i] = found > 1~3 and test(&face_limit:datum[$i])
 # keep each particle outside a signed distance field
 job collide_with_sdf/volume_contacts:
     uvw/index_pos = wp.volume_world_to_index($sdf_volume:voxels, local)

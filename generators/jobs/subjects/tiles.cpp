@@ -141,25 +141,25 @@ job block_query/count_hits/mark_overlaps:
     while[6] wp.tile_query_valid(query):
         found/results = wp.tile_bvh_query_next(query)
         box/index = wp.untile(found)
-        if box >= 0:
+        if box >= 0{| and test(&box_score:datum[box])| and test(tree(&box_score:datum[box], &query_score:datum[$i]))}:
             wp.atomic_add(@hit_counts/times_hit:count[box], {1|&query_weight:small[$i]})
             ? wp.atomic_add(@num_hits:count[$i], 1)
-            ? wp.atomic_add(@hit_mass:datum[$i], &box_mass:mass[box]{| * $scale:gain})
+            wp.atomic_add(@hit_total:datum[$i], {tree|curve}(&box_mass:mass[box]{|, $scale:gain|, &query_score:datum[$i]}))
 # mark the faces of a mesh within a box, with one query for each block
 job block_mesh_query/mark_faces:
     query = wp.tile_mesh_query_aabb($mesh, query_lo, query_hi)
     while[6] wp.tile_query_valid(query):
         found/results = wp.tile_mesh_query_aabb_next(query)
         face/index = wp.untile(found)
-        if face >= 0:
+        if face >= 0{| and test(&face_score:datum[face])}:
             {wp.atomic_add(@face_hits:count[face], 1)|wp.atomic_max(@last_query:count[face], $i + 1)}
             ? wp.atomic_add(@num_faces:count[$i], {1|&face_weight:small[face]})
-            ? wp.atomic_add(@face_total:datum[$i], {&face_value:datum[face]|curve(&face_value:datum[face])})
+            wp.atomic_add(@face_total:datum[$i], {tree|curve}(&face_value:datum[face]{|, $scale:gain|, &query_score:datum[$i]}))
 # pass one value for each block through a tile
 job map_through_tile/tile_round_trip:
     def entry_of/convert/shape_entry(v):
         return {curve(v)|tree(v)}
-    own/x = {&values/x:datum[$i]|tree(&a/x:datum[$i], &b/y:datum[$i])}
+    own/x = {curve(&values/x:datum[$i])|tree(&a/x:datum[$i], &b/y:datum[$i])}
     shared/t = {wp.tile(own)|wp.tile_map(entry_of(wp.tile(own)))}
     ? shared = shared * {$scale:gain|$alpha:fraction}
     back/result = wp.untile(wp.tile_map(entry_of(shared)))
