@@ -50,6 +50,8 @@ double weight_of(const Production& production) {
   double weight = operation.name == "pos" ? 0.05 : operation.name == "invert" || operation.symbol == "**" ? 2 : 1;
   weight *= !operation.symbol.empty() ? (operation.precedence == Precedence::Sign ? 4 : 7) : spells_operator ? 0.25 : 1;
   if (production.operands.size() > 3) weight *= 0.3;
+  // Among the many operators on integers, these would never be drawn.
+  if (operation.name.starts_with("arg")) weight *= 8;
   // One of many ways to multiply, but the commonest in real code.
   if (operation.symbol == "*" && production.operands[0].type.is(TypeKind::Matrix) &&
       production.operands[1].type.is_composite())

@@ -13,7 +13,7 @@ using namespace trait;
 // Real kernels that are long are so through their indexing and branches, and call few builtins.
 constexpr std::size_t kUsualBuiltins = 3;
 
-constexpr int kLongBudget = 240;
+constexpr int kLongBudget = 150;
 constexpr int kShortCost = 70;
 
 // Few jobs have these, so those that do are drawn more often.
@@ -190,7 +190,7 @@ const Job* choose_job(const Policy& policy, Traits wanted, RandomStream& random)
   std::vector<const Job*> jobs;
   std::vector<double> weights;
   // Few jobs are long, so the longest kernels keep to those. Others often take any short one, or most would be rare.
-  const bool takes_any_short = policy.budget < kLongBudget && random.chance(0.75);
+  const bool takes_any_short = policy.budget < kLongBudget && random.chance(0.85);
   for (const Subject& subject : subjects()) {
     for (const Job& job : subject.jobs) {
       if (subject.block_wide != policy.block_wide || (job.needs & policy.ruled_out) != 0 ||
