@@ -19,6 +19,11 @@ constexpr std::uint64_t kFreshSteps = run::kMaxSteps / 10;
 // The search makes thousands of runs, and a flipped comparison may never end a loop.
 constexpr std::uint64_t kSearchSteps = 10'000;
 
+// In numbers moved and operations done. Large launches get fewer tests, the same ones on any machine.
+constexpr std::int64_t kWorkPerFreshInput = 400'000;
+constexpr int kRunsPerTest = 20;  // To see whether it is sound, and how far rounding moves it.
+constexpr int kFewestOffers = 6;
+
 constexpr int kRunsPerFreshInput = 40;
 constexpr int kAttemptsPerGoal = 100;
 constexpr int kFlipsPerGoal = 24;
@@ -47,6 +52,12 @@ struct Place {
 
 double gap_of(const Comparison& comparison) { return comparison.left - comparison.right; }
 
+std::int64_t work_of(const Launch& launch, const ProbedRun& run) {
+  std::uint64_t work = 2 * run.trace.operations;
+  for (const Argument& input : launch.inputs) work += input.values.size();
+  return static_cast<std::int64_t>(work);
+}
+
 class TestMaker {
  public:
   TestMaker(run::Executor& executor, const TestOrder& order)
@@ -59,9 +70,17 @@ class TestMaker {
     executor_.limit_steps(run::kMaxSteps);
     executor_.run(launch, {});  // Says what the fault is, if there is one.
     const ProbedRun run = run_probed(executor_, launch).value();
+    largest_work_ = std::max(largest_work_, work_of(launch, run));
     const Test& test = stored_.emplace_back(measure_spread(executor_, launch, run).test);
     meet(test, unmet_goals_shown(launch, run));
     remember(visit_of(launch, run));
+  }
+
+  // They run from mild to bold, so those that there is time for are taken evenly.
+  void offer_some(std::span<const Launch> launches) {
+    const std::int64_t affordable = kWorkPerFreshInput * most_fresh_ / (kRunsPerTest * largest_work_);
+    const std::int64_t count = std::min(std::max<std::int64_t>(affordable, kFewestOffers), std::ssize(launches));
+    for (std::int64_t number = 0; number < count; ++number) offer(launches[number * std::ssize(launches) / count]);
   }
 
   void offer(const Launch& launch) {
@@ -77,10 +96,11 @@ class TestMaker {
 
   void search() {
     runs_left_ = kRunsPerFreshInput * most_fresh_;
+    work_left_ = kWorkPerFreshInput * most_fresh_;
     for (int round = 0; round < kAttemptsPerGoal; ++round) {
       // An attempt may add goals, which a map's iterators survive.
       for (const auto& [goal, progress] : goals_) {
-        if (runs_left_ <= 0 || std::ssize(telling_) >= most_fresh_) return;
+        if (runs_left_ <= 0 || work_left_ <= 0 || std::ssize(telling_) >= most_fresh_) return;
         if (!progress.met && progress.flips < kFlipsPerGoal) attempt(goal);
       }
     }
@@ -99,6 +119,7 @@ class TestMaker {
   using Shown = std::vector<std::pair<Goal, std::optional<std::vector<Argument>>>>;
 
   std::optional<Test> fair_test(const Launch& launch, const ProbedRun& run) {
+    work_left_ -= kRunsPerTest * work_of(launch, run);
     if (!run::is_sound(executor_, launch)) return std::nullopt;
     MeasuredTest measured = measure_spread(executor_, launch, run);
     return measured.fair ? std::optional(std::move(measured.test)) : std::nullopt;
@@ -121,6 +142,7 @@ class TestMaker {
       std::optional<ProbedRun> flipped;
       if (!in_builtin) {
         --runs_left_;
+        work_left_ -= work_of(launch, run);
         flipped = run_probed(executor_, launch, {.flipped_site = goal.first, .flipped_order = goal.second});
       }
       if (!flipped) {
@@ -169,6 +191,7 @@ class TestMaker {
     --runs_left_;
     executor_.limit_steps(kSearchSteps);
     const std::optional<ProbedRun> run = run_probed(executor_, launch);
+    work_left_ -= run ? work_of(launch, *run) : largest_work_;
     if (!run) return std::nullopt;
     Visit visit = visit_of(launch, *run);
     const bool goes_further = std::ranges::any_of(
@@ -243,6 +266,8 @@ class TestMaker {
   int most_fresh_;
   RandomStream random_;
   int runs_left_ = 0;
+  std::int64_t work_left_ = 0;     // For the search.
+  std::int64_t largest_work_ = 1;  // Of a stored example.
   std::map<Goal, Progress> goals_;
   std::deque<Visit> visits_;
   std::map<Site, std::vector<const Visit*>> visits_by_site_;
@@ -257,7 +282,7 @@ std::vector<Test> make_tests(run::Executor& executor, std::span<const Launch> la
                              const TestOrder& order) {
   TestMaker maker(executor, order);
   for (const Launch& launch : launches.first(stored_count)) maker.add_stored(launch);
-  for (const Launch& launch : launches.subspan(stored_count)) maker.offer(launch);
+  maker.offer_some(launches.subspan(stored_count));
   if (order.may_search) maker.search();
   return maker.finish();
 }

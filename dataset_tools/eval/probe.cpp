@@ -66,6 +66,7 @@ bool is_exact(Operation operation, double result, double left, double right, int
 double on_arithmetic(double result, double left, double right, int operation_number, int bits) {
   const Disturbance& disturbance = probe.disturbance;
   const auto operation = static_cast<Operation>(operation_number);
+  ++probe.trace.operations;
   if (disturbance.noise == Noise::None || !std::isfinite(result) || is_exact(operation, result, left, right, bits)) {
     return result;
   }
@@ -95,11 +96,13 @@ int on_comparison(int outcome, double left, double right, std::uint32_t number, 
   if (disturbance.noise == Noise::None && probe.trace.comparisons.size() < kMostComparisons) {
     probe.trace.comparisons.push_back({site, left, right, in_builtin != 0});
   }
+  ++probe.trace.operations;
   probe.trace.outcomes = probe.trace.outcomes * 1'000'003 + outcome;
   return site == disturbance.flipped_site && order_of(left, right) == disturbance.flipped_order ? 1 - outcome : outcome;
 }
 
 void on_branch(std::uint32_t way) {
+  ++probe.trace.operations;
   if (way < probe.trace.branches.size()) probe.trace.branches[way] = 1;  // Some runs start no probe.
 }
 

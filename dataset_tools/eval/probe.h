@@ -23,6 +23,7 @@ struct Comparison {
 struct Trace {
   std::vector<Comparison> comparisons;  // The first few thousand.
   std::vector<double> operands;         // Of all that jumps: comparing floats, truncating them and the like.
+  std::uint64_t operations = 0;         // How much arithmetic, comparing and branching there was.
   std::uint64_t outcomes = 0;           // A hash of how all comparisons came out.
   // For each way out of each `if` and loop in the kernel and its helpers, whether the run took it.
   std::vector<std::uint8_t> branches;
