@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <numbers>
 
 #include "extractor/lower/evaluator.h"
+#include "extractor/lower/generic_type.h"
 
 namespace kgen::lower {
 namespace {
@@ -131,17 +133,23 @@ Type composite_type(std::string_view maker, const Arguments& arguments, const No
       sized ? arguments.bind({maker == "vector" ? "length" : "shape", "dtype"}) : arguments.bind({"dtype"});
   if (!bound || bound->front() == nullptr || bound->back() == nullptr) refuse_evaluation(at);
   const Type element = as_type(*bound->back(), at);
-  if (!element.is(TypeKind::Scalar) || element.is_handle() ||
-      bound->front()->as<TypeObject>() != (sized ? nullptr : bound->back()->as<TypeObject>())) {
-    refuse(reason::kUnsupportedFeature, at, "kgen does not support generic vector and matrix types");
+  if ((!element.is(TypeKind::Scalar) && !(element.is(TypeKind::Opaque) && is_generic(element))) || element.is_handle())
+    refuse(reason::kUnsupportedFeature, at, "kgen supports vectors and matrices of numbers only");
+  const std::vector<Object> extents = maker == "vector"   ? std::vector{*bound->front()}
+                                      : maker == "matrix" ? items_of(*bound->front()).value_or(std::vector<Object>())
+                                                          : std::vector<Object>();
+  if (maker == "matrix" && extents.size() != 2) refuse_evaluation(at);
+  std::vector<int> sizes;
+  for (const Object& extent : extents) {
+    const auto* any = extent.as<TypeObject>();
+    sizes.push_back(any != nullptr && any->type.is_opaque("Any") ? 0 : dimension(extent, at));
   }
-  if (maker == "vector") return Type::vector(dimension(*bound->front(), at), element.scalar());
+  if (is_generic(element) || std::ranges::count(sizes, 0) != 0) return generic_composite(maker, sizes, element);
+  if (maker == "vector") return Type::vector(sizes[0], element.scalar());
   if (!sized && !is_float(element.scalar())) refuse_evaluation(at);
   if (!sized) check_rotation_dtype(*bound->back(), at);
   if (!sized) return maker == "quaternion" ? Type::quaternion(element.scalar()) : Type::transform(element.scalar());
-  const auto shape = items_of(*bound->front());
-  if (!shape || shape->size() != 2) refuse_evaluation(at);
-  Type matrix = Type::matrix(dimension(shape->front(), at), dimension(shape->back(), at), element.scalar());
+  Type matrix = Type::matrix(sizes[0], sizes[1], element.scalar());
   dimension(python_int(matrix.component_count()), at);
   return matrix;
 }

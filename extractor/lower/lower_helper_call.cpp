@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "extractor/lower/emit_call.h"
+#include "extractor/lower/generic_type.h"
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_function.h"
 #include "language/native_types.h"
@@ -20,17 +21,6 @@ bool accepts(const Type& parameter, const Type& argument, bool allow_erasure) {
            parameter.element() == argument.element();
   }
   return same_for_warp(parameter, argument) || (allow_erasure && parameter == erased(argument));
-}
-
-bool fits_template(const Type& parameter, const Type& argument) {
-  if (parameter.is(TypeKind::Array)) {
-    return argument.is(TypeKind::Array) && argument.rank() == parameter.rank() &&
-           argument.array_kind() == parameter.array_kind() && fits_template(parameter.element(), argument.element());
-  }
-  if (parameter.is_opaque("Any")) return !argument.is_opaque("Function");
-  if (!is_generic(parameter)) return same_for_warp(parameter, argument);
-  if (!argument.is(TypeKind::Scalar) || argument.scalar() == Scalar::Bool || argument.is_handle()) return false;
-  return parameter.is_opaque("Scalar") || parameter.is_opaque("Float") == is_float(argument.scalar());
 }
 
 std::string_view name_of(const NamedType& named) { return named.name; }

@@ -59,7 +59,8 @@ int small_integer(const Object& object, const Node& at, std::string_view what) {
 
 bool is_generic(const Type& type) {
   if (type.is(TypeKind::Array)) return is_generic(type.element());
-  return type.is_opaque("Any") || type.is_opaque("Float") || type.is_opaque("Int") || type.is_opaque("Scalar");
+  return (type.is(TypeKind::Opaque) && type.opaque_name().starts_with("Any")) || type.is_opaque("Float") ||
+         type.is_opaque("Int") || type.is_opaque("Scalar");
 }
 
 }  // namespace kgen::lower

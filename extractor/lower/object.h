@@ -89,7 +89,7 @@ bool is_true(const Constant& constant);
 // The value of a Python int that fits in 32 bits; otherwise refuses, saying that `what` must be one.
 int small_integer(const Object& object, const Node& at, std::string_view what);
 
-// Stands for `Any`, wp.Float, wp.Int or wp.Scalar in an annotation, alone or as an array's element.
+// Stands for several types in an annotation, alone or as an array's element.
 bool is_generic(const Type& type);
 
 }  // namespace kgen::lower

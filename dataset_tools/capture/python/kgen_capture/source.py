@@ -1,12 +1,16 @@
 """Turns a live kernel into a module of its own."""
 
+import inspect
 from typing import Any
+
+import warp as wp
 
 from .build import Build
 from .rewrite import Rewriter
 from .spelling import Speller, identifier
 from .symbols import Symbol, Symbols, Text, joined
 
+_KERNEL_OPTIONS = set(inspect.signature(wp.kernel).parameters)
 _DEFAULT_MAX_UNROLL = 16
 _DEFAULT_GRID_STRIDE = True
 
@@ -21,10 +25,11 @@ class _Writer:
     def source(self) -> str:
         kernel = self._build.kernel
         symbol = Symbol(identifier(kernel.adj.fun_name).encode("ascii", "ignore").decode() or "kernel", is_block=True)
-        options = dict(kernel.options)
+        # warp.fem puts its module's options among a kernel's, which the decorator does not take.
+        options = {name: value for name, value in kernel.options.items() if name in _KERNEL_OPTIONS}
         if kernel.grid_stride != _DEFAULT_GRID_STRIDE:
             options["grid_stride"] = kernel.grid_stride
-        if (max_unroll := self._build.options["max_unroll"]) != _DEFAULT_MAX_UNROLL:
+        if (max_unroll := (self._build.options | kernel.options)["max_unroll"]) != _DEFAULT_MAX_UNROLL:
             options |= {"module": "unique", "module_options": {"max_unroll": max_unroll}}
         symbol.definition = [*self._decorator("kernel", options), *self._definition(kernel.adj, symbol, {})]
         return self._symbols.module_text(symbol)
