@@ -18,7 +18,7 @@ Record = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
 DISTRIBUTIONS = {"mujoco_warp": "mujoco_warp", "warp": "warp_lang", "newton": "newton"}
-RECORD_FLAGS = ["--license", "Apache-2.0", "--emit", "cpp,cuda", "--split", "0,0,1", "--warp-version", "1.20.1", "-q"]
+RECORD_FLAGS = ["--license", "Apache-2.0", "--split", "0,0,1", "--warp-version", "1.20.1", "-q"]
 
 
 def read_lines(*files: Path) -> list[Record]:
@@ -32,9 +32,10 @@ def write_lines(file: Path, lines: list[Record]) -> None:
 
 
 class Builder:
-    def __init__(self, output: Path, kgen: Path, jobs: int) -> None:
+    def __init__(self, output: Path, kgen: Path, jobs: int, emit: str) -> None:
         self.output, self.work = output, output / "work"
-        self.kgen, self.jobs = kgen, str(jobs)
+        self.kgen, self.jobs, self.emit = kgen, str(jobs), emit
+        self.flags = [*RECORD_FLAGS, "--emit", emit, "-j", self.jobs]
         self.python = self.work / "venv/bin/python"
 
     def install(self) -> Path:
@@ -49,17 +50,17 @@ class Builder:
         dataset = self.work / "captured"
         shutil.rmtree(dataset, ignore_errors=True)
         suites = [self.python, HERE / "run_suite.py", self.work / "logs", *DISTRIBUTIONS, "--minutes", str(minutes)]
-        capture = [self.kgen, "capture", "-o", dataset, "--keep", self.work / "raw", *RECORD_FLAGS, "-j", self.jobs]
+        capture = [self.kgen, "capture", "-o", dataset, "--keep", self.work / "raw", *self.flags]
         environment = os.environ | {"WARP_CACHE_PATH": str(self.work / "cache"), "CUDA_VISIBLE_DEVICES": ""}
         subprocess.run(list(map(str, [*capture, "--", *suites, "-j", self.jobs])), check=True, env=environment)
         return read_lines(*sorted(dataset.glob("data/*")))
 
     def extract(self, packages: Path, package: str) -> list[Record]:
-        dataset = self.work / f"extracted-{package}"
+        dataset = self.work / f"extracted-{package}-{self.emit}"
         if not dataset.exists():
             partial = self.work / "extracting"
             shutil.rmtree(partial, ignore_errors=True)
-            extract = [self.kgen, "extract", packages / package, "-o", partial, *RECORD_FLAGS, "-j", self.jobs]
+            extract = [self.kgen, "extract", packages / package, "-o", partial, *self.flags]
             environment = os.environ | {"KGEN_WARP_DIR": str(packages / "warp")}
             subprocess.run(list(map(str, extract)), check=True, env=environment)
             partial.rename(dataset)
@@ -108,11 +109,12 @@ def main() -> None:
     parser.add_argument(
         "--branches", type=float, default=0.75, help="the share that a kernel's tests must reach [0.75]"
     )
+    parser.add_argument("--emit", default="cpp", help="with cpp,cuda it scores CUDA too, on fewer kernels [cpp]")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--kgen", type=Path, default=HERE.parent / "kgen")
     args = parser.parse_args()
 
-    builder = Builder(args.output.resolve(), args.kgen.resolve(), args.jobs)
+    builder = Builder(args.output.resolve(), args.kgen.resolve(), args.jobs, args.emit)
     packages = builder.install()
     records = builder.capture(args.minutes)
     for package, distribution in DISTRIBUTIONS.items():
