@@ -37,6 +37,9 @@ function(kgen_tune target)
   set(script ${PROJECT_SOURCE_DIR}/cmake/tuning/ApplyProfile.cmake)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${profile};${script}")
   target_link_options(${target} PRIVATE LINKER:--emit-relocs)
+  # Or it would pass for the original of a program that BOLT has not seen.
+  add_custom_command(TARGET ${target} PRE_LINK
+                     COMMAND ${CMAKE_COMMAND} -E rm -f $<TARGET_FILE_DIR:${target}>/tuning/linked)
   add_custom_command(OUTPUT tuned.stamp DEPENDS ${target} COMMENT "Laying ${target} out with BOLT" VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DBOLT=${KGEN_BOLT} -DPROFILE=${profile}
                              -DPROGRAM=$<TARGET_FILE:${target}> -P ${script}
