@@ -419,7 +419,7 @@ job randomize_values/add_noise/resample:
         drawn = 0.0
     @values_out/noisy:datum[$i] = {value|tree(value)|curve(value)} {+|-} drawn * {$sigma:fraction|&noise_scale:fraction[$i]}
     ? @choices_out:label[$i] = wp.randi(state, 0, {4|#knot})
-# keep, set or clear the flags of each item
+# update the flags of each item
 job update_flags/apply_masks/toggle_bits:
     wanted/mask = {$set_mask:flags|&set_bits:flags[$i]|ItemFlags.ACTIVE if (flags & ItemFlags.SLEEPING) != 0 else ItemFlags.DIRTY}
     updated/result = flags

@@ -142,7 +142,7 @@ job solve_rows/pgs_iteration/project_constraints/jacobi_sweep:
     @impulses_out/lambda_out:effort[$i] = projected
     ? @delta_impulse/lambda_delta:effort[$i] = change
     ? {wp.atomic_max(@max_residual:error[0], wp.abs(change))|wp.atomic_add(@residual_sq:error[0], change * change)}
-# solve each constraint and apply its impulse to the velocities
+# apply the impulse that solves each constraint to the velocities
 job apply_row_impulses/solve_and_scatter/relax_constraints:
     ? if $i >= &num_active/nefc_active:count[0]:
         return

@@ -122,7 +122,7 @@ job composite_inertia/shift_inertia:
     shifted = inertia {+ mass * (wp.dot(arm, arm) * wp.identity() - wp.outer(arm, arm))|- mass * wp.skew(arm) * wp.skew(arm)}
     {@inertia_out:stress[$i] = shifted|wp.atomic_add(@total_inertia:stress[&body_root:group[$i]], shifted)}
     ? @first_moment:force[$i] = arm * mass
-# move or turn each body by hand
+# edit the pose of each body by hand
 job edit_poses/set_poses:
     ? if test(&edit_weight/selection:datum[$i]):
         return

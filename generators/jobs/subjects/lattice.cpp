@@ -91,7 +91,7 @@ job pressure_apply/project_velocity:
     {@vel_out/velocity_out:datum[$i, $j, 0] = vx - slope_x|@u_out:datum[$i, $j] = vx - $dt * slope_x}
     @v_out:datum[$i, $j] = vy - {slope_y|$dt * slope_y}
     ? @gradient_out:datum[$i, $j] = wp.length(wp.vec2(slope_x, slope_y))
-# stream and collide the populations of a lattice Boltzmann fluid
+# advance the populations of a lattice Boltzmann fluid
 job lbm_step/stream_collide:
     # pull each population from its neighbour
     f_rest = &f_in/populations:weight[$i, $j, 0]

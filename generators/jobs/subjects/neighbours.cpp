@@ -100,7 +100,7 @@ job particle_forces/get_acceleration/apply_neighbor_forces:
         total -= v * $floor_friction:friction
     @particle_f/accelerations:force[$i] = total
     ? @v_next/velocity_out:velocity[$i] = v + total * $dt
-# count the neighbours of each particle and find the nearest
+# find the number of neighbours of each particle, and the distance to the nearest
 job count_neighbors/nearest_neighbor:
     own/i = wp.hash_grid_point_id($grid, $i)
     centre/p = &particle_x/positions/pos:position[own]
