@@ -113,6 +113,7 @@ void TestSuite::make_cases(const Record& record, const Translation& translation,
                               ? KernelText{*record.cpp_support, *record.cpp_forward}
                               : translation.text;
   Trial trial = reference_trial(Language::Cpp, text.support, text.forward);
+  trial.packed_arrays.clear();  // Or each branch would count twice, once in a variant that no test runs.
   std::vector<Example> examples;
   for (const Example& example : record.examples.value_or(std::vector<Example>())) {
     trial.launches.push_back(examples.emplace_back(run::normalized(layout, example)).launch);

@@ -221,6 +221,18 @@ def test_it_says_what_it_cannot_judge(score, scale):
     assert "guessed inputs" in warnings and "for 2 of the records, outputs cannot be judged" in warnings
 
 
+def test_each_branch_counts_once(kgen, score, tmp_path):
+    """Warp compiles a kernel with only 1-D arrays twice, and a test runs just one of the two."""
+    head = "@wp.kernel\ndef {}(x: wp.array[float]):\n    i = wp.tid()\n"
+    kernel = head + "    x[i] = 2.0 * x[i]\n    if {}:\n        x[i] = 0.5\n"
+    source = "import warp as wp\n" + kernel.format("both", "x[i] > 1.0") + kernel.format("half", "i < 0")
+    (tmp_path / "a.py").write_text(source)
+    kgen("extract", tmp_path / "a.py", "-o", tmp_path / "out", "--emit", "cpp", "--warp-version", "1.20.1")
+    records = sorted(read_records(tmp_path / "out"), key=lambda record: record["metadata"]["kernel_name"])
+    _, verdicts, _ = score([(record, record["cpp_forward"]) for record in records], against=records)
+    assert [verdict["branches_reached"] for verdict in verdicts] == [1.0, 0.5]
+
+
 def test_bad_usage_is_refused_with_the_cause(kgen, scale, tmp_path):
     records, answers = tmp_path / "records.jsonl", tmp_path / "answers.jsonl"
     records.write_text(json.dumps(scale))
