@@ -24,7 +24,7 @@ constexpr int kMaxDrafts = 1000;  // Most first drafts are kept.
 
 // A longer chain of idioms, or of random statements, would have no one purpose.
 constexpr int kLongestUnplanned = 48;
-constexpr double kFreeShare = 0.75;  // Of unplanned kernels, those drawn from the grammar.
+constexpr double kFreeShare = 0.85;  // Of unplanned kernels, those drawn from the grammar.
 
 // Whether a job has these is the job's business. The policy only makes it likelier or less likely.
 constexpr Traits kUpToTheJob = kAndOr | kAtomic | kBitOps | kBreakOrContinue | kEarlyReturn | kFor | kIf |
@@ -57,17 +57,18 @@ bool has_mlir(const Node& node) {
 class Draft {
  public:
   Draft(const Category& category, Policy policy, RandomStream& random, const IdiomObserver* observer)
-      : category_(category), policy_(policy), random_(random), observer_(observer) {}
+      : category_(category), policy_(std::move(policy)), random_(random), observer_(observer) {}
 
   // False if the builder refuses it, or it does not come out on the category's subject.
   bool write(KernelSize size) {
+    if (category_.is_plain) return write_plain(size);
     const bool plans = size != KernelSize::Small && ((policy_.budget > kLongestUnplanned && !category_.block_wide) ||
                                                      random_.chance(category_.planned_share));
     if (const Job* job = plans ? choose_job(policy_, category_.subject, random_) : nullptr) return write_planned(*job);
     if (category_.block_wide) return category_.compose(start(draw_domain(policy_, false, random_)));
     if (size != KernelSize::Large) policy_.budget = std::min(policy_.budget, random_.between(16, kLongestUnplanned));
     const bool free = random_.chance(kFreeShare);
-    if (free && size != KernelSize::Small) policy_.budget *= 2;
+    if (free && size != KernelSize::Small) policy_.budget = policy_.budget * 5 / 2;
     if (free && random_.chance(0.3)) policy_.allowed |= kAugmentedAssign & ~policy_.ruled_out;
     if (free && policy_.allows(kBitOps) && random_.chance(0.6)) policy_.allowed |= kIntDivOrMod & ~policy_.ruled_out;
     Composer& composer = start(draw_domain(policy_, free, random_));
@@ -82,6 +83,7 @@ class Draft {
     Program& program = composer_->builder.program;
     polish(program, policy_, random_);
     if (!category_.block_wide) respell(program, policy_, category_.subject, random_);
+    if (!category_.block_wide) place_thread_index(program, random_);
     const Names names = choose_names(program, policy_.style, random_);
     const std::vector<VariableId> parameters = parameter_order(program, random_);
     return {.python_source = print_program(program, names, parameters, policy_),
@@ -92,6 +94,19 @@ class Draft {
 
  private:
   Composer& start(const Domain& domain) { return composer_.emplace(policy_, domain, random_, observer_); }
+
+  bool write_plain(KernelSize size) {
+    if (size != KernelSize::Large) policy_.budget = random_.between(0, size == KernelSize::Small ? 12 : 24);
+    if (!(policy_.favoured & kVecOrMat)) policy_.width = 3;
+    if (random_.chance(0.5)) policy_.real = Scalar::Float32;
+    if (random_.chance(0.4)) policy_.favoured = policy_.allowed |= kShape & ~policy_.ruled_out;
+    policy_.rewrite_rate *= random_.pick({0.05, 0.05, 0.15, 0.6});
+    Composer& composer = start(draw_domain(policy_, true, random_));
+    policy_.allowed |= kUpToTheJob & ~policy_.ruled_out & ~(policy_.width == 3 ? 0 : kQuatOrTransform);
+    const bool written = category_.compose(composer);
+    policy_.allowed = policy_.favoured | composer.builder.used();
+    return written;
+  }
 
   bool write_planned(const Job& job) {
     policy_.width = 3;

@@ -17,7 +17,7 @@ constexpr std::array kCategories = {
     &kArithmeticCategory,  &kVectorCategory,      &kMatrixCategory,         &kControlFlowCategory,
     &kMathCategory,        &kAtomicCategory,      &kNestedCategory,         &kMultiCondCategory,
     &kCombinedCategory,    &kScalarParamCategory, &kExpressionTreeCategory, &kCooperativeCategory,
-    &kApplicationCategory,
+    &kApplicationCategory, &kTransferCategory,
 };
 
 const Category& find_category(std::string_view name) { return **std::ranges::find(kCategories, name, &Category::name); }
@@ -42,8 +42,9 @@ const Category& draw_category(const GeneratorSettings& settings, RandomStream& r
   if (settings.categories.empty()) {
     const Traits ruled_out = ruled_out_features(settings);
     for (const Category* category : kCategories) {
-      weights.push_back(
-          (category->needs & ruled_out) != 0 || (category->block_wide && settings.for_mlir) ? 0 : category->share);
+      const bool fits = (category->needs & ruled_out) == 0 && !(category->block_wide && settings.for_mlir) &&
+                        !(category->is_plain && settings.size == KernelSize::Large);
+      weights.push_back(fits ? category->share : 0);
     }
     return *kCategories[random.weighted(weights)];
   }

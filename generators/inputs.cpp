@@ -78,6 +78,11 @@ void draw_row(const InputPlan& input, std::span<double> row, RandomStream& rando
     case Fill::Permutation:
       std::iota(row.begin(), row.end(), 0.0);
       random.shuffle(row);
+      if (low < 0) row[random.between(0, static_cast<int>(row.size()) - 1)] = -1;
+      return;
+    case Fill::Blocks:
+      for (int at = 1; at < std::ssize(row); ++at) row[at] = at * input.high / static_cast<double>(row.size() - 1);
+      random.shuffle(row);
       return;
     case Fill::Tree:
       for (int at = 0; at < std::ssize(row); ++at) row[at] = random.between(std::max(at - 2, -1), at - 1);
@@ -167,19 +172,22 @@ SpatialObject draw_object(const LaunchPlan& plan, const InputPlan& input, const 
           {{"points", {count}, std::move(points)}, {"cell_width", {}, {2}}, {"dims", {}, {8, 8, 8}}}};
 }
 
-// An output starts at zero, unless the kernel reads it or that would hide what an atomic does.
+// An output starts at zero, unless the kernel reads it or that would hide what an atomic or a constant does.
 void plan_output(const Program& program, VariableId array, InputPlan& input) {
   double level = 0;
   for (const Statement& statement : program.kernel()) {
     bool read = false;
     bool counted = false;
+    bool varies = false;
     program.walk(statement.value, [&](NodeId node) {
       const Node& info = program.nodes[node];
       read |= info.variable == array;
+      varies |= info.variable != kNone;
       counted |= info.kind == NodeKind::AtomicCall && program.nodes[program.operands(node)[0]].variable == array;
     });
     if (counted) break;
-    if (read) return;
+    const bool is_stored = statement.kind == StatementKind::Assign && program.nodes[statement.target].variable == array;
+    if (read || (is_stored && !varies)) return;
     if (statement.kind != StatementKind::Atomic || program.nodes[statement.target].variable != array) continue;
     if (statement.atomic == "min") level = 1000;
     if (statement.atomic == "max" && !is_unsigned(input.type.scalar())) level = -1000;

@@ -14,7 +14,7 @@ constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
     {"augmented_assign", kAugmentedAssign, 0.42, 0},
     {"bit_ops", kBitOps, 0.5, 0},
     {"break_or_continue", kBreakOrContinue, 0.3, kIf | kFor},
-    {"comment", kComment, 0.85, 0},
+    {"comment", kComment, 1.2, 0},
     {"constant", kConstant, 0.3, 0},
     {"docstring", kDocstring, 0.35, 0},
     {"early_return", kEarlyReturn, 0.36, kIf},
@@ -50,9 +50,9 @@ double factor_of(const GeneratorSettings& settings, std::string_view feature) {
 
 Style draw_style(RandomStream& random) {
   Style style;
-  style.call_annotations = random.chance(0.4);
-  style.sized_scalars = random.chance(0.25);
-  style.suffixed_types = random.chance(style.sized_scalars ? 0.6 : 0.1);
+  style.call_annotations = random.chance(0.3);
+  style.sized_scalars = random.chance(0.38);
+  style.suffixed_types = random.chance(style.sized_scalars ? 0.4 : 0.05);
   style.named_components = random.chance(0.35);
   style.prefixed_arrays = random.chance(0.4);
   style.sentence_comments = random.chance(0.5);
@@ -69,10 +69,36 @@ Style draw_style(RandomStream& random) {
   style.typed_handles = random.chance(0.3);
   style.enumerations =
       random.pick({Enumerations::IntEnum, Enumerations::IntEnum, Enumerations::Class, Enumerations::Prefixed});
+  style.annotated_kernel = style.return_annotations && random.chance(0.05);
   style.line_width = random.pick({100, 120, 120});
   style.comment_rate = random.uniform(0.5, 1);
   style.fold_rate = random.pick({0.0, 0.15, 0.3, 0.6});
   return style;
+}
+
+std::string_view draw_kernel_options(bool differentiable, RandomStream& random) {
+  if (random.chance(0.78)) return {};
+  if (differentiable || random.chance(0.15)) return R"((module="unique"))";
+  return random.pick({"(enable_backward=False)", "(enable_backward=False)", "(enable_backward=False)",
+                      "(enable_backward=False)", R"((module="unique", enable_backward=False))",
+                      R"((enable_backward=False, module="unique"))"});
+}
+
+std::string draw_module_options(bool differentiable, RandomStream& random) {
+  if (random.chance(0.8)) return {};
+  std::string entries = differentiable || random.chance(0.15) ? "" : R"("enable_backward": False)";
+  const auto add = [&](std::string_view entry) { entries.append(entries.empty() ? "" : ", ").append(entry); };
+  std::string shared;
+  if (entries.empty() || random.chance(0.55)) {
+    const std::string_view entry = random.pick({R"("default_grid_stride": False)", R"("default_grid_stride": False)",
+                                                R"("deterministic": wp.DeterministicMode.NOT_GUARANTEED)",
+                                                R"("deterministic": wp.DeterministicMode.NOT_GUARANTEED)",
+                                                R"("fast_math": False)", R"("max_unroll": 32)"});
+    if (random.chance(0.5)) shared = "COMMON_OPTIONS = {" + std::string(entry) + "}\n";
+    if (!shared.empty() && entries.empty()) return shared + "wp.set_module_options(COMMON_OPTIONS)\n";
+    add(shared.empty() ? entry : "**COMMON_OPTIONS");
+  }
+  return shared + "wp.set_module_options({" + entries + "})\n";
 }
 
 }  // namespace
@@ -91,7 +117,7 @@ int draw_budget(KernelSize size, RandomStream& random) {
   if (size == KernelSize::Small) return random.between(6, 10);
   if (size == KernelSize::Large) return random.between(150, 400);
   // Real kernels are mostly short, with a long tail.
-  constexpr std::array kShares = {0.25, 0.31, 0.16, 0.28};
+  constexpr std::array kShares = {0.17, 0.37, 0.09, 0.37};
   constexpr std::array kBounds = {10, 24, 52, 240, 420};
   const std::size_t band = random.weighted(kShares);
   return random.between(kBounds[band], kBounds[band + 1]);
@@ -124,6 +150,8 @@ Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed,
   policy.outline_rate = policy.allows(kHelperCall) ? random.uniform(0.1, 0.4) : 0;
   policy.rewrite_rate = random.pick({0.2, 0.35, 0.5});
   policy.style = draw_style(random);
+  policy.style.kernel_options = draw_kernel_options(settings.differentiable, random);
+  policy.style.module_options = draw_module_options(settings.differentiable, random);
   policy.style.bare_builtins &= !(off & kHelperCall);  // They look like calls of helpers.
   return policy;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "generators/generator.h"
@@ -38,13 +39,16 @@ struct Style {
   bool wrapped_constants = false;  // wp.constant(2.0) rather than 2.0.
   bool tall_signature = false;     // One parameter a line even if all would fit on one.
   bool blank_lines = false;
-  bool bare_builtins = false;    // min(a, b) rather than wp.min(a, b).
-  bool chained_indices = false;  // a[i][j] rather than a[i, j].
-  bool matrix_operator = false;  // A @ B rather than A * B.
-  bool namespaced = false;       // types.Shape.BOX rather than Shape.BOX.
-  bool numbered_arrays = false;  // wp.array1d rather than wp.array.
-  bool generic_types = false;    // wp.vector(x, y, dtype=float) rather than wp.vec2(x, y).
-  bool typed_handles = false;    // wp.handle rather than wp.uint64, for a mesh or its kin.
+  bool bare_builtins = false;            // min(a, b) rather than wp.min(a, b).
+  bool chained_indices = false;          // a[i][j] rather than a[i, j].
+  bool matrix_operator = false;          // A @ B rather than A * B.
+  bool namespaced = false;               // types.Shape.BOX rather than Shape.BOX.
+  bool numbered_arrays = false;          // wp.array1d rather than wp.array.
+  bool generic_types = false;            // wp.vector(x, y, dtype=float) rather than wp.vec2(x, y).
+  bool typed_handles = false;            // wp.handle rather than wp.uint64, for a mesh or its kin.
+  bool annotated_kernel = false;         // With -> None.
+  std::string_view kernel_options = {};  // What follows @wp.kernel.
+  std::string module_options = {};       // Whole lines.
   Enumerations enumerations = Enumerations::IntEnum;
   int line_width = 120;
   double comment_rate = 0;

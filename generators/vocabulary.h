@@ -46,7 +46,8 @@ enum class Fill : std::uint8_t {
   Index,        // Into the role's extent; from -1 if `low` is. Neighbouring entries differ.
   Count,        // From `low` to the extent's size.
   Offsets,      // Where each item's entries start, and where the last one's end.
-  Permutation,  // Each index once.
+  Permutation,  // Each index once; or -1 in its place, if `low` is.
+  Blocks,       // Where runs of one length start, in any order.
   Level,        // Every entry is `low`.
   Tree,         // Each entry is an earlier index, or -1.
   Cumulative,   // Ascending to one.

@@ -106,7 +106,8 @@ NodeId Builder::literal(double value, Scalar scalar) {
 
 NodeId Builder::element(VariableId array, std::span<const NodeId> indices) {
   const Variable& info = program.variables[array];
-  const bool whole = std::ranges::all_of(indices, [&](NodeId index) { return type_of(index) == Scalar::Int32; });
+  const bool whole = std::ranges::all_of(
+      indices, [&](NodeId index) { return type_of(index) == Scalar::Int32 || type_of(index) == Scalar::UInt32; });
   if (!whole || std::cmp_not_equal(indices.size(), info.rank)) return refuse("the indices do not fit the array");
   return program.add({.kind = NodeKind::Load, .type = info.type, .variable = array}, indices);
 }
@@ -195,7 +196,8 @@ bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> o
       operation.name.starts_with("spatial_")) {
     return program.nodes[looked_through(operands[0])].kind == NodeKind::Construct;  // Only just put together.
   }
-  if (operands.size() < 2 || operation.name == "where") return false;
+  if (operands.size() < 2) return false;
+  if (operation.name == "where") return program.same(operands[1], operands[2]);
   if (std::ranges::all_of(operands, is_literal)) {
     return operation.name != "div" && program.nodes[operands[1]].number != std::numbers::pi &&
            operation.name != "lshift";

@@ -6,7 +6,7 @@ namespace kgen::gen {
 const Category kApplicationCategory = {
     .name = "application",
     .compose = [](Composer& composer) { return compose_around(composer, 0, 0); },
-    .share = 4,
+    .share = 4.4,
     .planned_share = 1,
 };
 

@@ -21,8 +21,9 @@ struct Category {
 
   // A whole block runs each launch index. Such a kernel writes its own opening.
   bool block_wide = false;
-  double share = 1;            // In the default mix.
-  double planned_share = 0.3;  // Of its short kernels, those that are jobs. Long ones all are, if any job fits.
+  bool is_plain = false;        // It is never a job, writes its own opening, and is short unless asked to be long.
+  double share = 1;             // In the default mix.
+  double planned_share = 0.15;  // Of its short kernels, those that are jobs. Long ones all are, if any job fits.
 };
 
 extern const Category kArithmeticCategory;
@@ -38,6 +39,7 @@ extern const Category kScalarParamCategory;
 extern const Category kExpressionTreeCategory;
 extern const Category kCooperativeCategory;
 extern const Category kApplicationCategory;
+extern const Category kTransferCategory;
 
 // Starts with a step on the subject, and keeps to it in `share` of the others.
 inline bool compose_around(Composer& composer, Traits subject, double share) {

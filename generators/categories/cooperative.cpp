@@ -21,7 +21,7 @@ const Category kCooperativeCategory = {
         },
     .compose = compose_tiles,
     .block_wide = true,
-    .share = 0.8,
+    .share = 1.1,
     .planned_share = 0.5,
 };
 

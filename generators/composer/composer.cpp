@@ -95,7 +95,7 @@ void Composer::write_thread_indices(bool oversized) {
     values.cursor.push_back(builder.declare({.type = Scalar::Int32, .names = names}));
   }
   const NodeId thread_id = program.add({.kind = NodeKind::ThreadId, .type = Scalar::Int32});
-  if (ranges.size() == 2 && !oversized && policy.allows(kIntDivOrMod) && random.chance(0.5)) {
+  if (ranges.size() == 2 && !oversized && (policy.favoured & kIntDivOrMod) && random.chance(0.5)) {
     program.dim = {program.dim[0] * program.dim[1]};
     const VariableId flat = builder.declare({.type = Scalar::Int32, .names = "tid/index"});
     builder.body().push_back({.kind = StatementKind::Assign, .target = builder.read(flat), .value = thread_id});

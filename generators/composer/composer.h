@@ -34,6 +34,9 @@ class Composer {
   // Writes the thread's indices and any guards.
   void open();
 
+  // The indices alone. If `oversized`, there are more threads than elements.
+  void write_thread_indices(bool oversized);
+
   // Adds one idiom, with those that feed it. If `subject` has any bits, the idiom has one of them.
   bool add_step(Traits subject = 0);
 
@@ -80,7 +83,6 @@ class Composer {
   std::vector<Binding> bind_computed(Tokens tokens, VariableId seed);
   void bind_inputs(Tokens tokens, bool hoist, std::vector<Binding>& bindings);
   VariableId derive(const Role& hole, Values::Taken taken);
-  void write_thread_indices(bool oversized);
   void embellish();
   void store(VariableId result);
 

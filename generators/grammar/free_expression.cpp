@@ -29,13 +29,14 @@ enum class Syntax : std::uint8_t {
 
 class FreeGrower {
  public:
-  explicit FreeGrower(Composer& composer)
+  explicit FreeGrower(Composer& composer, const InputSource* plain_inputs = nullptr)
       : builder_(composer.builder),
         program_(builder_.program),
         values_(composer.values),
         policy_(composer.policy),
         random_(composer.random),
-        operators_only_(random_.chance(kOperatorShare)) {}
+        plain_inputs_(plain_inputs),
+        operators_only_(!is_plain() && random_.chance(kOperatorShare)) {}
 
   NodeId grow(const Type& type, int depth, Need need = Need::Any) {
     if (need >= Need::Axis || (need == Need::Fraction && random_.chance(0.7))) depth = 0;
@@ -57,7 +58,10 @@ class FreeGrower {
   }
 
  private:
+  bool is_plain() const { return plain_inputs_ != nullptr; }
+
   NodeId operand(const Type& type, int depth, Need need = Need::Any) {
+    if (is_plain() && type != Scalar::Bool) return grow(type, random_.chance(0.45) ? depth : 0, need);
     return grow(type,
                 type == Scalar::Bool                                    ? std::max(depth, random_.between(0, 1))
                 : random_.chance(is_integer(type.scalar()) ? 0.9 : 0.7) ? depth
@@ -89,6 +93,8 @@ class FreeGrower {
                       : composite ? Weights{10, 0, 0, 0, choice, 0, 1.2 * part, 3, 0.6}
                                   : Weights{12, 0, 0, 0, 1.8 * choice, 1.6, 3.5 * part, 0, 1.2};
     if (operators_only_ && !truth) weights[static_cast<int>(Syntax::Table)] *= composite ? 1.5 : 4;
+    if (is_plain()) weights[static_cast<int>(Syntax::Gather)] = 0;
+    if (is_plain() && !truth) weights[static_cast<int>(Syntax::Table)] *= composite ? 1.0 : 2.5;
     switch (static_cast<Syntax>(random_.weighted(weights))) {
       case Syntax::Table: return from_table(type, depth, need);
       case Syntax::Comparison: return comparison(depth);
@@ -129,7 +135,7 @@ class FreeGrower {
           !(operators_only_ && each.operation->symbol.empty()) &&
           policy_.allows(each.operation->traits | (each.operation->symbol.empty() ? kBuiltinCall : 0)) &&
           std::ranges::all_of(each.operands, [&](const Production::Operand& part) { return is_allowed(part.type); });
-      weights.push_back(fits ? each.weight : 0);
+      weights.push_back(!fits ? 0 : is_plain() ? each.everyday_weight : each.weight);
     }
     if (std::ranges::none_of(weights, [](double weight) { return weight > 0; }))
       return builder_.refuse("no formula fits");
@@ -186,6 +192,7 @@ class FreeGrower {
   NodeId part_of_larger(const Type& type, int depth) {
     const bool rigid = policy_.allows(kQuatOrTransform);
     if (type.is(TypeKind::Quaternion) || (type == vector() && rigid && random_.chance(0.4))) {
+      if (is_plain() && random_.chance(0.8)) return from_table(type, depth, Need::Any);
       return builder_.field(leaf(Type::transform(policy_.real), Need::Any), type == vector() ? "p" : "q");
     }
     if (type == Scalar::UInt32) return builder_.refuse("no formula fits");
@@ -201,6 +208,11 @@ class FreeGrower {
       const NodeId all =
           random_.chance(0.5) ? program_.add({.kind = NodeKind::Slice}) : builder_.slice(0, policy_.width);
       return builder_.component(std::array{whole, all, index(policy_.width)});
+    }
+    if (is_plain()) {
+      const bool is_long = is_float(type.scalar()) && rigid && random_.chance(0.2);
+      const Type whole = Type::vector(is_long ? 6 : policy_.width, type.scalar());
+      return builder_.component(std::array{operand(whole, depth), index(whole.rows())});
     }
     if (type == Scalar::Int32 && policy_.allows(kBuiltinCall) && !(policy_.ruled_out & kHelperCall) &&
         random_.chance(0.3))
@@ -247,7 +259,7 @@ class FreeGrower {
       add(Type::quaternion(policy_.real), 1, depth);
     } else if (random_.chance(type.component_count() > 16 ? 0.5 : 0.35)) {
       add(type.scalar(), random_.chance(0.7) ? 1 : 0, depth);
-    } else if (type == matrix() && random_.chance(0.7)) {
+    } else if (type == matrix() && random_.chance(0.55)) {
       const Operation& join = *find_function(random_.pick({"matrix_from_cols", "matrix_from_rows", "identity"}));
       add(vector(), join.name == "identity" ? 0 : policy_.width, 0);
       return builder_.apply(join, parts);
@@ -288,7 +300,8 @@ class FreeGrower {
 
   NodeId number(Scalar scalar, Need need) {
     if (scalar == Scalar::Bool) return builder_.literal(random_.between(0, 1), scalar);
-    if (scalar == Scalar::Int32 && policy_.allows(kConstant) && need != Need::Positive && random_.chance(0.7)) {
+    if (scalar == Scalar::Int32 && policy_.allows(kConstant) && need != Need::Positive &&
+        random_.chance(is_plain() ? 0.2 : 0.7)) {
       return values_.member(random_.pick(
           {"Mode.PLAIN", "Mode.SCALED", "Mode.MIXED", "StateFlags.ACTIVE", "StateFlags.DIRTY", "StateFlags.LOCKED"}));
     }
@@ -297,7 +310,7 @@ class FreeGrower {
                                                 : random_.between(need == Need::Small ? 1 : 2, 4),
                               scalar);
     if (need == Need::Fraction) return values_.round_number(0.1, 0.9);
-    if (random_.chance(0.25))
+    if (!is_plain() && random_.chance(0.25))
       return builder_.literal(random_.pick({1.0, 1.0, 2.0, 0.5, need == Need::Any ? -1.0 : 1.0}) * std::numbers::pi,
                               scalar);
     return values_.round_number(need == Need::Any ? -1.5 : 0.25, 3);
@@ -306,7 +319,7 @@ class FreeGrower {
   bool suits(VariableId variable, const Type& type, Need need) {
     const Variable& info = program_.variables[variable];
     if (info.type != type || info.written || !builder_.is_visible(variable) || !info.enumeration.empty()) return false;
-    if (info.rank > 0 && info.axes[0] == kNone) return false;
+    if (info.rank > 0 && (info.axes[0] == kNone || is_plain())) return false;
     if (need >= Need::Axis) return info.storage != Storage::Local && info.role == &role_for(type, need);
     const Estimate& known = builder_.known(variable);
     if (!known.is_set() || (is_float(type.scalar()) && known.size() > 15)) return false;
@@ -316,8 +329,13 @@ class FreeGrower {
 
   NodeId leaf(const Type& type, Need need) {
     if (builder_.failed()) return 0;
-    if (!type.is_composite() && random_.chance(type == Scalar::Bool ? 0.04 : 0.25)) return number(type.scalar(), need);
-    if (type == policy_.real && need == Need::Any && policy_.allows(kVecOrMat | kVector) && random_.chance(0.4)) {
+    const double oddity = is_plain() ? 0.15 : 1;
+    if (!type.is_composite() && random_.chance(type == Scalar::Bool ? (is_plain() ? 0 : 0.04)
+                                               : is_plain()         ? 0.14
+                                                                    : 0.25))
+      return number(type.scalar(), need);
+    if (type == policy_.real && need == Need::Any && policy_.allows(kVecOrMat | kVector) &&
+        random_.chance(0.4 * oddity)) {
       const Type whole =
           policy_.allows(kQuatOrTransform) && random_.chance(0.3) ? Type::quaternion(policy_.real) : vector();
       const NodeId source = leaf(whole, need);
@@ -331,6 +349,9 @@ class FreeGrower {
       if (program_.variables[variable].pending) return values_.read(variable);
       if (random_.between(0, seen++) == 0) found = variable;
     }
+    if (is_plain())
+      return found != kNone && random_.chance(0.25) ? values_.read(found)
+                                                    : (*plain_inputs_)(type, role_for(type, need), need);
     // The more inputs there are of the type, the less likely is another.
     if (random_.between(0, seen * seen) == 0 || (seen == 1 && random_.chance(0.5))) {
       found = values_.input_of_type(type, role_for(type, need), random_.chance(need == Need::Any ? 0.75 : 0.4));
@@ -343,6 +364,7 @@ class FreeGrower {
   Values& values_;
   const Policy& policy_;
   RandomStream& random_;
+  const InputSource* plain_inputs_;
   bool operators_only_;
 };
 
@@ -350,6 +372,10 @@ class FreeGrower {
 
 NodeId free_expression(Composer& composer, const Type& type, int depth, Need need) {
   return FreeGrower(composer).grow(type, depth, need);
+}
+
+NodeId plain_expression(Composer& composer, const Type& type, int depth, const InputSource& inputs) {
+  return FreeGrower(composer, &inputs).grow(type, depth);
 }
 
 }  // namespace kgen::gen

@@ -177,7 +177,7 @@ class FreeWriter {
         builder_.estimate(target).reach() == 0 ? random_.pick({"+", "+", "-"})
         : is_float(own.scalar())
             ? random_.pick({"+", "+", "-", "-", "*", "/"})
-            : random_.pick({"+", "+", "-", "*", "//", "%", "|", "|", "|", "&", "&", "^", "<<", ">>"});
+            : random_.pick({"+", "+", "-", "*", "//", "%", "|", "|", "|", "|", "&", "&", "&", "^", "<<", ">>"});
     if (own.is(TypeKind::Quaternion) || own.is(TypeKind::Transform))
       return builder_.binary("*", target, expression(own));
     const bool divides = symbol == "/" || symbol == "//" || symbol == "%";

@@ -4,6 +4,7 @@
 #include <array>
 #include <mutex>
 
+#include "generators/vocabulary.h"
 #include "language/builtins.h"
 
 namespace kgen::gen {
@@ -50,6 +51,7 @@ double weight_of(const Production& production) {
   double weight = operation.name == "pos" ? 0.05 : operation.name == "invert" || operation.symbol == "**" ? 2 : 1;
   weight *= !operation.symbol.empty() ? (operation.precedence == Precedence::Sign ? 4 : 7) : spells_operator ? 0.25 : 1;
   if (production.operands.size() > 3) weight *= 0.3;
+  if (operation.name.ends_with("shift") && !operation.symbol.empty()) weight *= 1.5;
   // Among the many operators on integers, these would never be drawn.
   if (operation.name.starts_with("arg")) weight *= 8;
   // One of many ways to multiply, but the commonest in real code.
@@ -63,12 +65,49 @@ double weight_of(const Production& production) {
   return std::ranges::any_of(production.operands, is_rare) ? weight / 3 : weight;
 }
 
+double everyday_weight_of(const Production& production) {
+  struct Band {
+    std::string_view names;
+    double weight;
+  };
+  constexpr std::array kBands = std::to_array<Band>({
+      {"mul/add", 12},
+      {"sub/transform_get_translation/transform_get_rotation", 9},
+      {"div/transform_point", 5},
+      {"length/dot/max/quat_from_axis_angle/quat_rotate/spatial_top/spatial_bottom", 2.2},
+      {"neg/min/abs/cross/normalize/where/mod/floordiv/bit_and/transform_multiply/transform_inverse", 1.2},
+      {"sqrt/sin/cos/clamp/length_sq/cw_mul/transpose/transform_vector/quat_rotate_inv/quat_inverse/"
+       "quat_to_matrix/bit_or/invert",
+       0.6},
+  });
+  const Operation& operation = *production.operation;
+  const auto has_it = [&](const Band& band) { return std::ranges::count(split_names(band.names), operation.name) > 0; };
+  const auto* band = std::ranges::find_if(kBands, has_it);
+  const bool spells_operator =
+      operation.symbol.empty() && std::ranges::count(operators(), operation.name, &Operation::name) > 0;
+  double weight = band == kBands.end() ? 0.05 : spells_operator ? band->weight / 100 : band->weight;
+  // Most builtins take any vector, but meet the usual one.
+  const Type& first = production.operands.empty() ? production.result : production.operands[0].type;
+  const bool is_rigid = operation.name.starts_with("quat") || operation.name.starts_with("transform") ||
+                        operation.name.starts_with("spatial");
+  const auto is_unusual = [&](const Production::Operand& operand) {
+    const Type& type = operand.type;
+    return type != production.result && type.is_composite() && !is_rigid &&
+           (!type.is(TypeKind::Vector) || type.rows() > 4 || is_integer(type.scalar()));
+  };
+  if (std::ranges::any_of(production.operands, is_unusual)) weight /= 6;
+  if (operation.name == "div" && !first.is_composite() && production.result.is_composite()) weight /= 20;
+  if (is_integer(production.result.scalar()) && (operation.name == "div" || operation.name == "neg")) weight /= 6;
+  return weight;
+}
+
 void add_matches(const Builtin& builtin, const BuiltinOverload& overload, std::span<const Type> types,
                  const PatternBindings& bindings, Production& partial, std::vector<Production>& all) {
   const std::size_t index = partial.operands.size();
   if (index == overload.parameters.size()) {
     partial.result = overload.results[0].instantiate(bindings);
     partial.weight = weight_of(partial);
+    partial.everyday_weight = everyday_weight_of(partial);
     if (std::ranges::count(types, partial.result) > 0 && keeps_rotations(partial)) all.push_back(partial);
     return;
   }

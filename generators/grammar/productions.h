@@ -22,6 +22,7 @@ struct Production {
   Type result;
   std::vector<Operand> operands;
   double weight;
+  double everyday_weight;  // Nearer to how often people write it.
 };
 
 // Those that yield `result`, among the types that go with a kernel's precision and vector width.

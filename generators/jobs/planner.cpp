@@ -204,9 +204,11 @@ const Job* choose_job(const Policy& policy, Traits wanted, RandomStream& random)
       // One that can take few forms would soon repeat itself.
       const double variety = std::min((job.choices + 2) / 16.0, 1.0);
       // A block's policy has most features off, which only its unplanned kernels mind.
-      const double fit = policy.block_wide ? 1 : trait_factor(job.needs, job.needs, policy, policy.favoured & kScarce);
-      weights.push_back(std::max(variety * variety, 0.3) * fit * (job.needs & kQuatOrTransform ? 1.5 : 1) *
-                        (job.needs & kLibrary ? 2 : 1) / (misfit * misfit) / (misfit * misfit) / (misfit * misfit));
+      double fit = policy.block_wide ? 1 : trait_factor(job.needs, job.needs, policy, policy.favoured & kScarce);
+      // Few jobs teach each query or random draw, and most of those need features that are seldom on.
+      if (job.needs & (kLibrary | kRandom)) fit = 2.5 * std::max(fit, 0.6);
+      weights.push_back(std::max(variety * variety, 0.35) * fit * (job.needs & kQuatOrTransform ? 1.5 : 1) /
+                        (misfit * misfit) / (misfit * misfit) / (misfit * misfit));
     }
   }
   return jobs.empty() ? nullptr : jobs[random.weighted(weights)];

@@ -167,7 +167,8 @@ void reuse_locals(Program& program, RandomStream& random) {
       if (program.nodes[node].kind != NodeKind::Variable || old != kNone) return;
       const Variable& candidate = program.variables[other];
       const bool named_for_array = candidate.source != kNone && candidate.role && is_abstract(*candidate.role);
-      const bool alike = candidate.role && (copy || (candidate.role == info.role && !named_for_array));
+      const bool alike =
+          candidate.role && candidate.type == info.type && (copy || (candidate.role == info.role && !named_for_array));
       if (candidate.storage == Storage::Local && alike && usage[other].last == at && candidate.block == info.block &&
           body[at].depth == depth_of_block(body, usage[other], at)) {
         old = other;
@@ -283,6 +284,27 @@ void polish(Program& program, const Policy& policy, RandomStream& random) {
   reuse_locals(program, random);
   for (Function& function : program.functions) fold_locals(program, function.body, policy, random);
   if (policy.allows(kStruct)) gather_structs(program, random);
+}
+
+void place_thread_index(Program& program, RandomStream& random) {
+  Body& kernel = program.kernel();
+  const VariableId index = assigned_variable(program, kernel.front());
+  if (index == kNone) return;
+  const Usage usage = find_usage(program, std::span(kernel).subspan(1))[index];
+  const bool is_inlined = usage.reads <= 2 && usage.writes == 0 && random.chance(0.15);
+  if (usage.reads == 0 || is_inlined) {
+    for (const Statement& statement : kernel) {
+      program.walk_reads(statement, [&](NodeId node) {
+        if (program.nodes[node].variable == index) program.nodes[node] = {NodeKind::ThreadId, Scalar::Int32};
+      });
+    }
+    erase_statement(kernel, 0);
+    return;
+  }
+  // A guard that holds for every thread may come first.
+  const auto use = kernel.begin() + 1 + usage.first;
+  if (use->depth == 0 && use->kind != StatementKind::Elif && random.chance(0.4))
+    std::rotate(kernel.begin(), kernel.begin() + 1, use);
 }
 
 bool has_loose_ends(const Program& program) {

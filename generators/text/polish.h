@@ -9,6 +9,10 @@ namespace kgen::gen {
 // Settles where sizes come from, moves steps into helpers, reuses and folds locals, and gathers parameters in structs.
 void polish(Program& program, const Policy& policy, RandomStream& random);
 
+// The last edit, since the others expect `wp.tid()` to come first. It goes if nothing reads it, and may move to its
+// use.
+void place_thread_index(Program& program, RandomStream& random);
+
 // True if some local or parameter is never read, or no array is written.
 bool has_loose_ends(const Program& program);
 

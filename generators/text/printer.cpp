@@ -18,6 +18,7 @@ class Printer {
 
   std::string run(std::span<const VariableId> parameters) && {
     imports();
+    if (!style_.module_options.empty()) out_.append(style_.module_options).append("\n\n");
     enumerations();
     constants();
     for (int group = 0; group < std::ssize(program_.groups); ++group) structure(group);
@@ -156,8 +157,8 @@ class Printer {
       }
       last_group = group;
     }
-    out_ += "@wp.kernel\n";
-    out_ += signature_text(names_.functions[0], parameters, "", style_);
+    out_.append("@wp.kernel").append(style_.kernel_options).append("\n");
+    out_ += signature_text(names_.functions[0], parameters, style_.annotated_kernel ? "None" : "", style_);
     if (policy_.allows(trait::kDocstring)) write_docstring(docstring(program_, style_.line_width - 11));
     body(program_.kernel());
   }
@@ -170,6 +171,8 @@ class Printer {
 
   void body(const Body& statements) {
     const bool spaced = style_.blank_lines && statements.size() > 4;
+    const bool is_opening = program_.nodes[statements.front().value].kind == NodeKind::ThreadId;
+    if (!in_helper_ && !is_opening) local_structs();
     const Statement* previous = nullptr;
     for (const Statement& statement : statements) {
       const bool continues = statement.kind == StatementKind::Elif || statement.kind == StatementKind::Else;
@@ -185,7 +188,7 @@ class Printer {
         out_.append("# ").append(style_.sentence_comments ? capitalized(text) : text).append("\n");
       }
       line(statement);
-      if (!previous && !in_helper_) local_structs();
+      if (!previous && !in_helper_ && is_opening) local_structs();
       previous = &statement;
     }
   }

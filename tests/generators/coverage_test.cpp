@@ -70,7 +70,7 @@ TEST(Coverage, EveryBuiltinIsGeneratedOrExcused) {
 
 TEST(Coverage, EveryFormOfSyntaxIsGeneratedOrExcused) {
   // Warp rejects these in a kernel.
-  const std::set excused = {Kind::List, Kind::Dict, Kind::Unsupported, Kind::Other, Kind::Invalid};
+  const std::set excused = {Kind::List, Kind::Unsupported, Kind::Other, Kind::Invalid};
   for (int number = 0; number <= static_cast<int>(Kind::Invalid); ++number) {
     const auto kind = static_cast<Kind>(number);
     EXPECT_NE(seen().kinds.contains(kind), excused.contains(kind)) << "kind " << number;

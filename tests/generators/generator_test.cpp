@@ -69,10 +69,13 @@ TEST(Generator, NeighbouringSeedsShareNoKernel) {
 
 TEST(Generator, DefaultsToAllCategoriesAtTheirShares) {
   std::map<std::string, int> counts;
-  for (const GeneratedKernel& kernel : kernels({}, 1580)) ++counts[kernel.category];
-  EXPECT_EQ(counts.size(), 13);
-  for (const auto& [name, count] : counts)
-    EXPECT_NEAR(count, name == "application" ? 400 : name == "cooperative" ? 80 : 100, 40) << name;
+  for (const GeneratedKernel& kernel : kernels({}, 2250)) ++counts[kernel.category];
+  EXPECT_EQ(counts.size(), 14);
+  const std::map<std::string, int> larger = {{"application", 440}, {"cooperative", 110}, {"transfer", 600}};
+  for (const auto& [name, count] : counts) {
+    const int expected = larger.contains(name) ? larger.at(name) : 100;
+    EXPECT_NEAR(count, expected, 3.5 * std::sqrt(expected)) << name;
+  }
 }
 
 TEST(Generator, FollowsCategoryWeightsInAnyOrder) {
@@ -101,6 +104,7 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.")},
       {"cooperative", ContainsRegex("wp\\.tile_(query|scatter|sum|min|max|reduce|scan|sort|matmul|map)")},
       {"application", HasSubstr("wp.tid()")},
+      {"transfer", AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_"), Not(HasSubstr("wp.tile")))},
   };
   ASSERT_EQ(subjects.size(), category_names().size());
   for (const std::string_view category : category_names()) {
@@ -137,7 +141,7 @@ TEST(Generator, WorksWithEveryFeatureOnOrOff) {
       for (const std::string_view feature : feature_names())
         settings.features.push_back({std::string(feature), weight});
       for (const GeneratedKernel& kernel : kernels(settings, 100))
-        EXPECT_GT(profile_source(kernel.python_source).kernel_lines, 2);
+        EXPECT_GT(profile_source(kernel.python_source).kernel_lines, 1);
       settings.categories = {{"cooperative"}};
       for (const GeneratedKernel& kernel : kernels(settings, 30))
         EXPECT_TRUE(has_feature(kernel.python_source, "tile"));

@@ -85,7 +85,7 @@ job joint_motion/motion_subspace/com_vel:
         S/cdof = wp.spatial_vector(world_axis, wp.vec3({|0.0}))
     else:
         S = wp.spatial_vector(wp.cross({origin|origin - &subtree_com:center[$i]}, world_axis), world_axis)
-    total/v_s = {S * rate|wp.transform_twist(anchor, S) * rate}
+    total/v_s = {S * rate|wp.transform_twist(anchor, S) * rate|wp.transform_twist(anchor, S * rate)}
     if parent >= 0:
         inherited/v_parent = &body_qd/cvel:twist[parent]
         ? @bias_acc/cdof_dot:twist[$i] = wp.spatial_cross(inherited, total)

@@ -47,6 +47,7 @@ job project_to_mesh/closest_points/snap_to_surface:
     ? @face_index/hit_face:link[$i] = query.face
     ? @distance_out:distance[$i] = wp.length(local - nearest)
     ? @normal_out:normal[$i] = wp.mesh_eval_face_normal($mesh, query.face)
+    ? @from_corner/corner_offset:offset[$i] = nearest - wp.mesh_get($mesh).points[wp.mesh_get_index($mesh, 3 * query.face)]
     ? @barycentric/bary:offset[$i] = wp.vec3(query.u, query.v, 1.0 - query.u - query.v)
 # compute the signed distance from each point to a mesh
 job mesh_sdf/signed_distance/bake_sdf:
@@ -116,7 +117,7 @@ job follow_triangles/bound_positions:
         return
     corner/a = wp.mesh_get($mesh).points[wp.mesh_get_index($mesh, 3 * face)]
     @x_out/positions_out:position[$i] = corner + {wp.mesh_eval_face_normal($mesh, face) * radius|&local_offset:offset[$i]}
-    ? @v_out:velocity[$i] = wp.mesh_get_velocity($mesh, 3 * face)
+    ? @v_out:velocity[$i] = {wp.mesh_get_velocity($mesh, 3 * face)|wp.mesh_get($mesh).velocities[wp.mesh_get_index($mesh, 3 * face)]}
 # count the triangles of a mesh around each particle
 job count_triangles/mesh_overlaps:
     half/extent = wp.vec3(radius)

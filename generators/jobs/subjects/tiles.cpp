@@ -53,6 +53,7 @@ job solve_normal_equations/cholesky_solve/lm_step:
 job tile_gemm/batched_matmul/dense_layer:
     right/B = wp.tile_load(&B/weights:coefficient[{$i, *#col, *#key|*#col, *#key}], {shape=|}(#COL, #KEY){||, offset=(0, 0)})
     product/C = wp.tile_matmul(J, right)
+    ? wp.tile_matmul(J, wp.tile_load(&B_low/correction:coefficient[*#col, *#key], shape=(#COL, #KEY)), product)
     ? product += wp.tile_broadcast(wp.tile_load(&bias:intercept[*#key], shape=#KEY), shape=(#UNIT, #KEY))
     ? product = {wp.tile_map(wp.tanh(product))|product * $alpha:fraction|wp.tile_map(wp.abs(product))}
     {wp.tile_store(@C/out:datum[$i, *#unit, *#key], product)|wp.tile_atomic_add(@C/total:datum[*#unit, *#key], product)}
