@@ -110,8 +110,18 @@ def link_problem(record: Record, arch: str) -> str | None:
         linker.nvJitLinkDestroy(ctypes.byref(handle))
 
 
+def keeps_tiles_in_registers(record: Record) -> bool:
+    """Then each thread works on entries of its own, and waits for no other."""
+    text = record["cuda_forward"]
+    calls = set(re.findall(r"wp::(\w*tile\w*)(?:<[^;=]*>)?\(", text))
+    entry_by_entry = {"load", "store", "arange", "full", "ones", "astype", "map", "unary_map", "binary_map", "mul"}
+    return "tile_shared_t" not in text and {call.removeprefix("tile_") for call in calls} <= entry_by_entry
+
+
 def expected_instructions(record: Record) -> list[str]:
     """Patterns that the record's PTX must match, going by its category."""
+    if record["metadata"]["category"] == "cooperative" and keeps_tiles_in_registers(record):
+        return [r"%tid\.x\b"]
     patterns = {"atomic": [r"\b(atom|red)\.\w+"], "cooperative": [r"\b(shfl|bar|barrier)\.sync\b"]}
     return patterns.get(record["metadata"]["category"], [])
 

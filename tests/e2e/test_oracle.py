@@ -12,7 +12,7 @@ def test_warp_prints_the_same_cpu_and_cuda_text(kgen, warp, tmp_path):
     settings = ("--emit", "cpp,cuda", "--verify", "none", *warp.flags)
     kgen("batch", "-n", 150, "-s", 2024, *settings, "--checkpoint", tmp_path)
     records = records_of(tmp_path)
-    assert len({record["metadata"]["category"] for record in records}) == 13
+    assert len({record["metadata"]["category"] for record in records}) == 14
     assert warp.call(warp_calls.text_faults, records) == []
 
 

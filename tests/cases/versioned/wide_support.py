@@ -41,5 +41,5 @@ def descend(x: wp.array[float], cost: wp.array[float]):  # unsupported in 1.17.0
 
 
 @wp.kernel
-def custom_slope(x: wp.array[float]):  # unsupported in 1.17.0 and 1.19.0
+def custom_slope(x: wp.array[float]):
     x[0] = wp.grad(blunt)(x[0])
