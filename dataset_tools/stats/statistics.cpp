@@ -19,17 +19,26 @@ void keep_distinct(std::vector<T>& values) {
   values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
-// Each NAME of `wp.NAME(`, which is how builtins were counted in the real kernels.
-std::vector<std::string_view> builtins_in(std::string_view source) {
+void add_builtins(std::string_view line, std::vector<std::string_view>& names) {
   constexpr std::string_view kPrefix = "wp.";
-  std::vector<std::string_view> names;
-  words::for_each_match(source, kPrefix, [&](std::size_t at) {
-    const std::string_view name = words::word_at(source, at + kPrefix.size());
-    const bool called = source.substr(at + kPrefix.size() + name.size()).starts_with('(');
-    const bool declares = name.starts_with("array") || name.starts_with("kernel") || name == "func" ||
-                          name == "struct" || name == "constant";
-    if (words::starts_word(source, at) && !name.empty() && called && !declares) names.push_back(name);
+  words::for_each_match(line, kPrefix, [&](std::size_t at) {
+    const std::string_view name = words::word_at(line, at + kPrefix.size());
+    const bool called = line.substr(at + kPrefix.size() + name.size()).starts_with('(');
+    const bool declares = name.starts_with("array") || name.starts_with("kernel") || name == "func" || name == "struct";
+    if (words::starts_word(line, at) && !name.empty() && called && !declares) names.push_back(name);
   });
+}
+
+// Each NAME of `wp.NAME(` in a function, which is how builtins were counted in the real kernels.
+std::vector<std::string_view> builtins_in(std::string_view source) {
+  std::vector<std::string_view> names;
+  bool in_function = false;
+  while (!source.empty()) {
+    const std::string_view line = source.substr(0, source.find('\n'));
+    source.remove_prefix(std::min(line.size() + 1, source.size()));
+    if (const std::string_view first = words::word_at(line, 0); !first.empty()) in_function = first == "def";
+    if (in_function) add_builtins(line, names);
+  }
   keep_distinct(names);
   return names;
 }

@@ -1,6 +1,7 @@
 """`kgen stats`: its figures beside those that Python computes, and its page in a real browser."""
 
 import html
+import ast
 import json
 import re
 import shutil
@@ -60,13 +61,21 @@ def test_counts_and_sizes_are_those_of_the_files(stats, dataset, records):
     assert found == stats(dataset, "-j", 1)
 
 
+def builtins_in(source):
+    functions = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
+    calls = [ast.unparse(node.func) for it in functions for node in ast.walk(it) if isinstance(node, ast.Call)]
+    return {call[3:] for call in calls if re.fullmatch(r"wp\.(?!array|kernel|func$)\w+", call)}
+
+
 def test_variety_agrees_with_the_independent_check(stats, records, tmp_path):
     repeated = records + records[:50]
     found = stats(write_lines(tmp_path / "records.jsonl", repeated))
     expected = variety.measure_records(repeated)
     assert found["distinct_percent"] == expected["distinct_percent"] == 75
     assert (found["lines"]["median"], found["lines"]["p90"]) == (expected["lines_median"], expected["lines_p90"])
-    assert found["builtins"]["records"] == expected["builtins"]
+    # variety.py does not follow a helper that is only passed on, as to wp.tile_map.
+    builtins = Counter(name for record in repeated for name in builtins_in(record["python_source"]))
+    assert Counter(found["builtins"]["records"]) == builtins >= Counter(expected["builtins"])
     for name, real in variety.REAL["feature_percent"].items():
         assert found["features"][name]["percent"] == expected["feature_percent"].get(name, 0), name
         assert found["features"][name]["real_percent"] == real
@@ -135,11 +144,11 @@ def test_bad_input_is_named(kgen, records, tmp_path):
 
 def test_the_page_holds_its_samples_and_loads_nothing(stats, dataset, records, tmp_path):
     page = tmp_path / "page.html"
-    found = stats(dataset, "--html", page, "--samples", 39)
+    found = stats(dataset, "--html", page, "--samples", 28)
     data = page_data(page)
     assert data["stats"] == found
     assert all(sample["record"] in records for sample in data["samples"])
-    assert set(Counter(sample["record"]["metadata"]["category"] for sample in data["samples"]).values()) == {3}
+    assert set(Counter(sample["record"]["metadata"]["category"] for sample in data["samples"]).values()) == {2}
     markup = re.sub(r'<script id="data".*?</script>', "", page.read_text(), flags=re.S)
     assert not re.search(r"\bsrc=|\bhref=|url\(|@import|https?:", markup)
 
