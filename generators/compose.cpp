@@ -24,6 +24,7 @@ constexpr int kMaxDrafts = 1000;  // Most first drafts are kept.
 
 // A longer chain of idioms, or of random statements, would have no one purpose.
 constexpr int kLongestUnplanned = 48;
+constexpr std::size_t kLongestSmallPlain = 20;
 constexpr double kFreeShare = 0.85;  // Of unplanned kernels, those drawn from the grammar.
 
 // Whether a job has these is the job's business. The policy only makes it likelier or less likely.
@@ -105,7 +106,8 @@ class Draft {
     policy_.allowed |= kUpToTheJob & ~policy_.ruled_out & ~(policy_.width == 3 ? 0 : kQuatOrTransform);
     const bool written = category_.compose(composer);
     policy_.allowed = policy_.favoured | composer.builder.used();
-    return written;
+    // Look-ups and guards are outside the budget.
+    return written && (size != KernelSize::Small || program().nodes.size() <= kLongestSmallPlain);
   }
 
   bool write_planned(const Job& job) {
