@@ -2,7 +2,8 @@
 """Measure how well `kgen eval` tells wrong code from right: change one operator in each reference, and score that.
 
 A mutant that does not compile proves nothing about the inputs, so the share is of those that compile. Some mutants
-compute the same as the reference, such as `<=` for `<` where both branches agree, so 100% is out of reach.
+compute the same as the reference, such as `<=` for `<` where both branches agree, so 100% is out of reach. In backward
+code, the adjoints of indices and conditions are left alone, since no gradient passes through them.
 """
 
 import argparse
@@ -72,6 +73,14 @@ TARGETS["backward"] = (
 )
 
 
+def carries_no_gradient(text: str, call_start: int) -> bool:
+    """Whether an adjoint's result is an integer, as in an index, or gets no gradient, as in a condition."""
+    function = text[text.rfind("// dual vars", 0, call_start) : call_start]
+    result = text[call_start : text.index(");", call_start)].rpartition(" ")[2]
+    is_integer = re.search(rf"wp::u?int\d+ {result} = ", function)
+    return bool(is_integer) or not re.search(rf"\b{result}\b", function.partition("// reverse")[2])
+
+
 def mutants(text: str, target: str) -> list[tuple[str, str]]:
     """Every single-operator mutant, as (the change, its text)."""
     _, comment, rules = TARGETS[target]
@@ -80,6 +89,7 @@ def mutants(text: str, target: str) -> list[tuple[str, str]]:
         (f"{match[1]} -> {new}", text[: match.start(1)] + new + text[match.end(1) :])
         for pattern, table in rules
         for match in re.finditer(pattern, blank)
+        if not (target == "backward" and carries_no_gradient(text, match.start()))
         for new in table.get(match[1], [])
     ]
 

@@ -149,7 +149,8 @@ def test_cpp_to_python_does_not_give_the_answer_away(export, dataset, records, a
     for row in export(dataset, "--from", "cpp", "--to", "python"):
         record = records[row["id"]]
         assert row["completion"] == record["python_source"]
-        lines = f"{record['cpp_support']}\n\n{record['cpp_forward']}".split("\n")
+        text = f"{record['cpp_support']}\n\n{record['cpp_forward']}"
+        lines = re.sub(r'assert\(\(\(void\)".*",(\w+)\)\);', r"assert(\1);", text).split("\n")
         assert row["prompt"].split("\n")[3:-2] == [line for line in lines if not re.search(r"<L -?\d+>$", line)]
     [stripped] = export(awkward, "--from", "cpp", "--to", "python")
     [kept] = export(awkward, "--from", "cpp", "--to", "python", "--quoted-python", "keep")
