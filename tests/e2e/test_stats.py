@@ -1,7 +1,7 @@
 """`kgen stats`: its figures beside those that Python computes, and its page in a real browser."""
 
-import html
 import ast
+import html
 import json
 import re
 import shutil
