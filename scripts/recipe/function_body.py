@@ -60,6 +60,9 @@ class FunctionBody:
             word = found[0]
             if found[1]:
                 return found[1] + LABEL
+            if word in known.field_names and code[: found.start()].endswith((".", "->")):
+                statement.names.append(word)
+                return FIELD
             if statement.made[-1:] == [word]:
                 return NEW_AGAIN
             if word.startswith("var_"):
@@ -73,9 +76,6 @@ class FunctionBody:
             if word in known.python_names:
                 statement.names.append(known.python_names[word])
                 return FUNCTION
-            if word in known.field_names and code[: found.start()].endswith((".", "->")):
-                statement.names.append(word)
-                return FIELD
             return word
 
         statement.pattern = _WORD.sub(hole, code)

@@ -41,6 +41,14 @@ def test_a_wrong_token_gives_wrong_code_or_none(scale):
             scale.cpp(broken)
 
 
+def test_a_field_may_be_named_like_a_variable(kgen, tmp_path):
+    struct = "import warp as wp\n@wp.struct\nclass Norm:\n    var_limit: float\n    var_0: float\n"
+    kernel = "@wp.kernel\ndef k(x: wp.array[float], n: Norm):\n    x[0] = n.var_limit + n.var_0\n"
+    (tmp_path / "norm.py").write_text(struct + kernel)
+    kgen("extract", tmp_path / "norm.py", "-o", tmp_path / "out", "--emit", "cpp", "--verify", "none")
+    assert Pair(*read_records(tmp_path / "out")).is_restored()
+
+
 def test_every_statement_comes_back(kgen, tmp_path):
     kgen("batch", "-n", 400, "-s", 2001, "--emit", "cpp", "--verify", "none", "--checkpoint", tmp_path)
     assert [record["id"] for record in read_records(tmp_path) if not Pair(record).is_restored()] == []
