@@ -43,7 +43,7 @@ const Category& draw_category(const GeneratorSettings& settings, RandomStream& r
     const Traits ruled_out = ruled_out_features(settings);
     for (const Category* category : kCategories) {
       const bool fits = (category->needs & ruled_out) == 0 && !(category->block_wide && settings.for_mlir) &&
-                        !(category->is_plain && settings.size == KernelSize::Large);
+                        (!category->is_plain || settings.size != KernelSize::Large);
       weights.push_back(fits ? category->share : 0);
     }
     return *kCategories[random.weighted(weights)];

@@ -48,7 +48,11 @@ class TransferWriter {
 
   bool run() {
     open();
-    for (double rate = 0.62; random_.chance(rate); rate *= 0.85) prepare();
+    double rate = 0.62;
+    while (random_.chance(rate)) {
+      prepare();
+      rate *= 0.85;
+    }
     builder_.start_paragraph();
     for (int count = 0; count < 80 && (count == 0 || pending() != kNone || size() < policy_.budget); ++count) work();
     if (stride_ != kNone) close_strides();
