@@ -100,6 +100,7 @@ def main() -> None:
     args = parse_arguments()
     keep_settings(args)
     torch.manual_seed(args.seed)
+    torch.set_flush_denormal(True)  # A confident model makes many, and they slow a CPU down.
     real = [Pair(record) for record in read_records(args.benchmark)]
     fitting = [pair for pair in real if fits(pair, args.context)]
     if not fitting:
