@@ -7,6 +7,7 @@ an idle machine.
 """
 
 import argparse
+import importlib
 import json
 import os
 import platform
@@ -16,9 +17,11 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from types import ModuleType
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -126,6 +129,12 @@ def hardware() -> str:
     return f"{names[0] if names else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
 
 
+def python_package() -> ModuleType:
+    sys.path.insert(0, str(ROOT / "python"))
+    os.environ["KGEN"] = str(KGEN)
+    return importlib.import_module("kgen")
+
+
 class Benchmark:
     def __init__(self, scratch: Path, kernel_options: list[str]) -> None:
         self.scratch = scratch
@@ -198,11 +207,9 @@ class Benchmark:
         table(["job", f"{megabytes:g} MB", f"{10 * megabytes:g} MB", "time ratio", "memory ratio"], rows)
         print(f"Resuming the larger one for one more record takes {large[2].wall / large[0].wall:.2%} of making it.")
 
-    def judge(self, answers: int) -> None:
+    def judge_time(self) -> None:
         """Each group is 8 right answers, which differ in a comment, so that every one is compiled and fully tested."""
-        sys.path.insert(0, str(ROOT / "python"))
-        os.environ["KGEN"] = str(KGEN)
-        import kgen
+        kgen = python_package()
 
         def score(record: Any, round_number: int) -> float:
             began = cpu_of(os.getpid())
@@ -230,15 +237,28 @@ class Benchmark:
                     ("`Judge`, 8 more answers to it", seconds),
                 ]
             ]
-            table(["scoring", "CPU seconds", "over `kgen eval`"], rows)
+        table(["scoring", "CPU seconds", "over `kgen eval`"], rows)
 
-            rows = []
-            groups = max(answers // 8, 5)
-            for group in range(1, groups + 1):
-                score(records[group // 10 % len(records)], group + 1)
-                if group % (groups // 5) == 0:
-                    rows.append([str(8 * group), f"{sum(map(memory_of, children_of(os.getpid()))) / MB:.0f}"])
-            table(["answers", "the judge's MB"], rows)
+
+def judge_memory(answers: int) -> None:
+    """As in training: the records keep changing, and most answers are wrong, each in its own way."""
+    kgen = python_package()
+    groups = max(answers // 8, 5)
+    records = list(kgen.generate(groups // 2 + 1, emit=["cpp"], size="small", verify="none"))
+    rows = []
+    reasons: Counter[str] = Counter()
+    with kgen.Judge() as judge:
+        for group in range(1, groups + 1):
+            record = records[group // 2]
+            code = record["cpp_forward"]
+            head, unclosed = code[: code.index("{")], code[: code.rindex("}")]
+            texts = [code, code.replace("wp::add(", "wp::sub("), head + "{}", head + "{ __builtin_trap(); }"]
+            texts += [head + "{ return; }", unclosed + "unknown; }", code[: len(code) // 2], "I cannot."]
+            reasons.update(it.reason for it in judge.score(record, [f"{text} // {group}" for text in texts]))
+            if group % (groups // 5) == 0:
+                rows.append([str(8 * group), f"{sum(map(memory_of, children_of(os.getpid()))) / MB:.0f}"])
+    table(["answers", "the judge's MB"], rows)
+    print("Verdicts:", ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))
 
 
 def main() -> None:
@@ -260,7 +280,8 @@ def main() -> None:
         if args.growth:
             benchmark.growth(args.growth, args.growth_mode)
         if args.judge:
-            benchmark.judge(args.judge)
+            benchmark.judge_time()
+            judge_memory(args.judge)
 
 
 if __name__ == "__main__":
