@@ -65,7 +65,7 @@ def differences(records: Iterable[Record], level: str) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         header = Path(scratch, "header.h")
         header.write_text(fixed_header("cpu"))
-        subprocess.run([*command, "-x", "c++-header", header, "-o", f"{header}.pch"], check=True)
+        subprocess.run([*command, "-c", "-x", "c++-header", header, "-o", f"{header}.pch"], check=True)
         for record in records:
             source = f'{record["cpp_support"]}\n\nextern "C" {plain_function(record["cpp_forward"])}\n'
             result = subprocess.run(
