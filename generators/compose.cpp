@@ -97,11 +97,12 @@ class Draft {
   Composer& start(const Domain& domain) { return composer_.emplace(policy_, domain, random_, observer_); }
 
   bool write_plain(KernelSize size) {
-    if (size != KernelSize::Large) policy_.budget = random_.between(0, size == KernelSize::Small ? 12 : 24);
+    if (size != KernelSize::Large) policy_.budget = random_.between(0, size == KernelSize::Small ? 12 : 14);
     if (!(policy_.favoured & kVecOrMat)) policy_.width = 3;
     if (random_.chance(0.5)) policy_.real = Scalar::Float32;
     if (random_.chance(0.4)) policy_.favoured = policy_.allowed |= kShape & ~policy_.ruled_out;
-    policy_.rewrite_rate *= random_.pick({0.05, 0.05, 0.15, 0.6});
+    policy_.rewrite_rate *= random_.pick({0.05, 0.05, 0.05, 0.15, 0.6});
+    if (random_.chance(0.6)) policy_.favoured = policy_.allowed &= ~kStruct;
     Composer& composer = start(draw_domain(policy_, true, random_));
     policy_.allowed |= kUpToTheJob & ~policy_.ruled_out & ~(policy_.width == 3 ? 0 : kQuatOrTransform);
     const bool written = category_.compose(composer);

@@ -12,7 +12,7 @@ Places::Places(Composer& composer)
       builder_(composer.builder),
       program_(builder_.program),
       random_(composer.random),
-      naming_rate_(random_.pick({0.0, 0.15, 0.4, 0.9})) {}
+      naming_rate_(random_.pick({0.0, 0.0, 0.15, 0.3, 0.8})) {}
 
 void Places::open(int axes, bool oversized) {
   program_.batched = axes > 1 && (axes > 3 || oversized || random_.chance(0.7));
@@ -50,13 +50,18 @@ VariableId Places::reorder(bool may_be_missing) {
   const Tuple& own = composer_.values.cursor;
   const Role& role = find_role(may_be_missing ? "destination" : "order");
   const Indices from = random_.chance(0.6) ? read(own) : read({own.back()});
-  const Estimate last = builder_.known(own.back());
+  return named(permuted(role, from), &role);
+}
+
+// An element of a new array, which holds the values of the thread's last index in another order.
+NodeId Places::permuted(const Role& role, const Indices& from) {
+  const Estimate last = builder_.known(composer_.values.cursor.back());
   const VariableId map = composer_.values.named_array(role, {}, from, {}, false);
   Estimate range = Estimate::between(role.low, program_.sizes[last.extent] - 1);
   range.extent = last.extent;
   range.owner = last.owner;
   builder_.known(map) = program_.variables[map].initial = range;
-  return named(builder_.element(map, from), &role);
+  return builder_.element(map, from);
 }
 
 // One index for the last two of the thread's, or for its only one after an offset.
@@ -105,24 +110,32 @@ const Places::Tuple* Places::choose(bool owned) {
 
 NodeId Places::any_index() {
   const Tuple* tuple = choose(false);
-  if (tuple == nullptr || random_.chance(0.2)) {
-    if (random_.chance(0.25)) return composer_.values.read(composer_.values.input(find_role("position_in"), false, {}));
-    return integer(random_.pick({0, 0, 0, 0, 0, 1, 1, 2}));
-  }
-  const NodeId index = composer_.values.read(random_.pick(*tuple));
-  constexpr std::array kWeights = {11.0, 1.5, 1.0, 1.0, 0.8, 3.0};
+  const bool is_fixed = tuple == nullptr || random_.chance(0.2);
+  const NodeId index = is_fixed ? fixed_index() : composer_.values.read(random_.pick(*tuple));
+  if (is_fixed) return random_.chance(0.1) ? looked_up(index) : index;
+  constexpr std::array kWeights = {9.0, 1.5, 1.5, 1.0, 0.8, 5.0};
   switch (random_.weighted(kWeights)) {
     case 0: return index;
     case 1: return builder_.binary("+", index, integer(1));
     case 2: return builder_.binary("+", any_index(), index);
     case 3: return builder_.binary("+", builder_.binary("*", index, integer(3)), integer(random_.between(0, 2)));
     case 4: return builder_.binary("-", random_.chance(0.5) ? index : input(find_role("used"), {index}), integer(1));
-    default: return input(find_role(random_.pick({"node", "body", "world"})), {index});
+    default: return looked_up(index);
   }
 }
 
+// The same in every thread.
+NodeId Places::fixed_index() {
+  if (random_.chance(0.7)) return integer(random_.pick({0, 0, 0, 0, 0, 1, 1, 2}));
+  const Role& role = find_role("position_in");
+  return composer_.values.read(random_.chance(0.5) ? composer_.values.input(role, false, {})
+                                                   : composer_.values.named_setting(role, {}, false));
+}
+
+NodeId Places::looked_up(NodeId index) { return input(find_role(random_.pick({"node", "body", "world"})), {index}); }
+
 Places::Indices Places::to_read() {
-  const Tuple* tuple = random_.chance(0.78) ? choose(false) : nullptr;
+  const Tuple* tuple = random_.chance(0.72) ? choose(false) : nullptr;
   Indices indices = tuple != nullptr ? read(*tuple) : Indices{any_index()};
   const bool has_axes = composer_.policy.allows(kNdArray);
   if (counter_ != kNone && (program_.variables[counter_].pending || random_.chance(0.75))) {
@@ -152,7 +165,9 @@ Places::Indices Places::to_write() {
                            ? integer(random_.between(0, 2))
                            : composer_.values.read(composer_.values.input(find_role("position_in"), false, {})));
   }
-  Indices indices = read(*choose(true));
+  const Tuple& tuple = *choose(true);
+  Indices indices = read(tuple);
+  if (tuple == composer_.values.cursor && random_.chance(0.07)) indices.back() = permuted(find_role("order"), indices);
   if (random_.chance(0.04)) indices.back() = builder_.binary("+", offset_parameter(), indices.back());
   return indices;
 }
@@ -215,7 +230,7 @@ NodeId Places::input(const Role& role, const Type& type, const Indices& indices)
     return array.role == &role && array.type == type && array.rank == std::ssize(indices) && !array.written;
   };
   const auto earlier = std::ranges::find_if(program_.variables, is_alike);
-  if (earlier != program_.variables.end() && random_.chance(0.2))
+  if (earlier != program_.variables.end() && random_.chance(0.3))
     return builder_.element(static_cast<int>(earlier - program_.variables.begin()), indices);
   const VariableId array = declare(role, indices, false);
   program_.variables[array].type = type;

@@ -53,6 +53,9 @@ class Places {
   Indices read(const Tuple& tuple);
   const Tuple* choose(bool owned);
   NodeId any_index();
+  NodeId fixed_index();
+  NodeId looked_up(NodeId index);
+  NodeId permuted(const Role& role, const Indices& from);
   NodeId offset_parameter();
   NodeId block_start(NodeId index, int length);
   NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }

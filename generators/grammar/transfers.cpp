@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "generators/grammar/free_expression.h"
 #include "generators/grammar/places.h"
@@ -42,13 +43,13 @@ class TransferWriter {
         policy_(composer.policy),
         random_(composer.random),
         places_(composer),
-        returns_(random_.chance(0.7 * liking(kEarlyReturn))),
+        returns_(random_.chance(0.6 * liking(kEarlyReturn))),
         clearing_rate_(random_.pick({0.03, 0.03, 0.03, 0.1, 0.3, 0.9})),
         copying_rate_(random_.pick({0.1, 0.2, 0.4, 0.9})) {}
 
   bool run() {
     open();
-    double rate = 0.62;
+    double rate = 0.4;
     while (random_.chance(rate)) {
       prepare();
       rate *= 0.85;
@@ -58,13 +59,21 @@ class TransferWriter {
     if (stride_ != kNone) close_strides();
     describe();
     // There are only so many of the shortest.
-    return has_inputs() && random_.chance(size() / 14.0 - 0.45);
+    return has_inputs() && random_.chance(std::pow(choices() / 6.5, 6));
   }
 
  private:
   using Writer = void (TransferWriter::*)();
 
   int size() const { return static_cast<int>(program_.nodes.size()); }
+  // Roughly how many draws shaped its structure. Reading an index takes none.
+  double choices() const {
+    const auto is_drawn = [](const Node& node) {
+      return node.kind != NodeKind::Variable && node.kind != NodeKind::ThreadId;
+    };
+    return static_cast<double>(std::ranges::count_if(program_.nodes, is_drawn) +
+                               std::ranges::count(program_.variables, Storage::Parameter, &Variable::storage));
+  }
   NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
   double liking(Traits traits) const {
     return !policy_.allows(traits) ? 0 : has_all(policy_.favoured, traits) ? 1.4 : 0.7;
@@ -79,7 +88,7 @@ class TransferWriter {
 
   void open() {
     const double many = liking(kNdArray);
-    const int axes = static_cast<int>(random_.weighted(std::array{1.0, 7.0, 2.6 * many, 0.6 * many, 0.12 * many}));
+    const int axes = static_cast<int>(random_.weighted(std::array{1.7, 7.0, 2.1 * many, 0.6 * many, 0.12 * many}));
     const bool oversized = (axes == 1 || axes == 2) && policy_.allows(kIf) && random_.chance(0.13);
     places_.open(axes, oversized);
     if (axes == 1 && !oversized && random_.chance(0.03 * liking(kWhile))) open_strides();
@@ -268,7 +277,7 @@ class TransferWriter {
     const auto input = [&](const Type& type, const Role& usual, Need need) {
       const bool is_plain = need == Need::Any;
       const Role& role = is_plain && type == wanted ? content : usual;
-      if (type == builder_.type_of(role) && random_.chance(depth == 0 ? 0.07 : type.is_composite() ? 0.1 : 0.3)) {
+      if (type == builder_.type_of(role) && random_.chance(depth == 0 ? 0.18 : type.is_composite() ? 0.15 : 0.35)) {
         const bool is_factor = is_plain && depth > 0 && type == policy_.real;
         const Role& setting = is_factor ? find_role(random_.pick({"gain", "gain", "dt"})) : role;
         return builder_.read(values_.named_setting(setting, {}, false));
@@ -288,7 +297,7 @@ class TransferWriter {
 
   NodeId formula(const Role& content) {
     builder_.use(kTree);
-    return expression(content, random_.pick({1, 1, 1, 2, 2, 3}));
+    return expression(content, random_.pick({1, 1, 1, 1, 1, 2, 2, 3}));
   }
 
   NodeId constant(const Type& type) {
@@ -356,7 +365,7 @@ class TransferWriter {
                                 1.4 * branching,
                                 returns_ ? 0.4 * branching : 0,
                                 has_stored() ? 0.3 * branching : 0,
-                                0.5,
+                                0.3,
                                 1.3 * looping,
                                 1.3 * looping * is_open};
     const Writer writer = kWriters[random_.weighted(weights)];
@@ -368,7 +377,7 @@ class TransferWriter {
 
   void store() {
     const Role& role = content();
-    const bool updates = random_.chance(0.2);
+    const bool updates = random_.chance(0.25);
     if (updates) remark("update the entry in place");
     const NodeId target = places_.output(role, places_.to_write());
     if (builder_.failed()) return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace kgen::gen {
 namespace {
@@ -319,10 +320,17 @@ std::vector<VariableId> parameter_order(const Program& program, RandomStream& ra
     if (storage == Storage::Parameter || storage == Storage::Array) order.push_back(variable);
   }
   const int settings_place = random.pick({2, 2, 2, 4, 4, 0});
+  const bool outputs_last = random.chance(0.75);
+  // If they always came in the order of use, a model would learn to count them, and never look one up by its name.
+  std::vector<int> rank(program.variables.size());
+  std::iota(rank.begin(), rank.end(), 0);
+  if (random.chance(0.7)) random.shuffle(rank);
   std::ranges::sort(order, {}, [&](VariableId variable) {
     const Variable& info = program.variables[variable];
-    const int place = info.storage == Storage::Parameter ? settings_place : info.output ? 3 : 1;
-    return std::array{place, info.group == kNone ? 1 : 0, variable};
+    const bool is_field = info.group != kNone;
+    const int array_place = info.output && (outputs_last || is_field) ? 3 : 1;
+    const int place = info.storage == Storage::Parameter ? settings_place : array_place;
+    return std::array{place, is_field ? 0 : 1, is_field ? variable : rank[variable]};
   });
   return order;
 }

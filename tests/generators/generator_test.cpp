@@ -126,6 +126,26 @@ TEST(Generator, EachCategoryIsVariedAndReadsAllItsVariables) {
   }
 }
 
+TEST(Generator, TheOrderOfParametersDoesNotGiveAwayTheOrderOfUse) {
+  RandomStream random(1, 0, "launch");
+  int pairs = 0;
+  int reversed = 0;
+  for (const GeneratedKernel& kernel : kernels({}, 1000)) {
+    const std::string& source = kernel.python_source;
+    const std::size_t body = source.find(":\n", source.find("@wp.kernel"));
+    std::vector<std::size_t> first_uses;
+    for (const Argument& input : kernel.draw_launch(random).inputs) {
+      const std::size_t use = source.find(" " + input.name + "[", body);
+      if (use != std::string::npos) first_uses.push_back(use);
+    }
+    if (first_uses.size() < 4) continue;
+    ++pairs;
+    reversed += static_cast<int>(first_uses[1] < first_uses[0]);
+  }
+  // Half would be, if no author kept the order of use.
+  EXPECT_THAT(reversed, AllOf(testing::Gt(pairs / 4), testing::Lt(pairs / 2)));
+}
+
 TEST(Generator, WeightZeroRulesAFeatureOutAndALargeOneMakesItCommoner) {
   for (const std::string_view feature : feature_names()) {
     const std::string name(feature);
