@@ -6,6 +6,7 @@
 
 #include "generators/grammar/free_expression.h"
 #include "generators/grammar/places.h"
+#include "generators/grammar/transfer_terms.h"
 
 namespace kgen::gen {
 namespace {
@@ -43,7 +44,8 @@ class TransferWriter {
         policy_(composer.policy),
         random_(composer.random),
         places_(composer),
-        returns_(random_.chance(0.6 * liking(kEarlyReturn))),
+        terms_(composer, places_),
+        returns_(random_.chance(0.6 * terms_.liking(kEarlyReturn))),
         clearing_rate_(random_.pick({0.03, 0.03, 0.03, 0.1, 0.3, 0.9})),
         copying_rate_(random_.pick({0.1, 0.2, 0.4, 0.9})) {}
 
@@ -75,9 +77,6 @@ class TransferWriter {
                                std::ranges::count(program_.variables, Storage::Parameter, &Variable::storage));
   }
   NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
-  double liking(Traits traits) const {
-    return !policy_.allows(traits) ? 0 : has_all(policy_.favoured, traits) ? 1.4 : 0.7;
-  }
 
   bool write(Writer writer) {
     return attempt(builder_, 3, [&](const Builder::Checkpoint& before) {
@@ -87,11 +86,11 @@ class TransferWriter {
   }
 
   void open() {
-    const double many = liking(kNdArray);
+    const double many = terms_.liking(kNdArray);
     const int axes = static_cast<int>(random_.weighted(std::array{1.7, 7.0, 2.1 * many, 0.6 * many, 0.12 * many}));
     const bool oversized = (axes == 1 || axes == 2) && policy_.allows(kIf) && random_.chance(0.13);
     places_.open(axes, oversized);
-    if (axes == 1 && !oversized && random_.chance(0.03 * liking(kWhile))) open_strides();
+    if (axes == 1 && !oversized && random_.chance(0.03 * terms_.liking(kWhile))) open_strides();
     if (oversized) {
       const NodeId own = builder_.read(values_.cursor.back());
       go_on_unless(builder_.binary(returns_ ? ">=" : "<", own, values_.size(kItemExtent)));
@@ -139,7 +138,7 @@ class TransferWriter {
     if (random_.chance(0.55 * policy_.style.comment_rate)) builder_.comment({text});
   }
 
-  void guard() { go_on_unless(condition(!returns_)); }
+  void guard() { go_on_unless(terms_.condition(!returns_)); }
 
   void find_index() {
     VariableId index = kNone;
@@ -155,97 +154,11 @@ class TransferWriter {
       const std::string_view symbol = exactly ? (returns_ ? "==" : "!=") : returns_ ? "<" : ">=";
       NodeId test = builder_.binary(symbol, builder_.read(index), integer(exactly ? -1 : 0));
       if (!returns_ && !exactly && random_.chance(0.15)) test = builder_.binary("<=", integer(0), builder_.read(index));
-      if (random_.chance(0.15 * liking(kAndOr)))
-        test = builder_.binary(returns_ ? "or" : "and", test, check(!returns_));
+      if (random_.chance(0.15 * terms_.liking(kAndOr)))
+        test = builder_.binary(returns_ ? "or" : "and", test, terms_.check(!returns_));
       go_on_unless(test);
     };
     if (attempt(builder_, 2, build)) places_.adopt(index);
-  }
-
-  NodeId condition(bool usually) {
-    NodeId test = check(usually);
-    const std::string_view joiner = usually == random_.chance(0.85) ? "and" : "or";
-    for (int count = 0; count < 3 && random_.chance(0.16 * liking(kAndOr)); ++count)
-      test = builder_.binary(joiner, test, check(usually));
-    return test;
-  }
-
-  NodeId fetch(const Role& role) { return places_.perhaps_named(places_.input(role, places_.to_read()), role); }
-  NodeId negated(NodeId test) { return builder_.apply(*find_operator("not"), std::array{test}); }
-
-  NodeId choice_or_flag(std::string_view role, std::initializer_list<std::string_view> members) {
-    if (random_.chance(0.25)) return builder_.read(values_.named_setting(find_role(role), {}, false));
-    return policy_.allows(kConstant) ? values_.member(random_.pick(members)) : integer(random_.between(1, 2));
-  }
-
-  // One test that mostly holds, or mostly fails.
-  NodeId check(bool usually) {
-    const double indexed = values_.cursor.empty() ? 0 : 1;
-    const std::array weights = {4 * indexed, 2.5, 3.0, 1.2 * liking(kBitOps), 1.0, 1.5, 0.7 * indexed, 0.3};
-    switch (random_.weighted(weights)) {
-      case 0: return check_count(usually);
-      case 1: {
-        const NodeId mask = fetch(find_role("mask"));
-        const std::string_view symbol = random_.chance(0.8) ? (usually ? "!=" : "==") : usually ? ">" : "<=";
-        return builder_.binary(symbol, mask, integer(0));
-      }
-      case 2: return check_toggle(usually);
-      case 3: {
-        const NodeId flags = fetch(find_role("flags"));
-        const NodeId bit = choice_or_flag("bit", {"ItemFlags.ACTIVE", "ItemFlags.DIRTY", "BodyFlags.KINEMATIC"});
-        const NodeId set = builder_.binary("&", flags, bit);
-        return builder_.binary(random_.pick({"!=", "=="}), set, integer(0));
-      }
-      case 4: {
-        const NodeId kind = fetch(find_role("kind"));
-        return builder_.binary(usually ? "!=" : "==", kind, choice_or_flag("kind", {"Kind.FREE", "Kind.FIXED"}));
-      }
-      case 5: {
-        const NodeId value = expression(find_role("datum"), random_.between(0, 1));
-        if (builder_.failed()) return 0;
-        const NodeId limit = random_.chance(0.5) ? builder_.literal(0, policy_.real) : values_.threshold(value, 0);
-        return builder_.binary(random_.pick({"<", ">", ">", "<=", ">="}), value, limit);
-      }
-      case 6: {
-        const NodeId own = builder_.read(random_.pick(values_.cursor));
-        const NodeId other = random_.chance(0.7) ? integer(0) : builder_.read(values_.cursor.back());
-        return builder_.binary(usually ? random_.pick({">", "!=", "=="}) : "==", own, other);
-      }
-      default: return expression(find_role("toggle"), 1);
-    }
-  }
-
-  NodeId check_count(bool usually) {
-    const std::vector<VariableId>& own = values_.cursor;
-    const VariableId index = own.size() > 2 && random_.chance(0.5) ? own[1] : own.back();
-    const Role& role = find_role("count");
-    NodeId count = kNone;
-    if (random_.chance(0.3)) {
-      count = builder_.read(values_.named_setting(role, {}, false));
-    } else {
-      count = places_.input(role, {own.size() > 1 && random_.chance(0.8) ? builder_.read(own.front()) : integer(0)});
-    }
-    if (builder_.failed()) return 0;
-    const VariableId holder = program_.nodes[count].variable;
-    if (holder + 1 != std::ssize(program_.variables)) return builder_.refuse("an input is in use");
-    const double most = builder_.known(index).high;
-    builder_.known(holder) = program_.variables[holder].initial = Estimate::between(std::ceil(most / 2), most + 1);
-    if (program_.variables[holder].rank > 0) count = places_.perhaps_named(count, role);
-    return builder_.binary(usually ? "<" : ">=", builder_.read(index), count);
-  }
-
-  NodeId check_toggle(bool usually) {
-    const Role& role = find_role("toggle");
-    const NodeId toggle = random_.chance(0.15) ? builder_.read(values_.named_setting(role, {}, false))
-                                               : places_.input(role, places_.to_read());
-    if (builder_.failed() || program_.nodes[toggle].kind != NodeKind::Load || !random_.chance(0.2 * liking(kAndOr)))
-      return usually ? toggle : negated(toggle);
-    // An optional array is false when the caller gives None.
-    const NodeId is_given = builder_.view(program_.nodes[toggle].variable, {});
-    program_.nodes[is_given].type = Scalar::Bool;
-    if (!usually) return builder_.binary("and", is_given, negated(toggle));
-    return random_.chance(0.5) ? builder_.binary("and", is_given, toggle)
-                               : builder_.binary("or", negated(is_given), toggle);
   }
 
   VariableId pending() const {
@@ -258,8 +171,9 @@ class TransferWriter {
 
   const Role& any_content() {
     std::array<double, kContents.size()> weights{};
-    std::ranges::transform(kContents, weights.begin(),
-                           [&](const Content& it) { return it.weight * (it.needs == 0 ? 1 : liking(it.needs)); });
+    std::ranges::transform(kContents, weights.begin(), [&](const Content& it) {
+      return it.weight * (it.needs == 0 ? 1 : terms_.liking(it.needs));
+    });
     return find_role(random_.pick(split_names(kContents[random_.weighted(weights)].roles)));
   }
 
@@ -272,86 +186,15 @@ class TransferWriter {
     return *last_content_;
   }
 
-  NodeId expression(const Role& content, int depth) {
-    const Type wanted = builder_.type_of(content);
-    const auto input = [&](const Type& type, const Role& usual, Need need) {
-      const bool is_plain = need == Need::Any;
-      const Role& role = is_plain && type == wanted ? content : usual;
-      if (type == builder_.type_of(role) && random_.chance(depth == 0 ? 0.18 : type.is_composite() ? 0.15 : 0.35)) {
-        const bool is_factor = is_plain && depth > 0 && type == policy_.real;
-        const Role& setting = is_factor ? find_role(random_.pick({"gain", "gain", "dt"})) : role;
-        return builder_.read(values_.named_setting(setting, {}, false));
-      }
-      const VariableId counter = places_.counter();
-      if (is_plain && type == policy_.real && counter != kNone && builder_.known(counter).high < policy_.width &&
-          random_.chance(0.15 * liking(kVecOrMat))) {
-        places_.set_counter(kNone);
-        const NodeId whole = fetch(find_role("point"));
-        places_.set_counter(counter);
-        return builder_.component(std::array{whole, values_.read(counter)});
-      }
-      return places_.perhaps_named(places_.input(role, type, places_.to_read()), role);
-    };
-    return plain_expression(composer_, wanted, depth, input);
-  }
-
-  NodeId formula(const Role& content) {
-    builder_.use(kTree);
-    return expression(content, random_.pick({1, 1, 1, 1, 1, 2, 2, 3}));
-  }
-
-  NodeId constant(const Type& type) {
-    const Scalar scalar = type.scalar();
-    if (type.is(TypeKind::Quaternion) || type.is(TypeKind::Transform)) {
-      return builder_.apply(*find_function(type.is(TypeKind::Quaternion) ? "quat_identity" : "transform_identity"), {});
-    }
-    if (type.is_composite()) {
-      std::vector<NodeId> zeros(random_.pick({0, 1, 1, type.component_count() > 16 ? 1 : type.component_count()}));
-      for (NodeId& zero : zeros) zero = builder_.literal(0, scalar);
-      return builder_.construct(type, zeros);
-    }
-    const bool has_sign = scalar != Scalar::Bool && !is_unsigned(scalar);
-    const NodeId number = builder_.literal(
-        scalar == Scalar::Bool ? random_.between(0, 1) : random_.pick({0, 0, 0, 1, has_sign ? -1 : 1}), scalar);
-    const bool may_convert = scalar == Scalar::Int32 || scalar == Scalar::Float32;
-    return may_convert && random_.chance(0.12) ? builder_.construct(type, std::array{number}) : number;
-  }
-
   NodeId value(const Role& content) {
-    if (pending() == kNone && random_.chance(clearing_rate_)) return constant(builder_.type_of(content));
-    return random_.chance(pending() == kNone ? copying_rate_ : 0.5) ? expression(content, 0) : formula(content);
-  }
-
-  NodeId updated(NodeId target, const Role& content) {
-    const Type type = builder_.type_of(target);
-    const bool is_rigid = type.is(TypeKind::Quaternion) || type.is(TypeKind::Transform);
-    const NodeId old = program_.nodes[target].kind == NodeKind::Load && random_.chance(0.2)
-                           ? builder_.read(places_.named(target, &content))
-                           : target;
-    if (type == Scalar::Int32 && random_.chance(0.35)) return builder_.binary("+", old, integer(1));
-    if (!type.is_composite() && random_.chance(0.12)) {
-      return builder_.apply(*find_function(random_.pick({"max", "min"})), std::array{old, expression(content, 0)});
-    }
-    if (is_float(type.scalar()) && !is_rigid && random_.chance(0.25)) {
-      const NodeId factor = expression(find_role("positive"), 0);
-      return builder_.binary(random_.pick({"*", "*", "*", "/"}), old, factor);
-    }
-    const bool has_bits = content.key == "flags" && policy_.allows(kBitOps);
-    const std::string_view symbol = is_rigid   ? "*"
-                                    : has_bits ? random_.pick({"|", "&"})
-                                               : random_.pick({"+", "+", "-"});
-    if (symbol == "|" && random_.chance(0.4)) {
-      const NodeId bits = random_.chance(0.5) ? integer(1) : builder_.binary("&", fetch(content), integer(3));
-      return builder_.binary("|", old, builder_.binary("<<", bits, fetch(find_role("small"))));
-    }
-    if (symbol == "&")
-      return builder_.binary("&", old, builder_.apply(*find_operator("~"), std::array{expression(content, 0)}));
-    return builder_.binary(symbol, old, random_.chance(0.4) ? expression(content, 0) : formula(content));
+    if (pending() == kNone && random_.chance(clearing_rate_)) return terms_.constant(builder_.type_of(content));
+    return random_.chance(pending() == kNone ? copying_rate_ : 0.5) ? terms_.expression(content, 0)
+                                                                    : terms_.formula(content);
   }
 
   void work() {
-    const double branching = liking(kIf);
-    const double looping = liking(kFor);
+    const double branching = terms_.liking(kIf);
+    const double looping = terms_.liking(kFor);
     const double is_open = pending() == kNone ? 1 : 0.3;
     constexpr std::array<Writer, 10> kWriters = {&TransferWriter::store,         &TransferWriter::accumulate,
                                                  &TransferWriter::define,        &TransferWriter::overrule,
@@ -359,7 +202,7 @@ class TransferWriter {
                                                  &TransferWriter::guard,         &TransferWriter::store_row,
                                                  &TransferWriter::store_in_loop, &TransferWriter::reduce};
     const std::array weights = {10.0,
-                                1.6 * liking(kAtomic),
+                                1.6 * terms_.liking(kAtomic),
                                 3 * is_open,
                                 0.8 * branching * is_open,
                                 1.4 * branching,
@@ -381,7 +224,7 @@ class TransferWriter {
     if (updates) remark("update the entry in place");
     const NodeId target = places_.output(role, places_.to_write());
     if (builder_.failed()) return;
-    builder_.assign(target, updates ? updated(target, role) : value(role));
+    builder_.assign(target, updates ? terms_.updated(target, role) : value(role));
   }
 
   void accumulate() {
@@ -395,8 +238,8 @@ class TransferWriter {
     if (!values_.cursor.empty()) remark("several threads may reach the same entry");
     const NodeId target = places_.output(role, random_.chance(0.35) ? Places::Indices{integer(0)} : places_.to_read());
     const NodeId amount = type == Scalar::Int32 && random_.chance(0.5) ? integer(1)
-                          : random_.chance(0.5)                        ? expression(role, 0)
-                                                                       : formula(role);
+                          : random_.chance(0.5)                        ? terms_.expression(role, 0)
+                                                                       : terms_.formula(role);
     const bool orders = !type.is_composite() && random_.chance(0.45);
     builder_.atomic(orders                 ? random_.pick({"max", "max", "min"})
                     : random_.chance(0.95) ? "add"
@@ -406,7 +249,7 @@ class TransferWriter {
 
   void define() {
     const Role& role = any_content();
-    const NodeId result = formula(role);
+    const NodeId result = terms_.formula(role);
     program_.variables[places_.named(result, &role)].pending = true;
   }
 
@@ -414,16 +257,17 @@ class TransferWriter {
   void overrule() {
     const Role& role = random_.chance(0.2) ? find_role("kind") : any_content();
     const Type type = builder_.type_of(role);
-    const VariableId local = places_.named(random_.chance(0.5) ? constant(type) : expression(role, 0), &role);
+    const VariableId local =
+        places_.named(random_.chance(0.5) ? terms_.constant(type) : terms_.expression(role, 0), &role);
     if (builder_.failed()) return;
     if (type.is(TypeKind::Vector) && is_float(type.scalar()) && random_.chance(0.4)) {
       const NodeId part = builder_.component(std::array{builder_.read(local), integer(random_.between(0, 1))});
       builder_.assign(part, value(find_role("datum")));
     } else {
-      builder_.open({.kind = StatementKind::If, .value = condition(random_.chance(0.7))});
+      builder_.open({.kind = StatementKind::If, .value = terms_.condition(random_.chance(0.7))});
       if (builder_.failed()) return;
       const NodeId target = builder_.read(local);
-      const NodeId other = random_.chance(0.3) ? updated(target, role) : value(role);
+      const NodeId other = random_.chance(0.3) ? terms_.updated(target, role) : value(role);
       if (program_.same(target, other)) builder_.refuse("an operation is pointless");
       builder_.assign(target, other);
       if (!builder_.failed()) builder_.close();
@@ -452,7 +296,7 @@ class TransferWriter {
     for (const NodeId element : elements) {
       if (builder_.failed()) return;
       const Role& role = *program_.variables[program_.nodes[element].variable].role;
-      const NodeId stored = random_.chance(clearing_rate) ? constant(builder_.type_of(role)) : value(role);
+      const NodeId stored = random_.chance(clearing_rate) ? terms_.constant(builder_.type_of(role)) : value(role);
       const auto stores_it = [&](const Statement& earlier) {
         return earlier.target == element &&
                (program_.same(earlier.value, stored) || (is_zero(earlier.value) && is_zero(stored)));
@@ -466,7 +310,7 @@ class TransferWriter {
   void branch() {
     const std::vector<NodeId> elements = targets(3);
     const bool usually = random_.chance(0.6);
-    builder_.open({.kind = StatementKind::If, .value = condition(usually)});
+    builder_.open({.kind = StatementKind::If, .value = terms_.condition(usually)});
     store_each(elements, usually ? 0 : 0.5);
     if (!builder_.failed() && policy_.allows(kElse) && random_.chance(0.7)) {
       builder_.leave_branch();
@@ -479,7 +323,7 @@ class TransferWriter {
   void fall_back() {
     const std::vector<NodeId> elements = targets(2);
     remark("handle the special case first");
-    builder_.open({.kind = StatementKind::If, .value = condition(false)});
+    builder_.open({.kind = StatementKind::If, .value = terms_.condition(false)});
     store_each(elements, 0.75);
     builder_.jump(StatementKind::Return);
     if (!builder_.failed()) builder_.close();
@@ -490,7 +334,8 @@ class TransferWriter {
   void store_row() {
     const bool unpacks = policy_.allows(kVecOrMat) && random_.chance(0.4);
     const Role& role = unpacks ? find_role("datum") : content();
-    const VariableId whole = unpacks ? places_.named(expression(find_role("point"), 0), &find_role("point")) : kNone;
+    const VariableId whole =
+        unpacks ? places_.named(terms_.expression(find_role("point"), 0), &find_role("point")) : kNone;
     const int length = unpacks ? policy_.width : random_.between(2, 3);
     remark(unpacks ? "store each component" : "fill this thread's row");
     const Places::Row row = places_.row_to_write(length);
@@ -506,7 +351,7 @@ class TransferWriter {
     const double form = random_.uniform(0, 1);
     if (form < 0.2) return {integer(random_.between(2, 3))};
     if (form < 0.55) return {values_.size(find_extent(random_.pick({"col", "unit", "tap"})))};
-    if (form < 0.8 || !may_share || values_.cursor.size() != 1) return {fetch(find_role("used"))};
+    if (form < 0.8 || !may_share || values_.cursor.size() != 1) return {terms_.fetch(find_role("used"))};
     const Role& role = find_role("start");
     const NodeId own = builder_.read(values_.cursor[0]);
     const VariableId offsets = values_.named_array(role, {}, std::array{own}, {}, false);
@@ -523,8 +368,8 @@ class TransferWriter {
     if (builder_.failed()) return;
     program_.variables[counter].pending = true;
     places_.set_counter(counter);
-    const bool is_guarded = random_.chance(0.2 * liking(kIf));
-    if (is_guarded) builder_.open({.kind = StatementKind::If, .value = check(true)});
+    const bool is_guarded = random_.chance(0.2 * terms_.liking(kIf));
+    if (is_guarded) builder_.open({.kind = StatementKind::If, .value = terms_.check(true)});
     if (!builder_.failed()) write_body();
     places_.set_counter(kNone);
     if (is_guarded && !builder_.failed()) builder_.close();
@@ -532,7 +377,7 @@ class TransferWriter {
   }
 
   void store_in_loop() {
-    const bool is_atomic = random_.chance(0.15 * liking(kAtomic));
+    const bool is_atomic = random_.chance(0.15 * terms_.liking(kAtomic));
     loop(is_atomic, [&] {
       do {
         is_atomic ? accumulate() : store();
@@ -542,7 +387,7 @@ class TransferWriter {
 
   void reduce() {
     const Role& role =
-        find_role(random_.chance(0.2 * liking(kVecOrMat)) ? "force" : random_.pick({"datum", "datum", "count"}));
+        find_role(random_.chance(0.2 * terms_.liking(kVecOrMat)) ? "force" : random_.pick({"datum", "datum", "count"}));
     const Type type = builder_.type_of(role);
     const std::string_view fold = type.is_composite() || random_.chance(0.75) ? "add" : random_.pick({"min", "max"});
     const bool is_unbounded = fold != "add" && type == Scalar::Float32;
@@ -552,7 +397,7 @@ class TransferWriter {
     const VariableId total = places_.named(start, &role, fold == "add" ? "total/acc/sum_value" : "best/extreme");
     program_.variables[total].written = true;  // Keeps it out of its own terms.
     loop(fold == "add", [&] {
-      const NodeId term = random_.chance(0.4) ? expression(role, 0) : formula(role);
+      const NodeId term = random_.chance(0.4) ? terms_.expression(role, 0) : terms_.formula(role);
       const NodeId target = builder_.read(total);
       const Operation& operation = fold == "add" ? *find_operator("+") : *find_function(fold);
       builder_.assign(target, builder_.apply(operation, std::array{target, term}));
@@ -603,6 +448,7 @@ class TransferWriter {
   const Policy& policy_;
   RandomStream& random_;
   Places places_;
+  TransferTerms terms_;
   bool returns_;  // The author's guards return early, rather than hold the rest.
   double clearing_rate_;
   double copying_rate_;
