@@ -13,7 +13,7 @@ _kgen() {
       choices=$(grep -E '^ +-' <<<"$help" | grep -oE -- '--[a-z][a-z-]*' | sort -u)
     elif [[ $flag == -* ]]; then
       # The flag's entry, whose text may start on the next line.
-      line=$(sed -E ':a;N;$!ba;s/\n {8,}/ /g' <<<"$help" | grep -E -- "^ +(-[a-z],)?${flag}[ ,]")
+      line=$(sed -E ':a;N;$!ba;s/\n {20,}/ /g' <<<"$help" | grep -E -- "^ +(-[a-z], *)?${flag}[ ,]")
       choices=$(grep -oE '[[:alnum:]]+(\|[[:alnum:]]+)+| From [a-z_, ]+' <<<"$line" | sed 's/ From //' | tr '|,' '  ')
       [[ $word == *,* ]] && done_part=${word%,*},
     fi
