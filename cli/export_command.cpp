@@ -41,7 +41,9 @@ void add_export_choice(CLI::App& command, const std::string& flag, const std::ar
 void add_row_options(CLI::App& command, exporting::RowOptions& rows) {
   static constexpr std::array<std::string_view, 2> kQuoting = {"keep", "strip"};
   command.option_defaults()->group("Rows");
-  command.add_option("--from", rows.from, "The stage in the prompt: python, or a target of --emit [python]")
+  command
+      .add_option("--from", rows.from,
+                  "The stage in the prompt: python, specification, backward, or a target of --emit [python]")
       ->type_name("STAGE");
   command.add_option("--to", rows.to, "The stage in the completion [cpp]")->type_name("STAGE");
   add_export_choice(command, "--form", exporting::kFormNames, rows.form,

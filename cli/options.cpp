@@ -26,7 +26,7 @@ std::vector<SettingFlag> setting_flags() {
   return {
       {"seed", "-s,--seed", "N", "The same seed and settings give the same records"},
       {"categories", "-c,--categories", "NAME[=WEIGHT],...",
-       fmt::format("From {}. The default is all but cooperative, evenly", fmt::join(category_names(), ", ")), true},
+       fmt::format("From {}. The default is all, weighted like real code", fmt::join(category_names(), ", ")), true},
       {"features", "--features", "NAME=FACTOR,...", "Make a feature more or less common; 0 rules it out", true},
       {"size", "--size", "small|mixed|large", "How long and difficult kernels are"},
       {"emit", "--emit", "TARGET,...", fmt::format("From {}", fmt::join(targets, ", ")), true},
