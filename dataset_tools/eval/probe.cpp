@@ -67,6 +67,10 @@ double on_arithmetic(double result, double left, double right, int operation_num
   const Disturbance& disturbance = probe.disturbance;
   const auto operation = static_cast<Operation>(operation_number);
   ++probe.trace.operations;
+  if (std::isinf(result) && std::isfinite(left) && std::isfinite(right)) {
+    probe.trace.made_infinity = true;
+    if (disturbance.spoils_infinities) return NAN;
+  }
   if (disturbance.noise == Noise::None || !std::isfinite(result) || is_exact(operation, result, left, right, bits)) {
     return result;
   }

@@ -25,6 +25,7 @@ struct Trace {
   std::vector<double> operands;         // Of all that jumps: comparing floats, truncating them and the like.
   std::uint64_t operations = 0;         // How much arithmetic, comparing and branching there was.
   std::uint64_t outcomes = 0;           // A hash of how all comparisons came out.
+  bool made_infinity = false;           // From finite numbers, as by dividing by zero.
   // For each way out of each `if` and loop in the kernel and its helpers, whether the run took it.
   std::vector<std::uint8_t> branches;
 };
@@ -41,6 +42,7 @@ struct Disturbance {
   const Trace* baseline = nullptr;  // Of the undisturbed run, for Noise::All.
   Site flipped_site = 0;            // This comparison gives the other answer...
   int flipped_order = 0;            // ...where its left side is below (-1), at (0) or above (1) its right.
+  bool spoils_infinities = false;   // One that is made from finite numbers becomes NaN.
 };
 
 // Takes unoptimised IR for the CPU. Undisturbed, the result computes exactly the same.

@@ -35,6 +35,14 @@ bool cover(const run::ArgumentLayout& layout, Test& test, const std::vector<Argu
   return fair;
 }
 
+// (a + b) / 0 is an infinity, which a clamp may make finite again, while a / 0 + b / 0 can be NaN.
+bool rests_on_an_infinity(run::Executor& executor, const Launch& launch, const ProbedRun& baseline) {
+  if (!baseline.trace.made_infinity) return false;
+  const std::optional<ProbedRun> spoiled = run_probed(executor, launch, {.spoils_infinities = true});
+  return !spoiled ||
+         run::first_difference(executor.layout(), launch, baseline.outputs, spoiled->outputs, run::Tolerance::Exact);
+}
+
 }  // namespace
 
 std::optional<ProbedRun> run_probed(run::Executor& executor, const Launch& launch, const Disturbance& disturbance,
@@ -61,6 +69,7 @@ MeasuredTest measure_spread(run::Executor& executor, const Launch& launch, const
     }
   }
   add(run_probed(executor, launch, {}, run::ThreadOrder::Reverse), true);
+  measured.fair = measured.fair && !rests_on_an_infinity(executor, launch, baseline);
   return measured;
 }
 

@@ -18,7 +18,7 @@ std::optional<ProbedRun> run_probed(run::Executor& executor, const Launch& launc
 
 struct MeasuredTest {
   Test test;
-  bool fair = true;  // Rounding decides no branch that matters, and no integer.
+  bool fair = true;  // Rounding decides no branch that matters, and no integer, and no output rests on an infinity.
 };
 
 MeasuredTest measure_spread(run::Executor& executor, const Launch& launch, const ProbedRun& baseline);

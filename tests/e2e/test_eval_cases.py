@@ -62,6 +62,22 @@ def gate(x: wp.array[float], z: wp.array[float], y: wp.array[float]):
         y[i] = 3.0
 
 
+@wp.kernel
+def limited(x: wp.array[float], z: wp.array[float], y: wp.array[float]):
+    i = wp.tid()
+    y[i] = (x[i] - 0.5) / z[i]
+    if y[i] > 4.0:
+        y[i] = 4.0
+    if y[i] < -4.0:
+        y[i] = -4.0
+
+
+@wp.kernel
+def guarded(x: wp.array[float], z: wp.array[float], y: wp.array[float]):
+    i = wp.tid()
+    y[i] = wp.where(z[i] > 0.0, x[i] / z[i], 1.0)
+
+
 @wp.struct
 class Pair:
     low: float
@@ -162,6 +178,17 @@ def test_tolerance_boundaries_and_races(judge, records, target):
     verdicts, _ = check(judge, target, [(name, written(records[name], target, body), why) for name, body, why in cases])
     off_by_a_tie = verdicts[11]
     assert 0.5 < off_by_a_tie["tests_passed"] / (1 + off_by_a_tie["fresh_inputs"]) < 1
+
+
+def test_an_input_that_divides_by_zero_counts_only_if_the_quotient_is_discarded(judge, records):
+    limit = "if (y[i] > 4) y[i] = 4; if (y[i] < -4) y[i] = -4;"
+    cases = [
+        ("limited", "y[i] = x[i] / z[i] - 0.5f / z[i];" + limit, "correct"),
+        ("limited", "y[i] = x[i] / z[i] + 0.5f / z[i];" + limit, "wrong_output"),
+        ("guarded", "y[i] = z[i] > 0 ? x[i] / z[i] : 1;", "correct"),
+        ("guarded", "y[i] = z[i] >= 0 ? x[i] / z[i] : 1;", "wrong_output"),
+    ]
+    check(judge, "cpp", [(name, written(records[name], "cpp", body), why) for name, body, why in cases])
 
 
 def test_a_race_in_llvm_ir_counts_unless_the_reference_has_it(judge, records):
