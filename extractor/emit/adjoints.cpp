@@ -27,6 +27,12 @@ bool is_of_floats(const ir::Variable* variable) {
   return type.is_numeric() && is_float(type.scalar());
 }
 
+// The adjoint leaves the component's gradient in place, so the value that was overwritten gets it too.
+bool overwrites_component(const ir::Callee& callee) {
+  return (callee.intrinsic == ir::Intrinsic::UpdatePart && callee.update == ir::Update::Replace) ||
+         callee.name == "transform_set_translation" || callee.name == "transform_set_rotation";
+}
+
 }  // namespace
 
 AdjointFacts facts_of(const ir::Call& call, const Dialect& dialect) {
@@ -65,6 +71,7 @@ std::string_view known_flaw(const ir::Module& module) {
   bool atomic = false;
   bool missing = false;
   bool loop = false;
+  bool overwrites = false;
   for (const ir::Function* function : reached_functions(module)) {
     missing |= function->takes_gradients;
     ir::for_each_statement(function->body, [&](const ir::Statement& statement) {
@@ -76,9 +83,13 @@ std::string_view known_flaw(const ir::Module& module) {
                 callee.update != ir::Update::Subtract;
       missing |=
           std::ranges::count(kMissingAdjoints, callee.name) != 0 && !facts_of(*call, *module.dialect).differentiable;
+      overwrites |= overwrites_component(callee);
     });
   }
-  return atomic ? "atomic" : missing ? "missing_adjoint" : loop ? "dynamic_loop" : "";
+  if (atomic) return "atomic";
+  if (missing) return "missing_adjoint";
+  if (loop) return "dynamic_loop";
+  return overwrites ? "overwrites_component" : "";
 }
 
 }  // namespace kgen::emit

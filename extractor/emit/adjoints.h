@@ -16,7 +16,7 @@ std::vector<const ir::Function*> reached_functions(const ir::Module& module);
 // The helpers whose adjoints wp.grad() runs, so that even forward code has them.
 std::vector<const ir::Function*> reached_by_gradients(const ir::Module& module);
 
-// Names a construct whose gradient Warp is known to get wrong: atomic, missing_adjoint or dynamic_loop. Or empty.
+// Names a construct whose gradient Warp is known to get wrong, as metadata.backward does. Or empty.
 std::string_view known_flaw(const ir::Module& module);
 
 inline bool has_generated_adjoint(const ir::Function& function) {

@@ -1,4 +1,4 @@
-"""One kernel that Warp differentiates correctly, and two that it does not."""
+"""One kernel that Warp differentiates correctly, and three that it does not."""
 
 import warp as wp
 
@@ -21,6 +21,13 @@ def power(x: wp.array[float], n: int, y: wp.array[float]):
     y[wp.tid()] = product
 
 
+@wp.kernel
+def flatten(x: wp.array[float], y: wp.array[wp.vec2]):
+    point = wp.vec2(x[wp.tid()])
+    point[0] = 0.0
+    y[wp.tid()] = point
+
+
 def numbers():
     return wp.array([1.5, -3.0], dtype=float)
 
@@ -29,3 +36,4 @@ with wp.ScopedDevice("cpu"):
     wp.launch(square, 2, [numbers(), wp.zeros(2)])
     wp.launch(square_in_place, 2, [numbers()])
     wp.launch(power, 2, [numbers(), 3, wp.zeros(2)])
+    wp.launch(flatten, 2, [numbers(), wp.zeros(2, dtype=wp.vec2)])
