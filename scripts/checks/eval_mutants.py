@@ -3,7 +3,7 @@
 
 A mutant that does not compile proves nothing about the inputs, so the share is of those that compile. Some mutants
 compute the same as the reference, such as `<=` for `<` where both branches agree, so 100% is out of reach. In backward
-code, the adjoints of indices and conditions are left alone, since no gradient passes through them.
+code many do so plainly, as adjoint_flow.py explains. They are counted apart, and every one of them must be judged right.
 """
 
 import argparse
@@ -14,7 +14,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from dataset import sample_records
+from adjoint_flow import is_inert
+from dataset import Record, sample_records
 from eval_verdicts import judge
 
 COMPARISONS = {
@@ -73,24 +74,32 @@ TARGETS["backward"] = (
 )
 
 
-def carries_no_gradient(text: str, call_start: int) -> bool:
-    """Whether an adjoint's result is an integer, as in an index, or gets no gradient, as in a condition."""
-    function = text[text.rfind("// dual vars", 0, call_start) : call_start]
-    result = text[call_start : text.index(");", call_start)].rpartition(" ")[2]
-    is_integer = re.search(rf"wp::u?int\d+ {result} = ", function)
-    return bool(is_integer) or not re.search(rf"\b{result}\b", function.partition("// reverse")[2])
-
-
-def mutants(text: str, target: str) -> list[tuple[str, str]]:
-    """Every single-operator mutant, as (the change, its text)."""
+def mutants(text: str, target: str, inert: bool = False) -> list[tuple[str, str]]:
+    """The single-operator mutants that may change a result, or else those that cannot, as (the change, its text)."""
     _, comment, rules = TARGETS[target]
     blank = re.sub(f'""".*?"""|{comment}[^\n]*', lambda match: "_" * len(match[0]), text, flags=re.DOTALL)
     return [
         (f"{match[1]} -> {new}", text[: match.start(1)] + new + text[match.end(1) :])
         for pattern, table in rules
         for match in re.finditer(pattern, blank)
-        if not (target == "backward" and carries_no_gradient(text, match.start()))
         for new in table.get(match[1], [])
+        if inert == (target == "backward" and is_inert(text, match.start(), new))
+    ]
+
+
+def judge_mutants(args: argparse.Namespace, per_record: int, inert: bool) -> list[Record]:
+    """A sample of the mutants, each with its verdict. Those that do not compile are left out."""
+    rng = random.Random(args.seed)
+    lines = []
+    for record in sample_records(args.dataset, args.n, args.seed):
+        found = mutants(record[TARGETS[args.target][0]], args.target, inert)
+        for change, text in rng.sample(found, min(len(found), per_record)):
+            lines.append({"id": record["id"], "change": change, "completion": text})
+    verdicts = judge(args.kgen, args.dataset, args.target, lines) if lines else []
+    return [
+        line | {"correct": verdict["correct"]}
+        for line, verdict in zip(lines, verdicts, strict=True)
+        if verdict["compiles"] and verdict["correct"] is not None
     ]
 
 
@@ -106,30 +115,25 @@ def main() -> int:
     parser.add_argument("--survivors", type=Path, help="write the mutants judged correct here, as completions")
     args = parser.parse_args()
 
-    rng = random.Random(args.seed)
-    lines = []
-    for record in sample_records(args.dataset, args.n, args.seed):
-        found = mutants(record[TARGETS[args.target][0]], args.target)
-        for change, text in rng.sample(found, min(len(found), args.per_record)):
-            lines.append({"id": record["id"], "change": change, "completion": text})
-    verdicts = judge(args.kgen, args.dataset, args.target, lines)
-
-    judged = [
-        (line, verdict["correct"])
-        for line, verdict in zip(lines, verdicts, strict=True)
-        if verdict["compiles"] and verdict["correct"] is not None
-    ]
+    judged = judge_mutants(args, args.per_record, inert=False)
     if not judged:
         raise SystemExit("no mutant could be judged")
-    survivors = [line for line, correct in judged if correct]
+    survivors = [line for line in judged if line["correct"]]
     if args.survivors:
         args.survivors.write_text("".join(json.dumps(line) + "\n" for line in survivors))
-    totals = Counter(line["change"] for line, _ in judged)
+    totals = Counter(line["change"] for line in judged)
     for change, count in Counter(line["change"] for line in survivors).most_common(12):
         print(f"{count:5} of {totals[change]:5} survive: {change}")
     share = 1 - len(survivors) / len(judged)
-    print(f"{share:.1%} of {len(judged)} mutants are judged wrong ({len(lines) - len(judged)} more do not compile)")
-    return int(share < args.at_least)
+    print(f"{share:.1%} of {len(judged)} mutants that compile are judged wrong")
+
+    inert = judge_mutants(args, 1, inert=True)
+    misjudged = [line for line in inert if not line["correct"]]
+    if inert:
+        print(f"{len(inert) - len(misjudged)} of {len(inert)} that can change no gradient are judged right")
+    for line in misjudged:
+        print(f"judged wrong: {line['change']} in record {line['id']}")
+    return int(share < args.at_least or bool(misjudged))
 
 
 if __name__ == "__main__":

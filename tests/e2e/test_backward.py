@@ -62,7 +62,12 @@ def test_only_true_gradients_are_stored(kgen, warps, tmp_path):
     kgen("capture", "-o", tmp_path, "--backward", "--", next(iter(warps.values())).python, program)
     made = {record["metadata"]["kernel_name"]: record for record in read_records(tmp_path)}
     outcomes = {name: record["metadata"]["backward"] for name, record in made.items()}
-    assert outcomes == {"square": "gradients", "square_in_place": "overwrites_input", "power": "dynamic_loop"}
+    assert outcomes == {
+        "square": "gradients",
+        "square_in_place": "overwrites_input",
+        "power": "dynamic_loop",
+        "flatten": "overwrites_component",
+    }
     gradients = made["square"]["examples"][0]["gradients"]
     [seed] = gradients["seeds"]
     slopes = {entry["name"]: entry["values"] for entry in gradients["expected"]}["x"]
@@ -102,3 +107,6 @@ def test_empty_bodies_and_most_mutants_fail(kgen, dataset, records, tmp_path):
     _, verdicts, _ = score(random.Random(1).sample(changed, 40), "--target", "backward", against=dataset)
     compiled = [verdict["correct"] for verdict in verdicts if verdict["compiles"]]
     assert len(compiled) >= 20 and sum(compiled) <= 0.2 * len(compiled)
+    same = [(record, text) for record in records for _, text in mutants(record["cpp_backward"], "backward", inert=True)]
+    _, verdicts, _ = score(random.Random(1).sample(same, 10), "--target", "backward", against=dataset)
+    assert {verdict["correct"] for verdict in verdicts if verdict["compiles"]} == {True}
