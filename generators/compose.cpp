@@ -57,8 +57,8 @@ bool has_mlir(const Node& node) {
 
 class Draft {
  public:
-  Draft(const Category& category, Policy policy, RandomStream& random, const IdiomObserver* observer)
-      : category_(category), policy_(std::move(policy)), random_(random), observer_(observer) {}
+  Draft(const Category& category, Policy policy, RandomStream& random)
+      : category_(category), policy_(std::move(policy)), random_(random) {}
 
   // False if the builder refuses it, or it does not come out on the category's subject.
   bool write(KernelSize size) {
@@ -94,7 +94,7 @@ class Draft {
   }
 
  private:
-  Composer& start(const Domain& domain) { return composer_.emplace(policy_, domain, random_, observer_); }
+  Composer& start(const Domain& domain) { return composer_.emplace(policy_, domain, random_); }
 
   bool write_plain(KernelSize size) {
     if (size != KernelSize::Large) policy_.budget = random_.between(0, size == KernelSize::Small ? 12 : 14);
@@ -119,7 +119,7 @@ class Draft {
     Composer& composer = start(job.subject->domain);
     composer.open();
     policy_.allowed |= (kUpToTheJob | job.needs) & ~policy_.ruled_out;
-    const bool written = !composer.builder.failed() && write_job(composer, job, category_.subject, observer_);
+    const bool written = !composer.builder.failed() && write_job(composer, job, category_.subject);
     policy_.allowed = policy_.favoured | composer.builder.used();
     // There are only so many short forms of a job, and fewer still without a random formula.
     const double length = static_cast<double>(program().nodes.size());
@@ -130,14 +130,12 @@ class Draft {
   const Category& category_;
   Policy policy_;
   RandomStream& random_;
-  const IdiomObserver* observer_;
   std::optional<Composer> composer_;
 };
 
 }  // namespace
 
-GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings& settings, RandomStream& random,
-                               const IdiomObserver* observer) {
+GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings& settings, RandomStream& random) {
   // A few may differentiate wrongly, so that every construct's backward text is in the data.
   const bool differentiable = settings.differentiable && !category.block_wide && random.chance(0.95);
   int budget = 0;
@@ -150,7 +148,7 @@ GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings
     if (category.adjust) category.adjust(policy, random);
     policy.favoured = policy.allowed;
     policy.differentiable = insists;
-    Draft draft(category, policy, random, observer);
+    Draft draft(category, policy, random);
     if (!draft.write(settings.size) || !draft.is_whole()) continue;
     if (insists && !differentiates_well(draft.program(), policy)) continue;
     if (settings.for_mlir && !category.block_wide && !std::ranges::all_of(draft.program().nodes, has_mlir)) continue;

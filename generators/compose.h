@@ -6,7 +6,6 @@
 
 namespace kgen::gen {
 
-GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings& settings, RandomStream& random,
-                               const IdiomObserver* observer = nullptr);
+GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings& settings, RandomStream& random);
 
 }  // namespace kgen::gen
