@@ -133,6 +133,17 @@ class Draft {
   std::optional<Composer> composer_;
 };
 
+// A category that fills more than a third of a dataset uses up its shortest kernels that much sooner.
+double crowding(const Category& category, const GeneratorSettings& settings) {
+  double own = 0;
+  double total = 0;
+  for (const Weight& given : settings.categories) {
+    total += given.weight;
+    if (given.name == category.name) own = given.weight;
+  }
+  return 3 * own > total ? 3 * own / total : 1;
+}
+
 }  // namespace
 
 GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings& settings, RandomStream& random) {
@@ -148,6 +159,7 @@ GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings
     if (category.adjust) category.adjust(policy, random);
     policy.favoured = policy.allowed;
     policy.differentiable = insists;
+    policy.crowding = crowding(category, settings);
     Draft draft(category, policy, random);
     if (!draft.write(settings.size) || !draft.is_whole()) continue;
     if (insists && !differentiates_well(draft.program(), policy)) continue;

@@ -72,6 +72,7 @@ struct Policy {
   double constant_rate = 0;     // Of parameters that become module constants.
   double outline_rate = 0;      // Of steps that move into a helper.
   double rewrite_rate = 0;      // Of the places where code could be spelled another way.
+  double crowding = 1;          // How many times rarer the shortest kernels must be, for want of distinct ones.
   bool differentiable = false;  // Its gradients are to be right.
   bool block_wide = false;      // A whole block runs each launch index.
   Style style;

@@ -61,7 +61,7 @@ class TransferWriter {
     if (stride_ != kNone) close_strides();
     describe();
     // There are only so many of the shortest.
-    return has_inputs() && random_.chance(std::pow(choices() / 6.5, 6));
+    return has_inputs() && random_.chance(std::pow(choices() / 6.5, 6) / policy_.crowding);
   }
 
  private:

@@ -126,6 +126,19 @@ TEST(Generator, EachCategoryIsVariedAndReadsAllItsVariables) {
   }
 }
 
+TEST(Generator, TransfersAloneRepeatLessThanAsManyInAMix) {
+  constexpr int kTransfers = 6000;
+  const auto repeats = [](const GeneratorSettings& settings) {
+    std::multiset<std::uint64_t> structures;
+    for (int index = 0; std::ssize(structures) < kTransfers; ++index) {
+      const GeneratedKernel kernel = generate_kernel(settings, 1, index);
+      if (kernel.category == "transfer") structures.insert(profile_source(kernel.python_source).structure);
+    }
+    return kTransfers - std::ssize(std::set(structures.begin(), structures.end()));
+  };
+  EXPECT_LT(1.5 * repeats(only("transfer")), repeats({.categories = {{"transfer", 1}, {"arithmetic", 2}}}));
+}
+
 TEST(Generator, TheOrderOfParametersDoesNotGiveAwayTheOrderOfUse) {
   RandomStream random(1, 0, "launch");
   int pairs = 0;
