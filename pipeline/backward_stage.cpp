@@ -41,7 +41,7 @@ std::string untested_backward(const BackwardText& text) {
 
 // Unoptimised CPU code is the quickest to make, and shows each read of a variable that the replay has not set.
 BackwardStage::BackwardStage(const Settings& settings, bool for_running)
-    : cpu_({.opt_level = 0, .llvm_ir = for_running, .dialect = &settings.dialect()}) {
+    : cpu_({.opt_level = 0, .llvm_ir = for_running, .marks_library = true, .dialect = &settings.dialect()}) {
   if (!settings.emit.contains(Target::Cuda)) return;
   gpu_.emplace(CompileOptions{.opt_level = settings.opt_level,
                               .nvvm_ir = for_running,

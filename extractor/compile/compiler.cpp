@@ -71,7 +71,8 @@ std::string* wanted(bool asked_for, std::string& output) { return asked_for ? &o
 struct Compiler::State {
   explicit State(const CompileOptions& chosen) : options(chosen) {
     // All that can be refused comes before the slow step, precompiling.
-    const compile::Target cpu_target = compile::cpu_target(options.opt_level, *options.dialect);
+    compile::Target cpu_target = compile::cpu_target(options.opt_level, *options.dialect);
+    cpu_target.marks_library = options.marks_library;
     const bool clang_reads_cuda = options.nvvm_ir || options.ptx || options.check_cuda;
     if (clang_reads_cuda || options.lto_ir)
       gpu_target = compile::nvidia_target(options.opt_level, options.nvidia_arch, *options.dialect);

@@ -10,6 +10,7 @@
 #include "extractor/compile/module_copy.h"
 #include "extractor/compile/nvvm_dialect.h"
 #include "extractor/compile/optimizer.h"
+#include "extractor/library_mark.h"
 #include "support/cpu_clock.h"
 
 namespace kgen::compile {
@@ -50,6 +51,7 @@ struct Session::State {
   State(const ClangSetup& setup, bool generates_code, std::string_view libdevice_bitcode)
       : device(setup.target().device),
         for_libnvvm(libnvvm_reads_ir_for(setup.target())),
+        library_version(setup.target().marks_library ? setup.target().dialect->version : ""),
         frontend(setup, generates_code ? &context : nullptr) {
     if (!generates_code) return;
     backend.emplace(setup.target(), context);
@@ -68,6 +70,7 @@ struct Session::State {
       return missing;
     }
     if (device == Device::Cuda) align_dynamic_shared_memory(*module);
+    if (!library_version.empty()) mark_library(*module);
     if (outputs.ir != nullptr) *outputs.ir = for_libnvvm ? print_for_libnvvm(*module) : print_module(*module);
     if (libdevice != nullptr) {
       link_libdevice(*module);
@@ -76,6 +79,13 @@ struct Session::State {
     if (outputs.assembly != nullptr) *outputs.assembly = backend->emit(*module, CodeForm::Assembly);
     if (outputs.object != nullptr) *outputs.object = backend->emit(*module, CodeForm::Object);
     return std::nullopt;
+  }
+
+  void mark_library(llvm::Module& module) const {
+    for (llvm::Function& function : module) {
+      if (function.hasLinkOnceODRLinkage() && !frontend.owns(function))
+        function.addFnAttr(kLibraryMark, library_version);
+    }
   }
 
   void link_libdevice(llvm::Module& module) {
@@ -96,6 +106,7 @@ struct Session::State {
 
   Device device;
   bool for_libnvvm;
+  std::string_view library_version;  // Empty if functions are not to be marked.
   llvm::LLVMContext context;
   Frontend frontend;
   std::unique_ptr<llvm::Module> libdevice;

@@ -15,7 +15,8 @@ struct Target {
   std::string processor;
   std::string features;
   const Dialect* dialect = nullptr;
-  bool zero_unset_locals = true;  // See CompileOptions.
+  bool zero_unset_locals = true;  // See CompileOptions, for this and the next.
+  bool marks_library = false;
 };
 
 // Both throw UsageError for an unknown level or architecture.

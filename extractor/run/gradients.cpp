@@ -131,7 +131,7 @@ std::vector<double> final_gradient(const Argument& input, const Gradients& gradi
 Reply find_gradients(Executor& executor, const Job& job) {
   const std::vector<Example>& examples = job.adjoint->examples;
   std::vector<BackwardRun> runs(examples.size());
-  executor.load(job.adjoint->code, job.adjoint->layout, {.verify = false});
+  executor.load(job.adjoint->code, job.adjoint->layout, {.verify = false, .keeps_library = true});
   for (std::size_t index = 0; index < examples.size(); ++index) {
     try {
       run_backward(executor, examples[index], runs[index]);

@@ -19,6 +19,7 @@
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include "extractor/run/instrument.h"
+#include "extractor/run/library_split.h"
 #include "extractor/run/rejected.h"
 #include "extractor/run/simt/retarget.h"
 #include "extractor/run/watch_accesses.h"
@@ -81,7 +82,9 @@ struct Jit::State {
   orc::ObjectLinkingLayer linker{session};
   orc::JITDylib& runtime = session.createBareJITDylib("runtime");
   orc::JITDylib& kernel = session.createBareJITDylib("kernel");
+  orc::JITDylib& library = session.createBareJITDylib("library");
   llvm::StringSet<> provided;
+  llvm::StringSet<> in_library;
   std::string first_error;
 
   void check(llvm::Error error) {
@@ -101,7 +104,13 @@ struct Jit::State {
     }
   }
 
-  // Leaves the machine code in `object`.
+  void add_code(llvm::Module& module, orc::JITDylib& home) {
+    object.clear();
+    code_generator.run(module);
+    check(llvm::Error::success());
+    check(linker.add(home, llvm::MemoryBuffer::getMemBufferCopy({object.data(), object.size()}, home.getName())));
+  }
+
   Instrumented compile(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
     llvm::LLVMContext context;
     context.setDiagnosticHandlerCallBack(keep_first_error, &first_error);
@@ -113,9 +122,10 @@ struct Jit::State {
     Instrumented exports = instrument(*module, layout.kernel_name, options.coverage);
     if (options.gpu) require_supported(*module);
     if (options.watch_races) watch_accesses(*module);
-    object.clear();
-    code_generator.run(*module);
-    check(llvm::Error::success());
+    if (options.keeps_library) {
+      if (const auto part = split_off_library(*module, in_library)) add_code(*part, library);
+    }
+    add_code(*module, kernel);
     return exports;
   }
 
@@ -149,20 +159,26 @@ Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State
   }
   llvm::cantFail(state.runtime.define(orc::absoluteSymbols(std::move(symbols))));
   state.kernel.addToLinkOrder(state.runtime);
+  state.library.addToLinkOrder(state.runtime);
 }
 
 Jit::~Jit() { llvm::consumeError(state_->session.endSession()); }
 
 LoadedKernel Jit::load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
   State& state = *state_;
+  const bool last_failed = !state.first_error.empty();
   state.first_error.clear();
   state.check(state.kernel.clear());
+  if (last_failed) {
+    // One function that cannot be linked spoils all that came with it.
+    state.in_library.clear();
+    state.check(state.library.clear());
+  }
   state.session.getSymbolStringPool()->clearDeadEntries();
+  state.kernel.removeFromLinkOrder(state.library);
+  if (options.keeps_library) state.kernel.addToLinkOrder(state.library);
 
   const Instrumented exports = state.compile(llvm_ir, layout, options);
-  const llvm::StringRef object(state.object.data(), state.object.size());
-  state.check(state.linker.add(state.kernel, llvm::MemoryBuffer::getMemBuffer(object, "kernel", false)));
-
   LoadedKernel kernel{.forward = state.address_of<void(void*, std::size_t, void*)>(exports.forward),
                       .local_bytes = exports.local_bytes};
   if (exports.decisions.bytes > 0) {

@@ -27,6 +27,8 @@ struct LoadOptions {
   bool verify = true;     // Run LLVM's verifier first, which IR fresh from Clang does not need.
   bool coverage = false;  // Record decisions.
   bool watch_races = false;
+  // Share the code of marked functions with other kernels. This trusts the marks, so it is for kgen's own IR only.
+  bool keeps_library = false;
   std::optional<GpuKernel> gpu;  // Set if the IR is for NVIDIA's GPUs.
 };
 
