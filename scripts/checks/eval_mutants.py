@@ -3,7 +3,7 @@
 
 A mutant that does not compile proves nothing about the inputs, so the share is of those that compile. Some mutants
 compute the same as the reference, such as `<=` for `<` where both branches agree, so 100% is out of reach. In backward
-code many do so plainly, as adjoint_flow.py explains. They are counted apart, and every one of them must be judged right.
+code many do so plainly, as adjoint_flow.py explains. They are counted apart, and each of them must be judged right.
 """
 
 import argparse
