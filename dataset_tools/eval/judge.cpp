@@ -99,6 +99,7 @@ Verdict Judge::judge(std::string_view answer) const {
   std::optional<Rejection> failure = outcome.ran ? suite_->obstacle() : outcome.report.rejection;
   // Without tests even a failure to compile stays unjudged: counting only the failures would bias the score.
   if (!suite_->obstacle() && (outcome.ran || failure->reason != run::reason::kUnsupported)) {
+    verdict.reward = 0;
     if (outcome.ran) {
       const Marks marks = suite_->mark(outcome.report);
       if (marks.first_failure) failure = with_known_reason(*marks.first_failure);

@@ -19,8 +19,8 @@ struct Verdict {
   int stored_examples = 0;  // The tests that `correct` rests on.
   int fresh_inputs = 0;
   int tests_passed = 0;
-  double reward =
-      0;  // One if it is correct. Otherwise at most a half, for the tests that it passes by doing something.
+  // One if it is correct. Otherwise at most a half, for the tests that it passes by doing something.
+  std::optional<double> reward;
   std::optional<double> branches_reached;  // The share of the reference's that those tests take.
   std::optional<Language> other_target;    // What it is written in, if that is plainly not the target.
 };

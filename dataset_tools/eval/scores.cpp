@@ -122,7 +122,7 @@ Json to_json(const Verdict& verdict) {
           {"fresh_inputs", verdict.fresh_inputs},
           {"tests_passed", verdict.tests_passed},
           {"branches_reached", or_null(verdict.branches_reached)},
-          {"reward", verdict.reward}};
+          {"reward", or_null(verdict.reward)}};
 }
 
 std::string cell(std::optional<double> share) {

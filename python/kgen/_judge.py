@@ -27,7 +27,7 @@ class Verdict:
     fresh_inputs: int
     tests_passed: int
     branches_reached: float | None
-    reward: float
+    reward: float | None
 
 
 class Judge:
@@ -72,7 +72,9 @@ class Reward(Judge):
         super().__init__(target, self_contained=self_contained, **options)
         self.__name__ = f"kgen_{target}"  # For TRL's logs.
 
-    def __call__(self, prompts: Any = None, completions: Sequence[Completion] = (), **columns: Any) -> list[float]:
+    def __call__(
+        self, prompts: Any = None, completions: Sequence[Completion] = (), **columns: Any
+    ) -> list[float | None]:
         if len(columns.get("record", ())) != len(completions):
             raise UsageError("Reward needs a `record` for each completion: train on kgen.problems(), or add the column")
         groups = itertools.groupby(zip(columns.get("record", ()), completions), lambda pair: pair[0])
