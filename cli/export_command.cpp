@@ -49,17 +49,19 @@ void add_row_options(CLI::App& command, exporting::RowOptions& rows) {
   add_export_choice(command, "--form", exporting::kFormNames, rows.form,
                     "Two strings, one conversation, or two lists of messages [prompt-completion]");
   add_export_choice(command, "--quoted-python", kQuoting, rows.strip_quoted_python,
-                    "The Python in Warp's comments [strip with --to python, else keep]");
-  command.add_flag("--drop-unpredictable", rows.drop_unpredictable,
-                   "Drop line markers, struct hashes and empty adjoint stubs");
+                    "The Python in Warp's comments [keep if --from has it and --to is not python]");
+  command.add_flag("--drop-unpredictable,!--keep-unpredictable", rows.drop_unpredictable,
+                   "Line markers, struct hashes and empty adjoint stubs [drop]");
   command.add_flag("--with-support", rows.with_support, "Put structs and helpers in a cpp or cuda completion too");
-  command.add_flag("--self-contained", rows.self_contained,
-                   "Give the signatures in the prompt, and put the helpers in a cpp or cuda completion");
+  command.add_flag("--self-contained", rows.self_contained, "Put the kernel's helpers in a cpp or cuda completion too");
   command.add_flag("--extra-columns", rows.extra_columns,
                    "Add chars, features, difficulty and, with --tokenizer, tokens");
+  command.add_flag("--with-record", rows.with_record, "Add the record and its task, by which eval and Reward score");
   command.add_option("--tokenizer", rows.tokenizer, "A Hugging Face model's name or folder, or a tokenizer.json")
       ->type_name("NAME");
-  command.add_option("--prompt", rows.prompt, "A template with {code} or {fenced_code}, {from}, {to}, {name}, ...")
+  command
+      .add_option("--prompt", rows.prompt,
+                  "A template with {code} or {fenced_code}, {interface}, {from}, {to}, {name}, ...")
       ->type_name("TEXT");
   command.add_option("--system", rows.system, "A system message for each conversation")->type_name("TEXT");
 }

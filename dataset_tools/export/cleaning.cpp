@@ -1,5 +1,7 @@
 #include "dataset_tools/export/cleaning.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <optional>
 #include <set>
@@ -127,6 +129,29 @@ std::optional<std::string> hashed_name(std::string_view code, std::string_view n
   return std::string(*spellings.begin());
 }
 
+// The names that are defined or called.
+std::set<std::string> function_names(std::string_view python_source) {
+  std::set<std::string> names;
+  words::for_each_match(python_source, "(", [&](std::size_t end) {
+    std::size_t start = end;
+    while (!words::starts_word(python_source, start)) --start;
+    if (start < end) names.emplace(python_source.substr(start, end - start));
+  });
+  return names;
+}
+
+// The lengths that a suffix of Warp's at the start of the text may have. A mangled symbol goes on with more digits.
+std::vector<std::size_t> suffix_lengths(std::string_view text) {
+  std::vector<std::size_t> lengths;
+  if (starts_with_hash(text)) lengths.push_back(kHashLength);
+  for (const std::string_view entry : {"_cpu_kernel_forward", "_cuda_kernel_forward"}) {
+    if (text.starts_with(entry)) lengths.push_back(entry.size());
+  }
+  for (std::size_t end = 1; text.starts_with('_') && end < text.size() && kDigits.find(text[end]) != npos; ++end)
+    lengths.push_back(end + 1);
+  return lengths;
+}
+
 }  // namespace
 
 std::string without_quoted_python(std::string_view code) {
@@ -187,6 +212,35 @@ std::string without_struct_hashes(std::string code, const std::vector<std::strin
     code = out.append(text.substr(done));
   }
   return code;
+}
+
+std::set<std::string> made_up_names(std::string_view code, std::string_view python_source) {
+  std::set<std::string> stems = function_names(python_source);
+  const std::set<std::string> classes = class_names(code, python_source);
+  for (const std::string& stem : std::set(stems)) {
+    for (const std::string& owner : classes) stems.insert(fmt::format("{}__{}", owner, stem));
+  }
+  stems.insert(classes.begin(), classes.end());
+
+  std::set<std::string> names;
+  for (const std::string& stem : stems) {
+    words::for_each_match(code, stem + "_", [&](std::size_t at) {
+      for (const std::size_t suffix : suffix_lengths(code.substr(at + stem.size()))) {
+        const std::size_t length = stem.size() + suffix;
+        if (frames_name(code.substr(0, at), length, code.substr(at + length)) && !is_in_comment(code, at))
+          names.emplace(code.substr(at, length));
+      }
+    });
+  }
+  return names;
+}
+
+std::string without_purpose(std::string specification, std::string_view purpose) {
+  const std::size_t end = specification.find('\n');
+  const std::string sentence = fmt::format(" {}", purpose);
+  if (end != npos && std::string_view(specification).substr(0, end).ends_with(sentence))
+    specification.erase(end - sentence.size(), sentence.size());
+  return specification;
 }
 
 }  // namespace kgen::exporting

@@ -1,6 +1,7 @@
 // Takes out of generated code what gives the answer away, or what no model can predict. It still does the same.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,5 +25,12 @@ std::vector<std::string> hashed_struct_names(std::string_view code, std::string_
 
 // For code of any stage: mangled symbols stay well formed.
 std::string without_struct_hashes(std::string code, const std::vector<std::string>& hashed_names);
+
+// The names in code of any stage that Warp made from those of the source's functions and structs: weigh_0,
+// Body_1f2e3d4c and the entry point.
+std::set<std::string> made_up_names(std::string_view code, std::string_view python_source);
+
+// A generated kernel's specification opens with the generator's own words for it, which no stage holds.
+std::string without_purpose(std::string specification, std::string_view purpose);
 
 }  // namespace kgen::exporting

@@ -24,7 +24,7 @@ std::string features_yaml(const RowOptions& rows) {
          (form == Form::Messages ? messages("messages")
           : form == Form::Chat   ? messages("prompt") + messages("completion")
                                  : text("prompt") + text("completion")) +
-         (rows.extra_columns ? extra : "");
+         (rows.extra_columns ? extra : "") + (rows.with_record ? text("record") : "");
 }
 
 void write_filter(JsonWriter& json, const FilterOptions& filter) {
@@ -104,6 +104,7 @@ std::string export_json(const ExportOptions& options, const ExportResult& result
   json.key("drop_unpredictable").boolean(rows.drop_unpredictable);
   json.key("with_support").boolean(rows.with_support);
   json.key("self_contained").boolean(rows.self_contained);
+  json.key("with_record").boolean(rows.with_record);
   json.key("tokenizer").string(rows.tokenizer);
   write_filter(json.key("filter"), options.filter);
   write_count_object(json.key("filtered"), result.filtered);

@@ -29,14 +29,16 @@ struct RowOptions {
   Form form = Form::PromptCompletion;
   std::optional<std::string> prompt;  // A template.
   std::string system;
-  std::optional<bool> strip_quoted_python;  // By default, where the answer is Python.
-  bool drop_unpredictable = false;
+  std::optional<bool> strip_quoted_python;
+  bool drop_unpredictable = true;
   bool with_support = false;
-  bool self_contained = false;  // It drops what is unpredictable, too.
+  bool self_contained = false;
   bool extra_columns = false;
+  bool with_record = false;
   std::string tokenizer;
 
-  bool strips_quoted_python() const { return strip_quoted_python.value_or(to == "python"); }
+  // By default, where the quotations would give the answer away, or the prompt has none to copy.
+  bool strips_quoted_python() const;
 };
 
 // Both ends are allowed.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "dataset_tools/export/cleaning.h"
 #include "dataset_tools/export/self_contained.h"
 #include "dataset_tools/words.h"
 #include "dataset_tools/write_json.h"
@@ -20,11 +21,10 @@ struct Message {
   std::string_view content;
 };
 
-// The fence is longer than any run of backticks in the code, so that the code cannot end it.
-std::string fenced(std::string_view code, std::string_view language) {
-  std::string fence = "```";
-  while (code.find(fence) != std::string_view::npos) fence += fence;
-  return fmt::format("{0}{1}\n{2}\n{0}", fence, language, code.substr(0, code.find_last_not_of('\n') + 1));
+// It ends in a single newline, which tokenizers do not merge with the completion's first word.
+std::string default_template(const Stage& from) {
+  return from.is_specification() ? "Write this kernel in {to}.\n\n{code}\n{interface}"
+                                 : "Translate this kernel from {from} to {to}.\n\n{fenced_code}\n{interface}";
 }
 
 // Replaces each {word} with value_of(word), in one pass. Other braces are text.
@@ -56,44 +56,43 @@ void write_messages(JsonWriter& json, std::initializer_list<Message> messages) {
 
 }  // namespace
 
+bool RowOptions::strips_quoted_python() const {
+  const Stage& given = find_stage("--from", from);
+  return strip_quoted_python.value_or(to == "python" || given.is_compiled() || given.is_specification());
+}
+
 RowMaker::RowMaker(RowOptions options)
     : options_(std::move(options)),
       from_(find_stage("--from", options_.from)),
       to_(find_stage("--to", options_.to)),
-      template_(options_.prompt.value_or(default_template())) {
+      template_(options_.prompt.value_or(default_template(from_))) {
   if (&from_ == &to_) throw UsageError(fmt::format("--from and --to are both {}: name two stages", to_.name));
   if (options_.with_support && !to_.is_warp_output())
     throw UsageError("--with-support needs --to cpp or --to cuda, or a backward stage");
   if (options_.self_contained && (!to_.is_warp_output() || to_.is_backward || options_.with_support))
     throw UsageError("--self-contained needs --to cpp or --to cuda, without --with-support");
+  if (options_.self_contained && !options_.drop_unpredictable)
+    throw UsageError("--self-contained drops what is unpredictable, so it cannot go with --keep-unpredictable");
   if (!options_.system.empty() && options_.form == Form::PromptCompletion) {
     throw UsageError("--system needs --form messages or --form chat");
   }
-  if (prompt_for({}, {.code = "a"}, {}) == prompt_for({}, {.code = "b"}, {}) &&
-      template_.find("{description}") == std::string::npos) {
+  const auto prompt_showing = [&](const char* code) {
+    return prompt_for({.cpp_forward = "", .cuda_forward = ""}, {from_, to_, {}, {.code = code}, {}});
+  };
+  if (prompt_showing("a") == prompt_showing("b") && template_.find("{description}") == std::string::npos) {
     throw UsageError("--prompt: the template does not show the kernel: put {code} or {fenced_code} in it");
+  }
+  if (options_.with_record) {
+    task_ = translation_to(eval::language_named(options_.to), options_.self_contained || options_.with_support);
   }
   if (!options_.tokenizer.empty()) tokens_.emplace(options_.tokenizer);
 }
 
-// It ends in a single newline, which tokenizers do not merge with the completion's first word.
-std::string RowMaker::default_template() const {
-  const std::string code = "\n\n{fenced_code}\n";
-  if (options_.self_contained) {
-    return "Translate this kernel from {from} to {to}." + code +
-           "\nThese are defined already:\n\n{fenced_support}\n\nWrite these functions:\n\n{fenced_signatures}\n";
-  }
-  if (from_.is_specification() && !to_.is_warp_output()) return "Write this kernel in {to}.\n\n{code}\n";
-  if (!to_.is_warp_output() || options_.with_support) return "Translate this kernel from {from} to {to}." + code;
-  const std::string request = fmt::format("Translate this kernel from {{from}} to {{to}}. Write only the {} function.",
-                                          to_.is_backward ? "backward" : "forward");
-  // Compiled code has lost the names that the forward function must use.
-  const bool has_names = from_.is_python() || from_.is_warp_output();
-  return request + code + (has_names ? "" : "\nThe function follows this code:\n\n{fenced_support}\n");
-}
-
-std::string RowMaker::prompt_for(const Record& record, const StageText& given, const StageText& answer) const {
+std::string RowMaker::prompt_for(const Record& record, const Pair& pair) const {
+  const StageText& given = pair.given;
+  const StageText& answer = pair.answer;
   return fill_template(template_, [&](std::string_view name) {
+    if (name == "interface") return interface_of(record, pair);
     if (name == "code") return given.whole();
     if (name == "fenced_code") return fenced(given.whole(), from_.language);
     if (name == "support") return answer.support;
@@ -105,20 +104,26 @@ std::string RowMaker::prompt_for(const Record& record, const StageText& given, c
     if (name == "name") return record.metadata.kernel_name;
     if (name == "description") return record.metadata.description;
     throw UsageError(
-        fmt::format("--prompt: unknown field {{{}}}: choose from code, fenced_code, support, "
+        fmt::format("--prompt: unknown field {{{}}}: choose from code, fenced_code, interface, support, "
                     "fenced_support, signatures, fenced_signatures, from, to, name, description",
                     name));
   });
 }
 
 Row RowMaker::make(const Record& record) const {
-  Cleaning cleaning{options_.strips_quoted_python(), options_.drop_unpredictable || options_.self_contained};
-  const StageText given = stage_text(from_, record, cleaning);
-  cleaning.self_contained = options_.self_contained;
-  const StageText answer = stage_text(to_, record, cleaning);
-  if (given.code.empty() || answer.code.empty()) return {};
-  const std::string prompt = prompt_for(record, given, answer);
-  const std::string completion = options_.with_support ? answer.whole() : answer.code;
+  Pair pair{.from = from_,
+            .to = to_,
+            .cleaning = {options_.strips_quoted_python(), options_.drop_unpredictable},
+            .with_support = options_.with_support};
+  pair.given = stage_text(from_, record, pair.cleaning);
+  pair.cleaning.self_contained = options_.self_contained;
+  pair.answer = stage_text(to_, record, pair.cleaning);
+  if (pair.given.code.empty() || pair.answer.code.empty()) return {};
+  if (task_ && record.legacy) throw UsageError("--with-record: a record in the older format cannot be judged");
+  if (to_.is_specification() && options_.drop_unpredictable)
+    pair.answer.code = without_purpose(pair.answer.code, record.metadata.description);
+  const std::string prompt = prompt_for(record, pair);
+  const std::string completion = pair.completion();
 
   Row row;
   row.chars = count_code_points(options_.system) + count_code_points(prompt) + count_code_points(completion);
@@ -149,6 +154,8 @@ Row RowMaker::make(const Record& record) const {
     write_strings(json.key("features"), record.metadata.features);
     json.key("difficulty").string(name_of(difficulty_of(record.python_source)));
   }
+  // As text, which every table and collator passes on untouched.
+  if (task_) json.key("record").string(record_column(record, *task_));
   json.end_object();
   row.json += '\n';
   return row;

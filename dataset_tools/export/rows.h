@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "dataset_tools/export/interface.h"
 #include "dataset_tools/export/options.h"
-#include "dataset_tools/export/stage.h"
+#include "dataset_tools/task.h"
 #include "dataset_tools/token_counter.h"
 
 namespace kgen::exporting {
@@ -29,13 +30,13 @@ class RowMaker {
   Row make(const Record& record) const;
 
  private:
-  std::string default_template() const;
-  std::string prompt_for(const Record& record, const StageText& given, const StageText& answer) const;
+  std::string prompt_for(const Record& record, const Pair& pair) const;
 
   RowOptions options_;
   const Stage& from_;
   const Stage& to_;
   std::string template_;
+  std::optional<Task> task_;  // If rows hold their records.
   std::optional<TokenCounter> tokens_;
 };
 

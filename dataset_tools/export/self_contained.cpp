@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "dataset_tools/cpp_declarations.h"
 #include "support/utf8.h"
 
@@ -16,16 +18,23 @@ std::string_view without_leading_comments(std::string_view code) {
   return code;
 }
 
-bool is_adjoint(const CppDeclaration& declaration) { return declaration.defines.starts_with("adj_"); }
+// A kernel or a helper may have such a name too, but then the code does not define the name without its prefix.
+bool is_adjoint(const CppDeclaration& declaration, const std::vector<CppDeclaration>& all) {
+  constexpr std::string_view kPrefix = "adj_";
+  if (!declaration.defines.starts_with(kPrefix)) return false;
+  const std::string_view forward = declaration.defines.substr(kPrefix.size());
+  return forward == "atomic_add" || std::ranges::count(all, forward, &CppDeclaration::defines) > 0;
+}
 
 }  // namespace
 
 PartedSupport part_support(std::string_view support) {
   PartedSupport parted;
-  for (const CppDeclaration& declaration : split_declarations(support)) {
+  const std::vector<CppDeclaration> all = split_declarations(support);
+  for (const CppDeclaration& declaration : all) {
     // Warp names the file above each function.
     const bool is_own = python_strip(declaration.text).starts_with("// kernel.py:");
-    (is_own && !is_adjoint(declaration) ? parted.helpers : parted.given) += declaration.text;
+    (is_own && !is_adjoint(declaration, all) ? parted.helpers : parted.given) += declaration.text;
   }
   parted.helpers = python_strip(parted.helpers);
   return parted;
@@ -33,8 +42,9 @@ PartedSupport part_support(std::string_view support) {
 
 std::string declarations_of(std::string_view code) {
   std::string out;
-  for (const CppDeclaration& declaration : split_declarations(code)) {
-    if (declaration.defines.empty() || declaration.defines == "add" || is_adjoint(declaration)) continue;
+  const std::vector<CppDeclaration> all = split_declarations(code);
+  for (const CppDeclaration& declaration : all) {
+    if (declaration.defines.empty() || declaration.defines == "add" || is_adjoint(declaration, all)) continue;
     const std::string_view text = without_leading_comments(declaration.text);
     if (!out.empty()) out += "\n\n";
     if (!text.starts_with("struct ")) {

@@ -1,4 +1,4 @@
-// The task whose prompt determines its answer: write the kernel and its helpers, given their signatures.
+// Parts Warp's support code, and declares it.
 #pragma once
 
 #include <string>
@@ -14,8 +14,8 @@ struct PartedSupport {
 
 PartedSupport part_support(std::string_view support);
 
-// The code's structs with their fields alone, and its functions without their bodies. It leaves out what Warp adds to a
-// struct for its adjoint.
+// The code's structs with their fields alone, and its functions without their bodies. It leaves out what Warp adds to
+// those for their adjoints.
 std::string declarations_of(std::string_view code);
 
 }  // namespace kgen::exporting

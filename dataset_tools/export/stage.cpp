@@ -57,6 +57,8 @@ const Stage& find_stage(std::string_view flag, std::string_view name) {
   throw UsageError(fmt::format("{}: unknown stage '{}': choose from {}", flag, name, fmt::join(names, ", ")));
 }
 
+const Stage& forward_stage(const Stage& backward) { return find_stage("", backward.language); }
+
 std::string flags_for(const Stage& stage) {
   if (stage.is_specification()) return "kgen 0.2.0 or later";
   return stage.is_backward ? fmt::format("--emit {} --backward", stage.language) : fmt::format("--emit {}", stage.name);

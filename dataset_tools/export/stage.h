@@ -22,10 +22,15 @@ struct Stage {
   bool is_python() const { return code == nullptr; }
   bool is_specification() const { return code == &Record::specification; }
   bool is_warp_output() const { return support != nullptr; }
+  bool is_compiled() const { return !is_python() && !is_specification() && !is_warp_output(); }
+  bool is_encoded() const { return code == &Record::lto_ir; }
+  bool is_for_nvidia() const { return language == "cuda" || title.find("{nvidia}") != std::string_view::npos; }
 };
 
 // Throws UsageError, naming the flag and the choices.
 const Stage& find_stage(std::string_view flag, std::string_view name);
+
+const Stage& forward_stage(const Stage& backward);
 
 // Such as "PTX for sm_80 at O2".
 std::string stage_title(const Stage& stage, const Record& record);

@@ -92,7 +92,7 @@ def test_stats_count_the_outcomes(kgen, dataset, records):
 def test_exported_completions_are_right(kgen, dataset, records, tmp_path, source):
     kgen("export", dataset, "-o", tmp_path / "rows", "--from", source, "--to", "backward", "--drop-unpredictable")
     rows = {row["id"]: row for row in read_records(tmp_path / "rows")}
-    assert all(("_cpu_kernel_forward" in row["prompt"]) == (source == "cpp") for row in rows.values())
+    assert all(("_cpu_kernel_forward(" in row["prompt"]) == (source == "cpp") for row in rows.values())
     answers = [(record, f"```cpp\n{rows[record['id']]['completion']}\n```") for record in records[:6]]
     report, _, _ = scorer(kgen, tmp_path)(answers, "--target", "backward", against=dataset)
     assert (report["exact"], report["correct"], report["unjudged"]) == (1, 1, 0)

@@ -100,15 +100,15 @@ def contents(folder):
 
 
 def test_rows_hold_the_records_and_keep_their_splits_and_order(kgen, dataset, tmp_path):
-    kgen("export", dataset, "-o", tmp_path / "new" / "out")
+    kgen("export", dataset, "-o", tmp_path / "new" / "out", "--keep-unpredictable")
     for split in SPLITS:
         rows = list(read_records(tmp_path / "new" / "out" / "data" / f"{split}-00000.jsonl"))
         for row, record in zip(rows, read_records(dataset / "data" / f"{split}-00000.jsonl"), strict=True):
             assert list(row) == ["id", "category", "prompt", "completion"]
             assert (row["id"], row["category"]) == (record["id"], record["metadata"]["category"])
-            assert row["prompt"].endswith(f"\n```python\n{record['python_source']}```\n")
+            assert f"\n```python\n{record['python_source']}```\n" in row["prompt"]
             assert row["completion"] == record["cpp_forward"]
-    kgen("export", dataset, "-o", tmp_path / "serial", "-j", 1)
+    kgen("export", dataset, "-o", tmp_path / "serial", "--keep-unpredictable", "-j", 1)
     assert contents(tmp_path / "serial") == contents(tmp_path / "new" / "out")
 
 
@@ -141,17 +141,19 @@ def test_any_stage_goes_to_any_other(export, tmp_path):
 
 
 def test_kernel_text_is_neither_a_fence_nor_a_template(export, awkward):
-    assert export(awkward)[0]["prompt"].endswith(f"\n``````python\n{AWKWARD}``````\n")
+    assert f"\n``````python\n{AWKWARD}``````\n" in export(awkward)[0]["prompt"]
     assert export(awkward, "--prompt", "f() { {name} }\n{code}")[0]["prompt"] == "f() { awkward }\n" + AWKWARD
 
 
 def test_cpp_to_python_does_not_give_the_answer_away(export, dataset, records, awkward):
-    for row in export(dataset, "--from", "cpp", "--to", "python"):
+    for row in export(dataset, "--from", "cpp", "--to", "python", "--keep-unpredictable"):
         record = records[row["id"]]
         assert row["completion"] == record["python_source"]
         text = f"{record['cpp_support']}\n\n{record['cpp_forward']}"
         lines = re.sub(r'assert\(\(\(void\)".*",(\w+)\)\);', r"assert(\1);", text).split("\n")
-        assert row["prompt"].split("\n")[3:-2] == [line for line in lines if not re.search(r"<L -?\d+>$", line)]
+        assert row["prompt"].split("\n```\n")[0].split("\n")[3:] == [
+            line for line in lines if not re.search(r"<L -?\d+>$", line)
+        ]
     [stripped] = export(awkward, "--from", "cpp", "--to", "python")
     [kept] = export(awkward, "--from", "cpp", "--to", "python", "--quoted-python", "keep")
     for python in ("wp.tid()", "body.mass * x", "secret", "i >= 0"):
@@ -166,8 +168,8 @@ def test_dropping_what_no_model_can_predict(export, dataset, awkward):
         r"reverse mode disabled|void adj_\w+_0\(",
     ]
     for path in (dataset, awkward):
-        before = "".join(row["completion"] for row in export(path, "--with-support"))
-        after = "".join(row["completion"] for row in export(path, "--with-support", "--drop-unpredictable"))
+        before = "".join(row["completion"] for row in export(path, "--with-support", "--keep-unpredictable"))
+        after = "".join(row["completion"] for row in export(path, "--with-support"))
         after = after.replace("# θ <L 3>\n", "# θ\n")
         for pattern in unpredictable:
             assert re.search(pattern, before) and not re.search(pattern, after), pattern
@@ -240,8 +242,9 @@ def test_a_filter_that_leaves_nothing_writes_nothing(kgen, dataset, tmp_path):
 def test_the_older_format_gets_ids_features_and_splits_by_structure(kgen, export, tmp_path):
     kgen("batch", "-n", 400, "-s", 8104, "--size", "small", *TEXT_ONLY, "--checkpoint", tmp_path / "new")
     write_older_folder(tmp_path / "older", read_records(tmp_path / "new"))
+    options = ["--without-features", "while", "--prompt", "{code}", "--keep-unpredictable"]
     for name in ("new", "older"):
-        kgen("export", tmp_path / name, "-o", tmp_path / f"{name}-rows", "--without-features", "while")
+        kgen("export", tmp_path / name, "-o", tmp_path / f"{name}-rows", *options)
     assert len(contents(tmp_path / "older-rows" / "data")) > 1
     assert contents(tmp_path / "older-rows" / "data") == contents(tmp_path / "new-rows" / "data")
 
@@ -283,6 +286,7 @@ def test_parquet_without_pyarrow_says_what_to_do(kgen, dataset, tmp_path):
         (["--format", "csv"], "choose from jsonl"),
         (["--system", "Hello"], "--form messages"),
         (["--to", "llvm", "--with-support"], "--to cpp"),
+        (["--self-contained", "--keep-unpredictable"], "cannot go with"),
         (["--prompt", "{cod}"], "unknown field {cod}"),
         (["--prompt", "Translate."], "does not show the kernel"),
         (["--min-lines", 9, "--max-lines", 8], "above --max-lines"),

@@ -62,7 +62,7 @@ def test_every_reader_takes_what_a_table_saves(kgen, dataset, tmp_path, name):
     assert json.loads(kgen("stats", tmp_path / "saved", "--json").stdout)["records"] == 24
     path = tmp_path / "saved" / name
     kgen("validate", path)
-    kgen("export", path, "-o", tmp_path / "rows", "--split", "test")
+    kgen("export", path, "-o", tmp_path / "rows", "--split", "test", "--keep-unpredictable")
     rows = tmp_path / "rows/data/test-00000.jsonl"
     assert [row["completion"] for row in read_records(rows)] == [record["cpp_forward"] for record in records]
     answers = write_lines(tmp_path / "answers.jsonl", list(read_records(rows))[:2])
@@ -113,7 +113,10 @@ def test_a_large_record_of_an_earlier_release_is_exported(kgen, dataset, tmp_pat
         False,
         True,
     ]
-    assert "1 by being too long" in kgen("export", path, "-o", tmp_path / "lines", "--split", "train").stdout
+    assert (
+        "1 by being too long"
+        in kgen("export", path, "-o", tmp_path / "lines", "--split", "train", "--keep-unpredictable").stdout
+    )
     assert list(load(tmp_path / "lines")["train"]["completion"]) == [small["cpp_forward"]]
 
 
@@ -158,5 +161,5 @@ def test_the_older_pipelines_folders_as_they_are(kgen, dataset, tmp_path):
     assert json.loads(result.stdout)["categories"]["unknown"]["records"] == 1
     assert "final_production_stats.json is not a record" in result.stderr and "no category" in result.stderr
     for stage, wanted in (("cpp", records[::2]), ("cuda", records[1:2])):
-        kgen("export", folder, "-o", tmp_path / stage, "--to", stage, "--split", "train")
+        kgen("export", folder, "-o", tmp_path / stage, "--to", stage, "--split", "train", "--keep-unpredictable")
         assert [row["completion"] for row in read_records(tmp_path / stage)] == [it["cpp_forward"] for it in wanted]
