@@ -10,18 +10,21 @@ namespace kgen::cli {
 void add_eval_command(CLI::App& app) {
   const auto options = std::make_shared<eval::EvalOptions>();
   CLI::App* command = app.add_subcommand("eval", "Score a model's completions against a dataset");
-  command->add_option("DATASET", options->dataset, "A dataset directory, or a file of records")->required();
+  command->add_option("DATASET", options->dataset, "A dataset directory, or a file of records or of rows with `record`")
+      ->required();
   command->add_option("COMPLETIONS", options->completions, R"(JSON Lines of {"id": ..., "completion": ...})")
       ->required();
-  command->add_option("--target", options->target, "What the model wrote: cpp, cuda, llvm, ptx, python or backward")
-      ->capture_default_str();
+  const auto set_target = [options](const std::string& name) { options->task.target = eval::language_named(name); };
+  command->add_option_function<std::string>(
+      "--target", set_target, "What the model wrote: cpp, cuda, llvm, ptx, python or backward [each row's, or cpp]");
   command->add_option("-o,--verdicts", options->verdicts, "The verdict file [COMPLETIONS with .verdicts.jsonl]");
   command->add_option("-k", options->ks, "The k of pass@k, separated by commas [1,5,10,100 and the number sampled]")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 1'000'000));
-  command->add_flag("--self-contained", options->judge.self_contained,
-                    "A cpp or cuda completion must define the kernel's helpers too");
+  command->add_flag_callback(
+      "--self-contained", [options] { options->task.self_contained = true; },
+      "A cpp or cuda completion must define the kernel's helpers too [as each row asks]");
   command->add_flag("--json", options->json, "Print the scores as JSON");
   command->add_option("-s,--seed", options->judge.seed, "The seed of the fresh inputs")->capture_default_str();
   const auto add_number = [&](const char* name, int& value, const char* help, eval::Range range) {

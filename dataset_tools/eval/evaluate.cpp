@@ -1,6 +1,7 @@
 #include "dataset_tools/eval/evaluate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <tbb/parallel_for_each.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "dataset_tools/eval/completions.h"
 #include "dataset_tools/eval/scores.h"
@@ -23,9 +25,50 @@ namespace fs = std::filesystem;
 // The entries that share each text, so that a repeated completion is judged once.
 using Answers = std::map<std::string_view, std::vector<Entry*>>;
 
-struct Problem {
+struct Answered {
   Record record;
+  Task task;
   Answers answers;
+};
+
+// Streams the dataset, and gives each problem that has answers.
+class Matcher {
+ public:
+  Matcher(RecordReader& reader, std::map<std::string_view, Answers> waiting, const TaskOptions& options)
+      : reader_(reader), waiting_(std::move(waiting)), options_(options) {}
+
+  std::optional<Answered> next() {
+    // Rows are read to their end, where one may give an id another task.
+    while (!waiting_.empty() || names_tasks_) {
+      std::optional<Problem> problem = next_problem(reader_);
+      if (!problem) break;
+      names_tasks_ = names_tasks_ || problem->task;
+      if (auto found = waiting_.extract(problem->id)) {
+        const Task task = tasks_[found.key()] = problem->task_under(options_);
+        return Answered{std::move(problem->record), task, std::move(found.mapped())};
+      }
+      const auto earlier = tasks_.find(problem->id);
+      if (earlier != tasks_.end() && earlier->second != problem->task_under(options_)) {
+        throw Error(fmt::format("{}: an earlier row has the id {} and another task: give each row an id of its own",
+                                reader_.place().text(), problem->id));
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Such as "cpp,cuda".
+  std::string targets() const {
+    std::set<std::string_view> names;
+    for (const auto& [id, task] : tasks_) names.insert(language_name(task.target));
+    return fmt::to_string(fmt::join(names, ","));
+  }
+
+ private:
+  RecordReader& reader_;
+  std::map<std::string_view, Answers> waiting_;
+  const TaskOptions& options_;
+  std::map<std::string_view, Task> tasks_;  // By id.
+  bool names_tasks_ = false;
 };
 
 class Progress {
@@ -76,20 +119,12 @@ std::vector<Completion> read_completions(const std::string& path) {
   }
 }
 
-// Streams the dataset, and holds only the records that are being judged.
-void judge_all(RecordReader& reader, std::map<std::string_view, Answers> waiting, const EvalOptions& options,
-               Progress& progress) {
+// Holds only the records that are being judged.
+void judge_all(Matcher& matcher, const EvalOptions& options, Progress& progress) {
   Sandbox sandbox;
-  const auto next_problem = [&]() -> std::optional<Problem> {
-    while (!waiting.empty()) {
-      std::optional<Record> record = reader.next();
-      if (!record) break;
-      if (auto found = waiting.extract(record->id)) return Problem{std::move(*record), std::move(found.mapped())};
-    }
-    return std::nullopt;
-  };
-  const auto judge_problem = [&](const Problem& problem) {
-    const Judge judge(problem.record, options.judge, sandbox);
+  const auto judge_problem = [&](const Answered& problem) {
+    const JudgeOptions judge_options = for_task(options.judge, problem.task);
+    const Judge judge(problem.record, judge_options, sandbox);
     tbb::parallel_for_each(problem.answers, [&](const Answers::value_type& answer) {
       const Verdict verdict = judge.judge(answer.first);
       for (Entry* entry : answer.second) {
@@ -100,16 +135,22 @@ void judge_all(RecordReader& reader, std::map<std::string_view, Answers> waiting
       progress.advance(answer.second.size());
     });
   };
-  process_stream(options.threads, FinishOrder::Any, next_problem, judge_problem, [](const Problem&) {});
+  process_stream(
+      options.threads, FinishOrder::Any, [&] { return matcher.next(); }, judge_problem, [](const Answered&) {});
 }
 
 }  // namespace
 
-std::string evaluate(EvalOptions options) {
-  options.judge.target = language_named(options.target);
+JudgeOptions for_task(JudgeOptions options, const Task& task) {
+  options.target = task.target;
+  options.self_contained = task.self_contained;
+  return options;
+}
+
+std::string evaluate(const EvalOptions& options) {
   RecordReader reader(options.dataset);
   const std::vector<Completion> completions = read_completions(options.completions);
-  const ReportOptions report{options.target, choose_verdicts_path(options), options.ks};
+  ReportOptions report{.verdicts_path = choose_verdicts_path(options), .ks = options.ks};
 
   std::vector<Entry> entries;
   entries.reserve(completions.size());
@@ -125,7 +166,9 @@ std::string evaluate(EvalOptions options) {
     // Find out now whether the verdicts can be written, and leave earlier ones be until there are new ones.
     append_to_file(report.verdicts_path, "");
     Progress progress(entries.size());
-    judge_all(reader, std::move(waiting), options, progress);
+    Matcher matcher(reader, std::move(waiting), options.task);
+    judge_all(matcher, options, progress);
+    report.target = matcher.targets();
     write_file(report.verdicts_path, verdict_lines(entries));
   }
 

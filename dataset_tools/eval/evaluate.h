@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dataset_tools/eval/judge.h"
+#include "dataset_tools/task.h"
 
 namespace kgen::eval {
 
@@ -12,14 +13,16 @@ struct EvalOptions {
   std::string dataset;
   std::string completions;
   std::string verdicts;  // Empty: beside the completions.
-  std::string target = "cpp";
   std::vector<int> ks;
   int threads = 0;  // Zero: one for each core.
   bool json = false;
-  JudgeOptions judge;  // Its target is set from the name above.
+  TaskOptions task;
+  JudgeOptions judge;  // Each problem's task fills in the rest.
 };
 
+JudgeOptions for_task(JudgeOptions options, const Task& task);
+
 // Writes the verdicts, prints warnings to stderr, and returns the report. Throws Error if nothing can be scored.
-std::string evaluate(EvalOptions options);
+std::string evaluate(const EvalOptions& options);
 
 }  // namespace kgen::eval

@@ -222,13 +222,13 @@ std::vector<std::string> warnings(std::span<const Entry> entries, const ReportOp
   const auto note = [&](std::size_t records, std::string_view what) {
     if (records > 0) notes.push_back(fmt::format("for {} of the records, {}", records, what));
   };
-  const auto is_unsupported = [](const Verdict& it) { return it.reason == run::reason::kUnsupported; };
-  note(count_records(entries, [&](const Verdict& it) { return !it.correct.has_value() && !is_unsupported(it); }),
+  note(count_records(entries, [](const Verdict& it) { return !it.correct.has_value(); }),
        "outputs cannot be judged, so `correct` and pass@k leave them out; the verdicts say why");
-  if (const std::size_t count = count_reason(entries, run::reason::kUnsupported); count > 0) {
-    notes.push_back(fmt::format(
-        "{} of the completions may be right but are beyond kgen, so `correct` and pass@k leave them out", count));
-  }
+  const auto is_beyond_kgen = [](const Entry& it) {
+    return it.verdict.correct == false && it.verdict.reason == run::reason::kUnsupported;
+  };
+  if (const auto count = std::ranges::count_if(entries, is_beyond_kgen); count > 0)
+    notes.push_back(fmt::format("{} of the completions use what kgen cannot run, and so count as not correct", count));
   if (count_reason(entries, "no_gpu") > 0) notes.emplace_back("there is no GPU, so PTX is assembled but not run");
   if (count_reason(entries, "no_ptxas") > 0) {
     notes.emplace_back("there is no GPU and no ptxas, so PTX is only compared with the reference's text");

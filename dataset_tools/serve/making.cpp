@@ -6,25 +6,17 @@
 
 #include <algorithm>
 
-#include "dataset_tools/eval/language.h"
 #include "dataset_tools/export/filter.h"
+#include "dataset_tools/serve/keywords.h"
+#include "dataset_tools/serve/settings.h"
+#include "dataset_tools/task.h"
 #include "extractor/project/script.h"
-#include "pipeline/default_version.h"
-#include "schemas/json_writer.h"
-#include "schemas/manifest.h"
 #include "support/hash.h"
 
 namespace kgen::serve {
 namespace {
 
 using nlohmann::json;
-
-Settings settings_of(const json& request, Settings settings) {
-  settings.warp_version.clear();
-  apply_config_text(settings, request.at("settings").dump());
-  if (settings.warp_version.empty()) settings.warp_version = default_warp_version();
-  return settings;
-}
 
 std::string record_json(const Record& record) {
   std::string text;
@@ -55,29 +47,36 @@ Choice choice_named(std::string_view what, const std::array<std::string_view, Co
   return static_cast<Choice>(found - names.begin());
 }
 
-// The least that the target can be judged with.
-Settings settings_for_judging(eval::Language target, std::optional<Difficulty> difficulty) {
-  Settings settings{.emit = {Target::Cpp},
-                    .opt_level = target == eval::Language::Llvm || target == eval::Language::Ptx ? 2 : 0};
-  if (target == eval::Language::Cuda) settings.emit = {Target::Cpp, Target::Cuda};
-  if (target == eval::Language::Llvm) settings.emit = {Target::Cpp, Target::Llvm};
-  if (target == eval::Language::Ptx) settings.emit = {Target::Cpp, Target::Ptx};
-  settings.backward = target == eval::Language::Backward;
-  if (difficulty == Difficulty::Easy) settings.generator.size = KernelSize::Small;
-  return settings;
+exporting::FilterOptions filter_options(const json& given) {
+  exporting::FilterOptions filter;
+  if (const auto difficulty = text_keyword(given, "difficulty"))
+    filter.difficulty = choice_named<Difficulty>("difficulty", kDifficultyNames, *difficulty);
+  filter.tokens.high = count_keyword(given, "max_tokens", 1);
+  return filter;
 }
 
 exporting::RowOptions row_options(const json& given, eval::Language target) {
   exporting::RowOptions options;
   options.to = eval::language_name(target);
   options.from = target == eval::Language::Python ? "specification" : "python";
-  options.form = given.at("chat") ? exporting::Form::Chat : exporting::Form::PromptCompletion;
+  if (flag_keyword(given, "chat").value_or(false)) options.form = exporting::Form::Chat;
   options.self_contained = target == eval::Language::Cpp || target == eval::Language::Cuda;
-  options.drop_unpredictable = true;
-  options.strip_quoted_python = !given.at("quoted_python");
+  const bool quotes = flag_keyword(given, "quoted_python").value_or(false);
+  if (quotes && !exporting::find_stage("target", options.to).is_warp_output())
+    throw UsageError(fmt::format("quoted_python cannot be honoured: an answer in {} quotes none", options.to));
+  options.strip_quoted_python = !quotes;
   options.extra_columns = true;
-  options.tokenizer = given.at("tokenizer");
+  options.with_record = true;
+  options.tokenizer = text_keyword(given, "tokenizer").value_or("");
   return options;
+}
+
+Split wanted_split(const json& given, const SplitShares& shares) {
+  const std::string name = text_keyword(given, "split").value_or("train");
+  const std::optional<Split> split = find_split(name);
+  if (!split) throw UsageError(fmt::format("split: unknown '{}': choose from train, validation, test", name));
+  if (shares[static_cast<int>(*split)] == 0) throw UsageError(fmt::format("the share of the split {} is zero", name));
+  return *split;
 }
 
 }  // namespace
@@ -87,7 +86,7 @@ const Pipeline& Maker::pipeline_for(const Settings& settings) {
 }
 
 std::string Maker::generate(const json& request) {
-  const Pipeline& pipeline = pipeline_for(settings_of(request, {}));
+  const Pipeline& pipeline = pipeline_for(settings_to_generate(request.at("settings")));
   return for_each_index(request, [&](std::uint64_t index) {
     Kernel kernel = pipeline.draft(index);
     pipeline.finish({&kernel, 1});
@@ -96,9 +95,7 @@ std::string Maker::generate(const json& request) {
 }
 
 std::string Maker::lower(const json& request) {
-  const Settings settings = settings_of(request, {.verify = Verify::Compile});
-  if (settings.verify == Verify::Run)
-    throw UsageError("verify must be none or compile: kgen does not know what inputs the kernel expects");
+  const Settings settings = settings_to_lower(request.at("settings"));
   const std::string script = request.at("source");
   Kernel kernel = extracted_kernel(project::standalone_source(script, request.value("kernel", ""), settings.dialect()),
                                    {"kernel.py", 1});
@@ -109,19 +106,20 @@ std::string Maker::lower(const json& request) {
 
 std::string Maker::problems(const json& request) {
   const json& given = request.at("options");
-  const eval::Language target = eval::language_named(given.at("target").get<std::string>());
-  exporting::FilterOptions filter;
-  if (!given.at("difficulty").is_null())
-    filter.difficulty = choice_named<Difficulty>("difficulty", kDifficultyNames, given["difficulty"]);
-  if (!given.at("max_tokens").is_null()) filter.tokens.high = given["max_tokens"].get<std::uint64_t>();
+  check_task_name(text_keyword(given, "task").value_or(""));
+  const eval::Language target = eval::language_named(text_keyword(given, "target").value_or(""));
+  const exporting::FilterOptions filter = filter_options(given);
   const exporting::RowOptions options = row_options(given, target);
   exporting::check_bounds(filter, options);
+  const Settings settings = settings_for_problems(request.at("settings"), target, filter.difficulty);
+  const Split split = wanted_split(given, settings.split);
   const exporting::RowMaker& rows = row_makers_.get(given.dump(), options);
-  const Pipeline& pipeline = pipeline_for(settings_of(request, settings_for_judging(target, filter.difficulty)));
+  const Pipeline& pipeline = pipeline_for(settings);
 
   return for_each_index(request, [&](std::uint64_t index) {
     Kernel kernel = pipeline.draft(index);
-    if (kernel.rejection || exporting::excluding_flag(filter, kernel.record, std::nullopt))
+    if (kernel.rejection || split_of(kernel.record.metadata.structure, settings.split) != split ||
+        exporting::excluding_flag(filter, kernel.record, std::nullopt))
       return item_json(kernel, "");
     // A draft has its C++, so a long one need not be compiled.
     if (target == eval::Language::Cpp && filter.tokens.is_set() &&
@@ -132,10 +130,8 @@ std::string Maker::problems(const json& request) {
       return item_json(kernel, "");
     exporting::Row row = rows.make(kernel.record);
     if (exporting::excluding_flag(filter, row)) return item_json(kernel, "");
-    // As text, which every table and collator passes on untouched.
-    row.json.replace(row.json.rfind('}'), std::string::npos, R"(,"record":)");
-    append_json_string(row.json, record_json(kernel.record));
-    return item_json(kernel, row.json + '}');
+    row.json.pop_back();
+    return item_json(kernel, row.json);
   });
 }
 

@@ -3,27 +3,36 @@
 
 #include <nlohmann/json.hpp>
 
+#include "dataset_tools/eval/evaluate.h"
 #include "dataset_tools/eval/judge.h"
 #include "dataset_tools/serve/recent.h"
+#include "dataset_tools/task.h"
 
 namespace kgen::serve {
 
 class Scorer {
  public:
+  // The verdicts, and as `obstacle` why this machine runs no answer for their target. A request without a problem
+  // checks the options.
   std::string score(const nlohmann::json& request);
 
  private:
-  struct Problem {
-    Problem(const std::string& text, const eval::JudgeOptions& chosen, eval::Sandbox& sandbox)
-        : record(parse_record(text)), options(chosen), judge(record, options, sandbox) {}
+  struct Prepared {
+    Prepared(const std::string& text, const TaskOptions& task_options, const eval::JudgeOptions& limits,
+             eval::Sandbox& sandbox)
+        : problem(parse_problem(text)),
+          options(eval::for_task(limits, problem.task_under(task_options))),
+          judge(problem.record, options, sandbox) {}
 
-    Record record;
+    Problem problem;
     eval::JudgeOptions options;
     eval::Judge judge;
   };
 
+  std::string reply(const std::vector<std::string>& verdicts, eval::Language target);
+
   eval::Sandbox sandbox_;
-  Recent<Problem, 16> problems_;
+  Recent<Prepared, 16> prepared_;
 };
 
 }  // namespace kgen::serve

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Union
 
 from kgen._errors import UsageError
 from kgen._server import Server
+from kgen._values import plain
 
-Completion = Union[str, Sequence[Mapping[str, Any]]]
+Completion = Union[str, Sequence[Mapping[str, Any]], None]
 
 
 @dataclass(frozen=True)
@@ -31,24 +32,22 @@ class Verdict:
 
 
 class Judge:
-    """Compiles and runs completions in kgen's sandbox. The options are those of `kgen eval`."""
+    """Compiles and runs completions in kgen's sandbox. The options are those of `kgen eval`.
 
-    def __init__(self, target: str = "cpp", *, jobs: int | None = None, **options: int | bool) -> None:
+    A row is scored by its own task and target. `target` is for records that name none, and is "cpp" by default.
+    """
+
+    def __init__(self, target: str | None = None, *, jobs: int | None = None, **options: Any) -> None:
         self._options = {"target": target, **options}
         self._server = Server(jobs)
-        self.score({}, [])  # So that a bad option is reported here.
+        self._check(self._server.ask("score", options=self._options)["obstacle"])
 
     def score(self, record: Mapping[str, Any] | str, completions: Sequence[Completion]) -> list[Verdict]:
-        """A verdict for each completion: a string, or a list of messages.
+        """A verdict for each completion: a string, or a list of messages. Anything else is an empty answer.
 
         The record may be its JSON, or a row of `problems`.
         """
-        if isinstance(completions, str):
-            raise UsageError("completions must be a list: put a single one in brackets")
-        given = record if isinstance(record, str) else record.get("record", record)
-        text = given if isinstance(given, str) else json.dumps(dict(given), default=_plain)
-        verdicts = self._server.ask("score", options=self._options, record=text, completions=list(completions))
-        return [Verdict(**verdict) for verdict in verdicts]
+        return self._score(_problem_text(record), _listed("completions", completions))[0]
 
     def close(self) -> None:
         self._server.close()
@@ -59,23 +58,58 @@ class Judge:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _check(self, obstacle: str | None) -> None:
+        """A verdict says whether an answer compiles, even where this machine cannot run it."""
 
-def _plain(value: Any) -> Any:
-    """A table's row holds arrays where a record has lists."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    def _score(self, problem: str, completions: list[Any]) -> tuple[list[Verdict], str | None]:
+        # Other objects would be sent as their str(), and be taken for code.
+        answers = [it if isinstance(it, (Sequence, Mapping)) or hasattr(it, "tolist") else None for it in completions]
+        reply = self._server.ask("score", options=self._options, problem=problem, completions=answers)
+        return [Verdict(**verdict) for verdict in reply["verdicts"]], reply["obstacle"]
 
 
 class Reward(Judge):
-    """A reward function for TRL's GRPOTrainer. The dataset needs the column `record`, as `problems` gives it."""
+    """A reward function for TRL's GRPOTrainer. The dataset needs the column `record`, as `problems` gives it.
 
-    def __init__(self, target: str = "cpp", *, self_contained: bool = True, **options: Any) -> None:
-        super().__init__(target, self_contained=self_contained, **options)
-        self.__name__ = f"kgen_{target}"  # For TRL's logs.
+    The reward is None, which TRL leaves out, where the record or the machine keeps an answer from being judged.
+    """
+
+    def __init__(self, target: str | None = None, **options: Any) -> None:
+        self._can_judge = False
+        super().__init__(target, **options)
+        self.__name__ = "kgen" if target is None else f"kgen_{target}"  # For TRL's logs.
 
     def __call__(
         self, prompts: Any = None, completions: Sequence[Completion] = (), **columns: Any
     ) -> list[float | None]:
-        if len(columns.get("record", ())) != len(completions):
+        answers, records = _listed("completions", completions), _listed("`record`", columns.get("record", ()))
+        if len(records) != len(answers):
             raise UsageError("Reward needs a `record` for each completion: train on kgen.problems(), or add the column")
-        groups = itertools.groupby(zip(columns.get("record", ()), completions), lambda pair: pair[0])
-        return [it.reward for record, pairs in groups for it in self.score(record, [pair[1] for pair in pairs])]
+        problems = [_problem_text({"record": record}) for record in records]
+        groups = itertools.groupby(zip(problems, answers), lambda pair: pair[0])
+        replies = [self._score(problem, [answer for _, answer in pairs]) for problem, pairs in groups]
+        self._can_judge = self._can_judge or any(obstacle is None for _, obstacle in replies)
+        for _, obstacle in replies:
+            self._check(obstacle)
+        return [verdict.reward for verdicts, _ in replies for verdict in verdicts]
+
+    def _check(self, obstacle: str | None) -> None:
+        if obstacle is not None and not self._can_judge:
+            self.close()
+            raise UsageError(f"this Reward can judge nothing here: {obstacle}")
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if isinstance(values, (str, bytes, Mapping)) or not isinstance(values, Iterable):
+        raise UsageError(f"{name} must be a list, not {type(values).__name__}: put a single one in brackets")
+    return list(values)
+
+
+def _problem_text(problem: Any) -> str:
+    """The JSON of a record, or of a row with its record alone."""
+    is_row = hasattr(problem, "keys") and "record" in problem
+    record = problem["record"] if is_row else problem
+    if not isinstance(record, str) and not hasattr(record, "keys"):
+        raise UsageError(f"a `record` is {record!r}: each must be a record or its JSON, as kgen.problems() gives it")
+    text = record if isinstance(record, str) else json.dumps(plain(dict(record)))
+    return json.dumps({"record": text}) if is_row else text

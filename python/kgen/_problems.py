@@ -5,24 +5,21 @@ from __future__ import annotations
 import importlib.util
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from kgen._errors import UsageError
-from kgen._records import Record, stream
+from kgen._records import Record, checked_server, stream
 from kgen._server import Server
-
-# `datasets` deals these out to DataLoader workers and to nodes. None of them ends, so each reader keeps to its first.
-LANES = 256
-
-
-def _rows(lanes: list[int], step: int, server: Server, fields: dict[str, Any]) -> Iterator[Record]:
-    return stream(server, "problems", itertools.count(lanes[0], step), **fields)
+from kgen._values import plain, whole_number
 
 
 def problems(
     target: str = "cpp",
     *,
+    task: Literal["translate"] = "translate",
+    split: str | Sequence[float] = "train",
+    shares: str | Sequence[float] | None = None,
     difficulty: Literal["easy", "medium", "hard"] | None = None,
     chat: bool = False,
     quoted_python: bool = False,
@@ -35,24 +32,48 @@ def problems(
     """Endless rows of prompts, with their answers and the records that Reward needs.
 
     It is a `datasets.IterableDataset` if that library is installed, and otherwise an iterator of the same rows.
+    `split` is "train", "validation" or "test", of a dataset with these `shares`. Shares in its place mean their train.
     `shard=(i, n)` is the ith of n streams that share no index. The settings are those of a config file, as in `seed=5`.
     """
-    index, count = shard
-    if not 0 <= index < count:
-        raise UsageError("shard must be (i, n) with 0 <= i < n")
-    name = "" if tokenizer is None else os.fspath(getattr(tokenizer, "name_or_path", tokenizer))
-    options = {"target": target, "difficulty": difficulty, "chat": chat, "quoted_python": quoted_python}
-    fields = {"settings": settings, "options": options | {"tokenizer": name, "max_tokens": max_tokens}}
-    server = Server(jobs)
-    try:
-        server.ask("problems", indices=[], **fields)  # So that a bad setting is reported here.
-    finally:
-        server.close()
-
-    lanes, step = list(range(index, count * LANES, count)), count * LANES
+    if not isinstance(split, str) or "," in split:
+        if shares is not None:
+            raise UsageError('with shares, split must be "train", "validation" or "test"')
+        split, shares = "train", plain(split) or ""
+    options = {
+        "target": target,
+        "task": task,
+        "split": split,
+        "difficulty": difficulty,
+        "chat": chat,
+        "quoted_python": quoted_python,
+        "tokenizer": None if tokenizer is None else _tokenizer_name(tokenizer),
+        "max_tokens": max_tokens,
+    }
+    fields = plain({"options": options, "settings": settings if shares is None else settings | {"split": shares}})
+    arguments = {"shard": _checked_shard(shard), "server": checked_server(jobs, "problems", **fields), "fields": fields}
     if importlib.util.find_spec("datasets") is None:
-        return _rows(lanes, step, server, fields)
+        return _rows(**arguments)
     from datasets import IterableDataset
 
-    arguments = {"lanes": lanes, "step": step, "server": server, "fields": fields}
+    # No argument may be a list, which `datasets` takes for shards. Accelerate would deal those out among processes,
+    # while TRL forms its groups from slices of one stream that all processes read.
     return IterableDataset.from_generator(_rows, gen_kwargs=arguments)
+
+
+def _rows(shard: tuple[int, int], server: Server, fields: dict[str, Any]) -> Iterator[Record]:
+    return stream(server, "problems", itertools.count(*shard), **fields)
+
+
+def _checked_shard(shard: Any) -> tuple[int, int]:
+    pair = plain(shard)
+    if not isinstance(pair, list) or len(pair) != 2:
+        raise UsageError(f"shard must be a pair (i, n), not {shard!r}")
+    count = whole_number("the n of shard", pair[1], 1)
+    return whole_number("the i of shard", pair[0], 0, count - 1), count
+
+
+def _tokenizer_name(tokenizer: Any) -> str:
+    name = getattr(tokenizer, "name_or_path", tokenizer)
+    if not isinstance(name, (str, os.PathLike)) or not name:
+        raise UsageError("tokenizer must be a model's name or a path, or have been loaded from one")
+    return str(name)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from kgen._errors import Error, UsageError
+from kgen._errors import Error
 from kgen._server import Server
+from kgen._values import whole_number
 
 Record = dict[str, Any]
 
@@ -16,6 +17,13 @@ LARGEST_REQUEST = 64
 LONGEST_DROUGHT = 20_000
 
 _lowering = Server(jobs=1)
+
+
+def checked_server(jobs: int | None, request: str, **fields: Any) -> Server:
+    """Reports a bad setting now, and not at the stream's first item. It leaves no process running."""
+    with closing(Server(jobs)) as server:
+        server.ask(request, indices=[], **fields)
+    return server
 
 
 def stream(server: Server, request: str, indices: Iterator[int], **fields: Any) -> Iterator[Record]:
@@ -39,9 +47,12 @@ def generate(count: int | None = None, *, jobs: int | None = None, **settings: A
 
     The settings are those of a config file, such as `seed=5, emit=["cpp"]`.
     """
-    if count is not None and count < 0:
-        raise UsageError("count must not be negative")
-    with closing(Server(jobs)) as server:
+    count = None if count is None else whole_number("count", count, 0)
+    return _generated(checked_server(jobs, "generate", settings=settings), count, settings)
+
+
+def _generated(server: Server, count: int | None, settings: dict[str, Any]) -> Iterator[Record]:
+    with closing(server):
         yield from itertools.islice(stream(server, "generate", itertools.count(), settings=settings), count)
 
 

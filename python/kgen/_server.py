@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from kgen._errors import Error, Refused, UsageError
+from kgen._values import plain, whole_number
 
 ATTEMPTS = 3
 
@@ -67,9 +68,7 @@ class Server:
     """Starts its process when first asked, and again if that has died. A copy or a fork gets a process of its own."""
 
     def __init__(self, jobs: int | None = None) -> None:
-        if jobs is not None and not 1 <= jobs <= 4096:
-            raise UsageError("jobs must be from 1 to 4096")
-        self._jobs = jobs
+        self._jobs = None if jobs is None else whole_number("jobs", jobs, 1, 4096)
         self._lock = threading.Lock()
         self._process: Process | None = None
         _servers.add(self)
@@ -79,7 +78,7 @@ class Server:
 
     def ask(self, request: str, **fields: Any) -> Any:
         # Half a surrogate pair, which a tokenizer can produce, becomes a question mark.
-        line = json.dumps({"request": request, **fields}, ensure_ascii=False).encode(errors="replace") + b"\n"
+        line = json.dumps(plain({"request": request, **fields}), ensure_ascii=False).encode(errors="replace") + b"\n"
         with self._lock:
             reply = json.loads(self._exchange(line))
         if "result" in reply:

@@ -101,14 +101,13 @@ def test_faults_are_exceptions_that_name_the_cause(python):
         record = kgen.lower("\\ufeff" + two.replace("\\n", "\\r\\n"), kernel="scale")
         assert record == kgen.lower(SCALE) == kgen.lower(record["python_source"])
         for cause, call in {
-            "sise": lambda: next(kgen.generate(1, sise="small")),
+            "sise": lambda: kgen.generate(1, sise="small"),
             "rust": lambda: kgen.Judge("rust"),
             "time_out": lambda: kgen.Judge(time_out=3),
             "brutal": lambda: kgen.problems(difficulty="brutal"),
             "tokenizer": lambda: kgen.problems(max_tokens=100),
             "shard": lambda: kgen.problems(shard=(2, 2)),
             "a list": lambda: kgen.Judge().score(record, "void f() {}"),
-            "completion 1": lambda: kgen.Judge().score(record, ["", 5]),
             "`record`": lambda: kgen.Reward()(prompts=["a"], completions=["b"]),
         }.items():
             with pytest.raises(kgen.UsageError, match=cause):
@@ -135,17 +134,160 @@ def test_rewards_come_from_tests_that_doing_nothing_fails(python):
     """)
 
 
-@pytest.mark.parametrize("target", ["cpp", "cuda", "llvm", "python", "backward"])
-def test_reward_takes_the_columns_of_problems_in_both_forms(python, target):
-    python(f"""
-        reward = pickle.loads(pickle.dumps(kgen.Reward({target!r})))
+def test_a_setting_that_cannot_be_honoured_is_an_error(python):
+    python("""
+        from functools import partial
+
+        lower, generate = partial(kgen.lower, SCALE), partial(kgen.generate, 1)
+        problems = lambda target: partial(kgen.problems, target)
+        files = dict(format="json", file_bytes=9, folder_records=9)
+        for call, settings in [
+            (lower, dict(files, seed=1, categories=["math"], features={"if": 2}, size="small", split=[1, 1, 1])),
+            (generate, dict(files, split=[1, 1, 1], settings={}, jobs=1.5)),
+            (problems("cpp"), dict(files, emit=["llvm"], split="val", task="sing", chat="no", tokenizer="", shard=3)),
+            (partial(kgen.problems, tokenizer="words"), dict(max_tokens=-1)),
+            (partial(kgen.problems, shares=[9, 1, 0]), dict(split="test")),
+            (partial(kgen.problems, shares=[9, 1, 0]), dict(split=[1, 1, 1])),
+            (problems("llvm"), dict(quoted_python=True)),
+            (problems("backward"), dict(backward=False, verify="compile")),
+            (kgen.Judge, dict(seed=-1, timeout=1.5, fresh_inputs=True, memory_mb=2**32 + 300, self_contained="no")),
+        ]:
+            for name, value in settings.items():
+                with pytest.raises(kgen.UsageError, match=name):
+                    call(**{name: value})
+        with pytest.raises(kgen.UsageError, match="never self-contained"):
+            kgen.Judge("backward", self_contained=True)
+    """)
+
+
+def test_numpy_values_are_settings(python):
+    python("""
+        import numpy as np
+
+        def results(whole, real, flag, listed):
+            text = dict(emit=listed(["cpp"]), verify="none", jobs=whole(1))
+            records = list(kgen.generate(whole(2), seed=whole(5), categories={"math": real(0.5)}, **text))
+            options = dict(chat=flag(True), shard=listed([1, 2]), split=listed([2.0, 1.0, 1.0]), seed=whole(3))
+            record = kgen.lower(SCALE, backward=flag(True), opt=whole(1))
+            judge = kgen.Judge(seed=whole(7), fresh_inputs=whole(40), timeout=real(20), self_contained=flag(False))
+            verdicts = judge.score(record, listed([record["cpp_forward"]]))
+            assert verdicts[0].correct
+            return records, take(kgen.problems(**options, **text), 1), record, verdicts
+
+        assert results(np.int64, np.float32, np.bool_, np.array) == results(int, float, bool, list)
+    """)
+
+
+def test_problems_keep_to_one_split_of_a_dataset(python, kgen, tmp_path):
+    splits = {}
+    for shares in ("98,1,1", "2,1,1"):
+        settings = ["--emit", "cpp", "--verify", "none", "--size", "small", "--split", shares]
+        kgen("batch", "-n", 400, *settings, "--checkpoint", tmp_path / shares)
+        splits[shares] = {
+            name: [record["id"] for record in records_of(tmp_path / shares / "data" / f"{name}-00000.jsonl")]
+            for name in ("train", "validation", "test")
+        }
+    (tmp_path / "splits.json").write_text(json.dumps(splits))
+    python("""
+        usual, even = json.loads(Path("splits.json").read_text()).values()
+        for ids, options in [
+            (usual["train"], {}),
+            (usual["validation"], dict(split="validation")),
+            (usual["test"], dict(split="test")),
+            (even["train"], dict(split=[2, 1, 1])),
+            (even["train"], dict(split="2,1,1")),
+            (even["test"], dict(split="test", shares=(2, 1, 1))),
+        ]:
+            rows = kgen.problems(size="small", verify="none", **options)
+            assert [row["id"] for row in take(rows, len(ids))] == ids, options
+    """)
+
+
+def test_every_process_of_a_trainer_reads_the_same_stream(python):
+    """scripts/checks/grpo_groups.py runs TRL itself."""
+    python("""
+        from datasets.distributed import split_dataset_by_node
+
+        ids = lambda rows, count: [row["id"] for row in take(rows, count)]
+        stream = kgen.problems(size="small", verify="none")
+        # Accelerate gives each process shards of its own, if there are enough, and otherwise a slice of each batch.
+        assert stream.n_shards == 1
+        first = ids(stream, 6)
+        other = pickle.loads(pickle.dumps(stream))
+        other.set_epoch(1)
+        assert ids(other, 6) == first
+        assert [ids(split_dataset_by_node(stream, rank, 2), 3) for rank in (0, 1)] == [first[::2], first[1::2]]
+    """)
+
+
+def test_one_reward_scores_a_batch_of_every_target_in_both_forms(python):
+    python("""
+        targets = ["cpp", "cuda", "llvm", "python", "backward"]
+        reward = pickle.loads(pickle.dumps(kgen.Reward(fresh_inputs=8)))
         for chat, nothing in ((False, ""), (True, [dict(role="assistant", content="")])):
-            rows = take(kgen.problems({target!r}, seed=chat + 1, chat=chat, difficulty="easy"), 2)
+            rows = [take(kgen.problems(it, seed=chat + 1, chat=chat, difficulty="easy"), 1)[0] for it in targets]
+            assert [json.loads(row["record"])["target"] for row in rows] == targets
             batch = [row for row in rows for _ in range(2)]
-            columns = dict((key, [row[key] for row in batch]) for key in ("id", "record", "difficulty"))
+            columns = {key: [row[key] for row in batch] for key in ("id", "record", "difficulty")}
             answers = [answer for row in rows for answer in (row["completion"], nothing)]
             prompts = [row["prompt"] for row in batch]
-            assert reward(prompts=prompts, completions=answers, trainer_state=None, **columns) == [1, 0, 1, 0]
+            assert reward(prompts=prompts, completions=answers, trainer_state=None, **columns) == [1, 0] * len(targets)
+        with pytest.raises(kgen.UsageError, match="asks for cuda, not cpp"):
+            kgen.Reward("cpp")(completions=answers, **columns)
+    """)
+
+
+def test_a_judge_lends_no_helper_that_a_row_asks_for(python):
+    python("""
+        rows = kgen.problems(difficulty="easy", features={"helper_call": 100})
+        row = next(row for row in rows if "_0(" in row["completion"])
+        record = json.loads(row["record"])
+        answers = [row["completion"], record["cpp_forward"]]
+        judge = kgen.Judge(fresh_inputs=4)
+        for given in (row, row["record"], record, json.dumps(row)):
+            assert [it.reason for it in judge.score(given, answers)] == ["correct", "compile_error"]
+        with pytest.raises(kgen.UsageError, match="asks for a self-contained answer"):
+            kgen.Judge(self_contained=False).score(row, answers)
+        with pytest.raises(kgen.UsageError, match="unknown task 'sing'"):
+            judge.score(record | {"task": "sing"}, answers)
+
+        del record["task"], record["target"], record["self_contained"]
+        assert [it.correct for it in judge.score(record, answers)] == [True, True]
+        assert kgen.Reward(fresh_inputs=4)(completions=answers, record=[record] * 2) == [1, 0]
+    """)
+
+
+def test_only_what_cannot_be_judged_has_no_reward(python):
+    python("""
+        (row,) = take(kgen.problems(difficulty="easy"), 1)
+        malformed = [None, float("nan"), 5, b"void", object(), [], [None], {}, [{"content": 5}]]
+        verdicts = kgen.Judge(fresh_inputs=4).score(row, malformed)
+        assert [(it.correct, it.reason, it.reward) for it in verdicts] == [(False, "empty", 0)] * len(malformed)
+
+        broken = json.loads(row["record"])
+        for output in broken["examples"][0]["outputs"]:
+            output["values"] = [1 if value == 0 else 0 for value in output["values"]]
+        reward = kgen.Reward(fresh_inputs=4)
+        answers, records = [row["completion"], None] * 2, [row["record"]] * 2 + [broken] * 2
+        assert reward(completions=answers, record=records) == [1, 0, None, None]
+        for records in ([None], [float("nan")], None):
+            with pytest.raises(kgen.UsageError, match="`record`"):
+                reward(completions=[""], record=records)
+    """)
+
+
+def test_a_reward_that_can_judge_nothing_fails_at_once(python):
+    python("""
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        with pytest.raises(kgen.UsageError, match="only on a GPU"):
+            kgen.Reward("ptx")
+        (cpp,) = take(kgen.problems(difficulty="easy"), 1)
+        ptx = json.loads(cpp["record"]) | {"target": "ptx", "ptx": ".version 7.8"}
+        reward = kgen.Reward(fresh_inputs=4)
+        with pytest.raises(kgen.UsageError, match="only on a GPU"):
+            reward(completions=[""], record=[ptx])
+        assert reward(completions=["", cpp["completion"]], record=[ptx, cpp["record"]]) == [None, 1]
+        assert reward(completions=[""], record=[ptx]) == [None]
     """)
 
 
@@ -155,8 +297,6 @@ def test_problems_are_seeded_sharded_and_filtered(python, tmp_path):
         ids = lambda **options: [row["id"] for row in take(kgen.problems(size="small", **options), 6)]
         assert ids(seed=1) == ids(seed=1, jobs=1)
         assert len({*ids(seed=1, shard=(0, 2)), *ids(seed=1, shard=(1, 2)), *ids(seed=2)}) == 18
-        stream = kgen.problems(size="small")
-        assert len({row["id"] for part in range(3) for row in take(stream.shard(3, part), 3)}) == 9
 
         sizes = lambda level: sorted(row["chars"] for row in take(kgen.problems(difficulty=level), 5))
         assert sizes("easy")[2] < sizes("medium")[2] < sizes("hard")[2]

@@ -1,4 +1,4 @@
-"""Rows for training: the self-contained task, and budgets of tokens."""
+"""Rows for training: their tasks, and budgets of tokens."""
 
 import json
 import re
@@ -8,6 +8,7 @@ import pytest
 from batch_tools import records_of
 from dataset import read_records
 from eval_tools import scorer
+from made_records import write_lines
 from word_tokenizer import write_tokenizer
 
 datasets.config.HF_HUB_OFFLINE = True
@@ -60,19 +61,51 @@ def test_the_answer_defines_the_helpers_that_the_prompt_names(kgen, tmp_path, ta
     ]
 
 
-def test_every_name_in_an_answer_is_in_its_prompt_or_is_warps(kgen, default_dataset, tmp_path):
-    rows = rows_of(kgen, default_dataset, tmp_path / "rows", "--self-contained", "--quoted-python", "strip")
-    assert sum("_0(" in row["completion"] for row in rows) > 5
-    for row in rows:
-        numbered = set(
-            re.findall(r"(?<![:.\w])(?!var_|ret_|(?:start|end)_)[A-Za-z_]\w*_[0-9a-f]+\b", row["completion"])
-        )
-        assert {name for name in numbered if name not in row["prompt"] and re.search(r"_\w*\d\w*$", name)} == set()
-    answers = tmp_path / "rows/data/train-00000.jsonl"
-    report = json.loads(
-        kgen("eval", default_dataset, answers, "--self-contained", "--json", "--fresh-inputs", 4).stdout
-    )
+@pytest.mark.parametrize("options", [[], ["--self-contained"]])
+def test_eval_takes_what_an_export_with_the_same_flags_asks_for(kgen, default_dataset, tmp_path, options):
+    rows = [row for row in rows_of(kgen, default_dataset, tmp_path / "rows", *options) if "_0(" in row["completion"]]
+    assert len(rows) > 5
+    answers = write_lines(tmp_path / "answers.jsonl", rows)
+    report = json.loads(kgen("eval", default_dataset, answers, *options, "--json", "--fresh-inputs", 4).stdout)
     assert (report["exact"], report["correct"], report["unjudged"]) == (1, 1, 0)
+
+
+def test_eval_follows_the_task_of_each_row(kgen, tmp_path):
+    (tmp_path / "bodies.py").write_text(SOURCE)
+    kgen("extract", tmp_path / "bodies.py", "-o", tmp_path / "real", "--emit", "cpp,cuda")
+    (record,) = records_of(tmp_path / "real")
+    tasks = {"lent": [], "whole": ["--self-contained"], "cuda": ["--to", "cuda", "--self-contained"]}
+    rows = {name: rows_of(kgen, tmp_path / "real", tmp_path / name, "--with-record", *tasks[name])[0] for name in tasks}
+    assert record.items() <= json.loads(rows["lent"]["record"]).items()
+    named = {name: row | {"id": name} for name, row in rows.items()}
+    answers = [(row, text) for row in named.values() for text in (row["completion"], record["cpp_forward"], "")]
+    report, verdicts, _ = scorer(kgen, tmp_path)(answers, "--fresh-inputs", 8, against=list(named.values()))
+    assert [it["reason"] for it in verdicts] == [
+        *("correct", "correct", "empty"),
+        *("correct", "compile_error", "empty"),
+        *("correct", "wrong_target", "empty"),
+    ]
+    assert (report["target"], report["correct"], report["pass_at_k"]["3"]) == ("cpp,cuda", 4 / 9, 1)
+
+    answer = write_lines(tmp_path / "answer.jsonl", [{"id": record["id"], "completion": ""}])
+    assert "asks for cuda, not cpp" in kgen("eval", tmp_path / "cuda", answer, "--target", "cpp", status=2).stderr
+    assert "does not ask" in kgen("eval", tmp_path / "lent", answer, "--self-contained", status=2).stderr
+    for lines, message in [
+        (rows.values(), "rows.jsonl:2: an earlier row has the id"),
+        ([rows["lent"] | {"record": None}], "rows.jsonl:1: record: is null"),
+        ([{"id": record["id"], "prompt": "Translate."}], "--with-record"),
+    ]:
+        assert message in kgen("eval", write_lines(tmp_path / "rows.jsonl", lines), answer, status=1).stderr
+
+
+def test_eval_takes_rows_from_parquet(kgen, default_dataset, tmp_path):
+    options = ["--with-record", "--self-contained", "--format", "parquet", "--split", "test"]
+    kgen("export", default_dataset, "-o", tmp_path / "rows", *options)
+    rows = datasets.load_dataset(str(tmp_path / "rows"), cache_dir=str(tmp_path / "cache"))["test"]
+    row = next(row for row in rows if "_0(" in row["completion"])
+    answers = [(row, row["completion"]), (row, json.loads(row["record"])["cpp_forward"])]
+    _, verdicts, _ = scorer(kgen, tmp_path)(answers, "--fresh-inputs", 4, against=tmp_path / "rows")
+    assert [it["reason"] for it in verdicts] == ["correct", "compile_error"]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "parquet"])
