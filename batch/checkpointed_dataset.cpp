@@ -31,9 +31,7 @@ CheckpointedDataset::CheckpointedDataset(const BatchJob& job, std::unordered_set
     saved_.modified[file.path] = state_on_disk(job.dataset(), file).value().modified;
   }
   if (card_was_edited(job.dataset())) {
-    fmt::print(stderr,
-               "{}/{} was edited, so it stays as it is, and load_dataset() may serve old rows from its cache. Remove "
-               "it to get a new one.\n",
+    fmt::print(stderr, "{}/{} was edited, so its text and figures stay as they are. Remove it to get a new one.\n",
                job.dataset(), kCardFile);
   }
   writer_.emplace(job.dataset(), saved_.manifest);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "schemas/data_files.h"
+#include "schemas/edited_card.h"
 #include "support/file.h"
 #include "support/hash.h"
 
@@ -26,6 +27,13 @@ void count(Counts& counts, std::string_view name) {
 }
 
 std::string sealed(std::string_view card) { return fmt::format("{}{}{:016x} -->\n", card, kSealStart, hash64(card)); }
+
+void write_card(const std::string& directory, const Manifest& manifest) {
+  const std::string path = directory + "/" + kCardFile;
+  if (!card_was_edited(directory)) return replace_file(path, sealed(dataset_card(manifest)));
+  const std::string edited = read_file(path);
+  if (const std::string card = refreshed_card(edited, manifest); card != edited) replace_file(path, card);
+}
 
 // An entry with no records stands for a file that should not be there at all.
 void cut_back(const std::string& path, const DataFile& file) {
@@ -136,9 +144,11 @@ bool card_was_edited(const std::string& directory) {
   return card != sealed(std::string_view(card).substr(0, card.rfind(kSealStart)));
 }
 
+// Nothing writes again once the manifest says that all is done, so by then the card must be right.
 void write_description(const std::string& directory, const Manifest& manifest) {
+  if (manifest.complete) write_card(directory, manifest);
   replace_file(directory + "/" + kManifestFile, to_json(manifest));
-  if (!card_was_edited(directory)) replace_file(directory + "/" + kCardFile, sealed(dataset_card(manifest)));
+  if (!manifest.complete) write_card(directory, manifest);
 }
 
 std::vector<std::string> unlisted_files(const std::string& directory, const Manifest& manifest) {

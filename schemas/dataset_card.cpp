@@ -3,12 +3,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <regex>
 
+#include "schemas/edited_card.h"
 #include "schemas/manifest.h"
 #include "support/hash.h"
 
 namespace kgen {
 namespace {
+
+constexpr std::string_view kFingerprintKey = "description: data ";
 
 constexpr std::string_view kArgumentFeatures = R"(      list:
       - {name: name, dtype: string}
@@ -64,11 +68,12 @@ std::string fingerprint(const Manifest& manifest) {
   return hex64(hash64(files));
 }
 
-// An empty split is left out: the library refuses a pattern that matches no file.
+// An empty split is left out: the library refuses a pattern that matches no file. Without this block it finds the
+// splits by their files' names and notices each change, which suits files that a job may still be adding to.
 std::string configs_yaml(const Manifest& manifest) {
-  if (manifest.records() == 0) return "";
+  if (manifest.records() == 0 || !manifest.complete) return "";
   std::string yaml =
-      fmt::format("configs:\n- config_name: default\n  description: data {}\n  data_files:\n", fingerprint(manifest));
+      fmt::format("configs:\n- config_name: default\n  {}{}\n  data_files:\n", kFingerprintKey, fingerprint(manifest));
   for (const Split split : kSplits) {
     if (manifest.records(split) == 0) continue;
     yaml += fmt::format("  - split: {0}\n    path: data/{0}-*{1}\n", name_of(split),
@@ -140,33 +145,58 @@ std::string code_block(std::string_view text) {
   return block + "\n";
 }
 
+std::string counts_tables(const Manifest& manifest) {
+  std::string tables = "\n| split | records |\n| --- | ---: |\n";
+  for (const Split split : kSplits) tables += fmt::format("| {} | {} |\n", name_of(split), manifest.records(split));
+  Counts dropped = manifest.rejects;
+  if (manifest.duplicates > 0) dropped["duplicate"] += manifest.duplicates;
+  return tables + counts_table("Categories", "category", manifest.categories) +
+         counts_table("Left out", "reason", dropped);
+}
+
+std::string summary(const Manifest& manifest) {
+  if (!manifest.complete) {
+    return "**The job that writes this dataset has not finished.** Its last records may be torn: run its command "
+           "again.\n\n"
+           "Kernels in NVIDIA Warp's Python dialect";
+  }
+  return fmt::format("{} {} kernels in NVIDIA Warp's Python dialect ({:.1f} MB)", manifest.records(),
+                     manifest.kind == DatasetKind::Extracted ? "real"
+                     : manifest.kind == DatasetKind::Joined  ? "merged"
+                                                             : "generated",
+                     static_cast<double>(manifest.bytes()) / kMegabyte);
+}
+
 }  // namespace
 
+std::string refreshed_card(std::string card, const Manifest& manifest) {
+  const std::string current = fingerprint(manifest);
+  const std::size_t key = card.find(kFingerprintKey);
+  if (key == std::string::npos || (manifest.complete && card.substr(key + kFingerprintKey.size()).starts_with(current)))
+    return card;
+  static const std::regex own_block(
+      R"(configs:\r?\n- config_name: default\r?\n  description: data [0-9a-f]{16}\r?\n  data_files:\r?\n)"
+      R"((  - split: (train|validation|test)\r?\n    path: data/\2-\*(\.jsonl|/\*\.json)\r?\n){1,3}(?=---|\w))");
+  static const std::regex own_fingerprint(fmt::format("{}[0-9a-f]{{16}}", kFingerprintKey));
+  // A block that the user has changed stays, so it needs the new fingerprint.
+  return std::regex_replace(std::regex_replace(card, own_block, ""), own_fingerprint,
+                            std::string(kFingerprintKey) + current);
+}
+
+// A job that is killed leaves more in its files than it has counted, so the card of an unfinished one gives no figures.
 std::string dataset_card(const Manifest& manifest) {
   std::string card = fmt::format(
       "---\npretty_name: Warp kernels and their compiled forms\ntask_categories:\n- text-generation\n"
-      "tags:\n- code\n- compilers\n- nvidia-warp\nsize_categories:\n- {}\n{}{}---\n\n"
+      "tags:\n- code\n- compilers\n- nvidia-warp\n{}{}{}---\n\n"
       "# Warp kernels and their compiled forms\n\n",
-      size_category(manifest.records()), configs_yaml(manifest), features_yaml(manifest));
-  card += fmt::format(
-      "{} {} kernels in NVIDIA Warp's Python dialect ({:.1f} MB), each paired with its compiled forms. "
-      "Made by kgen {} for Warp {}.\n\n",
-      manifest.records(),
-      manifest.kind == DatasetKind::Extracted ? "real"
-      : manifest.kind == DatasetKind::Joined  ? "merged"
-                                              : "generated",
-      static_cast<double>(manifest.bytes()) / kMegabyte, fmt::join(manifest.kgen_versions, ", "),
-      manifest.settings.warp_version);
-  if (!manifest.complete) card += "**The job that writes this dataset has not finished.**\n\n";
+      manifest.complete ? fmt::format("size_categories:\n- {}\n", size_category(manifest.records())) : "",
+      configs_yaml(manifest), features_yaml(manifest));
+  card += fmt::format("{}, each paired with its compiled forms. Made by kgen {} for Warp {}.\n\n", summary(manifest),
+                      fmt::join(manifest.kgen_versions, ", "), manifest.settings.warp_version);
   card += code_block("from datasets import load_dataset\ndataset = load_dataset(\"path/to/this/folder\")");
   card += "\n## Fields\n\n" + fields_table(manifest.settings);
-  card += "\n## Splits\n\nA kernel's structure decides its split, so no structure is in two of them.\n\n";
-  card += "| split | records |\n| --- | ---: |\n";
-  for (const Split split : kSplits) card += fmt::format("| {} | {} |\n", name_of(split), manifest.records(split));
-  card += counts_table("Categories", "category", manifest.categories);
-  Counts dropped = manifest.rejects;
-  if (manifest.duplicates > 0) dropped["duplicate"] += manifest.duplicates;
-  card += counts_table("Left out", "reason", dropped);
+  card += "\n## Splits\n\nA kernel's structure decides its split, so no structure is in two of them.\n";
+  if (manifest.complete) card += counts_tables(manifest);
   card += "\n## Settings\n\n" + settings_table(manifest);
   return card + "\nThis remakes the dataset:\n\n" + code_block(manifest.command);
 }

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "batch/directory.h"
+#include "batch/recovery.h"
 #include "schemas/data_files.h"
 #include "tests/batch/fake_source.h"
 
@@ -52,6 +53,7 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::Contains;
 using testing::HasSubstr;
+using testing::Not;
 
 template <typename Work>
 int status_of_child(Work work) {
@@ -81,10 +83,26 @@ class Faults : public testing::TestWithParam<FileFormat> {
     });
   }
 
+  // Either it says that the job is unfinished and gives no figures, or it is the finished one beside the finished
+  // files.
+  void expect_true_card(int call) {
+    const std::string path = job.dataset() + "/" + kCardFile;
+    const std::string card = fs::exists(path) ? read_file(path) : "";
+    if (card == whole.at(kCardFile)) {
+      for (const auto& [name, bytes] : whole) {
+        if (name.starts_with("data/")) EXPECT_EQ(contents(job.dataset())[name], bytes) << "at call " << call;
+      }
+      return;
+    }
+    EXPECT_FALSE(is_finished(job)) << "at call " << call;
+    EXPECT_THAT(card, Not(testing::AnyOf(HasSubstr("| train |"), HasSubstr("data_files")))) << "at call " << call;
+  }
+
   void fail_at_every_call(Fault fault, int expected_status) {
     int call = 1;
     for (; const int status = run_until(fault, call); ++call) {
       ASSERT_EQ(status, expected_status) << "at call " << call;
+      expect_true_card(call);
       const std::optional<Checkpoint> saved = read_checkpoint(job.checkpoint);
       run_until(fault, 1 + call % 13);  // Resuming can fail too.
       const BatchResult resumed = run_batch(job, source);
