@@ -1,9 +1,11 @@
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/Valijson.cmake)
 
 kgen_library(schemas kgen_support kgen_language)
-target_link_libraries(kgen_schemas PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB)
+target_link_libraries(kgen_schemas PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
+                      ${ZSTD_LIBRARY})
 # Through a link, since the system's other headers do not go with conda's compiler.
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/include)
 file(CREATE_LINK ${VALIJSON_INCLUDE_DIR}/valijson ${CMAKE_CURRENT_BINARY_DIR}/include/valijson SYMBOLIC)

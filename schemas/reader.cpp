@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <functional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -29,7 +30,24 @@ constexpr std::string_view kSpace = " \t\r\n";
 // JSON that lies beside records without being one.
 bool is_bookkeeping(std::string_view name) {
   return name == kManifestFile || name == kCheckpointFile || name == kRejectsFile || name == "stats.json" ||
-         name == "generation_stats.json" || name == "dataset_info.json";
+         name == "generation_stats.json" || name == "dataset_info.json" || name == "dataset_dict.json";
+}
+
+// The tables of a folder from save_to_disk(), by its own list: `datasets` also keeps caches there.
+std::vector<std::string> saved_tables(const std::string& folder) {
+  const std::string path = folder + "/state.json";
+  if (std::error_code ignored; !fs::exists(path, ignored) || !fs::exists(folder + "/dataset_info.json", ignored))
+    return {};
+  std::vector<std::string> tables;
+  try {
+    simdjson::dom::parser parser;
+    const simdjson::dom::array files = parser.load(path)["_data_files"];
+    for (const simdjson::dom::element file : files)
+      tables.push_back(fs::path(folder) / std::string_view(file["filename"]));
+  } catch (const simdjson::simdjson_error& error) {
+    throw Error(fmt::format("cannot read the list of files in {}: {}", path, error.what()));
+  }
+  return tables;
 }
 
 std::optional<Split> split_from_name(const fs::path& file) {
@@ -56,6 +74,10 @@ struct RecordReader::State {
   Place place;
 
   void enter(const std::string& folder) {
+    if (const std::vector<std::string> tables = saved_tables(folder); !tables.empty()) {
+      for (const std::string& table : std::views::reverse(tables)) pending.push_back({table});
+      return;
+    }
     const std::size_t first = pending.size();
     std::error_code error;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
