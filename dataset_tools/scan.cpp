@@ -8,6 +8,7 @@
 
 #include "language/diagnostics.h"
 #include "language/source_profile.h"
+#include "schemas/data_files.h"
 #include "support/hash.h"
 #include "support/stream.h"
 
@@ -29,8 +30,8 @@ using Chunk = std::vector<Item>;
 
 }  // namespace
 
-Scan::Scan(std::string path) : path_(std::move(path)), reader_(path_) {
-  if (fs::is_directory(path_ + "/data") || fs::exists(path_ + "/" + kCheckpointFile)) manifest_ = read_manifest(path_);
+Scan::Scan(std::string path, int jobs)
+    : path_(std::move(path)), jobs_(jobs), reader_(path_), manifest_(checked_manifest(path_, jobs)) {
   if (!manifest_) return;
   for (const DataFile& file : manifest_->files) unread_[fs::path(file.path).filename()] = file.records;
 }
@@ -45,7 +46,7 @@ bool Scan::is_checkpointed(const Place& place) {
   return true;
 }
 
-void Scan::run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare) {
+void Scan::run(const std::function<InOrder(ScannedRecord&)>& prepare) {
   const auto read = [&]() -> std::optional<Chunk> {
     Chunk chunk;
     for (std::size_t bytes = 0; bytes < kChunkBytes;) {
@@ -81,8 +82,12 @@ void Scan::run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare) 
       ++records_;
     }
   };
-  process_stream(std::min(thread_count(jobs), kMostThreads), FinishOrder::AsRead, read, parse, finish);
+  process_stream(std::min(thread_count(jobs_), kMostThreads), FinishOrder::AsRead, read, parse, finish);
   if (records_ == 0) throw Error(path_ + " holds no records");
+  if (manifest_ && manifest_->records() != records_) {
+    throw Error(fmt::format("{} holds {} records, but its manifest lists {}: `kgen validate` says where", path_,
+                            records_, manifest_->records()));
+  }
 }
 
 std::vector<std::string> Scan::warnings() const {
@@ -91,26 +96,11 @@ std::vector<std::string> Scan::warnings() const {
     warnings.push_back(
         fmt::format("the job that writes {} has not finished, so this covers its last checkpoint", path_));
   }
-  if (const auto problem = mismatch()) warnings.push_back(*problem);
   for (const std::string& file : skipped_) warnings.push_back(file + " is not a record, and is skipped");
   if (uncategorised_ > 0)
     warnings.push_back(
         fmt::format("{} of the records have no category, and count as {}", uncategorised_, kUnknownCategory));
   return warnings;
-}
-
-std::optional<std::string> Scan::mismatch() const {
-  if (!manifest_) return std::nullopt;
-  if (manifest_->records() != records_) {
-    return fmt::format("{} holds {} records, but its manifest lists {}: `kgen validate` says where", path_, records_,
-                       manifest_->records());
-  }
-  // One file may be missing and another doubled.
-  for (const auto& [name, records] : unread_) {
-    if (records > 0)
-      return fmt::format("{}/data/{} lacks {} of the records that the manifest lists", path_, name, records);
-  }
-  return std::nullopt;
 }
 
 std::optional<int> profile_record(Record& record) {

@@ -22,25 +22,25 @@ class Scan {
  public:
   using InOrder = std::function<void()>;
 
-  // Throws Error if nothing is at the path, or its manifest is damaged.
-  explicit Scan(std::string path);
+  // Throws Error if nothing is at the path, or the dataset is damaged.
+  Scan(std::string path, int jobs);
 
   // None for a file or a folder of records.
   const std::optional<Manifest>& manifest() const { return manifest_; }
 
   // Calls `prepare` on many threads, and what it returns on one at a time, in the order of the records. A record
   // lives until then. Of an unfinished job only checkpointed records are read. Throws Error for the first bad record,
-  // and if there are none.
-  void run(int jobs, const std::function<InOrder(ScannedRecord&)>& prepare);
+  // and if there are none, or more than the manifest lists.
+  void run(const std::function<InOrder(ScannedRecord&)>& prepare);
 
   // Why the records that run() saw may not be all that the user expects.
   std::vector<std::string> warnings() const;
-  std::optional<std::string> mismatch() const;  // How they differ from those that the manifest lists.
 
  private:
   bool is_checkpointed(const Place& place);
 
   std::string path_;
+  int jobs_;
   RecordReader reader_;
   std::optional<Manifest> manifest_;
   Counts unread_;  // By the manifest's name for each file.

@@ -1,12 +1,14 @@
 #include "schemas/data_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "support/hash.h"
+#include "support/threads.h"
 
 namespace kgen {
 namespace {
@@ -95,6 +97,23 @@ std::optional<std::string> find_damage(const std::string& directory, const DataF
   if (right_size) return path + ": was altered: its checksum is not the manifest's";
   return fmt::format("{}: was {}: it has {} bytes, and the manifest lists {}", path,
                      state->bytes < file.bytes ? "truncated" : "added to", state->bytes, file.bytes);
+}
+
+std::optional<Manifest> checked_manifest(const std::string& path, int jobs) {
+  const bool is_dataset =
+      std::filesystem::is_directory(path + "/data") || std::filesystem::exists(path + "/" + kCheckpointFile);
+  std::optional<Manifest> manifest = is_dataset ? read_manifest(path) : std::nullopt;
+  if (!manifest) return std::nullopt;
+  std::vector<std::string> damage(manifest->files.size());
+  parallel_for(jobs, damage.size(), [&](std::size_t index) {
+    damage[index] = find_damage(path, manifest->files[index], {.tail_allowed = !manifest->complete}).value_or("");
+  });
+  std::erase(damage, "");
+  if (damage.empty()) return manifest;
+  throw Error(
+      fmt::format("{0} is damaged: its files are not those that its manifest lists:\n  {1}\n"
+                  "If you changed them on purpose, name {0}/data instead.",
+                  path, fmt::join(damage, "\n  ")));
 }
 
 }  // namespace kgen

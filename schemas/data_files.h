@@ -41,4 +41,8 @@ struct DamageCheck {
 // How the file differs from its entry in the manifest, starting with its path, if it does.
 std::optional<std::string> find_damage(const std::string& directory, const DataFile& file, DamageCheck check = {});
 
+// The manifest of a dataset that is about to be read, or nothing for other records. Reads every data file, and throws
+// Error, naming each that differs from its entry.
+std::optional<Manifest> checked_manifest(const std::string& path, int jobs);
+
 }  // namespace kgen

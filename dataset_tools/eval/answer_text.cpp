@@ -7,6 +7,8 @@
 
 #include "dataset_tools/cpp_declarations.h"
 #include "dataset_tools/eval/completions.h"
+#include "dataset_tools/eval/mentions.h"
+#include "dataset_tools/eval/reasoning.h"
 #include "dataset_tools/words.h"
 #include "language/syntax.h"
 #include "support/utf8.h"
@@ -19,12 +21,12 @@ constexpr std::size_t kLongestTag = 60;
 constexpr std::size_t kMostBlocks = 100;  // That are searched for helpers.
 constexpr int kDeepestTags = 4;
 
-constexpr std::string_view kReasoningTags[] = {"think", "thinking", "thought", "reasoning", "analysis", "scratchpad"};
 constexpr std::string_view kAnswerTags[] = {"answer", "final_answer", "solution", "code"};
 // The tokens of chat templates that do not follow the pattern <|NAME|>.
-constexpr std::string_view kPlainTokens[] = {"</s>",    "<eos>",  "<bos>",   "<pad>",         "<EOS>",
-                                             "<EOT>",   "[EOS]",  "[PAD]",   "<end_of_turn>", "<start_of_turn>",
-                                             "<turn|>", "[INST]", "[/INST]", "<end_of_text>"};
+constexpr std::string_view kPlainTokens[] = {
+    "</s>",    "<eos>",         "<bos>",         "<pad>",           "<EOS>",   "<EOT>",
+    "[EOS]",   "[PAD]",         "<end_of_turn>", "<start_of_turn>", "<turn|>", "[INST]",
+    "[/INST]", "<end_of_text>", "<seed:eos>",    "</longcat_s>",    "[e~[",    "[END FINAL RESPONSE]"};
 constexpr std::pair<std::string_view, std::string_view> kTokenBrackets[] = {
     {"<|", "|>"}, {"<\uFF5C", "\uFF5C>"}, {"[|", "|]"}};
 
@@ -38,21 +40,6 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 }
 
 bool is_blank(std::string_view text) { return python_strip(text).empty(); }
-
-// A model may also explain itself after it has answered.
-std::string_view without_reasoning(std::string_view text, Language language) {
-  constexpr std::string_view kFinalChannel = "final<|message|>";
-  if (const std::size_t at = text.rfind(kFinalChannel); at != npos) text.remove_prefix(at + kFinalChannel.size());
-  for (const std::string_view name : kReasoningTags) {
-    const std::string closing = "</" + std::string(name) + ">";
-    const std::size_t end = text.rfind(closing);
-    if (end == npos) continue;
-    const std::string_view before = text.substr(0, text.find("<" + std::string(name) + ">"));
-    const std::string_view after = text.substr(end + closing.size());
-    text = before.size() < end && defines_kernel(before, language) && !defines_kernel(after, language) ? before : after;
-  }
-  return text;
-}
 
 // The length of the chat template's token at the start of the text, or 0.
 std::size_t token_length(std::string_view text) {
@@ -69,10 +56,11 @@ std::size_t token_length(std::string_view text) {
 
 // What a model writes after it has ended its turn is not its answer.
 std::string_view first_turn(std::string_view text, Language language) {
+  const std::vector<bool> mentions = find_mentions(text, language);
   std::string_view first;
   std::size_t start = 0;
   for (std::size_t at = 0; at <= text.size(); at = std::min(text.find_first_of("<[", at + 1), text.size())) {
-    const std::size_t length = token_length(text.substr(at));
+    const std::size_t length = mentions[at] ? 0 : token_length(text.substr(at));
     if (at < start || (length == 0 && at < text.size())) continue;
     const std::string_view turn = text.substr(start, at - start);
     if (defines_kernel(turn, language)) return turn;
@@ -83,14 +71,33 @@ std::string_view first_turn(std::string_view text, Language language) {
   return first;
 }
 
+// The last passage with a kernel, up to the end of the turn. A model may also explain itself after it has answered.
+std::string_view final_passage(const Reply& reply, Language language) {
+  std::string_view chosen;
+  bool has_kernel = false;
+  for (const std::string_view passage : reply.passages) {
+    const std::string_view turn = first_turn(passage, language);
+    if (defines_kernel(turn, language)) {
+      if (turn.end() != passage.end()) return turn;
+      chosen = turn;
+      has_kernel = true;
+    } else if (!has_kernel && !is_blank(turn)) {
+      chosen = turn;
+    }
+  }
+  return chosen;
+}
+
 // The last kernel between <NAME> and </NAME>. The prompt may have opened the tag, and a stop word may have cut its end.
-std::optional<std::string_view> inside_tag(std::string_view text, std::string_view name, Language language) {
+std::optional<std::string_view> inside_tag(std::string_view text, const std::vector<bool>& mentions,
+                                           std::string_view name, Language language) {
   const std::string opening = "<" + std::string(name);
   const std::string closing = "</" + std::string(name) + ">";
   std::optional<std::string_view> found;
   std::size_t start = 0;
   bool inside = true;
   for (std::size_t at = text.find('<'); at != npos; at = text.find('<', at + 1)) {
+    if (mentions[at]) continue;
     const std::string_view tag = text.substr(at, text.substr(at, kLongestTag).find('>') + 1);
     if (tag == closing) {
       const std::string_view content = text.substr(start, at - std::min(at, start));
@@ -119,9 +126,10 @@ std::vector<std::string_view> tag_names(std::string_view text) {
 
 std::string_view without_tags(std::string_view text, Language language) {
   for (int depth = 0; depth < kDeepestTags; ++depth) {
+    const std::vector<bool> mentions = find_mentions(text, language);
     std::optional<std::string_view> content;
     for (const std::string_view name : tag_names(text)) {
-      if (!content) content = inside_tag(text, name, language);
+      if (!content) content = inside_tag(text, mentions, name, language);
     }
     if (!content) break;
     text = *content;
@@ -254,8 +262,10 @@ std::string with_needed_blocks(std::string code, const std::vector<std::string>&
 
 AnswerCode extract_code(std::string_view answer, Language language, std::string_view kernel_name) {
   if (answer.starts_with(kByteOrderMark)) answer.remove_prefix(kByteOrderMark.size());
-  const std::vector<std::string> pieces =
-      split_at_fences(without_tags(first_turn(without_reasoning(answer, language), language), language));
+  const Reply reply = without_reasoning(answer, language);
+  const std::string_view passage = final_passage(reply, language);
+  if (reply.ends_in_reasoning && !defines_kernel(passage, language)) return {.unfinished_reasoning = true};
+  const std::vector<std::string> pieces = split_at_fences(without_tags(passage, language));
 
   const auto merit = [&](std::size_t index) {
     const bool has_kernel = defines_kernel(pieces[index], language);

@@ -8,10 +8,11 @@
 
 namespace kgen::eval {
 
-// Both are tidied.
+// The code is tidied.
 struct AnswerCode {
-  std::string block;  // The one that holds the kernel.
-  std::string whole;  // The same, after any other blocks that define what it uses.
+  std::string block;                  // The one that holds the kernel.
+  std::string whole;                  // The same, after any other blocks that define what it uses.
+  bool unfinished_reasoning = false;  // The text ends before any answer, so there is no code.
 };
 
 // Peels off reasoning, later turns, tags, Markdown and prose. Of several blocks with a kernel the last counts, but

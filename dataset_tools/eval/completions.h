@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <nlohmann/json_fwd.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,15 +11,15 @@ namespace kgen::eval {
 struct Completion {
   std::uint64_t line = 0;  // From 1.
   std::string id;
-  std::string text;
+  std::string text;     // Empty if the line has none, which is a wrong answer.
   std::string problem;  // Why the line is no completion, if it is not.
 };
 
 // One for each line of the JSONL text that is not blank.
 std::vector<Completion> parse_completions(std::string_view jsonl);
 
-// Of a string, or of the last of a list of messages, as TRL's conversational form has.
-std::optional<std::string> completion_text(const nlohmann::json& completion);
+// The same for a file or a folder, in any form that records may have. A folder's lines are numbered straight through.
+std::vector<Completion> read_completions(const std::string& path);
 
 // Without a BOM, carriage returns at the ends of lines, or white space around it.
 std::string tidied(std::string_view text);

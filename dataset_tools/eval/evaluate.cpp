@@ -13,6 +13,7 @@
 
 #include "dataset_tools/eval/completions.h"
 #include "dataset_tools/eval/scores.h"
+#include "schemas/data_files.h"
 #include "schemas/reader.h"
 #include "support/file.h"
 #include "support/stream.h"
@@ -110,15 +111,6 @@ std::string choose_verdicts_path(const EvalOptions& options) {
   return path;
 }
 
-std::vector<Completion> read_completions(const std::string& path) {
-  const std::string text = read_file(path, std::size_t{8} << 30);
-  try {
-    return parse_completions(text);
-  } catch (const Error& error) {
-    throw Error(fmt::format("cannot read {}: {}", path, error.what()));
-  }
-}
-
 // Holds only the records that are being judged.
 void judge_all(Matcher& matcher, const EvalOptions& options, Progress& progress) {
   Sandbox sandbox;
@@ -149,6 +141,7 @@ JudgeOptions for_task(JudgeOptions options, const Task& task) {
 
 std::string evaluate(const EvalOptions& options) {
   RecordReader reader(options.dataset);
+  checked_manifest(options.dataset, options.threads);
   const std::vector<Completion> completions = read_completions(options.completions);
   ReportOptions report{.verdicts_path = choose_verdicts_path(options), .ks = options.ks};
 

@@ -82,7 +82,9 @@ Verdict Judge::judge(std::string_view answer) const {
 
   if (!defines_kernel(answer, target)) verdict.other_target = language_of(code.whole);
   TrialOutcome outcome;
-  if (code.whole.empty()) {
+  if (code.unfinished_reasoning) {
+    outcome = refused("unfinished_reasoning", "it ends in its reasoning, before any answer");
+  } else if (code.whole.empty()) {
     outcome = refused("empty", "it holds no code");
   } else if (code.whole.size() > kMaxCompletionBytes) {
     outcome = refused("too_long", fmt::format("it is longer than {} MB", kMaxCompletionBytes >> 20));

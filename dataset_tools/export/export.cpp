@@ -37,7 +37,8 @@ Split split_for(const ScannedRecord& scanned) {
 
 class Export {
  public:
-  explicit Export(const ExportOptions& options) : options_(options), rows_(options.rows), scan_(options.path) {}
+  explicit Export(const ExportOptions& options)
+      : options_(options), rows_(options.rows), scan_(options.path, options.jobs) {}
 
   ExportResult run(const InterruptWatch& watch) {
     check_bounds(options_.filter, options_.rows);
@@ -51,7 +52,7 @@ class Export {
     const auto stop_if_interrupted = [&] {
       if (watch.interrupted()) throw Error("interrupted");
     };
-    scan_.run(options_.jobs, [&](ScannedRecord& scanned) {
+    scan_.run([&](ScannedRecord& scanned) {
       stop_if_interrupted();
       return prepare(scanned);
     });
@@ -65,7 +66,7 @@ class Export {
 
  private:
   void read_structures(const std::string& path) {
-    Scan(path).run(options_.jobs, [&](ScannedRecord& scanned) {
+    Scan(path, options_.jobs).run([&](ScannedRecord& scanned) {
       if (scanned.record.legacy) profile_record(scanned.record);
       return [&] { unwanted_structures_.insert(scanned.record.metadata.structure); };
     });
@@ -102,7 +103,6 @@ class Export {
   }
 
   void finish() {
-    if (const auto mismatch = scan_.mismatch()) throw Error(*mismatch);
     result_.warnings = scan_.warnings();
     std::ranges::move(vocabulary_.check(options_.filter), std::back_inserter(result_.warnings));
     for (SplitWriter& writer : writers_) std::ranges::copy(writer.finish(), std::back_inserter(result_.files));

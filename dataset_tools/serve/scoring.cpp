@@ -8,7 +8,7 @@
 #include <array>
 #include <map>
 
-#include "dataset_tools/eval/completions.h"
+#include "dataset_tools/eval/messages.h"
 #include "dataset_tools/eval/scores.h"
 #include "dataset_tools/serve/keywords.h"
 

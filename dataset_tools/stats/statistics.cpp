@@ -119,13 +119,13 @@ class Tally {
 }  // namespace
 
 Statistics measure(const std::string& path, std::size_t samples, int jobs, const std::string& tokenizer) {
-  Scan scan(path);
+  Scan scan(path, jobs);
   std::optional<TokenCounter> counter;
   if (!tokenizer.empty()) counter.emplace(tokenizer);
   Statistics result{.path = path, .manifest = scan.manifest()};
   Tally tally(result);
   SamplePicker picker(samples);
-  scan.run(jobs, [&](ScannedRecord& scanned) {
+  scan.run([&](ScannedRecord& scanned) {
     return [&, lines = profile_record(scanned.record), builtins = builtins_in(scanned.record.python_source),
             tokens = counter ? count_tokens(*counter, scanned.record) : std::vector<std::uint64_t>()] {
       tally.add(scanned, lines, builtins, tokens);

@@ -85,6 +85,9 @@ class Reward(Judge):
         answers, records = _listed("completions", completions), _listed("`record`", columns.get("record", ()))
         if len(records) != len(answers):
             raise UsageError("Reward needs a `record` for each completion: train on kgen.problems(), or add the column")
+        for index, (prompt, answer) in enumerate(zip(prompts if isinstance(prompts, list) else (), answers)):
+            if isinstance(prompt, str) and isinstance(answer, str):  # Its end may open the answer's reasoning.
+                answers[index] = {"prompt": prompt[-100:], "completion": answer}
         problems = [_problem_text({"record": record}) for record in records]
         groups = itertools.groupby(zip(problems, answers), lambda pair: pair[0])
         replies = [self._score(problem, [answer for _, answer in pairs]) for problem, pairs in groups]

@@ -82,6 +82,75 @@ TEST(ExtractCode, FindsTheCodeInTheFormsThatModelsAnswerIn) {
   }
 }
 
+// As each family's chat template writes them.
+const std::pair<std::string, std::string> kReasoningMarkers[] = {
+    {"<think>\n", "\n</think>\n\n"},
+    {"<think> ", " </think> "},
+    {"<Thought>", "</Thought>"},
+    {"<seed:think>", "</seed:think>"},
+    {"<mm:think>", "</mm:think>"},
+    {"<think:opensource>", "</think:opensource>"},
+    {"<longcat_think>\n", "\n</longcat_think>\n"},
+    {"[THINK]", "[/THINK]"},
+    {"\u25C1think\u25B7", "\u25C1/think\u25B7"},
+    {"<|open|>think<|sep|>", "<|close|>think<|sep|><|open|>response<|sep|>"},
+    {"<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"},
+    {"<|channel>thought\n", "\n<channel|>"},
+    {"<|inner_prefix|>", "<|inner_suffix|>"},
+    {"<|begin_of_thought|>", "<|end_of_thought|>\n<|begin_of_solution|>"},
+    {"<|content_thinking|>", "<|end_message|><|message_model|><|content_text|>"},
+    {" to=self<|message|>", "<|eom|><|start|>assistant to=user<|message|>"},
+    {"<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"},
+    {"analysis", "assistantfinal"},
+    {"Here is my thought process:\n", "\nHere is my response:\n"},
+    {"Here are my reasoning steps:\n", "\n[BEGIN FINAL RESPONSE]\n"},
+};
+
+TEST(ExtractCode, TakesTheAnswerAndNeverADraft) {
+  for (const auto& [opening, closing] : kReasoningMarkers) {
+    for (const auto& [language, code] : kKernels) {
+      for (const char* form :
+           {"Try:\n```\n%\ndraft\n```\nIt's i // 2; see #3.", "Try:\n```\n%\ndraft", "Try:\n%\n/* \"\"\" draft"}) {
+        const std::string draft = fill(form, code);
+        for (const std::string& reasoning : {opening + draft + closing, draft + closing}) {
+          for (const std::string& answer : {code, "```\n" + code + "\n```\n*/"}) {
+            EXPECT_EQ(extract_code(reasoning + answer, language, "f").whole, code) << reasoning + answer;
+          }
+          EXPECT_THAT(extract_code(reasoning, language, "f"),
+                      testing::FieldsAre(Not(HasSubstr("f")), Not(HasSubstr("f")), false))
+              << reasoning;
+        }
+        EXPECT_THAT(extract_code(opening + draft, language, "f"), testing::FieldsAre("", "", true)) << opening + draft;
+      }
+    }
+  }
+}
+
+TEST(ExtractCode, LeavesTheMarkersThatCodeOnlyMentions) {
+  const std::pair<Language, const char*> forms[] = {
+      {Language::Python, "@wp.kernel\ndef f():\n    # %\n    pass"},
+      {Language::Python, "#%\nN = 1  # up to % only\n@wp.kernel\ndef f():\n    print('%')"},
+      {Language::Python, "@wp.kernel\ndef f():\n    \"\"\"Not\n%\n    \"\"\"\n    wp.printf(\"%\")"},
+      {Language::Cpp, "void f_cpu_kernel_forward() {\n  g(); // %\n  /* a\n%\n */ puts(\"\\\"%\");\n}"},
+      {Language::Llvm, "define void @f_cpu_kernel_forward() {\n  ret void ; %\n}"},
+  };
+  for (const char* marker :
+       {"</think>", "<think>", "<think>so</think>", "[/THINK]", "[THINK]", "<|im_end|>", "</answer>"}) {
+    for (const auto& [language, form] : forms) {
+      const std::string code = fill(form, marker);
+      for (const std::string& answer :
+           {code, "```\n" + code + "\n```\nNote the `" + marker + "`.", "<think>a</think>" + code,
+            "<think>\n" + code + "\ndraft\n</think>\n<answer>\n" + code + "\n</answer>"}) {
+        EXPECT_EQ(extract_code(answer, language, "f").whole, code) << answer;
+      }
+      EXPECT_TRUE(extract_code("<think>\n" + code + "\n" + code, language, "f").unfinished_reasoning) << code;
+    }
+  }
+  const std::string code = kKernels[0].second;
+  EXPECT_EQ(extract_code("<think>\n" + code + " // draft</think>" + code, Language::Cpp, "f").whole, code);
+  EXPECT_EQ(extract_code("I need no <think> here.\n" + code, Language::Cpp, "f").whole, code);
+}
+
 TEST(ExtractCode, TakesHelpersFromOtherBlocks) {
   const AnswerCode code = extract_code(
       "```\nint one() { return 1; }\n```\n```\nint idle() { return 0; }\n```\n```\nint two() { return 2 * one(); "
@@ -97,11 +166,35 @@ TEST(LanguageOf, TellsTheTargetsApart) {
 }
 
 TEST(AnswerReading, TakesAnyTextAndLosesNoneOfIt) {
-  const std::vector<std::string> parts = {
-      "{",       "}",   "(",    ")",        ";",        "\n",      " ",
-      "\"",      "'",   "\\",   "//",       "/*",       "#",       "#include <",
-      "struct ", "a",   "=",    "1",        "```",      "~~~",     "<|",
-      "|>",      "<a>", "</a>", "</think>", "<answer>", "extern ", "void f_cpu_kernel_forward"};
+  const std::vector<std::string> parts = {"{",
+                                          "}",
+                                          "(",
+                                          ")",
+                                          ";",
+                                          "\n",
+                                          " ",
+                                          "\"",
+                                          "'",
+                                          "\\",
+                                          "//",
+                                          "/*",
+                                          "#",
+                                          "#include <",
+                                          "struct ",
+                                          "a",
+                                          "=",
+                                          "1",
+                                          "```",
+                                          "~~~",
+                                          "<|",
+                                          "|>",
+                                          "<a>",
+                                          "</a>",
+                                          "</think>",
+                                          "<think>",
+                                          "<answer>",
+                                          "extern ",
+                                          "void f_cpu_kernel_forward"};
   RandomStream random(11, 0, "test");
   for (int trial = 0; trial < 2000; ++trial) {
     std::string text;

@@ -45,9 +45,15 @@ TEST(ParseCompletions, KeepsLineNumbersAndSaysWhatIsWrong) {
   EXPECT_THAT(lines[0], testing::FieldsAre(1, "a", "x", ""));
   EXPECT_THAT(lines[1], testing::FieldsAre(3, "0000000000000123", "y", ""));
   EXPECT_THAT(lines[2].problem, HasSubstr("not valid JSON"));
-  EXPECT_THAT(lines[3].problem, HasSubstr("\"completion\""));
+  EXPECT_THAT(lines[3], testing::FieldsAre(5, "a", "", ""));
   EXPECT_THAT(lines[4].problem, HasSubstr("\"id\""));
   EXPECT_THAT(lines[5], testing::FieldsAre(7, "", "", HasSubstr("not an object")));
+}
+
+TEST(ParseCompletions, TakesWhatPythonWritesForJson) {
+  EXPECT_THAT(
+      parse_completions(R"({"id": "a", "completion": "NaN \\ud83d \ud83d\ude00 \ud83d\"", "a": NaN, "b": -Infinity})"),
+      testing::ElementsAre(testing::FieldsAre(1, "a", "NaN \\ud83d \U0001F600 \uFFFD\"", "")));
 }
 
 TEST(ParseCompletions, TakesAJsonListAndOtherLineEndings) {

@@ -6,6 +6,7 @@ import shutil
 
 import datasets
 import pandas
+import pyarrow
 import pytest
 from batch_tools import manifest_of, records_of
 from dataset import read_records
@@ -45,6 +46,10 @@ def extract(kgen, tmp_path, source, *options):
 
 SAVERS = {
     "a.jsonl.gz": lambda rows, path: datasets.Dataset.from_list(rows).to_json(path, compression="gzip"),
+    "a.jsonl.zst": lambda rows, path: path.write_bytes(
+        b"".join(pyarrow.compress(json.dumps(row).encode() + b"\n", "zstd", asbytes=True) for row in rows)
+    ),
+    "folder": lambda rows, path: datasets.Dataset.from_list(rows).save_to_disk(path, num_shards=2),
     "a.json": lambda rows, path: datasets.Dataset.from_list(rows).to_json(path),
     "a.parquet": lambda rows, path: datasets.Dataset.from_list(rows).to_parquet(path),
     "B.PARQUET": lambda rows, path: pandas.DataFrame(rows).to_parquet(path),
@@ -65,11 +70,26 @@ def test_every_reader_takes_what_a_table_saves(kgen, dataset, tmp_path, name):
     kgen("export", path, "-o", tmp_path / "rows", "--split", "test", "--keep-unpredictable")
     rows = tmp_path / "rows/data/test-00000.jsonl"
     assert [row["completion"] for row in read_records(rows)] == [record["cpp_forward"] for record in records]
-    answers = write_lines(tmp_path / "answers.jsonl", list(read_records(rows))[:2])
-    assert json.loads(kgen("eval", path, answers, "--json").stdout)["correct"] == 1
+    right, other = list(read_records(rows))[:2]
+    SAVERS[name]([right, other | {"completion": None}], tmp_path / name)
+    report = json.loads(kgen("eval", path, tmp_path / name, "--json", "--fresh-inputs", 0, cwd=tmp_path).stdout)
+    assert (report["completions"], report["correct"]) == (2, 0.5)
 
 
-@pytest.mark.parametrize("name", ["a.jsonl.gz", "a.parquet", "B.JSON"])
+def test_a_folder_from_save_to_disk_keeps_its_splits_and_is_read_without_its_caches(kgen, dataset, tmp_path):
+    load(dataset).save_to_disk(tmp_path / "saved")
+    splits = datasets.load_from_disk(tmp_path / "saved")
+    splits.map(lambda row: {"length": len(row["python_source"])})
+    assert list((tmp_path / "saved/train").glob("cache-*.arrow"))
+    kgen("validate", tmp_path / "saved")
+    kgen("export", tmp_path / "saved", "-o", tmp_path / "rows")
+    for name, split in splits.items():
+        assert [row["id"] for row in read_records(tmp_path / f"rows/data/{name}-00000.jsonl")] == list(split["id"])
+    (tmp_path / "saved/test/data-00000-of-00001.arrow").unlink()
+    assert "test/data-00000-of-00001.arrow" in kgen("stats", tmp_path / "saved", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["a.jsonl.gz", "a.jsonl.zst", "a.parquet", "B.JSON"])
 def test_a_file_that_was_cut_short_is_named(kgen, dataset, tmp_path, name):
     path = tmp_path / name
     SAVERS[name](records_of(dataset), path)
@@ -77,16 +97,38 @@ def test_a_file_that_was_cut_short_is_named(kgen, dataset, tmp_path, name):
     assert name in kgen("stats", path, status=1).stderr
 
 
-@pytest.mark.parametrize("damage", ["missing", "doubled", "swapped"])
-def test_export_refuses_a_dataset_whose_files_are_not_those_listed(kgen, dataset, tmp_path, damage):
+@pytest.mark.parametrize("damage", ["missing", "doubled", "swapped", "altered", "shortened"])
+def test_a_dataset_whose_files_are_not_those_listed_is_refused(kgen, dataset, tmp_path, damage):
     copy = shutil.copytree(dataset, tmp_path / "copy")
     first = copy / "data/train-00000.jsonl"
-    if damage != "missing":
+    if damage in ("doubled", "swapped"):
         shutil.copy(first, copy / "data/test-00099.jsonl")
-    if damage != "doubled":
+    if damage in ("missing", "swapped"):
         first.unlink()
-    assert "manifest lists" in kgen("export", copy, "-o", tmp_path / "rows", status=1).stderr
+    if damage == "altered":
+        first.write_bytes(first.read_bytes().replace(b"wp::load", b"wp::LOAD"))
+    if damage == "shortened":
+        first.write_bytes(first.read_bytes().partition(b"\n")[2])
+    answers = write_lines(tmp_path / "answers.jsonl", [{"id": records_of(dataset)[0]["id"], "completion": ""}])
+    rows = ["-o", tmp_path / "rows"]
+    commands = [["stats", copy], ["export", copy, *rows], ["export", dataset, *rows, "--without-structures-of", copy]]
+    # An added file changes no verdict.
+    for command in commands + [["eval", copy, answers]] * (damage != "doubled"):
+        assert "manifest lists" in kgen(*command, status=1).stderr
     assert not (tmp_path / "rows/data").exists()
+    kgen("stats", copy / "data")
+
+
+@pytest.mark.parametrize(
+    "old, new", [("## Fields", "Mine.\n\n## Fields"), ("  data_files:", "  # Mine.\n  data_files:")]
+)
+def test_an_edited_card_does_not_serve_old_rows(kgen, dataset, tmp_path, old, new):
+    copy = shutil.copytree(dataset, tmp_path / "copy")
+    (copy / "README.md").write_text((copy / "README.md").read_text().replace(old, new))
+    for count in (24, 28, 32):
+        kgen("batch", "-n", count, "--config", dataset / "manifest.json", "--checkpoint", copy)
+        assert sum(load(copy).num_rows.values()) == count
+    assert new in (copy / "README.md").read_text()
 
 
 @pytest.mark.parametrize("name", ["test-00000.jsonl", "Test.jsonl.gz"])

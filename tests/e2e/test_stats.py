@@ -128,7 +128,7 @@ def test_an_unfinished_job_is_read_up_to_its_checkpoint(kgen, stats, dataset, tm
 def test_missing_records_are_not_passed_over_in_silence(kgen, dataset, tmp_path):
     copy = shutil.copytree(dataset, tmp_path / "copy")
     (copy / "data" / "test-00000.jsonl").unlink()
-    assert "its manifest lists 150" in kgen("stats", copy).stderr
+    assert "test-00000.jsonl: is missing" in kgen("stats", copy, status=1).stderr
 
 
 def test_bad_input_is_named(kgen, records, tmp_path):
