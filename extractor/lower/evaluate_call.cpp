@@ -6,6 +6,7 @@
 #include <cfloat>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "extractor/lower/evaluator.h"
 #include "extractor/lower/generic_type.h"
@@ -286,8 +287,10 @@ Object call_library(std::string_view path, const Arguments& arguments, const Nod
   }
   if (path == "warp.constant") {
     const Constant* value = only_argument(arguments, at).as<Constant>();
+    const bool is_no_value = value != nullptr || arguments.positional[0].as<Collection>() != nullptr;
     if (value == nullptr || value->string() != nullptr)
-      refuse(reason::kUnsupportedFeature, at, "wp.constant() takes a number, vector or matrix");
+      refuse(is_no_value ? reason::kTypeError : reason::kUnsupportedFeature, at,
+             "wp.constant() takes a number, vector or matrix");
     return *value;
   }
   if (path == "warp.tile") {
@@ -300,7 +303,13 @@ Object call_library(std::string_view path, const Arguments& arguments, const Nod
   }
   const Object* element = arguments.keyword("dtype");
   const Object* rank = arguments.keyword("ndim");
-  if (element == nullptr || arguments.size() != (rank != nullptr ? 2U : 1U)) refuse_evaluation(at);
+  // An annotation is an array with no data, and only its type counts.
+  const auto is_known = [&](std::string_view key) {
+    return key == "dtype" || key == "ndim" || (path == "warp.array" && (key == "device" || key == "requires_grad"));
+  };
+  if (element == nullptr || !arguments.positional.empty() ||
+      !std::ranges::all_of(arguments.keywords | std::views::keys, is_known))
+    refuse_evaluation(at);
   return TypeObject{array_type(path, element, rank, at)};
 }
 

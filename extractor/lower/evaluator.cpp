@@ -51,6 +51,8 @@ bool is_true(const Object& object, const Node& at) {
 
 Type as_type(const Object& object, const Node& at) {
   if (const auto* type = object.as<TypeObject>()) return type->type;
+  if (object.as<const Builtin*>() != nullptr)
+    refuse(reason::kTypeError, at, "this is a function of Warp's, not a type");
   refuse(reason::kUnsupportedFeature, at, "kgen does not know this as a Warp type");
 }
 

@@ -10,6 +10,10 @@
 namespace kgen::lower {
 namespace {
 
+constexpr std::string_view kKernelOptions[] = {
+    "name",        "enable_backward", "launch_bounds",  "cuda_max_registers", "enable_cuda_smem_spilling",
+    "cluster_dim", "module",          "module_options", "entry_point_abi",    "grid_stride"};
+
 bool is_string(const Object& object, std::string_view text) {
   const Constant* constant = object.as<Constant>();
   return constant != nullptr && constant->string() != nullptr && *constant->string() == text;
@@ -77,6 +81,8 @@ void apply_options(const std::vector<Object>& module_options, const Evaluator::A
     apply_module_options(*options, at, program);
   }
   for (const auto& [name, value] : kernel_options.keywords) {
+    if (std::ranges::count(kKernelOptions, name) == 0)
+      refuse(reason::kTypeError, at, fmt::format("@wp.kernel has no option `{}`", name));
     const Constant* constant = value.as<Constant>();
     const bool names_module = name == "module" && constant != nullptr && constant->string() != nullptr;
     if (value.is_none() || names_module || name == "module_options") continue;

@@ -47,12 +47,15 @@ constexpr std::string_view kUnsupportedBuiltins =
 bool may_be_host_name(std::string_view name) {
   constexpr std::string_view kNames =
       "autograd clone empty empty_like examples fem fixedarray full full_like geometry init launch launch_tiled "
-      "map math ones ones_like optim overload render sparse tests utils zeros_like";
+      "map ones ones_like optim overload render sparse tests utils zeros_like experimental Allocator Bvh CaptureMode "
+      "Device DeviceLike Event GLTextureResource Graph HashGrid Kernel Launch Logger MarchingCubes MemoryKind "
+      "RegisteredGLBuffer Stream Tape TimingResult";
   constexpr std::string_view kStarts =
       "_ build can_ capture_ clear_ compile_ cuda_ device_ dtype_ event_ fabric force_ from_ func_ get_ indexedfabric "
       "is_ "
-      "jax load_ map_ print_ record_ set_ stream_ synchronize timing_ to_ unmap_ wait_";
-  bool found = has_word(kNames, name) || std::isupper(static_cast<unsigned char>(name[0])) != 0;
+      "jax load_ map_ print_ record_ set_ stream_ synchronize timing_ to_ unmap_ wait_ "
+      "Cuda HashGridQuery Jax JetSpace LOG_ Module Scoped Texture TIMING_ Warp";
+  bool found = has_word(kNames, name);
   for_each_word(kStarts, [&](std::string_view start) { found |= name.starts_with(start); });
   return found;
 }
@@ -75,7 +78,13 @@ class Library {
     add_names("sys", "float_info");
     add_names("math",
               "sqrt sin cos tan asin acos atan atan2 sinh cosh tanh exp log log2 log10 pow fabs radians degrees floor "
-              "ceil trunc");
+              "ceil trunc cbrt copysign erf erfc isfinite isinf isnan");
+    // In a kernel these stand for Warp's builtins of the same names.
+    add_names(
+        "numpy",
+        "abs acos add argmax argmin array asin atan atan2 cbrt ceil copysign cos cosh cross degrees diag dot exp "
+        "floor identity invert isfinite isinf isnan log log10 log2 max min mod nonzero outer pow radians rint round "
+        "sign sin sinh tan tanh trace transpose trunc where zeros");
     add_names("numpy", "sqrt finfo iinfo int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64");
     add_names("enum", "Enum IntEnum IntFlag auto unique");
     add_names("typing", "Tuple Final Literal final no_type_check");
@@ -182,10 +191,45 @@ bool is_unsupported_builtin(std::string_view name) {
   return has_word(kUnsupportedBuiltins, name) || name.starts_with("dense_") || name.ends_with("_inplace");
 }
 
+bool is_plain_python(std::string_view path) {
+  return has_word("math cmath random statistics time typing numpy scipy torch jax cupy numba",
+                  path.substr(0, path.find('.')));
+}
+
+std::string library_path(const Names& globals, const Node& name) {
+  if (name.is(Kind::Attribute)) {
+    const std::string owner = library_path(globals, name[0]);
+    return owner.empty() ? "" : fmt::format("{}.{}", owner, name.text);
+  }
+  const auto found = name.is(Kind::Name) ? globals.find(name.text) : globals.end();
+  const auto* library = found != globals.end() ? found->second.as<LibraryName>() : nullptr;
+  return library != nullptr ? library->path : "";
+}
+
+bool is_for_python_only(std::string_view path, const Dialect& dialect) {
+  // Warp also goes by an object's own __name__, and these have a builtin's.
+  constexpr std::string_view kNumpyAliases =
+      "bitwise_invert bitwise_not bool_ byte double half int_ intc intp long permute_dims short single ubyte uint "
+      "uintc "
+      "uintp ulong ushort";
+  const std::string_view module = path.substr(0, path.rfind('.'));
+  const std::string_view name = path.substr(path.rfind('.') + 1);
+  if (library_attribute(module, name, dialect)) return false;
+  if (module == "math" || path == "warp.select") return true;
+  if (is_unsupported_builtin(name) || find_builtin(name, dialect) != nullptr) return false;
+  return module == "warp" ? may_be_host_name(name) : is_plain_python(module) && !has_word(kNumpyAliases, name);
+}
+
 void refuse_library_attribute(std::string_view path, std::string_view name, const Dialect& dialect, const Node& at) {
   if (path == "warp" && !is_unsupported_builtin(name) && !may_be_host_name(name) &&
       find_builtin(name, dialect) == nullptr) {
     refuse(reason::kUndefinedName, at, fmt::format("Warp {} has no `{}`", dialect.version, name));
+  }
+  // Warp's own, private module of this name has more.
+  const bool in_public_types = path == "warp.types" && at.source.find("_src") == std::string_view::npos;
+  if ((in_public_types && !name.starts_with("is_") && !name.starts_with("type") && !name.starts_with('_')) ||
+      (path == "math" && std::isupper(static_cast<unsigned char>(name[0])) != 0)) {
+    refuse(reason::kUndefinedName, at, fmt::format("{} has no `{}`", path, name));
   }
   if (path.starts_with("warp"))
     refuse(reason::kUnsupportedFeature, at, fmt::format("kgen does not support {}.{}", path, name));

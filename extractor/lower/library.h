@@ -21,6 +21,15 @@ bool is_unsupported_builtin(std::string_view name);
 // True for one that Warp writes in Python.
 bool is_warp_function(std::string_view name);
 
+// True for a name in a well-known module that holds nothing of Warp's, such as torch.relu.
+bool is_plain_python(std::string_view path);
+
+// The dotted name in full, such as numpy.linalg.norm for np.linalg.norm. Empty unless it starts from a library.
+std::string library_path(const Names& globals, const Node& name);
+
+// True for a function that kgen does not know, and that a kernel is sure to be unable to call.
+bool is_for_python_only(std::string_view path, const Dialect& dialect);
+
 // Refuses `path.name`, which library_attribute() does not know, for the most exact reason.
 [[noreturn]] void refuse_library_attribute(std::string_view path, std::string_view name, const Dialect& dialect,
                                            const Node& at);

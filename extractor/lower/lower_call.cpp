@@ -42,8 +42,17 @@ const Builtin* builtin_called_through(const Object& callee, const Node& function
   }
 }
 
-[[noreturn]] void refuse_call(Context& context, const Node& name) {
-  context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", name.text));
+[[noreturn]] void refuse_python_call(Context& context, const Node& function) {
+  context.fail(
+      reason::kTypeError,
+      fmt::format("a kernel cannot call `{:.60}`, which is neither a builtin of Warp nor a @wp.func", function.source));
+}
+
+// Warp may yet call a builtin that has the name of the Python object.
+[[noreturn]] void refuse_call(Context& context, const Node& function, std::string_view name) {
+  if (!is_unsupported_builtin(name) && find_builtin(name, *context.globals.dialect) == nullptr)
+    refuse_python_call(context, function);
+  context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", name));
 }
 
 Constant default_constant(std::string_view literal, const TypePattern& pattern) {
@@ -175,13 +184,16 @@ std::optional<Object> resolve_statically(Context& context, const Node& node) {
 
 Operand lower_call(Context& context, const Node& node, int expected_results) {
   const Node& function = node[0];
+  if (function.is(Kind::Attribute) && context.find_symbol(syntax::attribute_root(function).text) == nullptr &&
+      is_for_python_only(library_path(context.globals, function), *context.globals.dialect)) {
+    refuse_python_call(context, function);
+  }
   std::optional<Object> callee =
       context.folded(function) != nullptr ? *context.folded(function) : resolve_statically(context, function);
   if (!callee) {
     if (function.is(Kind::Name) && context.find_symbol(function.text) == nullptr &&
-        (is_python_builtin(function.text) || is_unsupported_builtin(function.text) ||
-         find_builtin(function.text, *context.globals.dialect) != nullptr)) {
-      refuse_call(context, function);
+        (is_python_builtin(function.text) || is_unsupported_builtin(function.text))) {
+      refuse_call(context, function, function.text);
     }
     const Operand computed = lower_expression(context, function);
     // Warp would call the builtin of the attribute's name, whatever stands before the dot.
@@ -203,8 +215,9 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
   const auto* type = callee->as<TypeObject>();
   const bool is_struct = builtin == nullptr && type != nullptr && type->type.is(TypeKind::Struct);
   if (helper == nullptr && builtin == nullptr && !is_struct) {
-    if (function.is(Kind::Name) && is_python_builtin(function.text)) refuse_call(context, function);
-    context.fail(reason::kTypeError, "a kernel cannot call this");
+    const auto* library = callee->as<LibraryName>();
+    if (library == nullptr) refuse_python_call(context, function);
+    refuse_call(context, function, std::string_view(library->path).substr(library->path.rfind('.') + 1));
   }
   if (type != nullptr && type->type.is_handle())
     context.fail(reason::kUnsupportedFeature, "kgen does not support making a wp.handle");

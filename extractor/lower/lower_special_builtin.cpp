@@ -310,7 +310,8 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
 }
 
 int constant_int(Context& context, Operand operand, std::string_view what) {
-  return small_integer(operand.constant() != nullptr ? Object(*operand.constant()) : Object(), *context.at, what);
+  if (operand.constant() == nullptr) context.fail(reason::kTypeError, fmt::format("{} must be a constant", what));
+  return small_integer(*operand.constant(), *context.at, what);
 }
 
 void refuse_value_as_dtype(Context& context, const Operand* dtype) {

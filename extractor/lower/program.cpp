@@ -100,17 +100,19 @@ bool is_harmless_decorator(const Object& decorator) {
 
 class ProgramReader {
  public:
-  ProgramReader(const syntax::Tree& tree, Program& program) : tree_(tree), program_(program) {}
-
-  void read_statements() {
+  ProgramReader(const syntax::Tree& tree, Program& program) : tree_(tree), program_(program) {
     program_.home.tree = &tree_;
     program_.home.globals.dialect = program_.dialect;
     program_.home.globals["wp"] = LibraryName{"warp"};
-    const Scope scope{program_.home.globals};
+  }
+
+  void read_global(const Node& statement) { read_statement(statement, {program_.home.globals}); }
+
+  void read_statements() {
     const bool ascii = is_ascii(tree_.source);
     for (const Node* statement : tree_.statements) {
       check_syntax(*statement, !ascii);
-      read_statement(*statement, scope);
+      read_global(*statement);
     }
   }
 
@@ -183,6 +185,7 @@ class ProgramReader {
       const std::string_view module = statement.is(Kind::Import) ? alias->text : statement.text;
       if (!is_known_module(module))
         refuse(reason::kForeignLibrary, statement, fmt::format("only Python can import {}", module));
+      if (alias->text == "*") refuse_evaluation(statement);
       const bool renamed = !alias->children.empty();
       const std::string_view name = renamed ? (*alias)[0].text : alias->text.substr(0, alias->text.find('.'));
       const auto member = statement.is(Kind::Import) ? LibraryName{std::string(renamed ? module : name)}
@@ -413,6 +416,12 @@ void read_program(const syntax::Tree& tree, Program& program) {
   ProgramReader reader(tree, program);
   reader.read_statements();
   reader.finish();
+}
+
+void read_program_leniently(const syntax::Tree& tree, Program& program,
+                            const std::function<void(const Node&, const std::function<void()>&)>& attempt) {
+  ProgramReader reader(tree, program);
+  for (const Node* statement : tree.statements) attempt(*statement, [&] { reader.read_global(*statement); });
 }
 
 bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect) {

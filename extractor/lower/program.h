@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -76,6 +77,11 @@ struct Program {
 
 // Goes through the statements in order, as importing would. Throws Refusal.
 void read_program(const syntax::Tree& tree, Program& program);
+
+// The same, but `attempt` calls `read` for each statement, and may go on after a refusal. Applies no options.
+void read_program_leniently(
+    const syntax::Tree& tree, Program& program,
+    const std::function<void(const Node& statement, const std::function<void()>& read)>& attempt);
 
 // Python's truth of the expression, after a source that defines what it needs. Throws Refusal.
 bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect);

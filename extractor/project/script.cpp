@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "extractor/lower/lower.h"
+#include "extractor/lower/sure_fault.h"
 #include "extractor/project/gather.h"
 #include "extractor/project/kernels.h"
 
@@ -68,7 +69,14 @@ Translation translate_script(std::string_view script, std::string_view kernel_na
   } catch (const Refusal& refusal) {
     if (refusal.warp_rejects() || script.size() > kMaxSourceBytes) throw;
   }
-  return translate_gathered(gather_script(script, kernel_name, dialect), device, dialect);
+  try {
+    return translate_gathered(gather_script(script, kernel_name, dialect), device, dialect);
+  } catch (const Refusal& refusal) {
+    if (refusal.warp_rejects() || refusal.reason() == reason::kLimitExceeded) throw;
+    if (auto fault = lower::find_sure_fault(plain_python(std::string(script)), kernel_name, dialect))
+      throw std::move(*fault);
+    throw;
+  }
 }
 
 std::string standalone_source(std::string_view text, std::string_view kernel_name, const Dialect& dialect) {

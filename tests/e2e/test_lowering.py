@@ -93,6 +93,10 @@ def test_each_dialect_accepts_what_its_warp_does(kgen, warp, tmp_path, path):
     assert sorted(built) == sorted(excused), result.stderr
 
 
+def test_only_names_that_warp_lacks_are_called_undefined(warp):
+    assert warp.call(warp_calls.names_called_undefined, KGEN) == [f"Warp {warp.version} has no `FLT_MAX`"]
+
+
 def test_builtin_table_accepts_just_what_warp_does(warp):
     counts = warp.call(warp_calls.compare_builtin_calls, KGEN, 1000)
     assert counts["printed_alike"] == counts["accepted"] > 250

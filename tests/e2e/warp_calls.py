@@ -75,6 +75,19 @@ def rejected_lines(source, name):
     return rejection and rejection.lines
 
 
+def forward_text(source, name):
+    return real_warp.forward_text(source, name, "cpu")[1]
+
+
+def names_called_undefined(kgen):
+    """Those of the module's own names that kgen says Warp does not have."""
+    kernel = "@wp.kernel\ndef k(x: wp.array[float]):\n    x[0] = NAMED\n"
+    names = [*dir(wp), *(f"types.{name}" for name in dir(wp.types))]
+    sources = [f"NAMED = wp.{name}\n{kernel}" for name in [*names, "FLT_MAX"]]
+    refusals = differential.extract_sources(kgen, sources, real_warp.VERSION)[1].values()
+    return [it["message"] for it in refusals if "has no `" in it["message"]]
+
+
 def compare_builtin_calls(kgen, count):
     return differential.compare(kgen, builtin_probes.random_calls(count, random.Random(1)))._asdict()
 

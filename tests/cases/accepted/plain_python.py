@@ -1,8 +1,10 @@
 """Python around a kernel that changes nothing for Warp."""
 
 import enum
+import math
 from typing import no_type_check
 
+import numpy as np
 import warp as wp
 
 QUIET = {"deterministic": wp.DeterministicMode.NOT_GUARANTEED}
@@ -30,3 +32,8 @@ def decorated_twice(y: wp.array[int]):
 @wp.kernel
 def normalised_name(y: wp.array[float]):
     y[0] = μ * y[1]
+
+
+@wp.kernel
+def builtins_by_name(y: wp.array(dtype=float, requires_grad=True)):
+    y[0] = np.where(math.isnan(y[1]), np.exp(np.abs(y[2])), math.erf(y[3]))
