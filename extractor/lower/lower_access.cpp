@@ -69,6 +69,10 @@ Operand lower_attribute(Context& context, const Node& node, Operand object) {
     if (object.constant() != nullptr) refuse_evaluation(node);
     Object member = attribute_of(*object.object, node, *context.globals.dialect);
     const Constant* constant = member.as<Constant>();
+    // The value of a plain enum's member stays Python's until something takes it.
+    const auto* owner = object.object->as<Class>();
+    if (constant != nullptr && owner != nullptr && owner->members->contains("_value_"))
+      return context.hold(std::move(member));
     if (constant != nullptr && constant->string() == nullptr) return context.new_constant(without_enum(*constant));
     if (constant != nullptr || (member.as<const Builtin*>() != nullptr && !member.is_function()))
       refuse_evaluation(node);

@@ -27,6 +27,7 @@ const Variable* differentiated(Context& context, const Node& node) {
 Variable* lower_adjoint(Context& context, const Node& subscript) {
   if (context.function.role != ir::Role::CustomGradient)
     context.fail(reason::kUnsupportedFeature, "kgen supports wp.adjoint in a @wp.func_grad only");
+  if (!subscript[0][0].is(Kind::Name)) context.fail(reason::kUnsupportedFeature, "write this as wp.adjoint[...]");
   const Variable* of = differentiated(context, subscript[1]);
   return &context.function.members.emplace_back(Variable{.type = of->type, .adjoint_of = of});
 }

@@ -362,7 +362,7 @@ class ProgramReader {
                                });
       if (value.is_library("enum.auto()") && only_counts) value = python_int(std::ssize(*members) + 1);
       if (value.as<Constant>() == nullptr) refuse_evaluation(*statement);
-      (*members)[(*statement)[0].text] = Class{std::make_shared<Names>(Names{{"value", value}})};
+      (*members)[(*statement)[0].text] = Class{std::make_shared<Names>(Names{{"value", value}, {"_value_", value}})};
     }
     scope.names[node.text] = Class{members};
   }

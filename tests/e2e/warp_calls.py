@@ -85,7 +85,7 @@ def names_called_undefined(kgen):
     names = [*dir(wp), *(f"types.{name}" for name in dir(wp.types))]
     sources = [f"NAMED = wp.{name}\n{kernel}" for name in [*names, "FLT_MAX"]]
     refusals = differential.extract_sources(kgen, sources, real_warp.VERSION)[1].values()
-    return [it["message"] for it in refusals if "has no `" in it["message"]]
+    return [it["message"].split(": ")[-1] for it in refusals if "has no `" in it["message"]]
 
 
 def compare_builtin_calls(kgen, count):

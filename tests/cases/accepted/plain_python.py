@@ -27,6 +27,7 @@ class Slot(enum.IntEnum):
 @no_type_check
 def decorated_twice(y: wp.array[int]):
     y[0] = wp.static(Shape.BOX.value) + Slot.ROUNDED_DOWN
+    y[1] = y[0] + Shape.BALL.value
 
 
 @wp.kernel
