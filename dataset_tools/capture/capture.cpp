@@ -91,7 +91,9 @@ void write_records(const CaptureJob& job, const Settings& settings, std::span<co
       Kernel& kernel = kernels[index] = faithful_kernel(capture::read_kernel(chunk[index].folder), job.license);
       if (!kernel.rejection && settings.verify == Verify::Run)
         kernel.observed = capture::read_launches(chunk[index].folder, job.example_values);
+      const auto skipped = kernel.observed.empty() ? capture::cause_of_skipping(chunk[index].folder) : std::nullopt;
       pipeline.process(kernel);
+      if (skipped) kernel.why_no_examples = *skipped;
     });
     for (std::size_t index = 0; index < chunk.size(); ++index) {
       Kernel& kernel = kernels[index];
@@ -108,30 +110,47 @@ void write_records(const CaptureJob& job, const Settings& settings, std::span<co
   }
 }
 
+CaptureResult dataset_from_spool(const CaptureJob& job, const std::string& spool, DatasetBuilder& builder,
+                                 const std::function<void(std::string_view)>& report) {
+  const std::vector<LiveKernel> kernels = capture::list_kernels(spool);
+  const Settings settings = adopt_programs_warp(job, kernels);
+  Manifest& manifest = builder.writer().manifest();
+  manifest.settings = settings;
+  manifest.command = remaking_command(job, settings);
+  // An unfinished dataset does not stand in the way of the next attempt.
+  if (kernels.empty()) return {manifest};
+  CaptureResult result;
+  write_records(job, settings, kernels, builder, result.no_examples, report);
+  result.manifest = builder.finish();
+  return result;
+}
+
 }  // namespace
 
 CaptureResult capture_dataset(const CaptureJob& job, const std::function<void(std::string_view)>& report) {
-  // A mistake in the flags or the folder must show before the program has run for an hour.
-  Settings settings = job.settings(std::string(newest_dialect().version));
+  // A mistake in the flags or the folders must show before the program has run for an hour.
+  const Settings settings = job.settings(std::string(newest_dialect().version));
   check_targets(settings);
   DatasetBuilder builder(job.output, DatasetKind::Extracted, settings, remaking_command(job, settings));
-
-  const capture::TemporaryFolder scratch;
-  const std::string spool =
-      job.spool.empty() ? scratch.path() + "/spool" : std::filesystem::absolute(job.spool).string();
+  capture::TemporaryFolder temporary;
+  const std::string spool = job.spool.empty() ? temporary.path() : std::filesystem::absolute(job.spool).string();
   make_directory(spool);
-  CaptureResult result;
-  result.status =
-      capture::run_command(job.command, scratch.path(), spool, settings.verify == Verify::Run ? job.example_values : 0);
+  capture::list_kernels(spool);
 
-  const std::vector<LiveKernel> kernels = capture::list_kernels(spool);
-  Manifest& manifest = builder.writer().manifest();
-  manifest.settings = settings = adopt_programs_warp(job, kernels);
-  manifest.command = remaking_command(job, settings);
-  if (!kernels.empty()) write_records(job, settings, kernels, builder, result.no_examples, report);
-  // An unfinished dataset does not stand in the way of the next attempt.
-  result.manifest = kernels.empty() ? manifest : builder.finish();
-  return result;
+  const capture::CommandEnd end =
+      capture::run_command(job.command, spool, settings.verify == Verify::Run ? job.example_values : 0);
+  try {
+    if (end.loss) throw Error(fmt::format("not every kernel and launch could be saved: {}", *end.loss));
+    CaptureResult result = dataset_from_spool(job, spool, builder, report);
+    result.status = end.status;
+    return result;
+  } catch (const std::exception& error) {
+    if (job.spool.empty()) temporary.keep();
+    throw Error(
+        fmt::format("{}\nThe dataset is unfinished, and the raw capture is kept. Run this again with `--keep {}` "
+                    "to add to it, and with `true` as the command to use it as it is.",
+                    error.what(), shell_word(spool)));
+  }
 }
 
 std::string capture_summary(const CaptureResult& result, const std::string& directory) {

@@ -81,6 +81,13 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
+// Hooks that lose something remove this file, which needs no room, and try to leave a link to the cause in its place.
+std::optional<std::string> loss_told_by(const fs::path& seal) {
+  const fs::file_status status = fs::symlink_status(seal);
+  if (fs::is_regular_file(status)) return std::nullopt;
+  return fs::is_symlink(status) ? fs::read_symlink(seal).string() : "the disk may be full";
+}
+
 }  // namespace
 
 TemporaryFolder::TemporaryFolder() : path_(fs::absolute(fs::temp_directory_path()) / "kgen-capture-XXXXXX") {
@@ -89,17 +96,20 @@ TemporaryFolder::TemporaryFolder() : path_(fs::absolute(fs::temp_directory_path(
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  if (!is_kept_) fs::remove_all(path_, ignored);
 }
 
-int run_command(const std::vector<std::string>& command, const std::string& scratch, const std::string& spool,
-                int example_values) {
-  const std::string agent = scratch + "/python";
+CommandEnd run_command(const std::vector<std::string>& command, const std::string& spool, int example_values) {
+  const TemporaryFolder scratch;
+  const std::string agent = scratch.path() + "/python";
   unpack_agent(agent);
+  const std::string seal = scratch.path() + "/seal";
+  write_file(seal, "");
   const auto python_path = environment("PYTHONPATH");
   std::vector<std::string> variables =
       environment_with({{"PYTHONPATH", python_path ? agent + ":" + *python_path : agent},
                         {"KGEN_CAPTURE_SPOOL", spool},
+                        {"KGEN_CAPTURE_SEAL", seal},
                         {"KGEN_CAPTURE_EXAMPLE_VALUES", std::to_string(example_values)}});
   std::vector<std::string> words = command;
 
@@ -111,7 +121,7 @@ int run_command(const std::vector<std::string>& command, const std::string& scra
   running_command = child;
   int status = 0;
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) throw_file_error("wait for", words[0]);
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), loss_told_by(seal)};
 }
 
 }  // namespace kgen::capture

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "language/spatial_objects.h"
 #include "support/file.h"
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 using simdjson::dom::element;
 
 constexpr std::size_t kMostLaunches = 96;
+constexpr std::int64_t kFormat = 2;
 
 [[noreturn]] void refuse_damaged(const std::string& path) {
   throw Error(fmt::format("{} is damaged: remove it, and capture its kernel again", path));
@@ -62,6 +64,12 @@ LiveKernel read_kernel(const std::string& folder) {
   try {
     simdjson::dom::parser parser;
     const element fields = parser.parse(read_file(path));
+    if (std::int64_t format = 0; fields["format"].get(format) != simdjson::SUCCESS || format != kFormat) {
+      throw Error(
+          fmt::format("{} is from another kgen, and may hold values that its kernel does not read: remove {}, "
+                      "or name a new folder with --keep",
+                      path, fs::path(folder).parent_path().string()));
+    }
     LiveKernel kernel{folder,
                       text_of(fields["name"]),
                       text_of(fields["file"]),
@@ -105,6 +113,14 @@ std::vector<Example> read_launches(const std::string& folder, int most_values) {
   for (std::size_t index = 0; index < launches.size(); ++index)
     launches[index] = read_launch(paths[index * paths.size() / launches.size()]);
   return launches;
+}
+
+std::optional<std::string> cause_of_skipping(const std::string& folder) {
+  std::set<std::string> causes;
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    if (path.extension() == ".skipped") causes.insert(path.stem());
+  }
+  return causes.empty() ? std::nullopt : std::optional(*causes.begin());
 }
 
 }  // namespace kgen::capture

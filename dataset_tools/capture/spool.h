@@ -1,7 +1,9 @@
 // Reads what the hooks in python/ leave: a folder for each distinct kernel, which holds
-//   kernel.json         the fields of LiveKernel
+//   kernel.json         the fields of LiveKernel, a `format`, and some that only the hooks read
 //   SIZE-HASH.launch    a line of JSON with `dim`, `inputs` and `outputs`, whose entries give a `name`, a `shape` and a
-//                       `count` of values; then all those values, as doubles. SIZE has nine digits.
+//                       `count` of values; then all those values, as doubles. SIZE has nine digits. An output is NaN
+//                       where the hooks did not see it.
+//   CAUSE.skipped       empty; some launch could not be kept
 #pragma once
 
 #include <optional>
@@ -34,5 +36,8 @@ std::vector<LiveKernel> list_kernels(const std::string& spool);
 
 // Those with at most so many input values, smallest first. Of very many, an even spread.
 std::vector<Example> read_launches(const std::string& folder, int most_values);
+
+// Why the hooks passed over a launch, if they did for more than its size.
+std::optional<std::string> cause_of_skipping(const std::string& folder);
 
 }  // namespace kgen::capture

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "extractor/run/compare.h"
 #include "extractor/run/examples.h"
@@ -33,10 +34,24 @@ std::vector<Argument> without_aliases(std::vector<Argument> observed, const std:
   return observed;
 }
 
+// Where Warp's result was not seen, this run's stands.
+std::vector<Argument> with_gaps_filled(const Example& example, const std::vector<Argument>& written) {
+  std::vector<Argument> observed = example.outputs;
+  for (Argument& output : observed) {
+    const Argument& input = *std::ranges::find(example.launch.inputs, output.name, &Argument::name);
+    const std::vector<double>& ours = final_values(input, written);
+    for (std::size_t at = 0; at < std::min(output.values.size(), ours.size()); ++at) {
+      if (std::isnan(output.values[at])) output.values[at] = ours[at];
+    }
+  }
+  return observed;
+}
+
 // Throws Rejected.
 Reproduced reproduce(Executor& executor, const Example& example) {
   Execution execution = executor.run(example.launch, {.coverage = true});
-  const std::vector<Argument> expected = without_aliases(example.outputs, execution.outputs);
+  const std::vector<Argument> expected =
+      without_aliases(with_gaps_filled(example, execution.outputs), execution.outputs);
   if (const auto difference =
           first_difference(executor.layout(), example.launch, expected, execution.outputs, Tolerance::ByType)) {
     throw Rejected(reason::kWrongOutput, *difference);

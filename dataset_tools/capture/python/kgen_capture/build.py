@@ -1,23 +1,24 @@
-"""Has Warp print a live kernel under a record's options, and notes what it looked up on the way."""
+"""Has Warp print a live kernel under a record's options."""
 
-import ast
+import itertools
 import re
-from collections import defaultdict
 from typing import Any
 
 import warp as wp
 from warp._src import codegen, context
 
-Span = tuple[int | None, ...]
+from .trace import Trace
 
-# Settings for debugging change the text, but not what the kernel means.
-_RECORD_OPTIONS = {
-    "enable_backward": False,
+# Settings of one run, which a record does without.
+_RUN_OPTIONS = {
     "mode": "release",
     "lineinfo": False,
     "verify_fp": False,
+    "deterministic": wp.DeterministicMode.NOT_GUARANTEED,
     "output_arch": None,
+    "block_dim": 1,
 }
+_MOST_HELPERS_TO_VARY = 8
 
 
 class Refused(Exception):
@@ -26,37 +27,33 @@ class Refused(Exception):
         self.reason = reason
 
 
-def span_of(node: ast.AST) -> Span:
-    return tuple(getattr(node, name, None) for name in ("lineno", "col_offset", "end_lineno", "end_col_offset"))
-
-
 class Build:
-    """This patches Warp for good, so make one only in a process that is about to end."""
+    """This changes Warp and the kernel for good, so make one only in a process that is about to end."""
 
-    def __init__(self, kernel: Any) -> None:
+    def __init__(self, kernel: Any, block_dim: int) -> None:
         self.kernel = kernel
-        # By Python function: the names that it read from its closure or globals, in code that Warp reached.
-        self.looked_up: defaultdict[Any, set[str]] = defaultdict(set)
-        # By function and place: the constant variables and the value at each late evaluation of a wp.static().
-        self.late_statics: defaultdict[tuple[Any, Span], list[tuple[dict[str, Any], Any]]] = defaultdict(list)
-
-        self.options = kernel.module.resolve_options(wp.config, block_dim=1) | _RECORD_OPTIONS
-        self.options["deterministic"] = wp.DeterministicMode.NOT_GUARANTEED
-        compiled_hash = kernel.hash
+        self.options = kernel.module.resolve_options(wp.config) | _RUN_OPTIONS | {"enable_backward": False}
+        compiled_hash, own_options = kernel.hash, kernel.options
         hasher = context.ModuleHasher([kernel], self.options)
-        is_changed = kernel.hash != compiled_hash
-        self._trace()
-        builder = context.ModuleBuilder(kernel.module, self.options, hasher)
-        self.functions: list[Any] = list(builder.functions)
-        # Compiling itself changes the hash where a wp.static() waits for a loop's variable.
-        if is_changed and not self.late_statics:
-            raise Refused("changed_since_compiled", "a constant or helper that it uses changed after Warp compiled it")
+        # warp.fem puts its module's options among a kernel's, where they win.
+        kernel.options = {name: value for name, value in own_options.items() if name not in _RUN_OPTIONS}
+        self.trace = Trace()
+        with self.trace.noting():
+            builder = self._builder(hasher, block_dim)
         self.code = self._through_forward_function(builder.codegen("cpu"))
         self.own_names = sorted(
             {kernel.get_mangled_name()}
-            | {function.native_func for function in self.functions}
+            | {function.native_func for function in builder.functions}
             | {struct.native_name for struct in builder.structs}
         )
+        self.functions: list[Any] = list(builder.functions)
+        self._check_order_of_atomics(hasher)
+        kernel.options = own_options
+        if not self._hashes_to(compiled_hash, hasher):
+            # A wp.static() may depend on the width of a tile.
+            context.ModuleBuilder(kernel.module, self.options | {"block_dim": block_dim}, hasher)
+            if not self._hashes_to(compiled_hash, hasher):
+                raise Refused("changed_since_compiled", "what it uses changed after Warp compiled it")
 
     def used_overloads(self, helper: Any) -> list[Any]:
         """The definitions under a helper's name that the kernel calls. A generic one is listed once."""
@@ -65,22 +62,37 @@ class Build:
         definitions = {overload.func: overload for overload in reversed(overloads) if overload.func in used}
         return sorted(definitions.values(), key=lambda overload: overload.adj.fun_lineno)
 
-    def _trace(self) -> None:
-        resolve = codegen.Adjoint.resolve_external_reference
-        evaluate = codegen.Adjoint.evaluate_static_expression
+    def _builder(self, hasher: Any, block_dim: int) -> Any:
+        try:
+            return context.ModuleBuilder(self.kernel.module, self.options, hasher)
+        except Exception:
+            context.ModuleBuilder(self.kernel.module, self.options | {"block_dim": block_dim}, hasher)
+        raise Refused("needs_block_width", f"Warp builds it for its block of {block_dim}, but not for a record's of 1")
 
-        def resolve_and_note(adj: Any, name: str) -> Any:
-            self.looked_up[adj.func].add(name)
-            return resolve(adj, name)
+    def _check_order_of_atomics(self, hasher: Any) -> None:
+        """A record leaves it open. That is no loss if only the last bits change, and the module has not asked."""
+        mode = self.kernel.module.options["deterministic"]
+        if mode != wp.DeterministicMode.NOT_GUARANTEED:
+            builder = context.ModuleBuilder(self.kernel.module, self.options | {"deterministic": mode}, hasher)
+            code = self._through_forward_function(builder.codegen("cpu"))
+            if "WP_DET_COUNTER" in code or ("WP_DET_SCATTER" in code and mode != wp.config.deterministic):
+                raise Refused("needs_deterministic", "the option `deterministic` orders its atomics, and kgen cannot")
 
-        def evaluate_and_note(adj: Any, node: ast.Call) -> Any:
-            value, code = evaluate(adj, node)
-            constants = {name: getattr(symbol, "constant", None) for name, symbol in adj.symbols.items()}
-            self.late_statics[adj.func, span_of(node)].append((constants, value))
-            return value, code
-
-        codegen.Adjoint.resolve_external_reference = resolve_and_note
-        codegen.Adjoint.evaluate_static_expression = evaluate_and_note
+    def _hashes_to(self, compiled_hash: bytes, hasher: Any) -> bool:
+        """A hash covers a function's late wp.static() only if Warp had happened to build that function by then."""
+        overloads = (each for helper in hasher.function_hashes for each in helper.user_overloads.values())
+        hashed = [*self.trace.types_at, *(each.adj for each in overloads)]
+        late = {adj: adj.deferred_static_expressions for adj in hashed if adj.deferred_static_expressions}
+        if len(late) > _MOST_HELPERS_TO_VARY:
+            return True
+        states: list[list[Any]] = [[[], values] for values in late.values()]
+        for choice in itertools.product(*states):
+            for adj, values in zip(late, choice, strict=True):
+                adj.deferred_static_expressions = values
+            context.ModuleHasher([self.kernel], self.options)
+            if self.kernel.hash == compiled_hash:
+                return True
+        return False
 
     def _through_forward_function(self, text: str) -> str:
         """What a record's cpp_support and cpp_forward hold."""

@@ -1,11 +1,16 @@
 """Keeps track of meshes, BVHs, hash grids and volumes, so that a launch which passes their ids can be an example."""
 
+import contextlib
+import ctypes
 import functools
 import weakref
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from . import EXAMPLE_VALUES, NoExample
+from .memory import CudaMemory, Memory
 
 Entry = tuple[str, list[int], Any]  # A name, an array's own shape, and flat float64 values.
 
@@ -20,21 +25,33 @@ _volumes: weakref.WeakSet[Any] = weakref.WeakSet()
 _grid_parts: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
 
 
-def _after(owner: type, name: str, note: Callable[..., None], harmless: Callable[[], Any]) -> None:
+def _after(owner: type, name: str, note: Callable[..., None]) -> None:
     original = getattr(owner, name)
 
     @functools.wraps(original)
     def method(*args: Any, **kwargs: Any) -> Any:
         result = original(*args, **kwargs)
-        with harmless():
+        with contextlib.suppress(Exception):
             note(*args, **kwargs)
         return result
 
     setattr(owner, name, method)
 
 
-def watch(types: Any, most_values: int, harmless: Callable[[], Any]) -> None:
-    """`types` is the module warp._src.types."""
+def _numbers(array: Any, memory: Memory) -> Any:
+    """A row for each element."""
+    import warp as wp  # Only half imported when the hooks go in.
+
+    scalar = getattr(array.dtype, "_wp_scalar_type_", array.dtype)
+    count = getattr(array.dtype, "_length_", 1)
+    if array.size * count > EXAMPLE_VALUES:
+        raise NoExample("no_small_launch")
+    rows = memory.elements(array.ptr, array.shape, array.strides, count * ctypes.sizeof(scalar._type_))
+    return rows.view(wp.dtype_to_numpy(scalar))
+
+
+def watch(context: Any, types: Any) -> None:
+    """The two are modules of warp._src."""
 
     def note_object(made: Any, *_: Any, **__: Any) -> None:
         _by_id[made.id] = made
@@ -47,22 +64,25 @@ def watch(types: Any, most_values: int, harmless: Callable[[], Any]) -> None:
         _grid_parts[grid] = {"dims": np.array([dim_x, dim_y, dim_z])}
 
     def note_points(grid: Any, points: Any, radius: float, *_: Any, **__: Any) -> None:
-        is_kept = 3 * len(points) <= most_values and not points.device.is_capturing
-        _grid_parts[grid] |= {"points": points.numpy().copy() if is_kept else None, "cell_width": np.array([radius])}
+        _grid_parts[grid].pop("points", None)
+        if not (device := grid.device).is_capturing:
+            memory = CudaMemory(context, device, device.stream.cuda_stream) if device.is_cuda else Memory()
+            _grid_parts[grid] |= {"points": _numbers(points, memory), "cell_width": np.array([radius])}
 
-    _after(types.Mesh, "__init__", note_object, harmless)
-    _after(types.Bvh, "__init__", note_object, harmless)
-    _after(types.Volume, "__init__", note_volume, harmless)
-    _after(types.HashGrid, "__init__", note_grid, harmless)
-    _after(types.HashGrid, "build", note_points, harmless)
+    _after(types.Mesh, "__init__", note_object)
+    _after(types.Bvh, "__init__", note_object)
+    _after(types.Volume, "__init__", note_volume)
+    _after(types.HashGrid, "__init__", note_grid)
+    _after(types.HashGrid, "build", note_points)
 
 
-def _volume_parts(volume: Any) -> dict[str, Any]:
+def _volume_parts(volume: Any, memory: Memory) -> dict[str, Any]:
     """The voxels that differ from the background, read from a NanoVDB grid of float or vec3."""
     width = {"float": 1, "Vec3f": 3}.get(volume.get_grid_info().type_str)
     if width is None or volume.get_tile_count() > _MOST_LEAVES:
         return {}
-    raw = volume.array().numpy()
+    grid = volume.array()
+    raw = memory.elements(grid.ptr, [1], [0], grid.size)[0]
     first_leaf, _, _, root = _TREE + raw[_TREE : _TREE + 32].view(np.int64)
     table = 96 if width == 1 else 128
     leaves = raw[first_leaf:][: volume.get_tile_count() * (table + 2048 * width)].reshape(-1, table + 2048 * width)
@@ -80,28 +100,30 @@ def _volume_parts(volume: Any) -> dict[str, Any]:
     }
 
 
-def _parts(made: Any) -> tuple[str, dict[str, Any]]:
+def _parts(made: Any, memory: Memory, has_velocities: bool) -> tuple[str, dict[str, Any]]:
     if made in _volumes:
-        return "volume", _volume_parts(made)
+        return "volume", _volume_parts(made, memory)
     if made in _grid_parts:
+        if "points" not in _grid_parts[made]:
+            raise NoExample("no_small_launch")
         return "hash_grid", _grid_parts[made]
     if hasattr(made, "lowers"):
         return "bvh", {"lowers": made.lowers, "uppers": made.uppers}
-    return "mesh", {"points": made.points, "indices": made.indices, "velocities": made.velocities}
+    velocities = made.velocities if has_velocities else None
+    return "mesh", {"points": made.points, "indices": made.indices, "velocities": velocities}
 
 
-def _entries(number: int, made: Any) -> list[Entry]:
-    kind, parts = _parts(made)
+def _entries(number: int, memory: Memory, kind: str, parts: dict[str, Any]) -> list[Entry]:
     entries: list[Entry] = []
     for name, part in parts.items():
         if part is not None:
-            values = part if isinstance(part, np.ndarray) else part.numpy()
+            values = part if isinstance(part, np.ndarray) else _numbers(part, memory)
             shape = [] if name in _SINGLE_PARTS else [len(values)]
             entries.append((f"#{number}.{kind}.{name}", shape, values.astype(np.float64).ravel()))
     return entries
 
 
-def with_objects(inputs: list[Entry]) -> list[Entry]:
+def with_objects(inputs: list[Entry], memory: Memory, has_velocities: bool) -> list[Entry]:
     """The inputs in the form of a record's: an id becomes a number, and the parts of its object follow."""
     _by_id.update({volume.id: volume for volume in _volumes if volume.id})
     numbers: dict[int, int] = {}
@@ -113,4 +135,6 @@ def with_objects(inputs: list[Entry]) -> list[Entry]:
             entries.append((f"{name}#", shape, np.array(counted, dtype=np.float64)))
         else:
             entries.append((name, shape, values))
-    return entries + [entry for id_, number in numbers.items() for entry in _entries(number, _by_id[id_])]
+    for id_, number in numbers.items():
+        entries += _entries(number, memory, *_parts(_by_id[id_], memory, has_velocities))
+    return entries

@@ -24,17 +24,17 @@ def path_of(node: ast.AST) -> list[str] | None:
     return [node.id] if isinstance(node, ast.Name) else None
 
 
-def _is_constant(thing: Any) -> bool:
+def is_constant(thing: Any) -> bool:
     return types.is_value(thing) or isinstance(thing, str | tuple | list | dict)
 
 
 def follow(root: Any, path: list[str]) -> list[Any]:
-    """The objects along the path, up to the first that a kernel can use. Its attributes are Warp's business."""
+    """The objects along the path, up to the first number or vector. Its attributes are Warp's business."""
     objects = [root]
     for name in path[1:]:
         last = objects[-1]
         is_element_type = name == "dtype" and hasattr(last, "_wp_scalar_type_")
-        if _is_constant(last) or is_element_type or not hasattr(last, name):
+        if types.is_value(last) or is_element_type or not hasattr(last, name):
             break
         objects.append(getattr(last, name))
     return objects
@@ -56,11 +56,11 @@ class References:
             return ["wp"]
         if objects[0] is wp and not is_helper(thing) and (len(path) == 2 or path[1] in ("types", "Volume")):
             return [".".join(["wp", *path[1:]])]
-        if len(path) > 1 and _is_constant(thing):
+        if len(path) > 1 and is_constant(thing):
             return self._member(path[-2], objects[-2], name, thing)
         if is_helper(thing) or isinstance(thing, codegen.Struct):
             return self._definition(name if len(path) == 1 else None, thing)
-        if _is_constant(thing) or (isinstance(thing, type) and hasattr(thing, "_wp_scalar_type_")):
+        if is_constant(thing) or (isinstance(thing, type) and hasattr(thing, "_wp_scalar_type_")):
             return self._assigned(name, thing)
         if any(thing is scalar for scalar in (*types.scalar_and_bool_types, wp.handle, float, int, bool)):
             return self._assigned(name, thing)

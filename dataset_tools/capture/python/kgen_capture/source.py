@@ -31,7 +31,9 @@ class _Writer:
             options["grid_stride"] = kernel.grid_stride
         if (max_unroll := (self._build.options | kernel.options)["max_unroll"]) != _DEFAULT_MAX_UNROLL:
             options |= {"module": "unique", "module_options": {"max_unroll": max_unroll}}
-        symbol.definition = [*self._decorator("kernel", options), *self._definition(kernel.adj, symbol, {})]
+        parameters = inspect.signature(kernel.func).parameters.values()
+        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        symbol.definition = [*self._decorator("kernel", options), *self._definition(kernel.adj, symbol, defaults)]
         return self._symbols.module_text(symbol)
 
     def _decorator(self, name: str, options: dict[str, Any]) -> Text:
