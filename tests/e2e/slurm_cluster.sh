@@ -30,8 +30,8 @@ MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
-MaxArraySize=600
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,max_array_tasks=600
+MaxArraySize=1001
 NodeName=node[1-2] NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001-17002 CPUs=1
 PartitionName=main Nodes=ALL Default=YES State=UP
 END

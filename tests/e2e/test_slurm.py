@@ -1,5 +1,6 @@
-"""scripts/kgen-slurm on a real Slurm. Needs root, and Debian's slurmctld, slurmd, slurm-client and munge."""
+"""scripts/kgen-slurm. The tests on a real Slurm need root, and Debian's slurmctld, slurmd, slurm-client and munge."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -97,6 +98,31 @@ def test_a_stopped_task_resumes_and_the_parts_are_merged(kgen, tmp_path, scenari
 
 def test_more_parts_than_an_array_holds_are_each_submitted_once(tmp_path):
     run_on_cluster(submit_many_parts, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("size", "parameters", "arrays"),
+    [
+        (1001, "(null)", ["0-4"]),
+        (3, "bf_continue", ["0-2", "0-1"]),
+        (1001, "bf_continue,max_array_tasks=2,sched_interval=30", ["0-1", "0-1", "0-0"]),
+        (1001, "Max_Array_Tasks=4", ["0-3", "0-0"]),
+        (3, "max_array_tasks=10", ["0-2", "0-1"]),
+    ],
+)
+def test_an_array_is_within_both_of_the_clusters_limits(tmp_path, size, parameters, arrays):
+    commands = {
+        "scontrol": f"echo 'MaxArraySize            = {size}'; echo 'SchedulerParameters     = {parameters}'",
+        "squeue": "",
+        "sbatch": 'echo "$@" >>"$0.log"; echo $$',
+    }
+    for name, body in commands.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    submit = [ROOT / "scripts/kgen-slurm", tmp_path / "job", "5", "--", "-n", "50", *TEXT_ONLY]
+    subprocess.run(submit, env=environment, check=True)
+    assert re.findall(r"--array=(\S+)", (tmp_path / "sbatch.log").read_text()) == arrays
 
 
 if __name__ == "__main__":
