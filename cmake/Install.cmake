@@ -5,6 +5,7 @@ set_target_properties(kgen PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(PROGRAMS scripts/kgen-slurm DESTINATION bin)
 install(FILES scripts/completion.bash DESTINATION share/bash-completion/completions RENAME kgen)
 install(FILES README.md LICENSE DESTINATION share/doc/kgen OPTIONAL)
+include(${CMAKE_CURRENT_LIST_DIR}/Licences.cmake)
 install(DIRECTORY docs DESTINATION share/doc/kgen)
 install(DIRECTORY schemas DESTINATION share/kgen FILES_MATCHING PATTERN *.schema.json)
 

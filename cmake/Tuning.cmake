@@ -26,9 +26,6 @@ function(kgen_tune target)
   target_link_libraries(${target} PRIVATE $<IF:$<AND:$<BOOL:${SKBUILD}>,$<BOOL:${KGEN_CONDA}>>,-l:libstdc++.a,stdc++>
                         ${KGEN_MIMALLOC_LIBRARY})
   target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections,-z,now)
-  # The program now holds a copy of LLVM.
-  install(FILES /usr/share/doc/llvm-${KGEN_LLVM_MAJOR}-dev/copyright DESTINATION share/doc/kgen RENAME LICENSE-LLVM
-          OPTIONAL)
   if(NOT KGEN_BOLT)
     return()
   endif()

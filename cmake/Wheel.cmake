@@ -1,4 +1,4 @@
-# What a wheel holds: the program, the libraries that a system may lack, Warp's headers, and all their licences.
+# What a wheel holds: all that Install.cmake installs, and the libraries that a system may lack.
 
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/pip)
   execute_process(COMMAND ${KGEN_OUTSIDE_PIP} ${KGEN_PYTHON} -m venv ${PROJECT_SOURCE_DIR}/.venv
@@ -17,8 +17,4 @@ if(KGEN_CONDA)
   set_target_properties(kgen PROPERTIES INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH OFF)
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib DIRECTORIES ${KGEN_CONDA_PREFIX}/lib
           PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so)")
-  foreach(package clangdev cli11 fmt libboost libgcc libiconv libseccomp libstdcxx libutf8proc libzlib llvmdev mimalloc
-                  nlohmann_json openssl simdjson tbb xxhash zstd)
-    install(DIRECTORY ${KGEN_CONDA_PREFIX}/share/licenses/${package} DESTINATION share/doc/kgen/licenses OPTIONAL)
-  endforeach()
 endif()

@@ -1,16 +1,36 @@
 import os
 import subprocess
+import tomllib
+import zipfile
 
 import pytest
 from batch_tools import data_of, records_of
 from conftest import KGEN, ROOT
 from warp_versions import VERSIONS
 
+# Words from the licence of each library that has code in the program.
+NOTICES = {
+    "valijson": "Tristan Penman",
+    "cli11": "Henry Schreiner",
+    "nlohmann_json": "Niels Lohmann",
+    "fmt": "Victor Zverovich",
+    "simdjson": "Apache",
+    "tbb": "Apache",
+    "llvm": "LLVM",
+}
+
+
+def check_licences(texts):
+    """Of {path: bytes}, for an installed kgen or a wheel."""
+    for library, words in NOTICES.items():
+        assert any(f"doc/kgen/licenses/{library}" in path and words.encode() in text for path, text in texts.items())
+
 
 def test_an_installed_kgen_needs_neither_the_checkout_nor_python(tmp_path):
     subprocess.run(["cmake", "--install", KGEN.parent, "--prefix", tmp_path], check=True, capture_output=True)
     assert all((tmp_path / "share/kgen/warp" / version / "LICENSE.md").exists() for version in VERSIONS)
     assert not list(tmp_path.rglob("*libdevice*"))
+    check_licences({str(path): path.read_bytes() for path in (tmp_path / "share/doc").rglob("*") if path.is_file()})
 
     def installed(*arguments):
         bare = {name: os.environ[name] for name in ("HOME", "XDG_CACHE_HOME") if name in os.environ}
@@ -20,6 +40,20 @@ def test_an_installed_kgen_needs_neither_the_checkout_nor_python(tmp_path):
     assert "2 records" in installed("batch", "-n", "2", "--checkpoint", "dataset")
     assert records_of(tmp_path / "dataset")[0]["metadata"]["warp_version"] == VERSIONS[-1]
     assert f'"warp_version":"{VERSIONS[0]}"' in installed("sample", "--json", "--warp-version", VERSIONS[0])
+
+
+def test_the_distribution_has_a_name_of_its_own_and_the_command_stays():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert (project["name"], list(project["scripts"])) == ("kgen-data", ["kgen"])
+
+
+@pytest.mark.skipif("KGEN_WHEEL" not in os.environ, reason="KGEN_WHEEL names no wheel")
+def test_the_wheel_holds_the_package_and_the_licences():
+    with zipfile.ZipFile(os.environ["KGEN_WHEEL"]) as wheel:
+        (metadata,) = (name for name in wheel.namelist() if name.endswith(".dist-info/METADATA"))
+        assert "Name: kgen-data" in wheel.read(metadata).decode().splitlines()
+        assert {"kgen/__init__.py", "kgen/native/bin/kgen"} <= set(wheel.namelist())
+        check_licences({name: wheel.read(name) for name in wheel.namelist() if "licenses/" in name})
 
 
 @pytest.mark.parametrize(
