@@ -8,6 +8,7 @@
 #include "dataset_tools/eval/completions.h"
 #include "dataset_tools/export/stage.h"
 #include "extractor/run/rejected.h"
+#include "pipeline/known_faults.h"
 
 namespace kgen::eval {
 namespace {
@@ -57,8 +58,9 @@ Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox
     : record_(record),
       options_(options),
       sandbox_(sandbox),
-      reference_(tidied(reference_text(record, options.target))) {
-  if (!record.legacy) suite_.emplace(record, reference_, options, sandbox);
+      known_fault_(mend(record_, stage_of(options.target).code)),
+      reference_(tidied(reference_text(record_, options.target))) {
+  if (!record.legacy && !known_fault_) suite_.emplace(record_, reference_, options, sandbox);
 }
 
 // A model that was trained on a cleaned export can match only the cleaned text.
@@ -69,6 +71,7 @@ bool Judge::is_reference(std::string_view code) const {
 }
 
 Verdict Judge::judge(std::string_view answer) const {
+  if (known_fault_) return {.exact = false, .reason = "reference_fails", .detail = *known_fault_};
   const Language target = options_.target;
   // A reference may itself hold a fence or a tag, in a docstring.
   AnswerCode code{tidied(answer), tidied(answer)};

@@ -27,7 +27,7 @@ struct Verdict {
 
 class Judge {
  public:
-  // Runs the reference. The record must outlive the judge. Throws UsageError if the record lacks the target's text.
+  // Runs the reference. Throws UsageError if the record lacks the target's text.
   Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox);
 
   // Safe to call from many threads at once.
@@ -36,9 +36,10 @@ class Judge {
  private:
   bool is_reference(std::string_view code) const;
 
-  const Record& record_;
+  Record record_;
   const JudgeOptions& options_;
   Sandbox& sandbox_;
+  std::optional<std::string> known_fault_;  // Why the reference cannot be used.
   std::string reference_;
   std::optional<TestSuite> suite_;  // None for a record in the older format.
 };

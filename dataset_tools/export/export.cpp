@@ -11,6 +11,7 @@
 #include "dataset_tools/export/rows.h"
 #include "dataset_tools/export/staging.h"
 #include "dataset_tools/scan.h"
+#include "pipeline/known_faults.h"
 #include "support/hash.h"
 
 namespace kgen::exporting {
@@ -83,6 +84,10 @@ class Export {
     const bool needs_profile = record.legacy || options_.filter.lines.is_set();
     auto excluded = excluding_flag(options_.filter, record, needs_profile ? profile_record(record) : std::nullopt);
     if (unwanted_structures_.contains(record.metadata.structure)) excluded = "--without-structures-of";
+    for (const Stage* stage : rows_.stages()) {
+      if (!excluded && mend(record, stage->code))
+        excluded = "holding kgen 0.1.0's wrong code for tiles, which cannot be derived again";
+    }
     Row row;
     if (!excluded) {
       row = rows_.make(record);

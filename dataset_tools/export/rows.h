@@ -1,6 +1,7 @@
 // One record to one row of an export.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,6 +26,7 @@ class RowMaker {
   explicit RowMaker(RowOptions options);
 
   const std::string& prompt_template() const { return template_; }
+  std::array<const Stage*, 2> stages() const { return {&from_, &to_}; }
 
   // Safe from many threads. Throws UsageError if the record lacks a stage.
   Row make(const Record& record) const;
