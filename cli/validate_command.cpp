@@ -32,8 +32,12 @@ void run_validate_command(const ValidateFlags& flags) {
   const ValidateReport report = validate(job);
   for (const std::string& note : report.notes) fmt::print("{}\n", note);
   for (const std::string& note : deep ? deep->notes() : std::vector<std::string>()) fmt::print("{}\n", note);
+  const GpuCheck* gpu = deep && deep->gpu() ? &*deep->gpu() : nullptr;
+  for (const std::string& line : gpu != nullptr ? gpu->summary() : std::vector<std::string>()) fmt::print("{}\n", line);
   fmt::print("{}: {} record{}, {} fault{}\n", job.path, report.records, report.records == 1 ? "" : "s",
              report.faults == 0 ? "no" : std::to_string(report.faults), report.faults == 1 ? "" : "s");
+  if (gpu != nullptr && gpu->is_inconclusive())
+    throw Error("the GPU could not run some records, which is no fault of theirs: try again, or on another GPU");
   if (report.faults > 0) throw CLI::RuntimeError(1);
 }
 

@@ -6,27 +6,10 @@
 #include <algorithm>
 
 #include "extractor/mlir/tools.h"
+#include "pipeline/known_faults.h"
 
 namespace kgen {
 namespace {
-
-// The settings that made the record, but for running: its own examples are run instead of new ones.
-Settings settings_of(const Record& record) {
-  Settings settings;
-  settings.emit = targets_of(record);
-  settings.backward = record.metadata.backward.has_value();
-  settings.verify = record.metadata.verified == name_of(Verify::None) ? Verify::None : Verify::Compile;
-  if (!record.legacy) {
-    settings.warp_version = record.metadata.warp_version;
-    apply_setting(settings, "opt", record.metadata.opt);
-    apply_setting(settings, "arch", record.metadata.target);
-    check_nvidia_arch(settings.nvidia_arch);
-  }
-  return settings;
-}
-
-// kgen 0.1.0 left the variables of CUDA code unset, so its PTX is derived again in that way.
-bool has_unset_locals(const Record& record) { return record.ptx && record.metadata.kgen_version == "0.1.0"; }
 
 std::string first_difference(std::string_view stored, std::string_view derived) {
   const std::size_t offset = std::ranges::mismatch(stored, derived).in1 - stored.begin();
@@ -91,9 +74,9 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   } catch (const UsageError& error) {
     return {std::string("metadata.target: ") + error.what()};
   }
-  Kernel kernel;
-  kernel.record.python_source = record.python_source;
-  pipeline_for(settings, {.ir = has_examples, .zero_unset_locals = !has_unset_locals(record)}).process(kernel);
+  // Only PTX that is derived as it was made can be matched with IR that runs here.
+  const bool unset_locals = record.ptx && has_unset_cuda_locals(record);
+  const Kernel kernel = deriver_.derive(record, settings, {.ir = has_examples, .zero_unset_locals = !unset_locals});
   if (kernel.rejection) {
     return {fmt::format("python_source: is rejected ({}): {}", kernel.rejection->reason, kernel.rejection->detail)};
   }
@@ -121,12 +104,8 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   if (const auto wrong = record.mlir ? check_mlir(record, kernel.cpu.signature, runner_) : std::nullopt) {
     faults.push_back(fmt::format("mlir: {}: {}", wrong->reason, wrong->detail));
   }
-  if (gpu_ && has_examples && faults.empty()) {
-    const Translation& cuda = kernel.cuda;
-    if (const auto wrong = gpu_->check_examples({*record.ptx, cuda.cooperative, cuda.shared_bytes}, cuda.signature,
-                                                *record.examples)) {
-      faults.push_back(fmt::format("ptx: on the GPU: {}: {}", wrong->reason, wrong->detail));
-    }
+  if (const auto wrong = gpu_ && faults.empty() ? gpu_->fault(record, kernel.cuda) : std::nullopt) {
+    faults.push_back(fmt::format("ptx: on the GPU: {}: {}", wrong->reason, wrong->detail));
   }
   return faults;
 }
@@ -150,15 +129,6 @@ void DeepCheck::run_examples(const Record& record, const Kernel& derived, std::v
     const char* field = record.ptx ? "ptx" : record.cuda_forward ? "cuda_forward" : "lto_ir";
     passes(field, runner_.check_gpu_examples(derived.nvvm_ir, derived.cuda, examples));
   }
-}
-
-const Pipeline& DeepCheck::pipeline_for(const Settings& settings, PipelineExtras extras) {
-  const std::scoped_lock lock(mutex_);
-  std::unique_ptr<Pipeline>& pipeline =
-      pipelines_[fmt::format("{} {} {}", command_flags(settings), extras.ir, extras.zero_unset_locals)];
-  extras.any_size = true;
-  if (!pipeline) pipeline = std::make_unique<Pipeline>(settings, extras);
-  return *pipeline;
 }
 
 void DeepCheck::note(std::string text) {

@@ -1,16 +1,14 @@
 // `kgen validate --deep`: derives a record again from its source, and runs its examples.
 #pragma once
 
-#include <map>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "extractor/run/cuda_runner.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/derive_again.h"
+#include "pipeline/gpu_check.h"
 
 namespace kgen {
 
@@ -25,16 +23,18 @@ class DeepCheck {
   // What could not be compared, and why.
   std::vector<std::string> notes() const { return {notes_.begin(), notes_.end()}; }
 
+  // None for Device::Cpu.
+  const std::optional<GpuCheck>& gpu() const { return gpu_; }
+
  private:
-  const Pipeline& pipeline_for(const Settings& settings, PipelineExtras extras);
   void run_examples(const Record& record, const Kernel& derived, std::vector<std::string>& faults);
   void note(std::string text);
 
   std::mutex mutex_;
-  std::map<std::string, std::unique_ptr<Pipeline>> pipelines_;
   std::set<std::string> notes_;
+  Deriver deriver_;
   Runner runner_;
-  std::optional<CudaRunner> gpu_;
+  std::optional<GpuCheck> gpu_;
 };
 
 }  // namespace kgen

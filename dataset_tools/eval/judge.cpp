@@ -103,7 +103,7 @@ Verdict Judge::judge(std::string_view answer) const {
 
   std::optional<Rejection> failure = outcome.ran ? suite_->obstacle() : outcome.report.rejection;
   // Without tests even a failure to compile stays unjudged: counting only the failures would bias the score.
-  if (!suite_->obstacle() && (outcome.ran || failure->reason != run::reason::kUnsupported)) {
+  if (!suite_->obstacle() && (outcome.ran || !run::leaves_unjudged(failure->reason))) {
     verdict.reward = 0;
     if (outcome.ran) {
       const Marks marks = suite_->mark(outcome.report);

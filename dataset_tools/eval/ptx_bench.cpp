@@ -92,15 +92,13 @@ bool defines_entry(std::string_view ptx, std::string_view name) {
 
 }  // namespace
 
-const std::optional<std::string>& PtxBench::gpu_problem() {
-  std::call_once(probed_, [this] {
-    try {
-      pool_.give_back(pool_.start());
-    } catch (const Error& error) {
-      gpu_problem_ = error.what();
-    }
-  });
-  return gpu_problem_;
+std::optional<std::string> PtxBench::gpu_problem() {
+  try {
+    gpu_.require_gpu();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 TrialOutcome PtxBench::run(const Trial& trial) {
@@ -112,23 +110,24 @@ TrialOutcome PtxBench::run(const Trial& trial) {
   if (!defines_entry(trial.text, entry)) {
     return {false, false, {.rejection = Rejection{"missing_forward", "the text does not define the entry " + entry}}};
   }
-  if (!trial.launches.empty()) return run_on_gpu(trial);
+  if (!trial.launches.empty()) return run_on_gpu(trial, ptxas.has_value());
   if (ptxas) return {true, true};
   return {.report = {.rejection = Rejection{"no_ptxas", "ptxas was not found: install the CUDA toolkit"}}};
 }
 
-TrialOutcome PtxBench::run_on_gpu(const Trial& trial) {
-  const std::scoped_lock lock(turn_);
-  RunOutcome outcome = run::perform(pool_, {.limits = {static_cast<double>(trial.cpu_seconds), trial.memory_mb},
-                                            .code = trial.text,
-                                            .layout = trial.layout,
-                                            .launches = trial.launches,
-                                            .gpu = trial.gpu})
-                           .outcome;
-  const bool loaded = !outcome.rejection || outcome.rejection->reason != run::reason::kBadIr;
+TrialOutcome PtxBench::run_on_gpu(const Trial& trial, bool assembled) {
+  RunOutcome outcome = gpu_.run({.limits = {static_cast<double>(trial.cpu_seconds), trial.memory_mb},
+                                 .code = trial.text,
+                                 .layout = trial.layout,
+                                 .launches = trial.launches,
+                                 .gpu = trial.gpu});
+  const std::string reason = outcome.rejection.value_or(Rejection()).reason;
   RunReport report{.rejection = std::move(outcome.rejection)};
+  // Without the results so far, which would pass for those of fewer tests.
+  if (run::leaves_unjudged(reason)) return {assembled ? std::optional(true) : std::nullopt, false, std::move(report)};
   for (Example& example : outcome.examples) report.results.push_back({std::move(example.outputs)});
-  return {loaded, loaded, std::move(report)};
+  const bool loaded = reason != run::reason::kBadIr;
+  return {loaded, loaded && reason != run::reason::kBlockTooSmall, std::move(report)};
 }
 
 }  // namespace kgen::eval

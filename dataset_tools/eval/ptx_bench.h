@@ -1,12 +1,11 @@
 // Tries PTX with NVIDIA's own tools, as far as this machine has them.
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include "dataset_tools/eval/trial.h"
-#include "extractor/run/worker_pool.h"
+#include "extractor/run/cuda_runner.h"
 
 namespace kgen::eval {
 
@@ -16,16 +15,13 @@ class PtxBench {
   // Assembles the text with ptxas, then runs the launches, if there are any, on the GPU.
   TrialOutcome run(const Trial& trial);
 
-  // Why no launch can run, if none can.
-  const std::optional<std::string>& gpu_problem();
+  // Why no launch can run just now, if none can.
+  std::optional<std::string> gpu_problem();
 
  private:
-  TrialOutcome run_on_gpu(const Trial& trial);
+  TrialOutcome run_on_gpu(const Trial& trial, bool assembled);
 
-  std::once_flag probed_;
-  std::optional<std::string> gpu_problem_;
-  std::mutex turn_;
-  run::WorkerPool pool_{run::kCudaRole};
+  CudaRunner gpu_;
 };
 
 }  // namespace kgen::eval

@@ -55,6 +55,7 @@ TestSuite::TestSuite(const Record& record, const std::string& reference, const J
   } catch (const Rejected& rejected) {
     const bool has_examples = differentiated_ ? has_gradients(record) : record.examples && !record.examples->empty();
     obstacle_ = {has_examples ? kReferenceFails : kNoExamples, rejected.what()};
+    if (run::leaves_unjudged(rejected.rejection().reason)) obstacle_ = rejected.rejection();
   }
   if (options.self_contained && (options.target == Language::Cpp || options.target == Language::Cuda))
     blank_.support = exporting::part_support(blank_.support).given;
@@ -173,6 +174,8 @@ void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, S
 void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox) {
   for (const Case& each : cases_) trial.launches.push_back(each.test.launch);
   const RunReport report = sandbox.run(trial).report;
+  if (trial.language == Language::Ptx && report.rejection && run::leaves_unjudged(report.rejection->reason))
+    throw Rejected(report.rejection->reason, report.rejection->detail);
   std::vector<Case> kept;
   for (int index = 0; index < size(); ++index) {
     if (const std::optional<Rejection> failure = failure_at(index, report, false)) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <charconv>
 
 #include "support/error.h"
 
@@ -37,6 +38,7 @@ CudaDriver::CudaDriver() {
   bind(load_module, "cuModuleLoadDataEx");
   bind(unload_module, "cuModuleUnload");
   bind(get_function, "cuModuleGetFunction");
+  bind(get_function_attribute, "cuFuncGetAttribute");
   bind(set_function_attribute, "cuFuncSetAttribute");
   bind(allocate, "cuMemAlloc_v2");
   bind(release, "cuMemFree_v2");
@@ -45,16 +47,29 @@ CudaDriver::CudaDriver() {
   bind(launch, "cuLaunchKernel");
   require(*this, init(0));
   require(*this, get_device(&device, 0));
+  int major = 0;
+  int minor = 0;
+  require(*this, get_device_attribute(&major, kComputeCapabilityMajor, device));
+  require(*this, get_device_attribute(&minor, kComputeCapabilityMinor, device));
+  capability = major * 10 + minor;
 }
 
 std::string CudaDriver::describe_device() const {
   std::array<char, 256> name{};
-  int major = 0;
-  int minor = 0;
   require(*this, get_device_name(name.data(), name.size() - 1, device));
-  require(*this, get_device_attribute(&major, kComputeCapabilityMajor, device));
-  require(*this, get_device_attribute(&minor, kComputeCapabilityMinor, device));
-  return fmt::format("{} (sm_{}{})", name.data(), major, minor);
+  return fmt::format("{} (sm_{})", name.data(), capability);
+}
+
+// sm_90a is for that architecture alone, sm_100f for later ones of its family too, and sm_80 for all later ones.
+bool CudaDriver::suits(std::string_view ptx) const {
+  constexpr std::string_view kDirective = "\n.target sm_";
+  const std::size_t start = ptx.find(kDirective);
+  if (start == std::string_view::npos) return true;
+  ptx.remove_prefix(start + kDirective.size());
+  int target = 0;
+  ptx.remove_prefix(std::from_chars(ptx.data(), ptx.data() + ptx.size(), target).ptr - ptx.data());
+  if (ptx.starts_with('a')) return capability == target;
+  return capability >= target && (!ptx.starts_with('f') || capability / 10 == target / 10);
 }
 
 void CudaDriver::open_context() const {

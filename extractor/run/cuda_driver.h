@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace kgen::run {
 
@@ -17,7 +18,11 @@ struct CudaDriver {
   void open_context() const;
   std::string explain(Status status) const;
 
+  // Whether the GPU is of an architecture that the PTX's .target allows. True if it names none.
+  bool suits(std::string_view ptx) const;
+
   int device = 0;
+  int capability = 0;  // 90 for sm_90.
   Status (*init)(unsigned flags);
   Status (*get_error_name)(Status status, const char** name);
   Status (*get_device)(int* device, int ordinal);
@@ -29,6 +34,7 @@ struct CudaDriver {
   Status (*load_module)(void** module, const void* image, unsigned count, int* options, void** values);
   Status (*unload_module)(void* module);
   Status (*get_function)(void** function, void* module, const char* name);
+  Status (*get_function_attribute)(int* value, int attribute, void* function);
   Status (*set_function_attribute)(void* function, int attribute, int value);
   Status (*allocate)(Address* address, std::size_t bytes);
   Status (*release)(Address address);

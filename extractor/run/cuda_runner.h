@@ -1,13 +1,13 @@
 // Runs PTX on an NVIDIA GPU, through the CUDA driver that is installed when kgen runs.
 #pragma once
 
-#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "extractor/run/runner.h"
+#include "extractor/run/job.h"
 
 namespace kgen {
 
@@ -22,19 +22,25 @@ struct CudaKernel {
 
 // A fault leaves CUDA unusable for the rest of a process, so the driver lives in a worker, which is then replaced.
 // Safe to call from many threads, which take turns. main() must call serve_if_worker().
+//
+// A rejection that is no fault of the code has a reason for which run::leaves_unjudged() is true.
 class CudaRunner {
  public:
-  // Throws Error if there is no driver or no GPU. The limit on CPU time applies to the wall clock here.
-  explicit CudaRunner(RunLimits limits = {});
-  ~CudaRunner();
+  // Throws Error if there is no driver, or no GPU that is free.
+  void require_gpu();
+
+  // The job's limit on CPU time applies to the wall clock here.
+  RunOutcome run(const run::Job& job);
 
   // Says how the first example differs on the GPU, if any does.
   std::optional<Rejection> check_examples(const CudaKernel& kernel, const KernelSignature& signature,
-                                          const std::vector<Example>& examples);
+                                          const std::vector<Example>& examples, RunLimits limits = {});
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  RunOutcome attempt(const run::Job& job);
+
+  std::mutex turn_;
+  run::WorkerPool pool_{run::kCudaRole};
 };
 
 }  // namespace kgen

@@ -35,15 +35,15 @@ Reply perform(WorkerPool& pool, const Job& job) {
   return {{explain_death(status)}};
 }
 
-std::optional<Rejection> replay(WorkerPool& pool, Job job, const KernelSignature& signature,
-                                const std::vector<Example>& examples) {
+std::optional<Rejection> replay(const std::function<RunOutcome(const Job&)>& run, Job job,
+                                const KernelSignature& signature, const std::vector<Example>& examples) {
   try {
     job.layout = lay_out(signature);
     for (const Example& example : examples) job.launches.push_back(normalized(job.layout, example).launch);
   } catch (const Rejected& rejected) {
     return rejected.rejection();
   }
-  const RunOutcome outcome = perform(pool, job).outcome;
+  const RunOutcome outcome = run(job);
   for (std::size_t index = 0; index < examples.size(); ++index) {
     if (index >= outcome.examples.size()) {
       return outcome.rejection.value_or(Rejection{reason::kCrash, GarbledMessage().what()});

@@ -55,8 +55,8 @@ auto members(Is<Reply> auto& it) {
 Reply perform(WorkerPool& pool, const Job& job);
 
 // Completes the job with the examples' launches, has it done, and says how the first example differs, if any does.
-std::optional<Rejection> replay(WorkerPool& pool, Job job, const KernelSignature& signature,
-                                const std::vector<Example>& examples);
+std::optional<Rejection> replay(const std::function<RunOutcome(const Job&)>& run, Job job,
+                                const KernelSignature& signature, const std::vector<Example>& examples);
 
 // Answers jobs until kgen closes the channel.
 void serve_cuda(const Channel& channel);

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "support/error.h"
@@ -31,7 +32,15 @@ inline constexpr const char* kIndependentOfInputs = "independent_of_inputs";
 inline constexpr const char* kNoSmallLaunch = "no_small_launch";
 inline constexpr const char* kUnsound = "unsound";
 inline constexpr const char* kWrongOutput = "wrong_output";
+inline constexpr const char* kBlockTooSmall = "block_too_small";
+inline constexpr const char* kGpuUnavailable = "gpu_unavailable";  // Busy, full or failing.
+inline constexpr const char* kGpuUnsuitable = "gpu_unsuitable";    // Another GPU or driver may run the code.
 }  // namespace reason
+
+// Whether the fault is kgen's or the machine's, so that the code may yet be right.
+inline bool leaves_unjudged(std::string_view name) {
+  return name == reason::kUnsupported || name == reason::kGpuUnavailable || name == reason::kGpuUnsuitable;
+}
 
 // Carries a rejection up to the code that reports it.
 class Rejected : public std::runtime_error {

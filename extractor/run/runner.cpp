@@ -16,6 +16,10 @@ constexpr std::size_t kLaunchesByRound[] = {8, 32};
 struct Runner::State {
   RunLimits limits;
   run::WorkerPool pool{run::kKernelRole};
+
+  auto performer() {
+    return [this](const run::Job& job) { return run::perform(pool, job).outcome; };
+  }
 };
 
 Runner::Runner(RunLimits limits) : state_(std::make_unique<State>()) { state_->limits = limits; }
@@ -51,7 +55,8 @@ RunOutcome Runner::pick_observed(std::string_view llvm_ir, const KernelSignature
 
 std::optional<Rejection> Runner::check_examples(std::string_view llvm_ir, const KernelSignature& signature,
                                                 const std::vector<Example>& examples) {
-  return run::replay(state_->pool, {run::Task::RunAll, state_->limits, std::string(llvm_ir)}, signature, examples);
+  return run::replay(state_->performer(), {run::Task::RunAll, state_->limits, std::string(llvm_ir)}, signature,
+                     examples);
 }
 
 std::optional<Rejection> Runner::check_gpu_examples(std::string_view nvvm_ir, const Translation& cuda,
@@ -59,7 +64,7 @@ std::optional<Rejection> Runner::check_gpu_examples(std::string_view nvvm_ir, co
   run::Job job{.limits = state_->limits,
                .code = std::string(nvvm_ir),
                .gpu = run::GpuKernel{cuda.cooperative, cuda.shared_bytes}};
-  return run::replay(state_->pool, std::move(job), cuda.signature, examples);
+  return run::replay(state_->performer(), std::move(job), cuda.signature, examples);
 }
 
 RunOutcome Runner::find_gradients(std::string_view llvm_ir, std::string_view adjoint_ir,

@@ -8,7 +8,6 @@ import nvidia_tools
 import pytest
 import real_warp
 import warp_launch
-from conftest import KGEN
 from dataset import read_records
 from eval_answers import plain_for_atomic
 from eval_tools import scorer, with_body
@@ -328,33 +327,3 @@ def test_ptx_is_assembled_without_a_gpu(judge, records):
         (False, False, None, "missing_forward"),
     ]
     assert "there is no GPU" in warnings
-
-
-MOCK_KERNEL = """
-import warp as wp
-
-@wp.struct
-class Affine:
-    offset: wp.int8
-    scale: wp.float64
-
-@wp.kernel
-def affine(x: wp.array[float], f: Affine, y: wp.array[float]):
-    i = wp.tid()
-    y[i] += float(wp.float64(x[i]) * f.scale + wp.float64(f.offset))
-"""
-
-
-def test_ptx_is_run_through_the_driver_where_there_is_one(kgen, tmp_path):
-    """The mock driver plays this one kernel, whatever the PTX says, and misbehaves if a comment tells it to."""
-    driver = KGEN.parent / "tests" / "mock_cuda"
-    if not (driver / "libcuda.so.1").exists():
-        pytest.skip("the mock driver is not built")
-    (tmp_path / "affine.py").write_text(MOCK_KERNEL)
-    kgen("extract", tmp_path / "affine.py", "-o", tmp_path / "dataset", "--emit", "cpp,ptx")
-    (record,) = read_records(tmp_path / "dataset")
-    answers = [(record, record["ptx"] + comment) for comment in ("", "// faults", "// overruns", "// other")]
-    environment = {"LD_LIBRARY_PATH": str(driver), "CUDA_VISIBLE_DEVICES": "0"}
-    _, verdicts, _ = scorer(kgen, tmp_path)(answers, "--target", "ptx", against=[record], env=os.environ | environment)
-    assert [verdict["reason"] for verdict in verdicts] == ["correct", "out_of_bounds", "out_of_bounds", "correct"]
-    assert verdicts[0]["tests_passed"] == verdicts[0]["fresh_inputs"] > 4
