@@ -115,20 +115,12 @@ def why_left_out(record: Record) -> str | None:
 
 def generate(options: argparse.Namespace, folder: Path) -> Path:
     """Extends the batch until enough of its records can be packed."""
-    settings = [
-        "--checkpoint",
-        folder,
-        "--emit",
-        "cuda,ptx",
-        "--arch",
-        options.arch,
-        "--warp-version",
-        real_warp.VERSION,
-    ]
+    batch = [options.kgen, "batch", "--checkpoint", folder, "--emit", "cuda,ptx", "--arch", options.arch]
+    batch += ["--warp-version", real_warp.VERSION]
     made = usable = 0
     while usable < options.count:
         made += options.count - usable
-        if subprocess.run([options.kgen, "batch", "-n", str(made), *settings], stdout=subprocess.DEVNULL).returncode:
+        if subprocess.run([*batch, "-n", str(made)], stdout=subprocess.DEVNULL).returncode:
             sys.exit("kgen batch failed")
         usable = sum(not why_left_out(record) for record in read_records(folder))
     return folder

@@ -3,9 +3,11 @@
 import gzip
 import json
 import os
+import subprocess
+import sys
 
 import pytest
-from conftest import ROOT
+from conftest import KGEN, ROOT
 from dataset import read_records
 from eval_tools import scorer
 from made_records import write_lines
@@ -69,6 +71,19 @@ def test_eval_takes_the_derived_code_for_the_reference(kgen, old, today, tmp_pat
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     _, verdicts, _ = scorer(kgen, tmp_path)(answers, "--target", "ptx", against=FIXTURE, env=environment)
     assert [verdict["exact"] for verdict in verdicts] == [False, True]
+
+
+def test_the_python_judge_does_so_too(old, today):
+    script = (
+        "import json, sys, kgen\n"
+        "record, answers = json.load(sys.stdin)\n"
+        "with kgen.Judge(target='ptx') as judge:\n"
+        "    print([verdict.exact for verdict in judge.score(record, answers)])"
+    )
+    environment = os.environ | {"KGEN": str(KGEN), "PYTHONPATH": str(ROOT / "python"), "CUDA_VISIBLE_DEVICES": ""}
+    given = json.dumps([old[1], [old[1]["ptx"], today["ptx"]]])
+    output = subprocess.check_output([sys.executable, "-c", script], input=given, env=environment, text=True)
+    assert output == "[False, True]\n"
 
 
 def test_code_that_cannot_be_derived_again_is_refused_with_the_cause(kgen, export, old, tmp_path):
