@@ -79,7 +79,7 @@ def test_verdicts(kgen, tmp_path, answers, reason):
     (record,) = read_records(tmp_path / "dataset")
     pairs = [(record, f"```python\n{text}```") for text in answers]
     _, verdicts, _ = scorer(kgen, tmp_path)(pairs, "--target", "python", against=[record])
-    assert [(text, it["detail"]) for text, it in zip(answers, verdicts) if it["reason"] != reason] == []
+    assert [(text, it["detail"]) for text, it in zip(answers, verdicts, strict=True) if it["reason"] != reason] == []
 
 
 def test_warp_rejects_just_those(warp):
