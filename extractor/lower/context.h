@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "extractor/lower/division_signs.h"
 #include "extractor/lower/operand.h"
 #include "extractor/lower/program.h"
 #include "language/codegen_rules.h"
@@ -20,6 +21,7 @@ struct ModuleContext {
   int steps = 0;
   int depth = 0;
   std::vector<Definition*> lowered_helpers;  // In the order of ir.helpers.
+  Divisions divisions;
 
   // About the kernel itself.
   bool uses_scalar_tid = false;

@@ -70,6 +70,7 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   lower::ModuleContext context{program, *module, block_size};
   module->kernel = lower::lower_function(context, *program.kernel);
   lower::lower_callbacks(context);
+  lower::warn_of_negative_operands(context.divisions, *module);
   module->enables_backward = program.kernel_enables_backward;
   module->launch_rank = launch_rank_of(program);
   module->has_contiguous_variant = dialect.codegen.contiguous_cpu_variant && has_contiguous_variant(context);

@@ -160,10 +160,8 @@ Operand apply_operator(Context& context, Operator op, Operand left, Operand righ
   if (type.is_integer_scalar() && op == Operator::Divide)
     context.warn("integer_division", "`/` on integers gives an integer in Warp");
   if ((op == Operator::Modulo || (op == Operator::FloorDivide && type.is_integer_scalar())) && type.is_numeric() &&
-      !is_unsigned(type.scalar())) {
-    context.warn(
-        "truncating_division",
-        "`%` and integer `//` round towards zero in Warp, so they differ from Python's for a negative operand");
+      context.definition.home == &context.module.program.home) {
+    context.module.divisions.emplace(result.variable, context.at->location);
   }
   return result;
 }

@@ -1,0 +1,29 @@
+#include "extractor/lower/division_signs.h"
+
+#include <tuple>
+
+#include "extractor/lower/value_ranges.h"
+
+namespace kgen::lower {
+
+void warn_of_negative_operands(const Divisions& divisions, ir::Module& module) {
+  if (divisions.empty()) return;
+  const ValueRanges ranges(module);
+  std::optional<SourceLocation> first;
+  const auto check = [&](const ir::Statement& statement) {
+    const auto* call = std::get_if<ir::Call>(&statement);
+    const auto found = call != nullptr && !call->results.empty() ? divisions.find(call->results[0]) : divisions.end();
+    if (found == divisions.end()) return;
+    const SourceLocation here = found->second;
+    if (first && std::tie(first->line, first->column) < std::tie(here.line, here.column)) return;
+    if (ranges.of(*call->arguments[0]).low < 0 || ranges.of(*call->arguments[1]).low < 0) first = here;
+  };
+  for (const auto& helper : module.helpers) ir::for_each_statement(helper->body, check);
+  ir::for_each_statement(module.kernel->body, check);
+  if (!first) return;
+  module.warnings.push_back(
+      {"truncating_division",
+       "`%` and integer `//` round towards zero in Warp, so they differ from Python's for a negative operand", *first});
+}
+
+}  // namespace kgen::lower
