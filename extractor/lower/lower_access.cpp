@@ -68,6 +68,9 @@ Operand lower_attribute(Context& context, const Node& node, Operand object) {
       return context.hold(std::move(*member));
     if (object.constant() != nullptr) refuse_evaluation(node);
     Object member = attribute_of(*object.object, node, *context.globals.dialect);
+    if (member.as<Collection>() != nullptr)
+      context.fail(reason::kUnsupportedFeature,
+                   fmt::format("a kernel can use `{}` only inside wp.static()", node.text));
     const Constant* constant = member.as<Constant>();
     // The value of a plain enum's member stays Python's until something takes it.
     const auto* owner = object.object->as<Class>();

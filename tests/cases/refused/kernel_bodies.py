@@ -4,6 +4,10 @@ SIZES = (1.0, 2.0)
 SHIFT = wp.vec3(1.0)
 
 
+class Tuning:
+    SHAPE = (2, 2)
+
+
 @wp.struct
 class Body:
     mass: float
@@ -147,3 +151,8 @@ def case_27(volume: wp.uint64):
 @wp.kernel
 def case_28(flags: wp.types.vector(2, bool), out: wp.array[int]):
     out[0] = len(flags)  # refused by both: no_overload
+
+
+@wp.kernel
+def tuple_of_a_class(out: wp.array[float]):
+    out[0] = wp.tile_ones(shape=Tuning.SHAPE, dtype=float)[0, 0]  # refused by both: unsupported_feature
