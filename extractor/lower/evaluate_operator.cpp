@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "extractor/lower/evaluator.h"
+#include "extractor/lower/watched.h"
 
 namespace kgen::lower {
 namespace {
@@ -90,7 +91,8 @@ bool are_equal(const Object& left, const Object& right, const Node& at) {
 bool contains(const Object& container, const Object& item, const Node& at) {
   const auto* collection = container.as<Collection>();
   if (collection == nullptr || collection->kind == Kind::Dict) refuse_evaluation(at);
-  return std::ranges::any_of(*collection->items, [&](const Object& other) { return are_equal(item, other, at); });
+  return std::ranges::any_of(*collection->items,
+                             [&](const Object& other) { return are_equal(item, read_item(other, at), at); });
 }
 
 template <typename T>

@@ -3,12 +3,16 @@
 #include <fmt/core.h>
 
 #include "extractor/lower/library.h"
+#include "extractor/lower/watched.h"
+#include "support/utf8.h"
 
 namespace kgen::lower {
 namespace {
 
 // Comparing or freeing a collection recurses into it, and `b = (a, a)` doubles the work each time.
 int count_items(const Object& object, int limit) {
+  if (const auto* watched = object.as<Watched>(); watched != nullptr && watched->value != nullptr)
+    return count_items(*watched->value, limit);
   int count = 1;
   if (const auto* collection = object.as<Collection>()) {
     for (auto item = collection->items->begin(); item != collection->items->end() && count <= limit; ++item) {
@@ -26,12 +30,32 @@ std::size_t checked_index(const Object& index, std::size_t size, const Node& at)
   return position;
 }
 
+// A message ends up in a dataset's manifest, so it quotes names but no values.
+bool is_quotable(const Node& node) {
+  bool holds_number = false;
+  syntax::walk(node, [&](const Node& part) { holds_number |= part.is(Kind::Number) || part.is(Kind::Unsupported); });
+  return !holds_number && node.source.size() <= 60 && node.source.find_first_of("'\"#\n") == std::string_view::npos;
+}
+
 }  // namespace
 
 void refuse_evaluation(const Node& at) {
-  const std::string_view text = at.source.substr(0, at.source.find('\n'));
-  refuse(reason::kNeedsInterpreter, at,
-         text.size() > 60 ? "only Python can evaluate this" : fmt::format("only Python can evaluate `{}`", text));
+  const std::string what = is_quotable(at)                           ? fmt::format("`{}`", at.source)
+                           : at.is(Kind::Call) && is_quotable(at[0]) ? fmt::format("`{}(...)`", at[0].source)
+                                                                     : "this";
+  refuse(reason::kNeedsInterpreter, at, "only Python can evaluate " + what);
+}
+
+void unquote_annotation(const Node& annotation, const std::function<void(const Node&)>& use) {
+  if (!annotation.is(Kind::String)) return use(annotation);
+  const std::string text = syntax::string_value(annotation);
+  const syntax::Tree tree = syntax::parse(python_strip(text));
+  if (tree.statements.size() != 1 || !tree.statements[0]->is(Kind::Expression)) refuse_evaluation(annotation);
+  try {
+    use((*tree.statements[0])[0]);
+  } catch (const Refusal& refusal) {
+    refuse(refusal.reason(), annotation, refusal.what());
+  }
 }
 
 Object make_collection(Kind kind, std::vector<Object> items, const Node& at) {
@@ -117,7 +141,7 @@ Object Evaluator::evaluate(const Node& node) const {
     case Kind::String: return literal_constant(node);
     case Kind::Attribute: return attribute_of(evaluate(node[0]), node, *globals_.dialect);
     case Kind::Subscript: return subscript(node);
-    case Kind::Call: return call(node);
+    case Kind::Call: return is_watched(node) ? read_item(item(node), node) : call(node);
     case Kind::Unary: return apply_unary(node.op, evaluate(node[0]), node);
     case Kind::Binary: return apply_binary(node.op, evaluate(node[0]), evaluate(node[1]), node);
     case Kind::Conditional: return evaluate(node[is_true(evaluate(node[0]), node[0]) ? 1 : 2]);
@@ -142,15 +166,15 @@ Object Evaluator::evaluate(const Node& node) const {
     case Kind::List:
     case Kind::Dict: {
       std::vector<Object> items;
-      for (const Node* item : node.children) {
-        if (item->is(Kind::Pass)) continue;
-        if (!item->is(Kind::Starred)) {
-          items.push_back(evaluate(*item));
+      for (const Node* part : node.children) {
+        if (part->is(Kind::Pass)) continue;
+        if (!part->is(Kind::Starred)) {
+          items.push_back(item(*part));
           continue;
         }
-        const Object packed = evaluate((*item)[0]);
+        const Object packed = evaluate((*part)[0]);
         const auto* inner = packed.as<Collection>();
-        if (inner == nullptr || (inner->kind == Kind::Dict) != node.is(Kind::Dict)) refuse_evaluation(*item);
+        if (inner == nullptr || (inner->kind == Kind::Dict) != node.is(Kind::Dict)) refuse_evaluation(*part);
         items.insert(items.end(), inner->items->begin(), inner->items->end());
       }
       return make_collection(node.kind, std::move(items), node);
@@ -160,15 +184,38 @@ Object Evaluator::evaluate(const Node& node) const {
 }
 
 Type Evaluator::annotation(const Node& node) const {
-  if (!node.is(Kind::String)) return as_type(evaluate(node), node);
-  const std::string text = syntax::string_value(node);
-  const syntax::Tree tree = syntax::parse(text);
-  if (tree.statements.size() != 1 || !tree.statements[0]->is(Kind::Expression)) refuse_evaluation(node);
+  Type type;
+  unquote_annotation(node, [&](const Node& expression) { type = as_type(evaluate(expression), expression); });
+  return type;
+}
+
+bool Evaluator::is_watched(const Node& node) const {
+  return globals_.reads != nullptr && node.is(Kind::Call) && node.children.size() > 1 && node[0].is_name(kWatchedPart);
+}
+
+Object Evaluator::item(const Node& node) const {
+  if (!is_watched(node)) return evaluate(node);
+  Watched watched{small_integer(evaluate(node[1]), node, "a part's number"), globals_.reads};
   try {
-    return as_type(evaluate((*tree.statements[0])[0]), node);
-  } catch (const Refusal& refusal) {
-    refuse(refusal.reason(), node, refusal.what());
+    if (node.children.size() > 2) watched.value = std::make_shared<Object>(evaluate(node[2]));
+  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it matters only if the item is read
   }
+  return watched;
+}
+
+Object Evaluator::dictionary(const Node& call) const {
+  std::vector<Object> items;
+  for (const Node* argument : call.children.subspan(1)) {
+    if (argument->is(Kind::Keyword)) {
+      items.insert(items.end(), {python_string(std::string(argument->text)), item((*argument)[0])});
+      continue;
+    }
+    const Object first = evaluate(*argument);
+    const auto* copied = first.as<Collection>();
+    if (argument != &call[1] || copied == nullptr || copied->kind != Kind::Dict) refuse_evaluation(call);
+    items = *copied->items;
+  }
+  return make_collection(Kind::Dict, std::move(items), call);
 }
 
 Object Evaluator::name(const Node& node) const {
@@ -183,7 +230,7 @@ Object Evaluator::name(const Node& node) const {
 
 Object Evaluator::subscript(const Node& node) const {
   const Object object = evaluate(node[0]);
-  Object index = evaluate(node[1]);
+  Object index = read_whole(evaluate(node[1]), node);
   const auto* several = index.as<Collection>();
   if (const auto* library = object.as<LibraryName>()) {
     if (library->path == "typing.Literal") return index;
@@ -206,9 +253,10 @@ Object Evaluator::subscript(const Node& node) const {
   }
   if (const auto* collection = object.as<Collection>()) {
     const std::vector<Object>& items = *collection->items;
-    if (collection->kind != Kind::Dict) return items[checked_index(index, items.size(), node)];
+    if (collection->kind != Kind::Dict) return read_item(items[checked_index(index, items.size(), node)], node);
     for (std::size_t end = items.size(); end > 0; end -= 2) {
-      if (apply_comparison(Operator::Equal, items[end - 2], index, node)) return items[end - 1];
+      if (apply_comparison(Operator::Equal, read_item(items[end - 2], node), index, node))
+        return read_item(items[end - 1], node);
     }
     refuse(reason::kTypeError, node, "the dictionary has no such key");
   }
@@ -219,14 +267,14 @@ Evaluator::Arguments Evaluator::arguments_of(const Node& call) const {
   Arguments arguments;
   for (const Node* argument : call.children.subspan(1)) {
     if (argument->is(Kind::Keyword)) {
-      arguments.keywords.emplace_back(argument->text, evaluate((*argument)[0]));
+      arguments.keywords.emplace_back(argument->text, read_whole(evaluate((*argument)[0]), call));
     } else if (argument->is(Kind::Starred)) {
-      const Object packed = evaluate((*argument)[0]);
+      const Object packed = read_whole(evaluate((*argument)[0]), call);
       const auto* collection = packed.as<Collection>();
       if (collection == nullptr || collection->kind == Kind::Dict) refuse_evaluation(*argument);
       arguments.positional.insert(arguments.positional.end(), collection->items->begin(), collection->items->end());
     } else {
-      arguments.positional.push_back(evaluate(*argument));
+      arguments.positional.push_back(read_whole(evaluate(*argument), call));
     }
   }
   return arguments;
@@ -238,7 +286,13 @@ Object Evaluator::call(const Node& node) const {
     const auto length = variable != variables_->end() ? static_length(variable->second) : std::nullopt;
     if (length) return python_int(*length);
   }
-  return apply_call(evaluate(node[0]), arguments_of(node), node);
+  const Object callee = evaluate(node[0]);
+  if (callee.is_library("builtins.dict")) return dictionary(node);
+  const bool is_bool = callee.as<TypeObject>() != nullptr && callee.as<TypeObject>()->type == Scalar::Bool;
+  const bool reads_no_item = is_bool || callee.is_library("builtins.len") || callee.is_library("warp.static");
+  if (reads_no_item && node.children.size() == 2 && !node[1].is(Kind::Keyword) && !node[1].is(Kind::Starred))
+    return apply_call(callee, {{evaluate(node[1])}}, node);
+  return apply_call(callee, arguments_of(node), node);
 }
 
 }  // namespace kgen::lower

@@ -1,6 +1,7 @@
 // Evaluates the Python around a kernel (constants, annotations, wp.static) exactly, or refuses.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -64,6 +65,9 @@ class Evaluator {
 
  private:
   Object name(const Node& node) const;
+  Object item(const Node& node) const;
+  Object dictionary(const Node& call) const;
+  bool is_watched(const Node& node) const;
   Object subscript(const Node& node) const;
   Object call(const Node& node) const;
 
@@ -73,6 +77,8 @@ class Evaluator {
 };
 
 // evaluator.cpp
+// Calls `use` with the annotation, or with the expression in it if it is a string.
+void unquote_annotation(const Node& annotation, const std::function<void(const Node&)>& use);
 Object attribute_of(const Object& object, const Node& attribute, const Dialect& dialect);
 std::optional<Object> type_attribute(const Type& type, std::string_view name);
 std::optional<int> static_length(const Type& type);

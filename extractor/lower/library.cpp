@@ -88,7 +88,8 @@ class Library {
     add_names("numpy", "sqrt finfo iinfo int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64");
     add_names("enum", "Enum IntEnum IntFlag auto unique");
     add_names("typing", "Tuple Final Literal final no_type_check");
-    add_names("builtins", "abs min max len pow round range reversed print type tuple object");
+    add_names("builtins", "abs min max len pow round range reversed print type tuple object dict");
+    modules_["typing"]["TYPE_CHECKING"] = python_constant(false);
     modules_["typing"]["Any"] = TypeObject{Type::opaque("Any")};
     modules_["builtins"]["float"] = TypeObject{Scalar::Float32, true};
     modules_["builtins"]["int"] = TypeObject{Scalar::Int32, true};

@@ -56,9 +56,8 @@ bool has_contiguous_variant(const lower::ModuleContext& context) {
                         context.has_long_constant_loop || std::ranges::any_of(kernel.locals, is_tile));
 }
 
-}  // namespace
-
-Lowered lower_source(std::string_view python_source, int block_size, const Dialect& dialect) {
+Lowered lower_noting_reads(std::string_view python_source, int block_size, const Dialect& dialect,
+                           std::set<int>* reads) {
   check_text(python_source);
   const auto module = std::make_shared<ir::Module>();
   module->dialect = &dialect;
@@ -66,6 +65,7 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   const syntax::Tree& tree = module->tree = syntax::parse(module->source);
   lower::Program program;
   program.dialect = &dialect;
+  program.home.globals.reads = reads;
   lower::read_program(tree, program);
   lower::ModuleContext context{program, *module, block_size};
   module->kernel = lower::lower_function(context, *program.kernel);
@@ -76,6 +76,16 @@ Lowered lower_source(std::string_view python_source, int block_size, const Diale
   module->has_contiguous_variant = dialect.codegen.contiguous_cpu_variant && has_contiguous_variant(context);
   module->cuda = program.cuda;
   return {module, profile_kernel(tree, *program.kernel->node)};
+}
+
+}  // namespace
+
+Lowered lower_source(std::string_view python_source, int block_size, const Dialect& dialect) {
+  return lower_noting_reads(python_source, block_size, dialect, nullptr);
+}
+
+void lower::find_reads(std::string_view source, int block_size, const Dialect& dialect, std::set<int>& reads) {
+  lower_noting_reads(source, block_size, dialect, &reads);
 }
 
 }  // namespace kgen

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -54,8 +55,15 @@ struct GradientOf {
   Overloads* helpers;
 };
 
+// An item of a collection in a source that asks which items are read. See watched.h.
+struct Watched {
+  int number;
+  std::set<int>* reads;
+  std::shared_ptr<const Object> value;  // Null if the source does not give it.
+};
+
 struct Object : std::variant<std::monostate, Constant, Collection, TypeObject, Class, LibraryName, const Builtin*,
-                             Overloads*, WarpFunction, GradientOf> {
+                             Overloads*, WarpFunction, GradientOf, Watched> {
   using variant::variant;
 
   template <typename T>
@@ -73,6 +81,7 @@ struct Object : std::variant<std::monostate, Constant, Collection, TypeObject, C
 // A module's names, and the Warp that it imports.
 struct Globals : Names {
   const Dialect* dialect = nullptr;
+  std::set<int>* reads = nullptr;  // Set if the source may hold watched parts.
 };
 
 Constant python_constant(ir::Number number);

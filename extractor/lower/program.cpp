@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "extractor/lower/library.h"
+#include "extractor/lower/watched.h"
 #include "language/codegen_rules.h"
 #include "support/utf8.h"
 
@@ -145,7 +146,7 @@ class ProgramReader {
       case Kind::Expression:
         if (const Node& call = statement[0]; call.is(Kind::Call) && call.children.size() == 2 &&
                                              evaluator(scope).evaluate(call[0]).is_library("warp.set_module_options")) {
-          module_options_.push_back(evaluator(scope).evaluate(call[1]));
+          module_options_.push_back(read_whole(evaluator(scope).evaluate(call[1]), call));
           return;
         }
         [[fallthrough]];
@@ -176,8 +177,10 @@ class ProgramReader {
         collection->items->size() != target.children.size()) {
       refuse_evaluation(target);
     }
-    for (std::size_t index = 0; index < target.children.size(); ++index)
-      bind(target[index], (*collection->items)[index], scope);
+    for (std::size_t index = 0; index < target.children.size(); ++index) {
+      const Object& item = (*collection->items)[index];
+      bind(target[index], target[index].is_name(kUnreadTarget) ? item : read_item(item, target), scope);
+    }
   }
 
   void read_import(const Node& statement, const Scope& scope) const {
@@ -356,10 +359,8 @@ class ProgramReader {
           (*statement)[0].text.starts_with('_'))
         refuse_evaluation(*statement);
       Object value = evaluator(scope).evaluate((*statement)[1]);
-      const bool only_counts = node.source.find("auto()") != std::string_view::npos &&
-                               std::ranges::all_of(node.body, [](const Node* member) {
-                                 return is_inert(*member) || member->source.ends_with("auto()");
-                               });
+      const bool only_counts =
+          std::ranges::all_of(node.body, [](const Node* member) { return is_inert(*member) || counts_on(*member); });
       if (value.is_library("enum.auto()") && only_counts) value = python_int(std::ssize(*members) + 1);
       if (value.as<Constant>() == nullptr) refuse_evaluation(*statement);
       (*members)[(*statement)[0].text] = Class{std::make_shared<Names>(Names{{"value", value}, {"_value_", value}})};
@@ -382,7 +383,7 @@ class ProgramReader {
       const std::string_view name = assigns && (*statement)[0].is(Kind::Name) ? (*statement)[0].text : "_";
       if (name.starts_with('_') || members->contains(name)) refuse_evaluation(*statement);
       Object value = Evaluator(program_.home.globals, members.get()).evaluate((*statement)[1]);
-      if (value.is_library("enum.auto()") && in_order) {
+      if (value.is_library("enum.auto()") && in_order && counts_on(*statement)) {
         value =
             python_int(origin == Constant::Origin::IntFlag ? 1L << std::bit_width<unsigned>(highest) : highest + 1L);
       }
@@ -424,11 +425,18 @@ void read_program_leniently(const syntax::Tree& tree, Program& program,
   for (const Node* statement : tree.statements) attempt(*statement, [&] { reader.read_global(*statement); });
 }
 
-bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect) {
+bool counts_on(const Node& member) {
+  const bool has_value = (member.is(Kind::Assign) || member.is(Kind::Annotated)) && member.children.size() == 2;
+  return has_value && member[1].is(Kind::Call) && member[1].children.size() == 1 && member[1][0].text == "auto";
+}
+
+bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect,
+                   std::set<int>& reads) {
   const std::string source = fmt::format("{}\n_ = ({})\n", definitions, expression);
   const syntax::Tree tree = syntax::parse(source);
   Program program;
   program.dialect = &dialect;
+  program.home.globals.reads = &reads;
   ProgramReader(tree, program).read_statements();
   return is_true(program.home.globals["_"], *tree.statements.back());
 }

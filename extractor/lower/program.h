@@ -83,8 +83,17 @@ void read_program_leniently(
     const syntax::Tree& tree, Program& program,
     const std::function<void(const Node& statement, const std::function<void()>& read)>& attempt);
 
+// Whether an enum's member is `NAME = auto()`, whose value follows from the members before it.
+bool counts_on(const Node& member);
+
 // Python's truth of the expression, after a source that defines what it needs. Throws Refusal.
-bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect);
+// Adds to `reads` the numbers of the watched parts that this reads.
+bool is_true_after(std::string_view definitions, std::string_view expression, const Dialect& dialect,
+                   std::set<int>& reads);
+
+// lower.cpp
+// Lowers the source, only to add to `reads`. Throws Refusal.
+void find_reads(std::string_view source, int block_size, const Dialect& dialect, std::set<int>& reads);
 
 // signature.cpp
 Definition& read_signature(const Node& function, const Home& home, const Evaluator& defaults, Program& program);

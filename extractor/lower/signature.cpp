@@ -50,6 +50,19 @@ std::uint64_t python_types_in(const Node& annotation, const Evaluator& evaluator
   return bits;
 }
 
+void add_parameter(const Node& parameter, const Node& annotation, const Evaluator& evaluator, Definition& definition) {
+  const bool by_reference = is_reference(annotation, evaluator);
+  // No value of kgen's has this type, so the overload only takes its number and is never chosen.
+  const bool is_unreachable = annotation.source == "wp.bfloat16" && has_decorator(*definition.node, "func");
+  const Node& named = by_reference ? annotation[1] : annotation;
+  const Type type = is_unreachable ? Type::opaque("bfloat16") : as_type(evaluator.evaluate(named), named);
+  if (!is_unreachable) check_parameter_type(type, parameter);
+  const bool keeps_python_types = by_reference || type.is(TypeKind::Tuple);
+  definition.by_reference.push_back(by_reference);
+  definition.python_types.push_back(keeps_python_types ? python_types_in(annotation, evaluator) : 0);
+  definition.parameters.push_back({std::string(parameter.text), type});
+}
+
 }  // namespace
 
 Definition& read_signature(const Node& node, const Home& home, const Evaluator& defaults, Program& program) {
@@ -68,24 +81,18 @@ Definition& read_signature(const Node& node, const Home& home, const Evaluator& 
       refuse(reason::kSyntaxError, *parameter,
              repeated ? "duplicate parameter" : "a parameter without a default follows one with a default");
     }
-    const Node& annotation = *parameter->annotation;
-    definition.by_reference.push_back(is_reference(annotation, annotations));
-    // No value of kgen's has this type, so the overload only takes its number and is never chosen.
-    const bool is_unreachable = annotation.source == "wp.bfloat16" && has_decorator(node, "func");
-    const Type type = is_unreachable
-                          ? Type::opaque("bfloat16")
-                          : annotations.annotation(definition.by_reference.back() ? annotation[1] : annotation);
-    if (!is_unreachable) check_parameter_type(type, *parameter);
-    is_callable &= !is_unreachable;
-    const bool keeps_python_types = definition.by_reference.back() || type.is(TypeKind::Tuple);
-    definition.python_types.push_back(keeps_python_types ? python_types_in(annotation, annotations) : 0);
-    definition.parameters.push_back({std::string(parameter->text), type});
+    unquote_annotation(*parameter->annotation,
+                       [&](const Node& annotation) { add_parameter(*parameter, annotation, annotations, definition); });
+    is_callable &= !definition.parameters.back().type.is_opaque("bfloat16");
     definition.defaults.push_back(parameter->children.empty() ? std::nullopt
                                                               : std::optional(read_default((*parameter)[0], defaults)));
   }
   if (!is_callable) return definition;
-  if (node.annotation != nullptr && !(node.annotation->is(Kind::Singleton) && node.annotation->text == "None")) {
-    definition.declared_result = annotations.annotation(*node.annotation);
+  if (node.annotation != nullptr) {
+    unquote_annotation(*node.annotation, [&](const Node& annotation) {
+      const Object result = annotations.evaluate(annotation);
+      if (!result.is_none()) definition.declared_result = as_type(result, annotation);
+    });
   }
   fold_static_calls(definition);
   return definition;

@@ -49,27 +49,16 @@ const Node* argument(const Node& call, std::size_t position, std::string_view na
   return nullptr;
 }
 
-// Calls `visit` with each key of a dictionary and its value, or with no key and a part that is not written out.
-template <typename Visit>
-void for_each_entry(const Node& dictionary, const Visit& visit) {
-  if (dictionary.is(Kind::Keyword)) return visit(Key{std::string(dictionary.text), true}, &dictionary[0]);
-  if (dictionary.is(Kind::Call) && dictionary[0].is_name("dict")) {
-    for (const Node* part : dictionary.children.subspan(1)) for_each_entry(*part, visit);
-    return;
-  }
-  if (!dictionary.is(Kind::Dict)) return visit(Key(), &dictionary);
-  for (std::size_t index = 0; index + 1 < dictionary.children.size(); index += 2) {
-    if (dictionary[index].is(Kind::Starred)) {
-      for_each_entry(dictionary[index][0], visit);
-    } else {
-      visit(key_of(dictionary[index]), &dictionary[index + 1]);
-    }
-  }
-}
-
 // A module's __getattr__ stores only names that the module lacks.
 bool is_lazy_loader(const Scope& scope) {
   return scope.is_function() && scope.owner->text == "__getattr__" && scope.parent->owner == nullptr;
+}
+
+// What a test does to another file or to a library holds for that test alone.
+bool is_in_test(const Placed& placed) {
+  const std::string file = fs::path(placed.scope->module->path).filename().string();
+  return placed.scope->function() != nullptr &&
+         (file.starts_with("test_") || file.ends_with("_test.py") || file == "conftest.py");
 }
 
 }  // namespace
@@ -213,13 +202,9 @@ void ChangeScanner::scan_option_call(const Placed& placed, const Node& call) {
 void ChangeScanner::scan_options(const Placed& placed, const Node* module, Scope& scope, const Node& options,
                                  int depth) {
   for_each_entry(options, [&](const Key& option, const Node* value) {
-    const std::vector<Target> named =
-        option.exact || depth > kMaxRounds ? std::vector<Target>() : trace(modules_, scope, *value);
-    const bool is_one_constant = named.size() == 1 && named[0].sort == Sort::Dictionary &&
-                                 named[0].scope->owner == nullptr &&
-                                 named[0].scope->bindings.at(named[0].name.text).size() == 1;
-    record_module_option(placed, module, option, value, is_one_constant ? named.data() : nullptr);
-    if (is_one_constant) scan_options(placed, module, *named[0].scope, *named[0].node, depth + 1);
+    const auto named = option.exact || depth > kMaxRounds ? std::nullopt : only_dictionary(modules_, scope, *value);
+    record_module_option(placed, module, option, value, named ? &*named : nullptr);
+    if (named) scan_options(placed, module, *named->scope, *named->node, depth + 1);
   });
 }
 
@@ -259,6 +244,8 @@ void ChangeScanner::write(const Placed& placed, const Node& object, Steps steps,
 void ChangeScanner::record(const Placed& placed, const std::vector<Target>& targets, const Node* value) {
   for (const Target& target : targets) {
     const Steps& rest = target.rest;
+    const bool changes_name = target.sort == Sort::Rebound || target.sort == Sort::Mutated;
+    if (changes_name && target.scope->module != placed.scope->module && is_in_test(placed)) continue;
     switch (target.sort) {
       case Sort::Rebound: changes_.add(*target.scope, target.name, {Change::Sort::Rebound, place_of(placed)}); break;
       case Sort::Mutated:
@@ -304,6 +291,7 @@ void ChangeScanner::record_in_library(const Placed& placed, const Target& target
       record_module_option(placed, module, last, value);
     return;
   }
+  if (is_in_test(placed)) return;
   std::string path = target.name.text;
   for (const Step& step : std::span(rest).first(rest.size() - 1)) {
     if (!step.is(Action::Attribute) || !step.key.exact) return;
@@ -358,6 +346,7 @@ void ChangeScanner::record_module_option(const Placed& placed, const Node* modul
 
 void ChangeScanner::record_option(const Placed& placed, OptionChange change) {
   if (!may_change_text(change.option, change.reach == Reach::Config)) return;
+  if (change.reach == Reach::File && change.subject != placed.scope->module->path && is_in_test(placed)) return;
   if (change.is_direct) change.place = place_of(placed);
   Scope* function = placed.scope->function();
   // A change to a module's options reaches that module whoever makes it, so only wp.config is followed to callers.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "support/utf8.h"
+
 namespace kgen::project {
 namespace {
 
@@ -13,6 +15,8 @@ using Use = FreeName::Use;
 // Unlike Python, Warp takes a name from outside until the function has assigned it, so order matters.
 class Collector {
  public:
+  explicit Collector(const NodeSet& absent) : absent_(absent) {}
+
   std::vector<FreeName> collect(const Node& node) {
     if (!node.is(Kind::Function)) {
       visit(node, Use::AtDefinition);
@@ -36,7 +40,9 @@ class Collector {
     if (!node->is(Kind::String)) return visit(*node, Use::AtDefinition);
     // The views are of the file's own text, so they outlive this tree.
     const std::size_t first = names_.size();
-    const syntax::Tree tree = syntax::parse(node->source.substr(1, node->source.size() - 2));
+    const std::string_view quoted = node->source.substr(node->source.find_first_of("'\""));
+    const std::size_t quotes = quoted.size() >= 6 && quoted[0] == quoted[1] && quoted[0] == quoted[2] ? 3 : 1;
+    const syntax::Tree tree = syntax::parse(python_strip(quoted.substr(quotes, quoted.size() - 2 * quotes)));
     if (tree.statements.size() == 1 && tree.statements[0]->is(Kind::Expression))
       visit(tree.statements, Use::AtDefinition);
     for (std::size_t index = first; index < names_.size(); ++index) names_[index].node = node;
@@ -58,6 +64,7 @@ class Collector {
   }
 
   void visit(const Node& node, Use use) {
+    if (absent_.contains(&node)) return;
     if (auto path = dotted_path(node); !path.empty()) {
       const bool is_local = locals_.contains(path[0]);
       // Warp puts off a wp.static() that names a loop's variable, and then the variable wins.
@@ -76,7 +83,8 @@ class Collector {
     if (node.is(Kind::Call) && node[0].text == "static" && use == Use::InBody)
       return visit(node.children, Use::InStatic);
     const syntax::Nodes targets = node.is(Kind::Augmented) ? syntax::Nodes() : syntax::targets_of(node);
-    if (node.is(Kind::Annotated) && node.children.size() == 1) annotation(node.annotation);
+    if (node.is(Kind::Annotated) && (node.children.size() == 1 || absent_.contains(&node[1])))
+      annotation(node.annotation);
     visit(node.children.subspan(targets.size()), use);
     for (const Node* target : targets) visit_target(*target, use);
     if (node.is(Kind::For)) loop_variables_.push_back(node[0].text);
@@ -96,6 +104,7 @@ class Collector {
     for (const std::string_view name : in_body) assign(name);
   }
 
+  const NodeSet& absent_;
   std::vector<FreeName> names_;
   syntax::Nodes parameters_;
   std::vector<std::string_view> loop_variables_;
@@ -113,6 +122,6 @@ std::vector<std::string_view> dotted_path(const Node& node) {
   return path;
 }
 
-std::vector<FreeName> free_names(const Node& node) { return Collector().collect(node); }
+std::vector<FreeName> free_names(const Node& node, const NodeSet& absent) { return Collector(absent).collect(node); }
 
 }  // namespace kgen::project

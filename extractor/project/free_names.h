@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "language/syntax.h"
@@ -21,8 +22,10 @@ struct FreeName {
   Use use;
 };
 
-// For a function, or any statement or expression without a body.
-std::vector<FreeName> free_names(const syntax::Node& node);
+using NodeSet = std::unordered_set<const syntax::Node*>;
+
+// For a function, or any statement or expression without a body. What is `absent` is passed over.
+std::vector<FreeName> free_names(const syntax::Node& node, const NodeSet& absent = {});
 
 // The names in a.b.c; empty for any other expression.
 std::vector<std::string_view> dotted_path(const syntax::Node& node);

@@ -7,9 +7,10 @@
 
 #include "extractor/lower/library.h"
 #include "extractor/lower/program.h"
-#include "extractor/project/free_names.h"
+#include "extractor/project/assignments.h"
 #include "extractor/project/options.h"
 #include "extractor/project/renames.h"
+#include "extractor/translate.h"
 #include "support/utf8.h"
 
 namespace kgen::project {
@@ -43,10 +44,14 @@ struct Piece {
 
 bool is_python_function(const Node& node) { return node.is(Kind::Function) && node.decorators.empty(); }
 
+bool unpacks(const Node& statement) {
+  return !std::ranges::all_of(syntax::targets_of(statement), [](const Node* target) { return target->is(Kind::Name); });
+}
+
 bool have_same_text(const Entity& left, const Entity& right) {
   // Equal text may still name different things, but then those are in conflict.
   return left.scope != nullptr && right.scope != nullptr && left.name == right.name &&
-         !left.statement().is(Kind::Class) &&
+         !left.statement().is(Kind::Class) && !unpacks(left.statement()) &&
          std::ranges::equal(left.statements, right.statements, {}, &Node::source, &Node::source);
 }
 
@@ -76,6 +81,16 @@ void check_class_is_plain(const PythonModule& module, const Node& definition) {
   }
 }
 
+// A record has none of a struct's constants, so there the name would mean a global.
+void check_field_names_no_member(const Scope& members, const Node& field) {
+  for (const FreeName& name : free_names(*field.annotation)) {
+    const auto bound = members.bindings.find(name.path[0]);
+    if (bound == members.bindings.end() || bound->second[0].statement->is(Kind::Function)) continue;
+    throw ProjectRefusal(reason::kUnsupportedFeature, "kgen does not support a field whose type names a member",
+                         members.module->position(*name.node));
+  }
+}
+
 std::string import_line(const Entity& entity, std::string_view name) {
   const std::string_view imported = entity.name.empty() ? std::string_view(entity.library) : entity.name;
   return fmt::format("{}import {}{}", entity.name.empty() ? "" : "from " + entity.library + " ", imported,
@@ -99,7 +114,8 @@ bool assigns(const Node& function, std::string_view name) {
 
 class Gatherer {
  public:
-  Gatherer(Resolver& resolver, const Renames& renames) : resolver_(resolver), renames_(renames) {
+  Gatherer(Resolver& resolver, const Renames& renames, Reads& reads)
+      : resolver_(resolver), renames_(renames), assignments_(reads) {
     claims_["wp"] = {{.library = "warp"}};
   }
 
@@ -139,11 +155,12 @@ class Gatherer {
   };
 
   void apply_overload(const KernelOverload& overload, Piece& kernel) {
-    if (overload.loop_value != nullptr) require_names(*overload.scope, *overload.loop_value, kernel);
+    for (const LoopValue& loop : overload.loop_values) require_names(*loop.scope, *loop.value, kernel);
     for (const auto& [annotation, type] : overload.types) {
       syntax::walk(*type, [&](const Node& node) {
-        if (node.is_name(overload.loop_variable))
-          edits_.replace(node.source, edits_.apply(overload.loop_value->source));
+        const auto loop = std::ranges::find(overload.loop_values, node.text, &LoopValue::variable);
+        if (node.is(Kind::Name) && loop != overload.loop_values.end())
+          edits_.replace(node.source, edits_.apply(loop->value->source));
       });
       require_names(*overload.scope, *type, kernel);
       edits_.replace(annotation->source, edits_.apply(type->source));
@@ -166,6 +183,7 @@ class Gatherer {
           claim->second.entity.statement().is(Kind::Function))
         throw NameClash(conflict(name, use), claim->second.entity, name);
     }
+    assignments_.respell(selection_, [&](std::string_view name) { return claims_.contains(name); });
     for (Piece& piece : pieces_) {
       if (piece.line.starts_with("import ") || piece.line.starts_with("from ")) write(piece, Sort::Import);
     }
@@ -185,7 +203,7 @@ class Gatherer {
                            here);
     Scope* enclosing = &scope;
     while (enclosing->is_class() && node.is(Kind::Function)) enclosing = enclosing->parent;
-    for (const FreeName& name : free_names(node)) {
+    for (const FreeName& name : free_names(node, assignments_.add(node))) {
       if (edits_.covers(name.node->source)) continue;
       const Position use = scope.module->position(*name.node);
       const Entity entity = name.use == Use::AsOperator ? resolve_operator(*enclosing, name.path[0], use)
@@ -247,6 +265,7 @@ class Gatherer {
       if (claim.piece != nullptr) throw NameClash(conflict(name, use), claim.entity, claim.name);
       throw conflict(name, use);
     }
+    if (claim.entity != entity) assignments_.add_twin(entity.statement(), claim.entity.statement());
     if (entity.is_unbound() || (spelling == "wp" && !is_new)) return nullptr;
     if (is_new) claim.piece = &pieces_.emplace_back(Piece{.origin = use, .name = spelling});
     if (claim.piece == nullptr) throw NameClash(conflict(name, use), entity, name);
@@ -279,10 +298,11 @@ class Gatherer {
       const auto [owner, is_first] = owners_.try_emplace(statement, &piece);
       if (!statement->body.empty()) respell(entity, statement->text, *statement, piece.origin);
       is_first ? piece.statements.push_back(statement) : piece.needs.push_back(owner->second);
+      assignments_.need(*statement, entity.name);
       for (const Node* target : syntax::targets_of(*statement)) {
         syntax::for_each_bound_name(*target, [&](const Node& other) {
           if (other.text == entity.name) return respell(entity, other.text, *statement, piece.origin);
-          if (is_first) siblings.push_back({entity.scope, other.text, {statement}});
+          if (is_first && &other == target) siblings.push_back({entity.scope, other.text, {statement}});
         });
       }
     }
@@ -352,9 +372,11 @@ class Gatherer {
     // A field's annotation means the global, even if another field has that name.
     Scope& names = form == ClassForm::Struct ? scope : members_of(scope, definition, piece.origin);
     for (const Node* member : definition.body) {
+      if (form == ClassForm::Struct && member->is(Kind::Annotated)) {
+        check_field_names_no_member(members_of(scope, definition, piece.origin), *member);
+        assignments_.add_field(*member);
+      }
       if (is_essential(form, *member) && visited_.insert(member).second) require_names(names, *member, piece);
-      if (form == ClassForm::Struct && member->is(Kind::Annotated) && member->children.size() > 1)
-        require_names(names, *member->annotation, piece);
     }
   }
 
@@ -368,8 +390,18 @@ class Gatherer {
   void keep_member(const Entity& member, Path rest, const Position& use, Piece& piece) {
     if (member.scope == nullptr || !member.scope->is_class())
       throw ProjectRefusal(reason::kNeedsInterpreter, "kgen does not follow an import inside a class", use);
-    kept_.insert(member.statements.begin(), member.statements.end());
+    selection_.members.insert(member.statements.begin(), member.statements.end());
+    assignments_.need(member.statement(), member.name);
     require_definition(member, rest, use, piece);
+    if (lower::counts_on(member.statement())) keep_members_before(*member.scope, member.statement(), piece);
+  }
+
+  void keep_members_before(Scope& type, const Node& counted, Piece& piece) {
+    for (const Node* member : type.owner->body) {
+      if (member == &counted) return;
+      if (syntax::targets_of(*member).empty() || !selection_.members.insert(member).second) continue;
+      if (visited_.insert(member).second) require_names(type, *member, piece);
+    }
   }
 
   void add_to_stand_in(StandIn& stand_in, PythonModule& module, Path rest, const Position& use, Piece& piece) {
@@ -398,7 +430,7 @@ class Gatherer {
     }
     for (const Node* statement : piece.statements) {
       writer_.separate(sort);
-      writer_.write(*piece.module, *statement, kept_);
+      writer_.write(*piece.module, *statement);
     }
   }
 
@@ -423,22 +455,18 @@ class Gatherer {
 
   std::unordered_set<const Node*> visited_;
   std::unordered_set<const Node*> with_derivatives_;
-  SourceWriter::Kept kept_;
-  Edits edits_;
-  SourceWriter writer_{edits_};
+  Assignments assignments_;
+  Selection selection_;
+  Edits& edits_ = selection_.edits;
+  SourceWriter writer_{selection_};
   int depth_ = 0;
 };
 
-}  // namespace
-
-GatheredSource gather_kernel(Resolver& resolver, const FoundKernel& kernel) {
-  resolver.assume_running(kernel.definition);
-  const KernelOptions& options = find_options(resolver, kernel.definition);
+GatheredSource gather_with_renames(Resolver& resolver, const FoundKernel& kernel, const KernelOptions& options,
+                                   Reads& reads) {
   for (Renames renames;;) {
     try {
-      GatheredSource source = Gatherer(resolver, renames).gather(kernel.definition, kernel.overload, options);
-      check_doubts(options.doubts, source.text, kernel.definition, resolver.dialect());
-      return source;
+      return Gatherer(resolver, renames, reads).gather(kernel.definition, kernel.overload, options);
     } catch (const NameClash& clash) {
       if (renames.size() == kMaxRenames) throw;
       renames.add(clash);
@@ -446,10 +474,35 @@ GatheredSource gather_kernel(Resolver& resolver, const FoundKernel& kernel) {
   }
 }
 
-std::optional<bool> evaluate_condition(Resolver& resolver, Scope& scope, const Node& condition) {
+// A tile may be as long as the block, and wp.static() can ask for that length, so each device has its own reads.
+void find_reads(std::string_view trial, const Dialect& dialect, std::set<int>& found) {
+  lower::find_reads(trial, block_size(Device::Cpu), dialect, found);
   try {
-    const std::string definitions = Gatherer(resolver, {}).gather(scope, condition).text;
-    return lower::is_true_after(definitions, condition.source, resolver.dialect());
+    lower::find_reads(trial, block_size(Device::Cuda), dialect, found);
+  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the record may have no CUDA
+  }
+}
+
+}  // namespace
+
+GatheredSource gather_kernel(Resolver& resolver, const FoundKernel& kernel) {
+  resolver.assume_running(kernel.definition);
+  const KernelOptions& options = find_options(resolver, kernel.definition);
+  GatheredSource source = Reads::settle(
+      options.omitted, [&](Reads& reads) { return gather_with_renames(resolver, kernel, options, reads); },
+      [&](std::string_view trial, std::set<int>& found) { find_reads(trial, resolver.dialect(), found); });
+  check_doubts(options.doubts, source.text, kernel.definition, resolver.dialect());
+  return source;
+}
+
+std::optional<bool> evaluate_condition(Resolver& resolver, Scope& scope, const Node& condition) {
+  const auto holds = [&](std::string_view definitions, std::set<int>& found) {
+    return lower::is_true_after(definitions, condition.source, resolver.dialect(), found);
+  };
+  try {
+    const auto gather = [&](Reads& reads) { return Gatherer(resolver, {}, reads).gather(scope, condition); };
+    std::set<int> none;
+    return holds(Reads::settle({}, gather, holds).text, none);
   } catch (const Refusal&) {
     return std::nullopt;
   }

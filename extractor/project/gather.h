@@ -7,7 +7,7 @@
 
 namespace kgen::project {
 
-// Only collects text; whether the result is a valid kernel is for lowering to say. Throws ProjectRefusal.
+// Holds only what the kernel reads. Whether it is a valid kernel is for lowering to say. Throws ProjectRefusal.
 GatheredSource gather_kernel(Resolver& resolver, const FoundKernel& kernel);
 
 // The truth of an expression in that scope, if it depends only on constants.

@@ -43,7 +43,7 @@ PythonModule& Modules::load(const std::string& path) {
     throw ProjectRefusal(reason::kUnreadableFile, error.what(), {file});
   }
   loaded_bytes_ += file->text.size();
-  module = read_module(absolute, std::move(file));
+  module = read_module(absolute, file);
   return *module;
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "extractor/lower/program.h"
-#include "extractor/project/resolver.h"
-#include "extractor/translate.h"
+#include "extractor/project/gather.h"
+#include "extractor/project/option_effects.h"
 
 namespace kgen::project {
 namespace {
@@ -14,8 +14,7 @@ namespace {
 using Reach = OptionChange::Reach;
 using Time = OptionChange::Time;
 
-constexpr std::string_view kOverwrites = "enable_vector_component_overwrites";
-constexpr std::string_view kCodeOptions[] = {"max_unroll", "default_grid_stride", kOverwrites};
+constexpr int kMaxMergeDepth = 16;
 // A program turns these on for one run, to debug it. They are a kernel's own only if importing its file sets them.
 constexpr std::string_view kRunOptions[] = {"mode", "lineinfo", "deterministic"};
 
@@ -81,36 +80,25 @@ bool precedes_all_of_warp(const PythonModule& module, const Placed& setting) {
   });
 }
 
-std::string text_or_refusal(const std::string& source, const Dialect& dialect) {
-  try {
-    const KernelText cpu = translate(source, Device::Cpu, dialect).text;
-    const KernelText cuda = translate(source, Device::Cuda, dialect).text;
-    return cpu.support + cpu.forward + cuda.support + cuda.forward;
-  } catch (const Refusal& refusal) {
-    return refusal.what();
-  }
+// A record leaves out an option that serves one run or one machine, or whose value only Python knows.
+bool is_omitted(Resolver& resolver, Scope& scope, const Key& option, const Node& value) {
+  if (option.text == "mode") return key_of(value) != Key{"release", true};
+  if (option.text == "cpu_compiler_flags") return true;
+  const std::optional<bool> is_set = evaluate_condition(resolver, scope, value);
+  return !is_set || (*is_set && is_among(option, kRunOptions));
 }
 
-// Lowers the source with the option and without it, keeping its lines where they are.
-bool changes_text(const OptionChange& doubt, const std::string& source, const Dialect& dialect) {
-  const std::string& name = doubt.option.text;
-  if (!doubt.option.exact) return true;
-  if (name != "max_unroll" && name != "default_grid_stride") {
-    const bool is_default =
-        doubt.value == "False" || doubt.value == "None" || doubt.value == "\"release\"" || doubt.value == "'release'";
-    if (is_default) return false;
-    return name != kOverwrites || text_or_refusal(source, dialect).find("wp::assign_inplace") != std::string::npos;
-  }
-  const std::vector<std::string> values = !doubt.value.empty()   ? std::vector{doubt.value}
-                                          : name == "max_unroll" ? std::vector<std::string>{"-1", "1000000"}
-                                                                 : std::vector<std::string>{"False", "True"};
-  const std::string without = text_or_refusal("\n" + source, dialect);
-  return std::ranges::any_of(values, [&](const std::string& value) {
-    return without !=
-           text_or_refusal(doubt.reach == Reach::File
-                               ? fmt::format("\n{}wp.set_module_options({{'{}': {}}})\n", source, name, value)
-                               : fmt::format("wp.config.{} = {}\n{}", name, value, source),
-                           dialect);
+// Adds the values that a record leaves out of this dictionary of options, and their names.
+void find_omitted(Resolver& resolver, Scope& scope, const Node& dictionary, NodeSet& values, std::set<Key>& names,
+                  int depth = 0) {
+  for_each_entry(dictionary, [&](const Key& option, const Node* value) {
+    if (option.exact && is_omitted(resolver, scope, option, *value)) {
+      values.insert(value);
+      names.insert(option);
+    }
+    if (option.exact || depth == kMaxMergeDepth) return;
+    if (const auto named = only_dictionary(resolver.modules(), scope, *value))
+      find_omitted(resolver, *named->scope, *named->node, values, names, depth + 1);
   });
 }
 
@@ -132,8 +120,10 @@ KernelOptions work_out_options(Resolver& resolver, const Placed& kernel) {
     if (!is_call && doubt == options.doubts.end()) continue;
     const Certainty runs = resolver.runs(placed.guard);
     if (runs == Certainty::Maybe) continue;
+    std::set<Key> omitted;
     if (runs == Certainty::Yes && is_call) {
       options.calls.push_back(placed.node);
+      find_omitted(resolver, *placed.scope, (*placed.node)[0][1], options.omitted, omitted);
     } else if (runs == Certainty::Yes) {
       if (!sets_unrolling_once || !is_about_unrolling(*doubt) || !doubt->option.exact || doubt->value.empty() ||
           !placed.node->is(Kind::Assign) || module_argument(*kernel.node) != nullptr ||
@@ -142,7 +132,7 @@ KernelOptions work_out_options(Resolver& resolver, const Placed& kernel) {
       }
       options.max_unroll = *doubt;
     }
-    std::erase_if(options.doubts, is_here);
+    std::erase_if(options.doubts, [&](const OptionChange& it) { return is_here(it) && !omitted.contains(it.option); });
   }
   return options;
 }
@@ -150,8 +140,9 @@ KernelOptions work_out_options(Resolver& resolver, const Placed& kernel) {
 }  // namespace
 
 bool may_change_text(const Key& option, bool in_config) {
+  if (option.exact && option.text == "lineinfo") return false;  // It only adds #line directives.
   if (!in_config) return !option.exact || !lower::is_option_without_effect(option.text);
-  return is_among(option, kCodeOptions) || is_among(option, kRunOptions);
+  return std::ranges::any_of(kTextOptions, [&](std::string_view name) { return option.may_be(name); });
 }
 
 const KernelOptions& find_options(Resolver& resolver, const Placed& kernel) {
@@ -166,7 +157,7 @@ void check_doubts(const std::vector<OptionChange>& doubts, const std::string& so
                   const Dialect& dialect) {
   std::set<std::tuple<Reach, Key, std::string>> tried;
   for (const OptionChange& doubt : doubts) {
-    if (!tried.emplace(doubt.reach, doubt.option, doubt.value).second || !changes_text(doubt, source, dialect))
+    if (!tried.emplace(doubt.reach, doubt.option, doubt.value).second || !affects_kernel(doubt, source, dialect))
       continue;
     const std::string what = !doubt.option.exact            ? "an option that only Python can name"
                              : doubt.reach == Reach::Config ? "wp.config." + doubt.option.text

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "extractor/project/changes.h"
+#include "extractor/project/free_names.h"
 #include "language/dialect.h"
 
 namespace kgen::project {
@@ -17,6 +18,7 @@ struct KernelOptions {
   // Sure to hold, so they go into the record.
   std::optional<OptionChange> max_unroll;  // From wp.config.
   std::vector<const Node*> calls;          // Statements that call wp.set_module_options.
+  NodeSet omitted;                         // The values, in those calls, of options that are doubts instead.
 
   // They may hold or not, or a record cannot state them.
   std::vector<OptionChange> doubts;

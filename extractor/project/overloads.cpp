@@ -1,13 +1,19 @@
 #include "extractor/project/overloads.h"
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 
+#include "extractor/project/free_names.h"
 #include "extractor/project/trace.h"
 
 namespace kgen::project {
 namespace {
 
 using NamedTypes = std::vector<std::pair<std::string, const Node*>>;
+using Round = std::vector<LoopValue>;
+
+constexpr std::size_t kMaxForms = 256;  // From one call of wp.overload.
 
 bool is_overload(Modules& modules, Scope& scope, const Node& callee) {
   return callee.text == "overload" && std::ranges::any_of(trace(modules, scope, callee), [](const Target& target) {
@@ -42,16 +48,82 @@ NamedTypes types_in(const Node& given, const Node& kernel) {
   return types;
 }
 
-// The innermost loop around the statement, if it gives one name each item of a list that is written out.
-const Node* loop_over_literal(const Placed& placed) {
-  for (const Guard* guard = placed.guard; guard != nullptr; guard = guard->outer) {
-    const Node& loop = *guard->statement;
-    if (loop.is(Kind::For)) return loop[0].is(Kind::Name) && is_plain_sequence(loop[1]) ? &loop : nullptr;
+// The tuple or list that is written out here, or in the only assignment to this name.
+std::optional<Placed> written_sequence(Scope& start, const Node& node) {
+  if (is_plain_sequence(node)) return Placed{&node, &start};
+  for (Scope* scope = &start; scope != nullptr && node.is(Kind::Name); scope = scope->parent) {
+    const auto bound = scope->bindings.find(node.text);
+    if (bound == scope->bindings.end()) continue;
+    const Node& statement = *bound->second[0].statement;
+    const bool is_assigned = statement.is(Kind::Assign) || statement.is(Kind::Annotated);
+    if (bound->second.size() > 1 || !is_assigned || !statement[0].is_name(node.text)) break;
+    if (is_plain_sequence(*statement.children.back())) return Placed{statement.children.back(), scope};
+    break;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
-void add(const Placed& placed, const Node& kernel, const NamedTypes& types, std::vector<KernelOverload>& found) {
+void unpack(const Node& target, const Node& value, Scope& scope, Round& round) {
+  if (target.is(Kind::Name)) round.push_back({target.text, &value, &scope});
+  if (!is_plain_sequence(target) || !is_plain_sequence(value) || target.children.size() != value.children.size())
+    return;
+  for (std::size_t index = 0; index < target.children.size(); ++index)
+    unpack(target[index], value[index], scope, round);
+}
+
+// Empty unless the loop is over sequences that are written out, alone or in zip().
+std::vector<Round> rounds_of(const Node& loop, Scope& scope) {
+  const bool zips = loop[1].is(Kind::Call) && loop[1][0].is_name("zip") && is_plain_sequence(loop[0]);
+  const syntax::Nodes targets = zips ? loop[0].children : loop.children.first(1);
+  const syntax::Nodes sequences = zips ? loop[1].children.subspan(1) : loop.children.last(1);
+  std::vector<Round> rounds;
+  for (std::size_t index = 0; index < targets.size() && index < sequences.size(); ++index) {
+    const std::optional<Placed> sequence = written_sequence(scope, *sequences[index]);
+    if (!sequence) return {};
+    const syntax::Nodes items = sequence->node->children;
+    rounds.resize(index == 0 ? items.size() : std::min(rounds.size(), items.size()));
+    for (std::size_t round = 0; round < rounds.size(); ++round)
+      unpack(*targets[index], *items[round], *sequence->scope, rounds[round]);
+  }
+  return rounds;
+}
+
+// Gives each form the values of each round, for those of the loop's variables that are `open`.
+void expand(const Node& loop, Scope& scope, std::set<std::string_view>& open, std::vector<KernelOverload>& forms) {
+  std::set<std::string_view> used;
+  syntax::for_each_bound_name(loop[0], [&](const Node& name) {
+    if (open.erase(name.text) != 0) used.insert(name.text);
+  });
+  const std::vector<Round> rounds = used.empty() ? std::vector<Round>() : rounds_of(loop, scope);
+  if (rounds.empty() || rounds.size() * forms.size() > kMaxForms) return;
+  std::vector<KernelOverload> expanded;
+  for (const Round& round : rounds) {
+    for (const KernelOverload& form : forms) {
+      std::ranges::copy_if(round, std::back_inserter(expanded.emplace_back(form).loop_values),
+                           [&](const LoopValue& it) { return used.contains(it.variable); });
+    }
+  }
+  forms = std::move(expanded);
+}
+
+// The loops of comprehensions and statements that hold the node, innermost first.
+std::vector<const Node*> loops_around(const Placed& placed, const Node& inner) {
+  std::vector<const Node*> loops;
+  walk_header(*placed.node, [&](const Node& node) {
+    const bool holds = node.source.begin() <= inner.source.begin() && inner.source.end() <= node.source.end();
+    if (!node.is(Kind::Unsupported) || !holds) return;
+    for (const Node* clause : node.children) {
+      if (clause->is(Kind::For)) loops.insert(loops.begin(), clause);
+    }
+  });
+  for (const Guard* guard = placed.guard; guard != nullptr; guard = guard->outer) {
+    if (guard->statement->is(Kind::For) && !guard->is_else) loops.push_back(guard->statement);
+  }
+  return loops;
+}
+
+void add(const Placed& placed, const Node& at, const Node& kernel, const NamedTypes& types,
+         std::vector<KernelOverload>& found) {
   KernelOverload overload{placed.scope};
   for (const auto& [name, type] : types) {
     const auto parameter = std::ranges::find(kernel.children, name, &Node::text);
@@ -59,13 +131,13 @@ void add(const Placed& placed, const Node& kernel, const NamedTypes& types, std:
     overload.types.emplace_back((*parameter)->annotation, type);
   }
   if (types.empty()) return;
-  const Node* loop = loop_over_literal(placed);
-  if (loop == nullptr) return found.push_back(overload);
-  overload.loop_variable = (*loop)[0].text;
-  for (const Node* value : (*loop)[1].children) {
-    overload.loop_value = value;
-    found.push_back(overload);
+  std::set<std::string_view> open;
+  for (const auto& [name, type] : types) {
+    for (const FreeName& used : free_names(*type)) open.insert(used.path[0]);
   }
+  std::vector forms = {overload};
+  for (const Node* loop : loops_around(placed, at)) expand(*loop, *placed.scope, open, forms);
+  found.insert(found.end(), forms.begin(), forms.end());
 }
 
 }  // namespace
@@ -79,12 +151,12 @@ std::unordered_map<const Node*, std::vector<KernelOverload>> find_overloads(Modu
       NamedTypes types;
       for (const Node* parameter : statement.children) types.emplace_back(parameter->text, parameter->annotation);
       if (const Node* kernel = only_kernel(trace_name(modules, scope, statement.text)))
-        add(placed, *kernel, types, found[kernel]);
+        add(placed, statement, *kernel, types, found[kernel]);
     }
     walk_header(statement, [&](const Node& call) {
       if (!call.is(Kind::Call) || call.children.size() != 3 || !is_overload(modules, scope, call[0])) return;
       if (const Node* kernel = only_kernel(trace(modules, scope, call[1])))
-        add(placed, *kernel, types_in(call[2].is(Kind::Keyword) ? call[2][0] : call[2], *kernel), found[kernel]);
+        add(placed, call, *kernel, types_in(call[2].is(Kind::Keyword) ? call[2][0] : call[2], *kernel), found[kernel]);
     });
   }
   return found;

@@ -156,10 +156,15 @@ const Node* derived_helper(const Node& function) {
   return nullptr;
 }
 
-std::unique_ptr<PythonModule> read_module(std::string path, std::shared_ptr<const SourceFile> file) {
-  auto module = std::make_unique<PythonModule>(PythonModule{std::move(path), std::move(file)});
+std::unique_ptr<PythonModule> read_module(std::string path, const std::shared_ptr<SourceFile>& file) {
+  auto module = std::make_unique<PythonModule>(PythonModule{std::move(path), file});
   module->tree = syntax::parse(module->file->text);
   ScopeReader(*module).read(module->tree.statements, module->scopes.emplace_back(Scope{module.get()}), nullptr);
+  for (const Placed& placed : module->statements) {
+    const Node& node = *placed.node;
+    if (has_decorator(node, "kernel") || has_decorator(node, "func") || derived_helper(node) != nullptr)
+      file->device_code.emplace_back(node.first_line, node.last_line);
+  }
   return module;
 }
 

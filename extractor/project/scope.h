@@ -84,7 +84,7 @@ struct PythonModule {
 // The `f` of a function's @wp.func_grad(f) or @wp.func_replay(f), or null.
 const Node* derived_helper(const Node& function);
 
-std::unique_ptr<PythonModule> read_module(std::string path, std::shared_ptr<const SourceFile> file);
+std::unique_ptr<PythonModule> read_module(std::string path, const std::shared_ptr<SourceFile>& file);
 
 // Calls `visit` on each node of the statement's own line or lines, parents first, and on none of the blocks below it.
 template <typename Visit>

@@ -60,6 +60,14 @@ Translation translate_gathered(const GatheredSource& source, Device device, cons
   }
 }
 
+// Whether gathering left out nothing but the comments and docstrings between statements.
+bool holds_all_of(std::string_view gathered, std::string_view script) {
+  return std::ranges::all_of(syntax::parse(script).statements, [&](const Node* statement) {
+    const bool is_docstring = statement->is(Kind::Expression) && (*statement)[0].is(Kind::String);
+    return is_docstring || gathered.find(statement->source) != std::string_view::npos;
+  });
+}
+
 }  // namespace
 
 Translation translate_script(std::string_view script, std::string_view kernel_name, Device device,
@@ -81,20 +89,19 @@ Translation translate_script(std::string_view script, std::string_view kernel_na
 
 std::string standalone_source(std::string_view text, std::string_view kernel_name, const Dialect& dialect) {
   std::string script = plain_python(std::string(text));
-  // So that a record's own source stays as it is, and keeps its id.
-  if (script.find("import") == std::string::npos) {
-    try {
-      const std::string name = translate(script, Device::Cpu, dialect).signature.name;
-      if (kernel_name.empty() || kernel_name == name) return script;
-    } catch (const Refusal& refusal) {
-      if (refusal.warp_rejects() || script.size() > kMaxSourceBytes) throw;
-    }
+  bool stands_alone = script.find("import") == std::string::npos;
+  try {
+    if (stands_alone) translate(script, Device::Cpu, dialect);
+  } catch (const Refusal& refusal) {
+    if (refusal.warp_rejects() || script.size() > kMaxSourceBytes) throw;
+    stands_alone = false;
   }
   GatheredSource source = gather_script(script, kernel_name, dialect);
   const std::string name = translate_gathered(source, Device::Cpu, dialect).signature.name;
   if (!kernel_name.empty() && name != kernel_name)
     throw Refusal(reason::kNoKernel, fmt::format("the source defines no kernel called `{}`", kernel_name));
-  return std::move(source.text);
+  // So that a record's own source stays as it is, and keeps its id.
+  return stands_alone && holds_all_of(source.text, script) ? script : std::move(source.text);
 }
 
 }  // namespace kgen::project

@@ -131,7 +131,11 @@ std::string describe_at(const Position& position, std::string_view headline) {
     indentation += take_code_point(before) == '\t' ? '\t' : ' ';
   std::string text = fmt::format("{}:{}:{}: {}\n", position.file->path, std::max(position.location.line, 1),
                                  indentation.size() + 1, headline);
-  if (line.empty() || line.size() > kLongestQuote) return text;
+  const bool is_device_code = std::ranges::any_of(position.file->device_code, [&](std::pair<int, int> lines) {
+    return lines.first <= position.location.line && position.location.line <= lines.second;
+  });
+  const bool may_hold_value = !is_device_code && line.find_first_of("'\"#0123456789") != std::string_view::npos;
+  if (line.empty() || line.size() > kLongestQuote || may_hold_value) return text;
   std::string quoted(line);
   std::ranges::replace_if(
       quoted, [](char c) { return (c >= 0 && c < ' ' && c != '\t') || c == 127; }, '?');  // No terminal escapes.

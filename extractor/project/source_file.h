@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "language/diagnostics.h"
@@ -11,8 +12,9 @@
 namespace kgen::project {
 
 struct SourceFile {
-  std::string path;  // As the user would type it.
-  std::string text;  // UTF-8, with "\n" for line ends.
+  std::string path;                              // As the user would type it.
+  std::string text;                              // UTF-8, with "\n" for line ends.
+  std::vector<std::pair<int, int>> device_code;  // The first and last line of each kernel and helper.
 };
 
 // Decodes as Python does: by a BOM or a coding line, else as UTF-8. Throws Refusal.
@@ -27,7 +29,7 @@ struct Position {
   SourceLocation location;
 };
 
-// "path:line:column: HEADLINE", then the line with a caret under the place.
+// "path:line:column: HEADLINE", then the line with a caret under the place, unless it may hold an unread value.
 std::string describe_at(const Position& position, std::string_view headline);
 
 // The .py files at or below the path, sorted. Hidden folders and virtual environments are passed over.

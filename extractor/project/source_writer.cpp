@@ -1,7 +1,6 @@
 #include "extractor/project/source_writer.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "extractor/lower/lower.h"
 #include "support/utf8.h"
@@ -27,12 +26,24 @@ bool is_docstring(const Node& member) {
   return member.is(Kind::Pass) || (member.is(Kind::Expression) && member[0].is_literal());
 }
 
+bool starts_line(const PythonModule& module, const Node& statement) {
+  const std::string_view line = module.tree.lines[statement.location.line - 1];
+  return python_strip(line.substr(0, statement.location.column)).empty();
+}
+
+// One such as __slots__ or an enum's _ignore_, which changes how its class behaves.
+bool assigns_special_name(const Node& member) {
+  return std::ranges::any_of(syntax::targets_of(member), [](const Node* target) {
+    return target->text.starts_with('_') && target->text.ends_with('_');
+  });
+}
+
 }  // namespace
 
 Position GatheredSource::position_of(SourceLocation location) const {
   const bool known = location.line >= 1 && location.line <= std::ssize(lines);
   Position position = known ? lines[location.line - 1] : lines.back();
-  position.location.column += location.column;
+  if (!respelled.contains(location.line)) position.location.column += location.column;
   return position;
 }
 
@@ -53,7 +64,8 @@ bool is_essential(ClassForm form, const Node& member) {
   if (form == ClassForm::Subtype) return member.text.starts_with("__") || member.source.starts_with("_");
   if (member.is(Kind::Function))
     return form == ClassForm::Enum && (member.text == "__new__" || member.text == "_generate_next_value_");
-  return form == ClassForm::Struct || !member.is(Kind::Annotated) || member.children.size() > 1;
+  if (member.is(Kind::Annotated) && form == ClassForm::Struct) return true;
+  return (!member.is(Kind::Assign) && !member.is(Kind::Annotated)) || assigns_special_name(member);
 }
 
 void SourceWriter::write_line(std::string_view text, const Position& origin) {
@@ -70,18 +82,18 @@ void SourceWriter::separate(Sort sort) {
   last_sort_ = sort;
 }
 
-void SourceWriter::write(const PythonModule& module, const Node& statement, const Kept& kept) {
+void SourceWriter::write(const PythonModule& module, const Node& statement) {
   const std::string_view margin = indentation_of(module, statement);
   // A kernel leaves its class behind.
   if (has_decorator(statement, "kernel") && statement.decorators[0]->is_name("staticmethod"))
     return write_lines(module, statement.decorators[1]->first_line, statement.last_line, margin);
-  write_statement(module, statement, margin, kept);
+  write_statement(module, statement, margin);
 }
 
-void SourceWriter::write_statement(const PythonModule& module, const Node& statement, std::string_view margin,
-                                   const Kept& kept) {
-  if (statement.is(Kind::Class)) return write_class(module, statement, margin, kept);
-  if (statement.body.empty()) return write_assignment(module, statement, margin);
+void SourceWriter::write_statement(const PythonModule& module, const Node& statement, std::string_view margin) {
+  if (statement.is(Kind::Class)) return write_class(module, statement, margin);
+  if (statement.body.empty())
+    return write_assignment(module, statement, without_margin(indentation_of(module, statement), margin));
   write_lines(module, statement.first_line, statement.last_line, margin);
 }
 
@@ -94,15 +106,19 @@ void SourceWriter::write_lines(const PythonModule& module, int first, int last, 
 }
 
 // Only the statement itself, since it may share its line. Later lines stay put, since they may be inside a string.
-void SourceWriter::write_assignment(const PythonModule& module, const Node& statement, std::string_view margin) {
-  std::string text(without_margin(indentation_of(module, statement), margin));
+void SourceWriter::write_assignment(const PythonModule& module, const Node& statement, std::string_view indentation) {
+  std::string text(indentation);
+  const auto respelled = selection_.respelled.find(&statement);
+  const bool is_whole = respelled == selection_.respelled.end();
   Position origin = module.position(statement);
-  origin.location.column -= static_cast<int>(text.size());
+  if (is_whole) origin.location.column -= static_cast<int>(text.size());
   // The record has no `from __future__ import annotations`, so Python would evaluate a constant's annotation.
   const bool drops_annotation = statement.is(Kind::Annotated) && statement.children.size() > 1 &&
                                 statement.annotation->text != "int" && statement.annotation->text != "float" &&
-                                statement.annotation->text != "bool" && !in_struct_;
-  if (drops_annotation) {
+                                statement.annotation->text != "bool";
+  if (!is_whole) {
+    text += respelled->second;
+  } else if (drops_annotation) {
     const std::string_view rest =
         statement.source.substr(statement.annotation->source.end() - statement.source.begin());
     text += edits_.apply(statement[0].source) + ' ' + edits_.apply(rest.substr(rest.find('=')));
@@ -111,40 +127,59 @@ void SourceWriter::write_assignment(const PythonModule& module, const Node& stat
   }
   const std::string_view last_line = module.tree.lines[statement.last_line - 1];
   const std::string_view after(statement.source.end(), last_line.end());
-  if (python_strip(after).starts_with('#')) text += after;
+  // A comment may be about what is left out.
+  if (is_whole && starts_line(module, statement) && python_strip(after).starts_with('#')) text += after;
   for (std::size_t start = 0; start <= text.size(); origin.location = {origin.location.line + 1, 0}) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
     write_line(std::string_view(text).substr(start, end - start), origin);
+    if (!is_whole) source_.respelled.insert(static_cast<int>(source_.lines.size()));
     start = end + 1;
   }
 }
 
-void SourceWriter::write_class(const PythonModule& module, const Node& definition, std::string_view margin,
-                               const Kept& kept) {
-  const ClassForm form = class_form(definition);
-  const auto is_needed = [&](const Node* member) { return is_essential(form, *member) || kept.contains(member); };
-  const bool on_one_line =
-      definition.body[0]->location.column != std::ssize(indentation_of(module, *definition.body[0]));
-  if (on_one_line || (form == ClassForm::Struct && std::ranges::all_of(definition.body, [&](const Node* member) {
-                        return is_needed(member) || is_docstring(*member);
-                      }))) {
-    return write_lines(module, definition.first_line, definition.last_line, margin);
+// Without the comments below it, which may be about a member that is left out.
+void SourceWriter::write_class_header(const PythonModule& module, const Node& definition, std::string_view margin) {
+  const Node& first = *definition.body[0];
+  if (!starts_line(module, first)) {
+    write_lines(module, definition.first_line, first.first_line - 1, margin);
+    std::string_view line = module.tree.lines[first.first_line - 1].substr(0, first.location.column);
+    line = without_margin(after_form_feed(line.substr(0, line.rfind(':') + 1)), margin);
+    return write_line(edits_.apply(line), module.position(definition));
   }
+  const auto has_code = [&](int number) {
+    const std::string_view line = python_strip(module.tree.lines[number - 1]);
+    return !line.empty() && !line.starts_with('#');
+  };
+  int last = first.first_line - 1;
+  while (!has_code(last)) --last;
+  write_lines(module, definition.first_line, last, margin);
+}
+
+void SourceWriter::write_class(const PythonModule& module, const Node& definition, std::string_view margin) {
+  const ClassForm form = class_form(definition);
+  const auto is_needed = [&](const Node* member) {
+    return is_essential(form, *member) || selection_.members.contains(member);
+  };
+  const auto is_whole = [&](const Node* member) {
+    return (is_needed(member) || is_docstring(*member)) && !selection_.respelled.contains(member);
+  };
+  if (form == ClassForm::Struct && std::ranges::all_of(definition.body, is_whole))
+    return write_lines(module, definition.first_line, definition.last_line, margin);
   const std::string indentation(without_margin(indentation_of(module, definition), margin));
   if (form == ClassForm::Group) {
     write_line(indentation + "class " + edits_.apply(definition.text) + ":", module.position(definition));
   } else {
-    write_lines(module, definition.first_line, definition.body[0]->first_line - 1, margin);
+    write_class_header(module, definition, margin);
   }
-  const bool was_in_struct = std::exchange(in_struct_, form == ClassForm::Struct);
+  const Node& first = *definition.body[0];
+  const std::string inner = starts_line(module, first)
+                                ? std::string(without_margin(indentation_of(module, first), margin))
+                                : indentation + "    ";
   for (const Node* member : definition.body) {
-    if (is_needed(member)) write_statement(module, *member, margin, kept);
+    if (!is_needed(member)) continue;
+    member->body.empty() ? write_assignment(module, *member, inner) : write_statement(module, *member, margin);
   }
-  in_struct_ = was_in_struct;
-  if (std::ranges::none_of(definition.body, is_needed)) {
-    write_line(std::string(without_margin(indentation_of(module, *definition.body[0]), margin)) + "pass",
-               module.position(definition));
-  }
+  if (std::ranges::none_of(definition.body, is_needed)) write_line(inner + "pass", module.position(definition));
 }
 
 }  // namespace kgen::project

@@ -380,4 +380,12 @@ std::vector<Target> trace_name(Modules& modules, Scope& scope, std::string_view 
   return tracer.take();
 }
 
+std::optional<Target> only_dictionary(Modules& modules, Scope& scope, const Node& expression) {
+  const std::vector<Target> named = trace(modules, scope, expression);
+  const bool is_one_constant = named.size() == 1 && named[0].sort == Sort::Dictionary &&
+                               named[0].scope->owner == nullptr &&
+                               named[0].scope->bindings.at(named[0].name.text).size() == 1;
+  return is_one_constant ? std::optional(named[0]) : std::nullopt;
+}
+
 }  // namespace kgen::project

@@ -2,6 +2,7 @@
 // It ignores the order in which statements run, so it errs towards finding too much.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,24 @@ struct Key {
 };
 
 Key key_of(const Node& expression);
+
+// Calls `visit` with each key of a dictionary and its value, or with no key and a part that is not written out.
+template <typename Visit>
+void for_each_entry(const Node& dictionary, const Visit& visit) {
+  if (dictionary.is(Kind::Keyword)) return visit(Key{std::string(dictionary.text), true}, &dictionary[0]);
+  if (dictionary.is(Kind::Call) && dictionary[0].is_name("dict")) {
+    for (const Node* part : dictionary.children.subspan(1)) for_each_entry(*part, visit);
+    return;
+  }
+  if (!dictionary.is(Kind::Dict)) return visit(Key(), &dictionary);
+  for (std::size_t index = 0; index + 1 < dictionary.children.size(); index += 2) {
+    if (dictionary[index].is(Kind::Starred)) {
+      for_each_entry(dictionary[index][0], visit);
+    } else {
+      visit(key_of(dictionary[index]), &dictionary[index + 1]);
+    }
+  }
+}
 
 // One thing done to an object. `a.b[0] = 1` does Attribute, Item and Write to `a`.
 struct Step {
@@ -71,5 +90,8 @@ struct Target {
 
 std::vector<Target> trace(Modules& modules, Scope& scope, const Node& expression, const Steps& steps = {});
 std::vector<Target> trace_name(Modules& modules, Scope& scope, std::string_view name, const Steps& steps = {});
+
+// The literal that the expression names, if a module assigns it that and nothing else.
+std::optional<Target> only_dictionary(Modules& modules, Scope& scope, const Node& expression);
 
 }  // namespace kgen::project

@@ -18,6 +18,10 @@ def probe(o: wp.array[float]):
     f[1] = f[1] + 5.0
     o[0] = f[1]
 """
+ASSERTS = "\n\n@wp.kernel\ndef probe(o: wp.array[float]):\n    assert o[0] == 0.0\n    o[0] = 9.0\n"
+# True and false, but only Python knows.
+SURELY, NEVER = "import os\nif os.sep:\n    ", "import os\nif not os.sep:\n    "
+DETERMINISTIC = "wp.config.deterministic = wp.DeterministicMode.RUN_TO_RUN\n"
 MAIN = '\nif __name__ == "__main__":\n'
 OLD, NEW = "GAIN = 1.0\n", "GAIN = 9.0\n"
 
@@ -57,6 +61,23 @@ EXTRACTED = {
     "unrolling-in-config": project("wp.config.max_unroll = 1\n", kernel=LOOP),
     "option-that-does-not-matter": project(NEW + "wp.config.enable_vector_component_overwrites = True\n"),
     "debugging-from-a-command-line": project(NEW + "def set_up(name, value):\n    setattr(wp.config, name, value)\n"),
+    "mode-in-unknown-branch": project(NEW + NEVER + 'wp.config.mode = "debug"\n'),
+    "mode-in-another-file": project(
+        NEW + "import setup\n", setup="import os, warp as wp\nwp.config.mode = os.getenv('NO_MODE', 'release')\n"
+    ),
+    "line-info-in-unknown-branch": project(NEVER + "wp.config.lineinfo = True\n", kernel=ASSERTS),
+    "determinism-that-does-not-matter": project(NEW + SURELY + DETERMINISTIC),
+    "options-that-only-python-knows": project(
+        NEW + 'import os\nwp.set_module_options({"fast_math": not os.sep, "max_unroll": len(os.sep)})\n'
+    ),
+    "type-checking": project("from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    " + OLD + "else:\n    " + NEW),
+    "patched-by-a-test": project(
+        "import tuning\n",
+        "tuning.GAIN",
+        tuning=NEW,
+        test_main="import tuning, warp as wp\ndef test_it(monkeypatch):\n"
+        '    monkeypatch.setattr(wp, "array", list)\n    monkeypatch.setattr(tuning, "GAIN", 1.0)\n',
+    ),
     "instance-changed": project("vec5 = wp.types.vector(5, float)\nother = vec5()\nother[0] = 1.0\n", "vec5(9.0)[0]"),
     "other-constant-changed": project(
         "import tuning\ntuning.OTHER = 2.0\n", "tuning.GAIN", tuning=NEW + "OTHER = 1.0\n"
@@ -92,6 +113,7 @@ REWRITTEN = {
         kernel="class K:\n    @staticmethod\n    @wp.kernel\n    def probe(o: wp.array[float]):\n        o[0] = 9.0\n",
         after="probe = K.probe\n",
     ),
+    "debug-mode": project(NEW + 'wp.set_module_options({"mode": "debug", "lineinfo": True})\n'),
     "form-feeds": project("\f\n" + NEW, kernel="\f@wp.kernel\ndef probe(o: wp.array[float]):\n\f\n    o[0] = GAIN\n"),
     "generic": project(
         "from typing import Any\n",
@@ -127,6 +149,16 @@ REFUSED = {
         "ambiguous_option",
     ),
     "set-by-the-script": (project(NEW, after=MAIN + "    " + OLD), "ambiguous_name"),
+    "assertion-in-debug-mode": (project(SURELY + 'wp.config.mode = "debug"\n', kernel=ASSERTS), "ambiguous_option"),
+    "assertion-in-debug-module": (
+        project('wp.set_module_options({"mode": "debug"})\n', kernel=ASSERTS),
+        "ambiguous_option",
+    ),
+    "deterministic-atomics": (project(SURELY + DETERMINISTIC, kernel=LOOP), "ambiguous_option"),
+    "unrolling-that-only-python-knows": (
+        project('import os\nwp.set_module_options({"max_unroll": len(os.sep)})\n', kernel=LOOP),
+        "ambiguous_option",
+    ),
     "component-overwrites": (
         project("wp.config.enable_vector_component_overwrites = True\n", kernel=COMPONENTS),
         "ambiguous_option",
@@ -178,6 +210,26 @@ def test_a_generic_kernel_gives_a_record_for_each_overload(extracted):
     types = ["wp.array[int]", "wp.array(dtype=wp.float16)", "wp.array(dtype=wp.float64)", "wp.array[wp.vec3]"]
     sources = [f"@wp.kernel\ndef probe(o: {kind}, n: int):\n    o[n] = o[0]\n" for kind in types]
     assert [record["python_source"] for record in records] == sources
+
+
+@pytest.mark.parametrize(
+    "overloads",
+    [
+        "for v, t in zip(VECTORS, SCALARS):\n    CALL\n",
+        "PAIRS = [(wp.vec2f, wp.float32), (wp.vec2d, wp.float64)]\nfor v, t in PAIRS:\n    for _ in range(1):\n        CALL\n",
+        "forms = {t: CALL for t, v in zip(SCALARS, VECTORS)}\n",
+    ],
+    ids=["zip", "pairs", "comprehension"],
+)
+def test_overloads_are_read_from_loops(extracted, overloads):
+    lists = "from typing import Any\nSCALARS = [wp.float32, wp.float64]\nVECTORS = (wp.vec2f, wp.vec2d)\n"
+    kernel = "@wp.kernel\ndef probe(o: {}, n: {}):\n    o[0] = o[0] * n\n"
+    overloads = overloads.replace("CALL", "wp.overload(probe, [wp.array[v], t])")
+    records, _ = extracted(project(lists, kernel=kernel.format("wp.array[Any]", "Any"), after=overloads), 0)
+    assert [record["python_source"] for record in records] == [
+        kernel.format("wp.array[wp.vec2f]", "wp.float32"),
+        kernel.format("wp.array[wp.vec2d]", "wp.float64"),
+    ]
 
 
 @pytest.mark.parametrize("name", REFUSED)
