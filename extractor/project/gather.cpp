@@ -65,6 +65,14 @@ bool is_bound_later(Scope& scope, const FreeName& name) {
          });
 }
 
+// Until a class has bound a name, its body means the global, as in a stand-in's `EPSILON = EPSILON`.
+Scope& scope_of_use(Scope& scope, std::string_view name, const Node& use) {
+  const auto bound = scope.bindings.find(name);
+  const bool is_pending = scope.is_class() && bound != scope.bindings.end() &&
+                          bound->second.front().statement->source.end() > use.source.begin();
+  return is_pending ? scope.module->scope() : scope;
+}
+
 // A decorator or a metaclass may give a class other members than those written in it.
 void check_class_is_plain(const PythonModule& module, const Node& definition) {
   for (const syntax::Nodes header : {definition.decorators, definition.children}) {
@@ -206,9 +214,10 @@ class Gatherer {
     for (const FreeName& name : free_names(node, assignments_.add(node))) {
       if (edits_.covers(name.node->source)) continue;
       const Position use = scope.module->position(*name.node);
-      const Entity entity = name.use == Use::AsOperator ? resolve_operator(*enclosing, name.path[0], use)
-                                                        : resolver_.resolve(*enclosing, name.path[0], use);
-      if ((name.use == Use::AtDefinition || name.use == Use::InStatic) && is_bound_later(*enclosing, name)) {
+      Scope& home = scope_of_use(*enclosing, name.path[0], *name.node);
+      const Entity entity = name.use == Use::AsOperator ? resolve_operator(home, name.path[0], use)
+                                                        : resolver_.resolve(home, name.path[0], use);
+      if ((name.use == Use::AtDefinition || name.use == Use::InStatic) && is_bound_later(home, name)) {
         throw ProjectRefusal(reason::kAmbiguousName,
                              fmt::format("`{}` is needed here, before the file defines it", name.path[0]), use);
       }
@@ -359,7 +368,8 @@ class Gatherer {
     if (++depth_ > kMaxDependencyDepth)
       throw ProjectRefusal(reason::kLimitExceeded, "these aliases go round in a circle", use);
     path.insert(path.end(), rest.begin(), rest.end());
-    require(resolver_.resolve(scope, path[0], use), path[0], Path(path).subspan(1), use, piece);
+    require(resolver_.resolve(scope_of_use(scope, path[0], value), path[0], use), path[0], Path(path).subspan(1), use,
+            piece);
     --depth_;
   }
 

@@ -10,6 +10,7 @@ import importlib
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import real_warp
 import warp as wp
@@ -22,32 +23,37 @@ def comparable(text: str) -> str:
     return re.sub(r"(?<=\w)_\d+\(", "(", text)
 
 
-def imported_text(record: Record) -> tuple[str, str] | None:
-    """Warp's (support, forward) for the kernel alone; None if importing its module does not give it."""
+def text_alone(kernel: Any, name: str) -> str:
+    kernel.adj.lineno = kernel._mangled_name = None
+    options = kernel.module.resolve_options(wp.config, block_dim=1) | {"output_arch": None}
+    builder = context.ModuleBuilder(kernel.module, options, context.ModuleHasher([kernel], options))
+    return comparable("\n".join(real_warp.split_forward(real_warp.module_text(builder, "cpu"), name, "cpu")))
+
+
+def imported_texts(record: Record) -> list[str]:
+    """Warp's text for the kernel, or for each overload of a generic one; none if importing does not give it."""
     metadata = record["metadata"]
     dotted = metadata["file"].removesuffix(".py").removesuffix("/__init__").replace("/", ".")
     try:
         module = importlib.import_module(dotted)
     except Exception:  # it may need a GPU, or a package that is not installed
-        return None
+        return []
     name = metadata["kernel_name"]
     if not isinstance(getattr(module, name, None), wp.Kernel):
-        return None
+        return []
     kernel = real_warp.find_kernel(module, name)
-    kernel.adj.lineno = None
-    options = kernel.module.resolve_options(wp.config, block_dim=1) | {"output_arch": None}
-    builder = context.ModuleBuilder(kernel.module, options, context.ModuleHasher([kernel], options))
-    support, forward = real_warp.split_forward(real_warp.module_text(builder, "cpu"), name, "cpu")
-    return support, forward
+    return [text_alone(form, name) for form in (kernel.overloads.values() if kernel.is_generic else [kernel])]
 
 
 def difference(record: Record) -> str | None:
     """Empty if the texts agree, and None if there is nothing to compare."""
-    expected = imported_text(record)
-    if expected is None:
+    texts = imported_texts(record)
+    if not texts:
         return None
     ours = comparable(record["cpp_support"] + "\n" + record["cpp_forward"])
-    lines = difflib.unified_diff(comparable("\n".join(expected)).split("\n"), ours.split("\n"), "warp", "kgen", n=1)
+    lines = difflib.unified_diff(
+        (ours if ours in texts else texts[0]).split("\n"), ours.split("\n"), "warp", "kgen", n=1
+    )
     return "\n".join(list(lines)[:14])
 
 

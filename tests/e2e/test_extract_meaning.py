@@ -70,6 +70,7 @@ EXTRACTED = {
     "options-that-only-python-knows": project(
         NEW + 'import os\nwp.set_module_options({"fast_math": not os.sep, "max_unroll": len(os.sep)})\n'
     ),
+    "member-named-as-a-global": project(NEW + "class T:\n    GAIN = GAIN\n", "T.GAIN"),
     "type-checking": project("from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    " + OLD + "else:\n    " + NEW),
     "patched-by-a-test": project(
         "import tuning\n",
@@ -216,7 +217,8 @@ def test_a_generic_kernel_gives_a_record_for_each_overload(extracted):
     "overloads",
     [
         "for v, t in zip(VECTORS, SCALARS):\n    CALL\n",
-        "PAIRS = [(wp.vec2f, wp.float32), (wp.vec2d, wp.float64)]\nfor v, t in PAIRS:\n    for _ in range(1):\n        CALL\n",
+        "PAIRS = [(wp.vec2f, wp.float32), (wp.vec2d, wp.float64)]\n"
+        "for v, t in PAIRS:\n    for _ in range(1):\n        CALL\n",
         "forms = {t: CALL for t, v in zip(SCALARS, VECTORS)}\n",
     ],
     ids=["zip", "pairs", "comprehension"],
