@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <stdexcept>
 
 #include "batch/dataset_builder.h"
 #include "batch/summary.h"
@@ -116,6 +117,9 @@ class Extraction {
     try {
       found.source = project::gather_kernel(resolver_, kernel);
     } catch (const project::ProjectRefusal& refusal) {
+      return add_refused(std::move(found), refusal);
+    } catch (const std::logic_error& bug) {
+      const project::ProjectRefusal refusal("internal_error", bug.what(), found.position);
       return add_refused(std::move(found), refusal);
     }
     kernels_.push_back(extracted_kernel(found.source.text, found.origin,
