@@ -94,7 +94,7 @@ Variable* lower_logical(Context& context, const Node& node) {
 }
 
 Operand lower_conditional(Context& context, const Node& node) {
-  Variable* condition = lower_value(context, node[0]);
+  Variable* condition = lower_condition(context, node[0]);
   if (condition->constant) return lower_expression(context, node[is_true(*condition->constant) ? 1 : 2]);
   Operands arguments = {condition};
   const auto side = [&](int child) {
@@ -185,5 +185,13 @@ Variable* build_tuple(Context& context, const Operands& members) {
 }
 
 Variable* lower_value(Context& context, const Node& node) { return context.as_value(lower_expression(context, node)); }
+
+Variable* lower_condition(Context& context, const Node& node) {
+  const Operand condition = lower_expression(context, node);
+  // Warp asks it for `.constant`, which its own module happens to have.
+  if (condition.object != nullptr && condition.object->is_library("warp"))
+    context.fail(reason::kUnsupportedFeature, "kgen does not support a module as a condition");
+  return context.as_value(condition);
+}
 
 }  // namespace kgen::lower

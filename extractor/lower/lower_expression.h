@@ -13,5 +13,6 @@ Operand apply_operator(Context& context, Operator op, Operand left, Operand righ
 
 Variable* build_tuple(Context& context, const Operands& members);
 Variable* lower_value(Context& context, const Node& node);
+Variable* lower_condition(Context& context, const Node& node);
 
 }  // namespace kgen::lower

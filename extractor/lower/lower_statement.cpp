@@ -150,7 +150,7 @@ void lower_statement(Context& context, const Node& node) {
   switch (node.kind) {
     case Kind::Assign: return lower_assignment(context, node);
     case Kind::Augmented: return lower_update(context, node);
-    case Kind::If: return lower_branches(context, lower_value(context, node[0]), node.body, node.orelse, false);
+    case Kind::If: return lower_branches(context, lower_condition(context, node[0]), node.body, node.orelse, false);
     case Kind::For: return lower_for(context, node);
     case Kind::While: return lower_while(context, node);
     case Kind::Break:
