@@ -47,6 +47,7 @@ constexpr Rules kWarp119 = [] {
   rules.library.bit_count = true;
   rules.library.tile_matmul_precision = true;
   rules.library.texture_gradients = true;
+  rules.library.floors_integers = true;
   rules.compile.cpu_kernel_is_template = true;
   return rules;
 }();

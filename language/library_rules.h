@@ -13,6 +13,7 @@ struct LibraryRules {
 
   bool tile_matmul_precision = false;
   bool texture_gradients = false;  // texture_sample has an adjoint.
+  bool floors_integers = false;    // `//` rounds a quotient of integers down, and not towards zero.
 };
 
 }  // namespace kgen

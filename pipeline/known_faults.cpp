@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "language/parser.h"
+#include "language/specification/specification.h"
 #include "pipeline/derive_again.h"
 
 namespace kgen {
@@ -35,6 +37,15 @@ std::optional<Rejection> derive_field(Record& record, const TextField& field) {
   return kernel.rejection;
 }
 
+// Those of 0.2 leave out how tiles and quotients behave, which the judge tests.
+void specify_again(Record& record) {
+  if (!record.specification || !record.metadata.kgen_version.starts_with("0.2.")) return;
+  const std::string& category = record.metadata.category;
+  const bool is_real = category == kExtractedCategory || category == kCapturedCategory;
+  record.specification = specification_of(syntax::parse(record.python_source),
+                                          is_real ? "" : record.metadata.description, dialect_of(record));
+}
+
 }  // namespace
 
 bool has_unset_cuda_locals(const Record& record) {
@@ -43,6 +54,7 @@ bool has_unset_cuda_locals(const Record& record) {
 }
 
 std::optional<std::string> mend(Record& record, std::optional<std::string> Record::* field) {
+  if (field == &Record::specification) specify_again(record);
   if ((field != &Record::nvvm_ir && field != &Record::ptx) || !(record.*field) || !has_unset_cuda_locals(record) ||
       !may_use_tiles(record)) {
     return std::nullopt;

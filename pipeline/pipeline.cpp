@@ -189,7 +189,7 @@ void Pipeline::translate_for_cpu(Kernel& kernel) const {
   metadata.shared_bytes = kernel.cpu.shared_bytes;
   // A real kernel's description says only where it is.
   kernel.record.specification =
-      specification_of(kernel.cpu.module->tree, kernel.draw_launch ? metadata.description : "");
+      specification_of(kernel.cpu.module->tree, kernel.draw_launch ? metadata.description : "", *kernel.cpu.dialect);
   if (emits(Target::Cpp)) {
     kernel.record.cpp_forward = kernel.cpu.text.forward;
     kernel.record.cpp_support = kernel.cpu.text.support;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "language/specification/conventions.h"
 #include "language/specification/formulas.h"
 
 namespace kgen {
@@ -22,7 +23,7 @@ bool says_nothing(const Node& statement) {
 
 class Specifier {
  public:
-  std::string run(const syntax::Tree& tree, std::string_view purpose) && {
+  std::string run(const syntax::Tree& tree, std::string_view purpose, const Dialect& dialect) && {
     out_.reserve(tree.source.size() * 3 / 2);
     const auto is_kernel = [](const Node* statement) { return has_decorator(*statement, "kernel"); };
     const auto kernel = std::ranges::find_if(tree.statements, is_kernel);
@@ -37,6 +38,7 @@ class Specifier {
     for (const Node* statement : tree.statements) {
       if (statement != *kernel) definition(*statement, "");
     }
+    specification::append_conventions(out_, tree, dialect);
     out_ += "\n\nEach thread does this:";
     function_body(**kernel);
     return std::move(out_);
@@ -185,8 +187,8 @@ class Specifier {
 
 }  // namespace
 
-std::string specification_of(const syntax::Tree& tree, std::string_view purpose) {
-  return Specifier().run(tree, purpose);
+std::string specification_of(const syntax::Tree& tree, std::string_view purpose, const Dialect& dialect) {
+  return Specifier().run(tree, purpose, dialect);
 }
 
 }  // namespace kgen

@@ -100,3 +100,10 @@ def test_a_missing_tool_is_named_with_the_cause(kgen, tmp_path):
     environment = os.environ | {"KGEN_LIBDEVICE": str(tmp_path / "absent")}
     result = kgen("export", FIXTURE, "-o", tmp_path / "out", "--to", "ptx", status=1, env=environment)
     assert "kgen 0.1.0 made wrong ptx" in result.stderr and "KGEN_LIBDEVICE" in result.stderr
+
+
+def test_a_specification_of_0_2_gains_what_the_judge_tests(export, today):
+    head, _, rest = today["specification"].partition("\n\nConventions:")
+    stored = with_metadata(today, kgen_version="0.2.0") | {"specification": head + rest[rest.index("\n\n") :]}
+    rows, _ = export([stored], "--from", "specification", "--to", "python")
+    assert "blocks of 256" in rows[today["id"]]["prompt"]

@@ -6,8 +6,8 @@
 namespace kgen {
 namespace {
 
-std::string specified(std::string_view source, std::string_view purpose) {
-  return specification_of(syntax::parse(source), purpose);
+std::string specified(std::string_view source, std::string_view purpose, const char* warp = "1.20.1") {
+  return specification_of(syntax::parse(source), purpose, dialect_for(warp));
 }
 
 TEST(Specification, StatesTheSignatureConstantsAndEveryStep) {
@@ -57,6 +57,18 @@ Each thread does this:
 - Otherwise:
   - For k from 1 in steps of 2, stopping before mode:
     - Atomically, total[k] becomes the max of itself and halved(‖p[i, j] − p[k, j]‖).)");
+}
+
+TEST(Specification, StatesWhatItsReaderCannotGuess) {
+  const auto of = [](const std::string& body) { return specified("@wp.kernel\ndef k():\n    " + body, ""); };
+  using testing::AllOf, testing::HasSubstr, testing::Not;
+  EXPECT_THAT(of("x = a // 2"), AllOf(HasSubstr("quotient down"), Not(HasSubstr("mod")), Not(HasSubstr("block"))));
+  EXPECT_THAT(specified("@wp.kernel\ndef k():\n    x = a // 2", "", "1.17.0"), HasSubstr("integers towards zero"));
+  EXPECT_THAT(of("a %= 2"), HasSubstr("the sign of its left side"));
+  EXPECT_THAT(of("t = wp.tile_load(a, 8, wp.tid())"),
+              AllOf(HasSubstr("blocks of 256"), HasSubstr("the same index"), HasSubstr("loads zeros")));
+  EXPECT_THAT(of("t = wp.tile(a[wp.tid()])"), AllOf(HasSubstr("an index of its own"), Not(HasSubstr("zeros"))));
+  EXPECT_THAT(of("i, j = wp.tid()\n    t = wp.tile(a[i, j])"), HasSubstr("at most in their last index"));
 }
 
 TEST(Specification, KeepsTheGroupingOfAFormula) {
