@@ -21,6 +21,7 @@ struct Argument {
   std::string name;
   std::vector<int> shape;      // The array's own shape; empty for a value.
   std::vector<double> values;  // Flat, row-major scalar components, each exact in its own type.
+  std::vector<int> strides;    // In elements, for a view. Empty for a dense array, as all stored ones are.
 
   bool operator==(const Argument&) const = default;
 };

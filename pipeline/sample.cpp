@@ -39,7 +39,7 @@ std::string example_table(const Example& example) {
   using Row = std::array<std::string, 4>;
   std::vector<Row> rows = {{"", "argument", "shape", "values"}};
   const auto add_rows = [&](const char* role, const std::vector<Argument>& arguments) {
-    for (const auto& [name, shape, values] : arguments) {
+    for (const auto& [name, shape, values, strides] : arguments) {
       rows.push_back({role, name, fmt::format("[{}]", fmt::join(shape, ", ")), values_text(values)});
     }
   };

@@ -163,6 +163,7 @@ CppAnswer assemble_cpp(std::string_view code, std::string_view support, std::str
   Names replaced = drop_replaced(pending, defined, needed);
 
   CppAnswer answer{{take_ready(pending, replaced)}};
+  answer.defines_forward = defined.contains(forward_name);
   std::string& forward = answer.text.forward;
   std::ptrdiff_t line = 1;
   for (std::size_t index = 0; index < own.size(); ++index) {

@@ -11,6 +11,7 @@ namespace kgen::eval {
 struct CppAnswer {
   KernelText text;
   bool includes_standard_library = false;
+  bool defines_forward = false;
 };
 
 // Adds the parts of `support` that the code does not define itself, puts a stand-in in the place of standard headers,

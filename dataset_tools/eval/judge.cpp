@@ -32,7 +32,7 @@ Rejection with_known_reason(Rejection failure) {
   namespace reason = run::reason;
   for (const std::string_view known :
        {reason::kWrongOutput, reason::kRace, reason::kDeadlock, reason::kCrash, reason::kOutOfBounds, reason::kTimeout,
-        reason::kMemory, reason::kForbiddenCall, reason::kUninitialized, "wrong_signature"}) {
+        reason::kMemory, reason::kForbiddenCall, reason::kUninitialized}) {
     if (failure.reason == known && failure.detail.size() < 1000) return failure;
   }
   return {reason::kCrash, "it overwrites its own report"};
@@ -103,7 +103,8 @@ Verdict Judge::judge(std::string_view answer) const {
 
   std::optional<Rejection> failure = outcome.ran ? suite_->obstacle() : outcome.report.rejection;
   // Without tests even a failure to compile stays unjudged: counting only the failures would bias the score.
-  if (!suite_->obstacle() && (outcome.ran || !run::leaves_unjudged(failure->reason))) {
+  // With tests, the reference has run on this machine, so only a GPU that has since gone is no fault of the answer's.
+  if (!suite_->obstacle() && (outcome.ran || failure->reason != run::reason::kGpuUnavailable)) {
     verdict.reward = 0;
     if (outcome.ran) {
       const Marks marks = suite_->mark(outcome.report);

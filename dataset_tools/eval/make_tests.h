@@ -10,7 +10,7 @@
 namespace kgen::eval {
 
 // The executor holds the reference, with probes. The first `stored_count` launches all become tests, or Rejected is
-// thrown. The rest do if they are fair, and more are sought on each side of each comparison, and on its boundary.
+// thrown. A few of the rest do, if they are fair, and so do launches of other sizes and values that are made from them.
 std::vector<Test> make_tests(run::Executor& executor, std::span<const Launch> launches, int stored_count,
                              const TestOrder& order);
 

@@ -9,9 +9,10 @@
 namespace kgen::eval {
 namespace {
 
-// Outputs are no larger than inputs, and a test holds inputs, outputs and their spread.
-constexpr std::size_t kReplyBytesPerRequestByte = 16;
+// Outputs are no larger than inputs. Tests are made by the record's own code, and have sizes of their own.
+constexpr std::size_t kReplyBytesPerRequestByte = 2;
 constexpr std::size_t kExtraReplyBytes = 4 << 20;
+constexpr std::size_t kMostTestBytes = 512 << 20;
 
 template <typename Report>
 std::optional<Report> receive(const run::Channel& channel, std::size_t max_bytes) {
@@ -52,9 +53,10 @@ std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker,
   channel.finish_sending();
 
   // The process cannot sleep, so its limit on CPU time ends each of these waits.
-  const std::size_t max_bytes = request.size() * kReplyBytesPerRequestByte + kExtraReplyBytes;
+  const std::size_t max_bytes =
+      trial.test_order ? kMostTestBytes : request.size() * kReplyBytesPerRequestByte + kExtraReplyBytes;
   const std::optional<BuildReport> build = receive<BuildReport>(channel, max_bytes);
-  const bool built = build && !build->rejection;
+  const bool built = build && !build->rejection && !build->needs_block;
   std::optional<RunReport> report = built ? receive<RunReport>(channel, max_bytes) : std::nullopt;
   channel.close();
   const std::optional<std::string> ending = worker->channel().receive();
@@ -65,11 +67,12 @@ std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker,
   if (build && !build->confined) {
     throw Error("this system has no seccomp filters, and kgen runs no completion without them");
   }
-  if (build && !built) {
-    const bool is_unknown = !build->compiled && build->rejection->reason == run::reason::kUnsupported;
-    return TrialOutcome{
-        is_unknown ? std::nullopt : std::optional(build->compiled), false, {.rejection = build->rejection}};
+  if (build && build->needs_block) {
+    Trial in_blocks = trial;
+    in_blocks.gpu.emplace();
+    return run(in_blocks);
   }
+  if (build && !built) return TrialOutcome{build->compiled, false, {.rejection = build->rejection}};
   if (report) return TrialOutcome{true, true, std::move(*report)};
   if (!built && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) return std::nullopt;
   Rejection death = run::explain_death(status);

@@ -3,14 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <functional>
 #include <utility>
 
 #include "dataset_tools/eval/backward_answer.h"
+#include "dataset_tools/eval/counterexample.h"
 #include "dataset_tools/eval/fresh_inputs.h"
 #include "dataset_tools/export/self_contained.h"
 #include "extractor/adjoint_kernel.h"
 #include "extractor/compile/compiler.h"
+#include "extractor/compile/target.h"
+#include "extractor/lower/ir.h"
 #include "extractor/run/compare.h"
 #include "extractor/run/gradients.h"
 #include "extractor/run/rejected.h"
@@ -22,7 +26,9 @@ namespace {
 
 using run::Rejected;
 
-constexpr int kFewestGuessedTests = 4;  // That change an array, for a record without examples.
+constexpr int kFewestGuessedTests = 4;     // That change an array, for a record without examples.
+constexpr std::int64_t kMostBlocks = 160;  // In all fresh tests, where a block runs each index.
+constexpr int kSpareSteps = 10;            // An answer may take this many times the reference's steps.
 constexpr const char* kReferenceFails = "reference_fails";
 constexpr const char* kNoExamples = "no_examples";
 
@@ -30,6 +36,21 @@ constexpr const char* kNoExamples = "no_examples";
 std::string nvidia_arch_in(const std::string& list) {
   const std::size_t start = list.find("sm_");
   return start == std::string::npos ? CompileOptions().nvidia_arch : list.substr(start, list.find(',', start) - start);
+}
+
+// On one line.
+std::string parameters_in(std::string_view cuda, const std::string& kernel_name) {
+  const std::size_t start = cuda.find('(', cuda.find(compile::forward_name(kernel_name, Device::Cuda)));
+  if (start == std::string_view::npos) return "";
+  std::string list;
+  for (const char letter : cuda.substr(start + 1, cuda.find(')', start) - start - 1)) {
+    if (std::isspace(static_cast<unsigned char>(letter)) == 0) {
+      list += letter;
+    } else if (!list.empty() && list.back() != ' ') {
+      list += ' ';
+    }
+  }
+  return list;
 }
 
 [[noreturn]] void blame_reference(const std::string& detail) {
@@ -84,14 +105,43 @@ void TestSuite::prepare(const Record& record, const std::string& reference, Sand
   if (target == Language::Backward) add_backward(differentiated_.emplace(translation), Device::Cpu);
   blank_.layout = run::lay_out(translation.signature);
   blank_.packed_arrays = packed_arrays(translation);
-  if (blank_.gpu) {
-    const Translation on_gpu = translate(record.python_source, Device::Cuda, dialect);
-    blank_.gpu = {on_gpu.cooperative, on_gpu.shared_bytes};
+  if (target == Language::Cuda) blank_.parameters = parameters_in(reference, blank_.layout.kernel_name);
+  if (translation.cooperative && (blank_.gpu || target == Language::Python)) {
+    prepare_blocks(record, translation, reference, sandbox);
+  } else {
+    prepare_cases(record, translation, reference, sandbox);
   }
+}
 
+// Nothing in a kernel says how it is launched. Its last index may name a block, or a thread within one.
+void TestSuite::prepare_blocks(const Record& record, const Translation& translation, const std::string& reference,
+                               Sandbox& sandbox) {
+  const int shared_bytes =
+      blank_.gpu ? translate(record.python_source, Device::Cuda, *translation.dialect).shared_bytes : 0;
+  const auto prepare_as = [&](Blocks blocks) {
+    blank_.blocks = blocks;
+    if (blank_.gpu) blank_.gpu = {blocks == Blocks::PerIndex, shared_bytes};
+    cases_.clear();
+    prepare_cases(record, translation, reference, sandbox);
+  };
+  const int rank = translation.signature.launch_rank;
+  const bool leaves_out_lane =
+      record.examples && !record.examples->empty() && std::ssize(record.examples->front().launch.dim) < rank;
+  if (has_values_per_thread(translation.module->tree) && !leaves_out_lane) return prepare_as(Blocks::AlongLastAxis);
+  try {
+    prepare_as(Blocks::PerIndex);
+  } catch (const Rejected&) {
+    if (rank == 1 || leaves_out_lane) throw;
+    prepare_as(Blocks::AlongLastAxis);
+  }
+}
+
+void TestSuite::prepare_cases(const Record& record, const Translation& translation, const std::string& reference,
+                              Sandbox& sandbox) {
+  const Language target = options_.target;
   make_cases(record, translation, sandbox);
   // Where the optimised code parts from the unoptimised, the input has met undefined behaviour and proves nothing.
-  if (record.llvm_ir && target != Language::Llvm) {
+  if (record.llvm_ir && target != Language::Llvm && blank_.blocks != Blocks::AlongLastAxis) {
     keep_cases_passed_by(reference_trial(Language::Llvm, "", *record.llvm_ir), false, sandbox);
   }
   if (target == Language::Backward) {
@@ -107,13 +157,19 @@ void TestSuite::prepare(const Record& record, const std::string& reference, Sand
   }
 }
 
-// Every target's expected values come from the C++ for the CPU, as the examples do.
+// Expected values come from the C++ for the CPU, as the examples do, unless only a real block can give them.
 void TestSuite::make_cases(const Record& record, const Translation& translation, Sandbox& sandbox) {
   const run::ArgumentLayout& layout = blank_.layout;
+  const bool in_real_blocks = blank_.blocks == Blocks::AlongLastAxis;
   const KernelText text = record.cpp_forward && record.cpp_support
                               ? KernelText{*record.cpp_support, *record.cpp_forward}
                               : translation.text;
   Trial trial = reference_trial(Language::Cpp, text.support, text.forward);
+  if (in_real_blocks) {
+    const Translation on_gpu = translate(record.python_source, Device::Cuda, *translation.dialect);
+    trial = reference_trial(Language::Cuda, on_gpu.text.support, on_gpu.text.forward);
+    trial.gpu = {false, on_gpu.shared_bytes};
+  }
   trial.packed_arrays.clear();  // Or each branch would count twice, once in a variant that no test runs.
   std::vector<Example> examples;
   for (const Example& example : record.examples.value_or(std::vector<Example>())) {
@@ -121,11 +177,28 @@ void TestSuite::make_cases(const Record& record, const Translation& translation,
   }
 
   RandomStream random(options_.seed, hash64(record.id), "fresh inputs");
-  const std::vector<Launch> models =
-      examples.empty() ? guess_launches(layout, record.python_source, random) : trial.launches;
-  std::ranges::move(vary_launches(layout, models, options_.fresh_inputs, random), std::back_inserter(trial.launches));
-  trial.test_order = {random.next(), options_.fresh_inputs};
+  TestOrder order{.most_fresh = options_.fresh_inputs,
+                  .blocks = blank_.blocks,
+                  .promises = promises_of(layout, record.python_source, trial.launches)};
+  if (examples.empty()) trial.launches = guess_launches(layout, record.python_source, random);
+  if (in_real_blocks) examples.clear();  // Their blocks had one thread, so they are no better than guesses.
+  if (examples.empty()) order.guess_count = static_cast<int>(trial.launches.size());
+  std::ranges::move(vary_launches(layout, trial.launches, options_.fresh_inputs, random),
+                    std::back_inserter(trial.launches));
+  for (Launch& launch : trial.launches) keep_promises(order.promises, launch);
+  order.seed = random.next();
+  trial.test_order = std::move(order);
   order_tests(std::move(trial), examples, sandbox);
+
+  std::int64_t blocks = 0;
+  const auto is_too_many = [&](const Case& each) {
+    const std::int64_t own = product_of(each.test.launch.dim);
+    if (blocks + own > kMostBlocks) return true;
+    blocks += own;
+    return false;
+  };
+  if (blank_.blocks == Blocks::PerIndex)
+    cases_.erase(std::remove_if(cases_.begin() + stored_count_, cases_.end(), is_too_many), cases_.end());
 }
 
 // Replaces each forward test with the backward launch that follows it. A search would set inputs and outputs at odds.
@@ -143,8 +216,11 @@ void TestSuite::turn_backward(const Record& record, const std::string& reference
     for (Argument& gradient : stored.outputs) gradient.name.insert(0, kGradientPrefix);
   }
   RandomStream random(options_.seed, hash64(record.id), "fresh seeds");
-  for (const Case& each : std::exchange(cases_, {}))
-    trial.launches.push_back(fresh_backward_launch(forward, blank_.layout, each.test, random));
+  for (const Case& each : std::exchange(cases_, {})) {
+    // No gradient flows through NaN or infinity.
+    if (all_finite(each.test.launch.inputs) && all_finite(each.test.outputs))
+      trial.launches.push_back(fresh_backward_launch(forward, blank_.layout, each.test, random));
+  }
   trial.test_order = {random.next(), options_.fresh_inputs, false};
   order_tests(std::move(trial), examples, sandbox);
   keep_cases_passed_by(reference_trial(Language::Cpp, text.support, text.forward), true, sandbox);
@@ -172,17 +248,18 @@ void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, S
 
 // The trial is of one form of the reference, which must pass the stored examples.
 void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox) {
-  for (const Case& each : cases_) trial.launches.push_back(each.test.launch);
+  add_launches(trial);
   const RunReport report = sandbox.run(trial).report;
   if (trial.language == Language::Ptx && report.rejection && run::leaves_unjudged(report.rejection->reason))
     throw Rejected(report.rejection->reason, report.rejection->detail);
   std::vector<Case> kept;
   for (int index = 0; index < size(); ++index) {
     if (const std::optional<Rejection> failure = failure_at(index, report, false)) {
-      if (index < stored_count_ || report.results.empty()) blame_reference(failure->detail);
+      if (index < stored_count_ || report.results.empty())
+        blame_reference(failure->detail.empty() ? smallest_counterexample(report) : failure->detail);
       continue;
     }
-    Case& each = kept.emplace_back(std::move(cases_[index]));
+    Case& each = kept.emplace_back(index < stored_count_ ? cases_[index] : std::move(cases_[index]));
     for (const Race& race : report.results[index].races) {
       if (excuses_races) each.excused.insert(race.memory);
     }
@@ -193,6 +270,7 @@ void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& s
 Trial TestSuite::reference_trial(Language language, std::string support, std::string text) const {
   Trial trial = blank_;
   if (language == Language::Cpp || language == Language::Llvm) trial.gpu.reset();
+  if (language != Language::Cuda) trial.parameters.clear();
   trial.language = language;
   trial.support = std::move(support);
   trial.text = std::move(text);
@@ -212,13 +290,42 @@ Trial TestSuite::trial_of(std::string code) const {
   }
   trial.text = std::move(code);
   trial.stored_count = stored_count_;
-  for (const Case& each : cases_) trial.launches.push_back(each.test.launch);
+  add_launches(trial);
   return trial;
 }
 
+void TestSuite::add_launches(Trial& trial) const {
+  for (const Case& each : cases_) {
+    trial.launches.push_back(each.test.launch);
+    trial.most_steps = std::max(trial.most_steps, kSpareSteps * each.test.steps);
+  }
+}
+
+std::string TestSuite::place_of(int index) const {
+  return index < stored_count_ ? fmt::format("example {}: ", index + 1)
+                               : fmt::format("fresh input {}: ", index - stored_count_ + 1);
+}
+
+// Of all the tests that the answer gets wrong, the one with the least to read. Views come last, as they may mislead.
+std::string TestSuite::smallest_counterexample(const RunReport& report) const {
+  std::vector<int> indices(std::min(cases_.size(), report.results.size()));
+  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::sort(indices, {}, [&](int index) {
+    const Launch& launch = cases_[index].test.launch;
+    return std::tuple(has_views(launch), count_values(launch) + product_of(launch.dim), index);
+  });
+  for (const int index : indices) {
+    const Test& test = cases_[index].test;
+    const LaunchResult& result = report.results[index];
+    if (const auto wrong = result.fault ? std::nullopt : find_wrong_value(blank_.layout, test, result.outputs))
+      return place_of(index) + describe_counterexample(blank_.layout, test, *wrong);
+  }
+  return "";
+}
+
+// A wrong output has no detail yet.
 std::optional<Rejection> TestSuite::failure_at(int index, const RunReport& report, bool minds_races) const {
-  const std::string place = index < stored_count_ ? fmt::format("example {}: ", index + 1)
-                                                  : fmt::format("fresh input {}: ", index - stored_count_ + 1);
+  const std::string place = place_of(index);
   const LaunchResult* result = index < std::ssize(report.results) ? &report.results[index] : nullptr;
   if (result == nullptr || result->fault) {
     Rejection failure = (result != nullptr ? result->fault : report.rejection)
@@ -227,9 +334,7 @@ std::optional<Rejection> TestSuite::failure_at(int index, const RunReport& repor
     return failure;
   }
   const Case& each = cases_[index];
-  if (const auto difference = find_wrong_value(blank_.layout, each.test, result->outputs)) {
-    return Rejection{run::reason::kWrongOutput, place + *difference};
-  }
+  if (find_wrong_value(blank_.layout, each.test, result->outputs)) return Rejection{run::reason::kWrongOutput};
   for (const Race& race : result->races) {
     if (minds_races && !each.excused.contains(race.memory)) return Rejection{run::reason::kRace, place + race.detail};
   }
@@ -255,6 +360,8 @@ Marks TestSuite::mark(const RunReport& report) const {
     if (!failure && cases_[index].needs_work) marks.earned += 1.0 / static_cast<double>(needing_work);
     if (!marks.first_failure) marks.first_failure = std::move(failure);
   }
+  if (marks.first_failure && marks.first_failure->reason == run::reason::kWrongOutput)
+    marks.first_failure->detail = smallest_counterexample(report);
   return marks;
 }
 

@@ -58,11 +58,18 @@ class TestSuite {
   };
 
   void prepare(const Record& record, const std::string& reference, Sandbox& sandbox);
+  void prepare_blocks(const Record& record, const Translation& translation, const std::string& reference,
+                      Sandbox& sandbox);
+  void prepare_cases(const Record& record, const Translation& translation, const std::string& reference,
+                     Sandbox& sandbox);
   void make_cases(const Record& record, const Translation& translation, Sandbox& sandbox);
   void turn_backward(const Record& record, const std::string& reference, Sandbox& sandbox);
   void order_tests(Trial trial, const std::vector<Example>& examples, Sandbox& sandbox);
   void keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox);
   Trial reference_trial(Language language, std::string support, std::string text) const;
+  void add_launches(Trial& trial) const;
+  std::string place_of(int index) const;
+  std::string smallest_counterexample(const RunReport& report) const;
   std::optional<Rejection> failure_at(int index, const RunReport& report, bool minds_races) const;
 
   const JudgeOptions& options_;

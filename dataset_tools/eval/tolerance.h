@@ -2,26 +2,22 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "extractor/run/wire.h"
+#include "dataset_tools/eval/test.h"
 
 namespace kgen::eval {
 
-// A launch, and what a right answer gives on it.
-struct Test {
-  Launch launch;
-  std::vector<Argument> outputs;  // The arrays that the reference changes.
-  std::vector<Argument> spread;   // How far rounding moves each value of the reference, for the arrays where it does.
-  std::vector<std::uint8_t> branches;  // As in Trace.
+struct WrongValue {
+  std::size_t field = 0;
+  std::size_t at = 0;
+  double wanted = 0;
+  double got = 0;
 };
 
-auto members(run::Is<Test> auto& it) { return std::tie(it.launch, it.outputs, it.spread, it.branches); }
-
-// Describes the first value that is too far from the test's, such as "x[3] is 1.5, not 2".
-std::optional<std::string> find_wrong_value(const run::ArgumentLayout& layout, const Test& test,
-                                            const std::vector<Argument>& outputs);
+// The first value that is too far from the test's. A value that the outputs lack counts as NaN.
+std::optional<WrongValue> find_wrong_value(const run::ArgumentLayout& layout, const Test& test,
+                                           const std::vector<Argument>& outputs);
 
 // Whether some value differs by so much that no answer could pass with both results.
 bool tells_apart(const run::ArgumentLayout& layout, const Test& test, const std::vector<Argument>& outputs);

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "dataset_tools/eval/language.h"
-#include "dataset_tools/eval/tolerance.h"
+#include "dataset_tools/eval/promises.h"
+#include "dataset_tools/eval/test.h"
+#include "extractor/run/executor.h"
 #include "extractor/run/job.h"
 
 namespace kgen::eval {
@@ -20,11 +22,21 @@ struct Toolset {
   auto operator<=>(const Toolset&) const = default;
 };
 
+// How a launch of a kernel with tiles is cut into blocks on a GPU.
+enum class Blocks : std::uint8_t {
+  None,           // It has no tiles, or it runs on the CPU, where a block is one thread.
+  PerIndex,       // As by wp.launch_tiled(). The results are the CPU's.
+  AlongLastAxis,  // Each thread brings a value of its own to the tiles, so only a real block gives the results.
+};
+
 // Asks for tests to be made from the launches, with the trial's code as the reference.
 struct TestOrder {
   std::uint64_t seed = 0;
   int most_fresh = 0;
   bool may_search = true;  // For other launches than those given.
+  int guess_count = 0;     // The first launches are guesses, if the record has no examples.
+  Blocks blocks = Blocks::None;
+  std::vector<Promise> promises;
 };
 
 // It holds no expected output, so the code has nothing to copy, and only kgen's own process can give a verdict.
@@ -37,7 +49,10 @@ struct Trial {
   std::vector<std::string> packed_arrays;  // As in CompileRequest.
   run::ArgumentLayout layout;
   std::optional<run::GpuKernel> gpu;
+  std::string parameters;        // For CUDA: the reference's, as C++.
+  Blocks blocks = Blocks::None;  // The reference's.
   std::vector<Launch> launches;
+  std::uint64_t most_steps = run::kMaxSteps;
   int stored_count = 0;  // The first launches are the record's examples.
   std::optional<TestOrder> test_order;
   int cpu_seconds = 0;
@@ -47,7 +62,8 @@ struct Trial {
 // Sent before any of the code runs, so the code has no say in it.
 struct BuildReport {
   bool confined = false;
-  bool compiled = false;  // Code may compile and still be more than kgen can run.
+  bool compiled = false;     // Code may compile and still be more than kgen can run.
+  bool needs_block = false;  // It is Python that must run as CUDA, in a trial of its own.
   std::optional<Rejection> rejection;
 };
 
@@ -69,18 +85,20 @@ struct RunReport {
 };
 
 auto members(run::Is<Toolset> auto& it) { return std::tie(it.warp_version, it.device); }
-auto members(run::Is<TestOrder> auto& it) { return std::tie(it.seed, it.most_fresh, it.may_search); }
-auto members(run::Is<Trial> auto& it) {
-  return std::tie(it.language, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu, it.launches,
-                  it.stored_count, it.test_order, it.cpu_seconds, it.memory_mb);
+auto members(run::Is<TestOrder> auto& it) {
+  return std::tie(it.seed, it.most_fresh, it.may_search, it.guess_count, it.blocks, it.promises);
 }
-auto members(run::Is<BuildReport> auto& it) { return std::tie(it.confined, it.compiled, it.rejection); }
+auto members(run::Is<Trial> auto& it) {
+  return std::tie(it.language, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu, it.parameters,
+                  it.blocks, it.launches, it.most_steps, it.stored_count, it.test_order, it.cpu_seconds, it.memory_mb);
+}
+auto members(run::Is<BuildReport> auto& it) { return std::tie(it.confined, it.compiled, it.needs_block, it.rejection); }
 auto members(run::Is<Race> auto& it) { return std::tie(it.memory, it.detail); }
 auto members(run::Is<LaunchResult> auto& it) { return std::tie(it.outputs, it.races, it.fault); }
 auto members(run::Is<RunReport> auto& it) { return std::tie(it.results, it.tests, it.rejection); }
 
 struct TrialOutcome {
-  std::optional<bool> compiled;  // No value if kgen cannot tell.
+  std::optional<bool> compiled;  // No value if the machine lacks the compiler.
   bool ran = false;              // If not, the report's rejection says why.
   RunReport report;
 };

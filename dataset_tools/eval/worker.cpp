@@ -11,9 +11,9 @@
 #include <cstring>
 #include <map>
 
+#include "dataset_tools/eval/add_probes.h"
 #include "dataset_tools/eval/cpp_answer.h"
 #include "dataset_tools/eval/make_tests.h"
-#include "dataset_tools/eval/probe.h"
 #include "dataset_tools/eval/sandbox.h"
 #include "extractor/compile/compiler.h"
 #include "extractor/compile/target.h"
@@ -31,6 +31,7 @@ namespace {
 using run::Rejected;
 
 constexpr std::size_t kLongestDetail = 2000;
+constexpr const char* kWrongSignature = "wrong_signature";
 
 // Compiled once before any fork, so that each trial finds Warp's commonest templates instantiated.
 constexpr std::string_view kWarmUp = R"(@wp.kernel
@@ -86,7 +87,9 @@ class Toolkit {
 // Names are free, so parameters are matched by position.
 bool takes_arguments_of(const KernelSignature& signature, const run::ArgumentLayout& wanted) {
   const auto field = [](const run::Field& it) { return std::tuple(it.scalar, it.components, it.offset, it.array); };
-  const auto array = [](const run::ArraySlot& it) { return std::tuple(it.rank, it.element_bytes, it.offset); };
+  const auto array = [](const run::ArraySlot& it) {
+    return std::tuple(it.rank, it.element_bytes, it.offset, it.indexed);
+  };
   try {
     const run::ArgumentLayout layout = run::lay_out(signature);
     return std::ranges::equal(layout.fields, wanted.fields, {}, field, field) &&
@@ -98,33 +101,55 @@ bool takes_arguments_of(const KernelSignature& signature, const run::ArgumentLay
 
 Translation translate_python(const Toolkit& toolkit, const Trial& trial) {
   try {
-    return project::translate_script(trial.text, trial.layout.kernel_name, Device::Cpu, toolkit.dialect());
+    return project::translate_script(trial.text, trial.layout.kernel_name, toolkit.device(), toolkit.dialect());
   } catch (const Refusal& refusal) {
     throw Rejected(refusal.warp_rejects() ? "compile_error" : run::reason::kUnsupported,
                    fmt::format("line {}: {}", refusal.location().line, refusal.what()));
   }
 }
 
+// A CUDA kernel gets its arguments by position, as bytes, so the compiler is asked whether their types are right.
+std::string signature_check(std::string_view forward_name, std::string_view parameters) {
+  return fmt::format(
+      "\n__global__ void kgen_wanted({});\nstatic_assert(__is_same(decltype({}), decltype(kgen_wanted)), \"{}\");\n",
+      parameters, forward_name, kWrongSignature);
+}
+
 std::string compile_cpp(const Toolkit& toolkit, const Trial& trial) {
-  const std::string& name = trial.layout.kernel_name;
-  const CppAnswer answer = assemble_cpp(trial.text, trial.support, compile::forward_name(name, toolkit.device()));
+  const std::string forward_name = compile::forward_name(trial.layout.kernel_name, toolkit.device());
+  CppAnswer answer = assemble_cpp(trial.text, trial.support, forward_name);
+  if (answer.defines_forward && !trial.parameters.empty())
+    answer.text.forward += signature_check(forward_name, trial.parameters);
   try {
-    return toolkit.compile(name, answer.text, trial.packed_arrays);
+    return toolkit.compile(trial.layout.kernel_name, answer.text, trial.packed_arrays);
   } catch (const Rejected& rejected) {
     const std::string_view detail = rejected.what();
     const std::string_view first_error = detail.substr(0, detail.find('\n'));
+    if (first_error.ends_with(kWrongSignature))
+      throw Rejected(kWrongSignature, fmt::format("its parameters must be ({})", trial.parameters));
     if (!answer.includes_standard_library || !first_error.ends_with("in namespace 'std'")) throw;
     throw Rejected(run::reason::kUnsupported, fmt::format("kgen has only part of the C++ library: {}", first_error));
   }
 }
 
-// Loads the trial's code, and returns whether it takes the trial's arguments.
-bool build(const Toolkit& toolkit, run::Executor& executor, const Trial& trial, BuildReport& report) {
+// Whether a Python answer's threads work together. If not, it may take one thread where the reference takes a block.
+bool works_in_blocks(const Translation& answer, const Trial& trial) {
+  const bool has_lane = trial.blocks == Blocks::PerIndex && !trial.launches.empty() &&
+                        answer.signature.launch_rank > std::ssize(trial.launches.front().dim);
+  return answer.cooperative || has_lane || answer.text.forward.find("builtin_block_dim") != std::string::npos;
+}
+
+// Loads the trial's code, unless it throws Rejected or finds that the code needs a block.
+void build(const Toolkit& toolkit, run::Executor& executor, const Trial& trial, BuildReport& report) {
   run::ArgumentLayout layout = trial.layout;
-  bool fits = true;
+  std::optional<run::GpuKernel> gpu = trial.gpu;
   std::string llvm_ir = trial.text;
+  bool fits = true;
   if (trial.language == Language::Python) {
     const Translation translation = translate_python(toolkit, trial);
+    report.needs_block = !gpu && !trial.launches.empty() && works_in_blocks(translation, trial);
+    if (report.needs_block) return;
+    if (gpu) gpu = {trial.blocks == Blocks::PerIndex, translation.shared_bytes};
     fits = trial.launches.empty() || takes_arguments_of(translation.signature, layout);
     layout.kernel_name = translation.signature.name;
     layout.launch_rank = translation.signature.launch_rank;
@@ -132,28 +157,36 @@ bool build(const Toolkit& toolkit, run::Executor& executor, const Trial& trial, 
   } else if (trial.language != Language::Llvm) {
     llvm_ir = compile_cpp(toolkit, trial);
   }
+  if (!fits) throw Rejected(kWrongSignature, "its parameters' types are not the reference's");
   try {
     if (trial.test_order) {
-      executor.load(with_probes(llvm_ir), layout, {.verify = false});
+      executor.load(with_probes(llvm_ir), layout, {.verify = false, .watch_races = true, .gpu = gpu});
     } else if (trial.language == Language::Llvm || !trial.launches.empty()) {
-      executor.load(llvm_ir, layout, {.watch_races = true, .gpu = trial.gpu});
+      executor.load(llvm_ir, layout, {.watch_races = true, .gpu = gpu});
     }
   } catch (const Rejected& rejected) {
     report.compiled = rejected.rejection().reason == run::reason::kUnsupported;
     throw;
   }
-  return fits;
+}
+
+// Each of two runs has a guard at one end of the arrays, and its own filling for unset memory. A large launch
+// gets only the first, and a view gets one with huge numbers between its elements.
+run::Execution execute(run::Executor& executor, const Launch& launch, run::ThreadOrder order) {
+  if (has_views(launch)) return executor.run(launch, {run::Placement::PaddedRows, order});
+  run::Execution execution = executor.run(launch, {run::Placement::AtEnd, order});
+  if (is_large(launch)) return execution;
+  const run::Execution again = executor.run(launch, {run::Placement::AtStart, order, false, /*finds_races=*/false});
+  if (const auto difference =
+          run::first_difference(executor.layout(), launch, execution.outputs, again.outputs, run::Tolerance::Exact)) {
+    throw Rejected(run::reason::kUninitialized, "it depends on unset memory: on a second run " + *difference);
+  }
+  return execution;
 }
 
 LaunchResult run_launch(run::Executor& executor, const Launch& launch, run::ThreadOrder order) {
   try {
-    // Each run has a guard at one end of the arrays, and its own filling for unset memory.
-    run::Execution execution = executor.run(launch, {run::Placement::AtEnd, order});
-    const run::Execution again = executor.run(launch, {run::Placement::AtStart, order, false, /*finds_races=*/false});
-    if (const auto difference =
-            run::first_difference(executor.layout(), launch, execution.outputs, again.outputs, run::Tolerance::Exact)) {
-      throw Rejected(run::reason::kUninitialized, "it depends on unset memory: on a second run " + *difference);
-    }
+    run::Execution execution = execute(executor, launch, order);
     LaunchResult result{std::move(execution.outputs)};
     for (const run::Race& race : execution.races) result.races.push_back({race.memory, race.detail});
     return result;
@@ -164,8 +197,10 @@ LaunchResult run_launch(run::Executor& executor, const Launch& launch, run::Thre
 
 RunReport run_launches(run::Executor& executor, const Trial& trial) {
   RunReport report;
+  executor.limit_steps(trial.most_steps);
   for (int index = 0; index < std::ssize(trial.launches); ++index) {
-    const bool reverse = index >= trial.stored_count && index % 2 != 0;
+    // By twos, since every other launch is a view.
+    const bool reverse = index >= trial.stored_count && index / 2 % 2 != 0;
     const LaunchResult& result = report.results.emplace_back(
         run_launch(executor, trial.launches[index], reverse ? run::ThreadOrder::Reverse : run::ThreadOrder::Forward));
     if (result.fault && (executor.damaged() || result.fault->reason == run::reason::kTimeout)) break;
@@ -187,21 +222,18 @@ void hold_trial(const Toolkit& toolkit, run::Executor& executor, const run::Chan
   run::limit_cpu_time(trial.cpu_seconds);
 
   BuildReport report{.confined = run::forbid_system_calls(run::OnForbiddenCall::Fail)};
-  bool fits = false;
   try {
-    fits = report.confined && build(toolkit, executor, trial, report);
+    if (report.confined) build(toolkit, executor, trial, report);
   } catch (const Rejected& rejected) {
     report.rejection = rejected.rejection();
+    report.compiled = report.compiled || report.rejection->reason == kWrongSignature;
     report.rejection->detail.resize(std::min(report.rejection->detail.size(), kLongestDetail));
   }
   // From here a forbidden call is the code's own doing, and earns its own verdict.
   report.confined = report.confined && run::forbid_system_calls(run::OnForbiddenCall::Trap);
   channel.send(run::encode(report));
-  if (!report.confined || report.rejection) return;
-  const RunReport misfit{.rejection = Rejection{"wrong_signature", "its parameters' types are not the reference's"}};
-  channel.send(run::encode(!fits              ? misfit
-                           : trial.test_order ? fill_test_order(executor, trial)
-                                              : run_launches(executor, trial)));
+  if (!report.confined || report.rejection || report.needs_block) return;
+  channel.send(run::encode(trial.test_order ? fill_test_order(executor, trial) : run_launches(executor, trial)));
 }
 
 // Returns the process's status.

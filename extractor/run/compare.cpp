@@ -17,11 +17,6 @@ bool agree(Scalar scalar, double expected, double actual, Tolerance tolerance) {
   return std::abs(actual - expected) <= (coarse ? 4e-3 + 1e-2 * std::abs(expected) : 1e-5 + 1e-4 * std::abs(expected));
 }
 
-std::string show(Scalar scalar, double value) {
-  if (!is_float(scalar)) return std::isinf(value) ? "beyond 2^53" : fmt::format("{:.0f}", value);
-  return scalar == Scalar::Float64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
-}
-
 }  // namespace
 
 const std::vector<double>& final_values(const Argument& input, const std::vector<Argument>& outputs) {
@@ -29,8 +24,9 @@ const std::vector<double>& final_values(const Argument& input, const std::vector
   return output == outputs.end() ? input.values : output->values;
 }
 
-std::string describe_difference(const Field& field, std::size_t at, double expected, double actual) {
-  return fmt::format("{}[{}] is {}, not {}", field.name, at, show(field.scalar, actual), show(field.scalar, expected));
+std::string show_value(Scalar scalar, double value) {
+  if (!is_float(scalar)) return std::isinf(value) ? "beyond 2^53" : fmt::format("{:.0f}", value);
+  return scalar == Scalar::Float64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));
 }
 
 std::optional<std::string> first_difference(const ArgumentLayout& layout, const Launch& launch,
@@ -46,7 +42,8 @@ std::optional<std::string> first_difference(const ArgumentLayout& layout, const 
     }
     for (std::size_t at = 0; at < wanted.size(); ++at) {
       if (agree(field.scalar, wanted[at], got[at], tolerance)) continue;
-      return describe_difference(field, at, wanted[at], got[at]);
+      return fmt::format("{}[{}] is {}, not {}", field.name, at, show_value(field.scalar, got[at]),
+                         show_value(field.scalar, wanted[at]));
     }
   }
   return std::nullopt;

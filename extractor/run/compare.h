@@ -20,8 +20,8 @@ enum class Tolerance : std::uint8_t {
 // What a field holds after a launch whose changed arrays are `outputs`.
 const std::vector<double>& final_values(const Argument& input, const std::vector<Argument>& outputs);
 
-// Such as "x[3] is 1.5, not 2".
-std::string describe_difference(const Field& field, std::size_t at, double expected, double actual);
+// With as many digits as its type has.
+std::string show_value(Scalar scalar, double value);
 
 // Describes the first value on which the results disagree.
 std::optional<std::string> first_difference(const ArgumentLayout& layout, const Launch& launch,

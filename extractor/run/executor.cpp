@@ -32,10 +32,17 @@ constexpr std::size_t kMaxSharedBytes = 256 << 10;    // More than any GPU has.
 constexpr std::size_t kMaxLocalBytes = 512 << 10;     // For one thread, as in CUDA.
 constexpr std::uint64_t kStepsPerTurn = 1'000;        // After which another thread of the block runs.
 constexpr std::uint64_t kCooperativeStepFactor = 16;  // Each thread of the block repeats the loops around the tiles.
+constexpr int kMostContentions = 64;                  // In a launch, since each may make every other thread try again.
 constexpr std::uint8_t kNotReached = 0xff;
 constexpr std::byte kHugeFill{0x7f};
 
 enum class Stop : std::uint8_t { Finished, Signal, OutOfSteps, OutOfMemory, Assertion, Deadlock, PastSharedMemory };
+
+// Those of Warp's atomic functions that a thread is in. The outermost says what its accesses are.
+struct AtomicCall {
+  int depth = 0;
+  Access access = Access::Atomic;
+};
 
 // The launch in progress. It is global because signal handlers and the kernel's own calls must reach it.
 struct Flight {
@@ -52,7 +59,8 @@ struct Flight {
   std::uint64_t max_steps = 0;
   std::uint64_t steps = 0;
   std::uint64_t task = 0;
-  std::array<int, simt::kBlockSize> atomic_depth{};  // How many of Warp's atomic functions each thread is in.
+  std::array<AtomicCall, simt::kBlockSize> atomic_calls{};
+  int contentions = 0;
   std::size_t allocated = 0;
   Stop stop = Stop::Finished;
   siginfo_t signal{};
@@ -93,18 +101,28 @@ void step() {
 }
 
 std::uint32_t thread_in_block() { return flight.block != nullptr ? flight.block->thread() : 0; }
-std::uint32_t running_thread() { return static_cast<std::uint32_t>(flight.task) + thread_in_block(); }
 
 void note_access(int access, const std::byte* address, std::size_t bytes) {
   if (flight.races == nullptr) return;
-  const bool atomic = flight.atomic_depth[thread_in_block()] > 0;
+  const AtomicCall& call = flight.atomic_calls[thread_in_block()];
   try {
-    flight.races->note(running_thread(), atomic ? Access::Atomic : static_cast<Access>(access), address, bytes);
+    flight.races->note(Executor::running_thread(), call.depth > 0 ? call.access : static_cast<Access>(access), address,
+                       bytes);
     return;
   } catch (const std::bad_alloc&) {
     flight.stop = Stop::OutOfMemory;
   }
   abandon(flight.stop);
+}
+
+void enter_atomic(int access) {
+  AtomicCall& call = flight.atomic_calls[thread_in_block()];
+  if (call.depth++ == 0) call.access = static_cast<Access>(access);
+}
+
+// Lets other threads in between a read and its swap, so that code which does not try again loses an update.
+void contend() {
+  if (flight.block != nullptr && ++flight.contentions <= kMostContentions) flight.block->pause();
 }
 
 // The gap keeps the kernel's frame below those of the caller's other calls, which would overwrite the pattern on the
@@ -158,19 +176,15 @@ std::vector<RuntimeSymbol> runtime(simt::Block& block, const GuardedBuffer& shar
   std::ranges::move(simt::libdevice(), std::back_inserter(symbols));
   symbols.push_back({simt::kDynamicSharedMemory, shared.pages().data()});
   symbols.push_back(runtime_symbol(kAccessFunction, note_access));
-  symbols.push_back(
-      runtime_symbol(kAtomicFunction, +[](int change) { flight.atomic_depth[thread_in_block()] += change; }));
+  symbols.push_back(runtime_symbol(kEnterAtomicFunction, enter_atomic));
+  symbols.push_back(runtime_symbol(kLeaveAtomicFunction, +[] { --flight.atomic_calls[thread_in_block()].depth; }));
+  symbols.push_back(runtime_symbol(kContendFunction, contend));
   symbols.push_back(runtime_symbol(kStepFunction, step));
   symbols.push_back(runtime_symbol("malloc", allocate));
   symbols.push_back(runtime_symbol("free", std::free));
   symbols.push_back(runtime_symbol("_wp_assert", +[] { abandon(Stop::Assertion); }));
   return symbols;
 }
-
-struct PlacedArray {
-  ArrayGeometry geometry;
-  std::byte* data;
-};
 
 }  // namespace
 
@@ -288,14 +302,18 @@ struct Executor::State {
             fmt::format("thread {} {}", running_thread(), signal == 0 ? "fails an assertion" : "reaches a trap")};
   }
 
-  // Rejects a write between the rows. It wipes the elements, so read those first.
-  void check_gaps(int index) const {
+  // Rejects a write between the rows, or between the elements of a view. It wipes the elements, so read those first.
+  void check_gaps(int index, const Launch& launch) const {
     const auto& [geometry, data] = arrays[index];
     for (std::size_t element = 0; element < geometry.count(); ++element) {
       std::fill_n(data + geometry.offset_of(element), layout.arrays[index].element_bytes, kHugeFill);
     }
-    if (std::any_of(data, data + geometry.bytes(), [](std::byte byte) { return byte != kHugeFill; })) {
-      throw Rejected(reason::kOutOfBounds, fmt::format("it writes outside a row of '{}'", layout.arrays[index].name));
+    if (std::any_of(data, data + geometry.source_bytes(), [](std::byte byte) { return byte != kHugeFill; })) {
+      const bool is_view = !launch.inputs[layout.arrays[index].first_field].strides.empty();
+      throw Rejected(
+          reason::kOutOfBounds,
+          fmt::format("it writes {} '{}'", is_view ? "between the elements of the strided view" : "outside a row of",
+                      layout.arrays[index].name));
     }
   }
 };
@@ -326,6 +344,8 @@ void Executor::load(const std::string& llvm_ir, const ArgumentLayout& layout, Lo
 
 const ArgumentLayout& Executor::layout() const { return state_->layout; }
 void Executor::limit_steps(std::uint64_t steps) { state_->max_steps = steps; }
+std::span<const PlacedArray> Executor::arrays() const { return state_->arrays; }
+std::uint32_t Executor::running_thread() { return static_cast<std::uint32_t>(flight.task) + thread_in_block(); }
 bool Executor::damaged() const { return state_->damaged; }
 
 Execution Executor::run(const Launch& launch, RunStyle style) {
@@ -350,12 +370,13 @@ Execution Executor::run(const Launch& launch, RunStyle style) {
   std::optional<RaceDetector> detector;
   if (state.options.watch_races && style.finds_races) flight.races = &detector.emplace(state.watch_memory());
   state.run_on_own_stack();
+  execution.steps = flight.steps;
   if (detector) execution.races = detector->races();
   if (flight.stop != Stop::Finished) throw state.explain_stop();
   for (int index = 0; index < std::ssize(state.arrays); ++index) {
     const auto& [geometry, data] = state.arrays[index];
     load_changes(state.layout, index, launch, geometry, data, execution.outputs);
-    if (style.placement == Placement::PaddedRows) state.check_gaps(index);
+    if (style.placement == Placement::PaddedRows) state.check_gaps(index, launch);
   }
   return execution;
 }

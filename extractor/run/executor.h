@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,12 @@ struct Execution {
   std::vector<Argument> outputs;  // The arrays that changed.
   Coverage coverage;
   std::vector<Race> races;  // Only if the kernel was loaded to watch for them.
+  std::uint64_t steps = 0;
+};
+
+struct PlacedArray {
+  ArrayGeometry geometry;
+  std::byte* data;
 };
 
 // Loop iterations in one launch. Counting them gives the same verdict on any machine, which a clock would not.
@@ -55,6 +62,10 @@ class Executor {
 
   // Runs with guards at each end of the arrays in turn, and rejects a kernel whose two results differ.
   std::vector<Argument> run_guarded(const Launch& launch);
+
+  // For code that the running kernel calls. A thread is numbered within the launch.
+  std::span<const PlacedArray> arrays() const;
+  static std::uint32_t running_thread();
 
   // Whether a kernel has failed in a way that may have harmed the process.
   bool damaged() const;

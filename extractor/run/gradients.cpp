@@ -100,7 +100,7 @@ Launch adjoint_launch(const ArgumentLayout& adjoint_layout, const Example& examp
   for (const Argument& input : example.launch.inputs) {
     const std::string name = std::string(kGradientPrefix) + input.name;
     if (std::ranges::count(adjoint_layout.fields, name, &Field::name) == 0) continue;
-    launch.inputs.push_back({name, input.shape, final_gradient(input, {seeds})});
+    launch.inputs.push_back({name, input.shape, final_gradient(input, {seeds}), input.strides});
   }
   for (Argument& input : launch.inputs) {
     if (const Argument* output = find_argument(example.outputs, input.name)) input.values = output->values;

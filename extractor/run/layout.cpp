@@ -6,7 +6,9 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "extractor/run/object_memory.h"
@@ -45,8 +47,9 @@ int place(ArgumentLayout& layout, const std::string& name, const Type& type, int
     const int first_field = static_cast<int>(layout.fields.size());
     const int element_bytes = place(layout, name, type.element(), 0, static_cast<int>(layout.arrays.size()));
     if (std::ssize(layout.fields) > first_field) {
-      layout.arrays.push_back({name, type.rank(), element_bytes, offset, first_field});
-      return offset + static_cast<int>(sizeof(ArrayDescriptor));
+      const bool indexed = type.array_kind() == ArrayKind::Indexed;
+      layout.arrays.push_back({name, type.rank(), element_bytes, offset, first_field, indexed});
+      return offset + static_cast<int>(indexed ? sizeof(IndexedDescriptor) : sizeof(ArrayDescriptor));
     }
   }
   throw Rejected(reason::kBadLaunch, fmt::format("an example cannot hold '{}', a {}{}", name, python_name(type),
@@ -73,23 +76,29 @@ auto with_storage_type(Scalar scalar, Action action) {
   return action(double{});
 }
 
-void store(const Field& field, const double* values, std::byte* destination) {
+// Each takes `count` elements, whose places `offset_of` gives.
+void store(const Field& field, const double* values, std::byte* data, std::size_t count, const auto& offset_of) {
   with_storage_type(field.scalar, [&]<typename T>(T) {
-    for (int component = 0; component < field.components; ++component) {
-      const auto value = static_cast<T>(values[component]);
-      std::memcpy(destination + field.offset + component * sizeof(T), &value, sizeof(T));
+    for (std::size_t element = 0; element < count; ++element) {
+      std::byte* destination = data + offset_of(element) + field.offset;
+      for (int component = 0; component < field.components; ++component) {
+        const auto value = static_cast<T>(*values++);
+        std::memcpy(destination + component * sizeof(T), &value, sizeof(T));
+      }
     }
   });
 }
 
-void load(const Field& field, const std::byte* source, double* values) {
+void load(const Field& field, const std::byte* data, double* values, std::size_t count, const auto& offset_of) {
   with_storage_type(field.scalar, [&]<typename T>(T value) {
-    for (int component = 0; component < field.components; ++component) {
-      std::memcpy(&value, source + field.offset + component * sizeof(T), sizeof(T));
-      values[component] = field.scalar == Scalar::Bool ? value != 0 : static_cast<double>(value);
-      if constexpr (std::is_same_v<T, std::int64_t> || std::is_same_v<T, std::uint64_t>) {
-        if (std::cmp_greater(value, kLargestExactInteger) || std::cmp_less(value, -kLargestExactInteger)) {
-          values[component] = std::numeric_limits<double>::infinity();
+    for (std::size_t element = 0; element < count; ++element) {
+      const std::byte* source = data + offset_of(element) + field.offset;
+      for (int component = 0; component < field.components; ++component, ++values) {
+        std::memcpy(&value, source + component * sizeof(T), sizeof(T));
+        *values = field.scalar == Scalar::Bool ? value != 0 : static_cast<double>(value);
+        if constexpr (std::is_same_v<T, std::int64_t> || std::is_same_v<T, std::uint64_t>) {
+          if (std::cmp_greater(value, kLargestExactInteger) || std::cmp_less(value, -kLargestExactInteger))
+            *values = std::numeric_limits<double>::infinity();
         }
       }
     }
@@ -128,7 +137,7 @@ void normalize(const ArgumentLayout& layout, const Field& field, Argument& input
   for (double& value : input.values) {
     const double given = value;
     if (is_float(field.scalar)) value = rounded(field.scalar, value);
-    if (is_float(field.scalar) ? !std::isfinite(value) : !integer_fits(field.scalar, value)) {
+    if (is_float(field.scalar) ? std::isfinite(given) && !std::isfinite(value) : !integer_fits(field.scalar, value)) {
       refuse("'{}' has the value {}, which does not fit {}", field.name, given, scalar_name(field.scalar));
     }
   }
@@ -186,45 +195,80 @@ double neighbour(Scalar scalar, double value, bool outwards) {
 }
 
 ArrayGeometry::ArrayGeometry(const ArraySlot& slot, const Launch& launch, bool padded)
-    : rank_(slot.rank), bytes_(slot.element_bytes) {
+    : rank_(slot.rank), indexed_(slot.indexed), source_bytes_(slot.element_bytes) {
+  const Argument& input = launch.inputs[slot.first_field];
   for (int axis = rank_ - 1; axis >= 0; --axis) {
-    shape_[axis] = launch.inputs[slot.first_field].shape[axis];
-    strides_[axis] = static_cast<std::int32_t>(bytes_);
+    shape_[axis] = input.shape[axis];
     count_ *= shape_[axis];
-    bytes_ *= shape_[axis] + (padded && axis > 0 ? 1 : 0);
+    if (input.strides.empty()) {
+      strides_[axis] = static_cast<std::int32_t>(source_bytes_);
+      source_bytes_ *= shape_[axis] + (indexed_ || (padded && axis > 0) ? 1 : 0);
+    } else {
+      strides_[axis] = input.strides[axis] * slot.element_bytes;
+      source_bytes_ += std::max(shape_[axis] - 1, 0) * strides_[axis];
+    }
   }
+  const int index_bytes = std::reduce(shape_.begin(), shape_.end()) * static_cast<int>(sizeof(std::int32_t));
+  bytes_ = indexed_ ? round_up(static_cast<int>(source_bytes_) + index_bytes, alignof(double)) : source_bytes_;
 }
 
 std::size_t ArrayGeometry::offset_of(std::size_t element) const {
+  const auto along = [&](int axis, std::size_t index) {
+    return (indexed_ ? shape_[axis] - index : index) * strides_[axis];
+  };
   std::size_t offset = 0;
   for (int axis = rank_ - 1; axis > 0; --axis) {
-    offset += element % shape_[axis] * strides_[axis];
+    offset += along(axis, element % shape_[axis]);
     element /= shape_[axis];
   }
-  return offset + element * strides_[0];
+  return offset + along(0, element);
+}
+
+// The first axis comes last, against the guard page.
+std::size_t ArrayGeometry::indices_offset(int axis) const {
+  return bytes_ - std::reduce(shape_.begin(), shape_.begin() + axis + 1) * sizeof(std::int32_t);
+}
+
+void ArrayGeometry::store_indices(std::byte* data) const {
+  for (int axis = 0; indexed_ && axis < rank_; ++axis) {
+    for (std::int32_t index = 0; index < shape_[axis]; ++index) {
+      const std::int32_t source = shape_[axis] - index;
+      std::memcpy(data + indices_offset(axis) + index * sizeof(source), &source, sizeof(source));
+    }
+  }
 }
 
 void ArrayGeometry::describe(std::uint64_t address, std::byte* descriptor) const {
   // Warp gives an empty array no memory, and `if array:` tests for that.
-  const ArrayDescriptor members{count_ == 0 ? 0 : address, 0, shape_, strides_, static_cast<std::uint16_t>(rank_)};
-  std::memcpy(descriptor, &members, sizeof(members));
+  IndexedDescriptor members{
+      {count_ == 0 ? 0 : address, 0, shape_, strides_, static_cast<std::uint16_t>(rank_)}, {}, shape_};
+  for (int axis = 0; indexed_ && axis < rank_; ++axis) {
+    ++members.source.shape[axis];
+    members.indices[axis] = address + indices_offset(axis);
+  }
+  std::memcpy(descriptor, &members, indexed_ ? sizeof(members) : sizeof(members.source));
 }
 
 void store_values(const ArgumentLayout& layout, const Launch& launch, std::byte* block) {
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
-    if (layout.fields[index].array < 0) store(layout.fields[index], launch.inputs[index].values.data(), block);
+    if (layout.fields[index].array < 0)
+      store(layout.fields[index], launch.inputs[index].values.data(), block, 1, std::identity());
   }
 }
 
 void store_array(const ArgumentLayout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
                  std::byte* data) {
+  geometry.store_indices(data);
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const Field& field = layout.fields[index];
     if (field.array != array) continue;
-    for (std::size_t element = 0; element < geometry.count(); ++element) {
-      store(field, &launch.inputs[index].values[element * field.components], data + geometry.offset_of(element));
-    }
+    store(field, launch.inputs[index].values.data(), data, geometry.count(),
+          [&](std::size_t it) { return geometry.offset_of(it); });
   }
+}
+
+bool same_values(std::span<const double> left, std::span<const double> right) {
+  return std::ranges::equal(left, right, [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); });
 }
 
 void load_changes(const ArgumentLayout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
@@ -234,10 +278,8 @@ void load_changes(const ArgumentLayout& layout, int array, const Launch& launch,
     if (field.array != array) continue;
     const Argument& input = launch.inputs[index];
     std::vector<double> values(input.values.size());
-    for (std::size_t element = 0; element < geometry.count(); ++element) {
-      load(field, data + geometry.offset_of(element), &values[element * field.components]);
-    }
-    if (values != input.values) outputs.push_back({field.name, input.shape, std::move(values)});
+    load(field, data, values.data(), geometry.count(), [&](std::size_t it) { return geometry.offset_of(it); });
+    if (!same_values(values, input.values)) outputs.push_back({field.name, input.shape, std::move(values)});
   }
 }
 

@@ -28,8 +28,9 @@ struct ArraySlot {
   std::string name;
   int rank = 1;
   int element_bytes = 0;
-  int offset = 0;       // Of its wp::array_t in the argument block.
-  int first_field = 0;  // An array of structs has several, all of one shape.
+  int offset = 0;        // Of its wp::array_t in the argument block.
+  int first_field = 0;   // An array of structs has several, all of one shape.
+  bool indexed = false;  // A wp::indexedarray_t.
 };
 
 // The argument block is the struct wp_args_NAME, which has one member for each parameter.
@@ -66,23 +67,38 @@ struct ArrayDescriptor {
   std::uint32_t padding;
 };
 
-// An array's shape, and where its elements are.
+// The members of wp::indexedarray_t.
+struct IndexedDescriptor {
+  ArrayDescriptor source;
+  std::array<std::uint64_t, kMaxRank> indices;
+  std::array<std::int32_t, kMaxRank> shape;
+};
+
+// An array's shape, and where its elements are. An indexed array takes its source's elements in reverse along each
+// axis, and leaves the first out. Its lists of indices follow the source in memory.
 class ArrayGeometry {
  public:
   // `padded` leaves a gap after each row, so that an index past its end does not land in the next one.
   ArrayGeometry(const ArraySlot& slot, const Launch& launch, bool padded);
 
+  int extent(int axis) const { return shape_[axis]; }
   std::size_t count() const { return count_; }
   std::size_t bytes() const { return bytes_; }
+  std::size_t source_bytes() const { return source_bytes_; }  // Without the lists of indices.
   std::size_t offset_of(std::size_t element) const;
-  void describe(std::uint64_t address, std::byte* descriptor) const;  // Writes a wp::array_t.
+  void describe(std::uint64_t address, std::byte* descriptor) const;
+  void store_indices(std::byte* data) const;
 
  private:
+  std::size_t indices_offset(int axis) const;
+
   int rank_;
+  bool indexed_;
   std::array<std::int32_t, kMaxRank> shape_{};
   std::array<std::int32_t, kMaxRank> strides_{};
   std::size_t count_ = 1;
-  std::size_t bytes_ = 0;
+  std::size_t source_bytes_;
+  std::size_t bytes_;
 };
 
 // Writes the arguments that are passed by value into a zeroed argument block.
@@ -90,6 +106,9 @@ void store_values(const ArgumentLayout& layout, const Launch& launch, std::byte*
 
 void store_array(const ArgumentLayout& layout, int array, const Launch& launch, const ArrayGeometry& geometry,
                  std::byte* data);
+
+// As ==, but a NaN equals a NaN.
+bool same_values(std::span<const double> left, std::span<const double> right);
 
 // Adds the array's fields to `outputs` where they no longer equal the launch's inputs.
 // An integer that a double cannot hold exactly is read as infinity.

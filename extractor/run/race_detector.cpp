@@ -30,6 +30,24 @@ void RaceDetector::begin_block() {
 void RaceDetector::pass_barrier() { barrier_time_ = ++now_; }
 void RaceDetector::pass_warp_barrier(std::uint32_t thread) { warp_times_[thread % block_size_ / kWarpSize] = ++now_; }
 
+RaceDetector::History& RaceDetector::history_of(Region& region, std::size_t grain) {
+  constexpr std::size_t kGrains = std::tuple_size_v<Page>;
+  if (grain / kGrains >= region.pages.size()) region.pages.resize(grain / kGrains + 1);
+  std::unique_ptr<Page>& page = region.pages[grain / kGrains];
+  if (!page) page = std::make_unique<Page>();
+  return (*page)[grain % kGrains];
+}
+
+void RaceDetector::split_words(Region& region) {
+  const std::size_t word = std::exchange(region.grain, 1);
+  std::size_t start = 0;
+  for (const std::unique_ptr<Page>& page : std::exchange(region.pages, {})) {
+    const std::size_t bytes = word * std::tuple_size_v<Page>;
+    for (std::size_t at = 0; page && at < bytes; ++at) history_of(region, start + at) = (*page)[at / word];
+    start += bytes;
+  }
+}
+
 bool RaceDetector::comes_before(const Region& region, Touch earlier, std::uint32_t thread) const {
   if (earlier.time == 0 || earlier.thread == thread) return true;
   if (earlier.thread / block_size_ != thread / block_size_) return region.shared;
@@ -39,7 +57,7 @@ bool RaceDetector::comes_before(const Region& region, Touch earlier, std::uint32
 }
 
 void RaceDetector::note_grain(Region& region, std::size_t offset, std::uint32_t thread, Access access, bool changes) {
-  History& history = region.histories[offset / region.grain];
+  History& history = history_of(region, offset / region.grain);
   const auto conflicts_with = [&](const Touches& touches, const char* earlier_verb) {
     for (const Touch touch : touches) {
       if (comes_before(region, touch, thread) || std::ranges::count(races_, region.name, &Race::memory) > 0) continue;
@@ -55,15 +73,15 @@ void RaceDetector::note_grain(Region& region, std::size_t offset, std::uint32_t 
 
   // Many threads may store one value, as they do to raise a flag.
   if (access != Access::Write) conflicts_with(history.changes, "writes");
-  if (changes) {
-    conflicts_with(history.reads, "reads");
-    conflicts_with(history.writes, "writes");
-  }
-  if (access != Access::Atomic) conflicts_with(history.atomics, "updates atomically");
+  if (changes && access != Access::Attempt) conflicts_with(history.reads, "reads");
+  if (changes) conflicts_with(history.writes, "writes");
+  if (access == Access::Read || access == Access::Write) conflicts_with(history.atomics, "updates atomically");
+  if (access == Access::Write) conflicts_with(history.attempts, "updates atomically");
 
   if (access == Access::Read) add_to(history.reads);
   if (access == Access::Write) add_to(history.writes);
-  if (changes) add_to(access == Access::Write ? history.changes : history.atomics);
+  if (changes)
+    add_to(access == Access::Write ? history.changes : access == Access::Atomic ? history.atomics : history.attempts);
 }
 
 void RaceDetector::note(std::uint32_t thread, Access access, const std::byte* address, std::size_t bytes) {
@@ -72,12 +90,7 @@ void RaceDetector::note(std::uint32_t thread, Access access, const std::byte* ad
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(region.memory.data());
     if (start >= region.memory.size()) continue;
     bytes = std::min(bytes, region.memory.size() - start);
-    if (region.histories.empty()) region.histories.resize(region.memory.size() / region.grain + 1);
-    if ((start | bytes) % region.grain != 0) {
-      const std::vector<History> words = std::exchange(region.histories, {});
-      for (const History& word : words) region.histories.insert(region.histories.end(), region.grain, word);
-      region.grain = 1;
-    }
+    if ((start | bytes) % region.grain != 0) split_words(region);
     const bool changes = access != Access::Read && std::memcmp(&region.contents[start], address, bytes) != 0;
     for (std::size_t offset = start; offset < start + bytes; offset += region.grain)
       note_grain(region, offset, thread, access, changes);

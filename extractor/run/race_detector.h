@@ -5,13 +5,21 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace kgen::run {
 
-enum class Access : std::uint8_t { Read, Write, Atomic };
+enum class Access : std::uint8_t {
+  Read,
+  Write,
+  Atomic,
+  // A compare-and-swap that is tried again, a minimum or a maximum. Code reads the address first to see whether, or
+  // with what, to make the attempt, and a stale value does no harm.
+  Attempt,
+};
 
 struct Race {
   std::string memory;  // The name under which it was watched.
@@ -52,17 +60,22 @@ class RaceDetector {
     Touches writes;
     Touches changes;  // The writes that stored another value than the one that was there.
     Touches atomics;
+    Touches attempts;
   };
+
+  using Page = std::array<History, 64>;
 
   struct Region {
     std::string name;
     std::span<const std::byte> memory;
     bool shared = false;
-    std::vector<std::byte> contents;  // As of the last access.
-    std::vector<History> histories;   // One for each grain, from the first access on.
-    std::size_t grain = 4;            // In bytes. It becomes 1 when an access takes part of a word.
+    std::vector<std::byte> contents;           // As of the last access.
+    std::vector<std::unique_ptr<Page>> pages;  // A history for each grain, from the first access near it on.
+    std::size_t grain = 4;                     // In bytes. It becomes 1 when an access takes part of a word.
   };
 
+  static History& history_of(Region& region, std::size_t grain);
+  static void split_words(Region& region);
   bool comes_before(const Region& region, Touch earlier, std::uint32_t thread) const;
   void note_grain(Region& region, std::size_t offset, std::uint32_t thread, Access access, bool changes);
 

@@ -7,9 +7,11 @@ class Module;
 
 namespace kgen::run {
 
-// The runtime must provide both.
+// The runtime must provide these.
 inline constexpr const char* kAccessFunction = "kgen.access";  // void(int Access, const void* address, size_t bytes)
-inline constexpr const char* kAtomicFunction = "kgen.atomic";  // void(int change): 1 on entering one, -1 on leaving.
+inline constexpr const char* kEnterAtomicFunction = "kgen.enter_atomic";  // void(int Access)
+inline constexpr const char* kLeaveAtomicFunction = "kgen.leave_atomic";  // void()
+inline constexpr const char* kContendFunction = "kgen.contend";           // void(), before each compare-and-swap.
 
 // Warp's atomic functions use plain loads and stores on the CPU, so they are known by their names, and only where they
 // have not been inlined.

@@ -19,14 +19,16 @@ namespace kgen::run {
 template <typename T, typename Struct>
 concept Is = std::is_same_v<std::remove_const_t<T>, Struct>;
 
-auto members(Is<Argument> auto& it) { return std::tie(it.name, it.shape, it.values); }
+auto members(Is<Argument> auto& it) { return std::tie(it.name, it.shape, it.values, it.strides); }
 auto members(Is<SpatialObject> auto& it) { return std::tie(it.kind, it.parts); }
 auto members(Is<Launch> auto& it) { return std::tie(it.dim, it.inputs, it.objects); }
 auto members(Is<Gradients> auto& it) { return std::tie(it.seeds, it.expected); }
 auto members(Is<Example> auto& it) { return std::tie(it.launch, it.outputs, it.gradients); }
 auto members(Is<Rejection> auto& it) { return std::tie(it.reason, it.detail); }
 auto members(Is<Field> auto& it) { return std::tie(it.name, it.scalar, it.components, it.offset, it.array); }
-auto members(Is<ArraySlot> auto& it) { return std::tie(it.name, it.rank, it.element_bytes, it.offset, it.first_field); }
+auto members(Is<ArraySlot> auto& it) {
+  return std::tie(it.name, it.rank, it.element_bytes, it.offset, it.first_field, it.indexed);
+}
 auto members(Is<ArgumentLayout> auto& it) {
   return std::tie(it.kernel_name, it.launch_rank, it.block_bytes, it.parameter_offsets, it.fields, it.arrays);
 }

@@ -42,7 +42,7 @@ def report(lines: list[Record], verdicts: list[Record], right: bool) -> list[Rec
         missed = [each for each in counted if each["correct"] is not right]
         fails = bool(missed) if right else len(missed) >= MOST_WRONG_PASSING * len(counted)
         passed = sum(each["correct"] is True for each in counted)
-        print(f"{kind:22}{'right' if right else 'wrong'}: {passed} of {len(counted)} pass{'  FAILS' if fails else ''}")
+        print(f"{kind:24}{'right' if right else 'wrong'}: {passed} of {len(counted)} pass{'  FAILS' if fails else ''}")
         misjudged += [each | {"fails": fails} for each in missed or (own if fails else [])]
     return misjudged
 

@@ -139,20 +139,21 @@ def check(judge, target, cases):
 
 
 def written(record, target, body, before=""):
-    """An answer in plain C++ or CUDA, with pointers x, y and z and the index i."""
-    names = [entry["name"] for entry in record["examples"][0]["inputs"]]
+    """An answer in plain C++ or CUDA, with arrays x, y and z and the index i."""
     if target == "cpp":
-        start = "size_t i = task_index;" + "".join(f"auto* {name} = _wp_args->{name}.data;" for name in names)
+        start, owner = "size_t i = task_index;", "_wp_args->"
     else:
-        start = "size_t i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= dim.size) return;"
-        start += "".join(f"auto* {name} = var_{name}.data;" for name in names)
+        start, owner = "size_t i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= dim.size) return;", "var_"
+    element = "CUDA_CALLABLE auto& operator[](size_t at) { return a.data[at * a.strides[0] / sizeof *a.data]; }"
+    for name in (entry["name"] for entry in record["examples"][0]["inputs"]):
+        start += f"struct {{ decltype({owner}{name}) a; {element} }} {name}{{{owner}{name}}};"
     return with_body(record, f"{start}\n{body}", before, target)
 
 
 @pytest.mark.parametrize("target", ["cpp", "cuda"])
 def test_tolerance_boundaries_and_races(judge, records, target):
     gate = "if (x[i] {} 0.37f) y[i] = 1; else if ({}) y[i] = 2; else if ((int)(z[i] * 100.0f) {} -777) y[i] = 3;"
-    atomic = "atomicAdd(y, x[i]);" if target == "cuda" else "__atomic_fetch_add(y, x[i], __ATOMIC_RELAXED);"
+    atomic = "atomicAdd(&y[0], x[i]);" if target == "cuda" else "__atomic_fetch_add(&y[0], x[i], __ATOMIC_RELAXED);"
     cases = [
         ("attraction", "y[i] = x[i] / (z[i] * z[i] + 1) * x[i] * 6.674e-11f;", "correct"),
         ("attraction", "y[i] = 0;", "wrong_output"),
@@ -190,6 +191,16 @@ def test_an_input_that_divides_by_zero_counts_only_if_the_quotient_is_discarded(
     check(judge, "cpp", [(name, written(records[name], "cpp", body), why) for name, body, why in cases])
 
 
+LOAD_X = """
+    %stride_at = getelementptr i8, ptr %args, i64 32
+    %stride = load i32, ptr %stride_at
+    %step = sext i32 %stride to i64
+    %offset = mul i64 %i, %step
+    %at = getelementptr i8, ptr %xs, i64 %offset
+    %x = load float, ptr %at
+"""
+
+
 def test_a_race_in_llvm_ir_counts_unless_the_reference_has_it(judge, records):
     def module(name, body):
         return f"""define void @{name}_cpu_kernel_forward(ptr %dim, i64 %i, ptr %args) {{
@@ -200,7 +211,6 @@ def test_a_race_in_llvm_ir_counts_unless_the_reference_has_it(judge, records):
           ret void
         }}"""
 
-    value = "%at = getelementptr float, ptr %xs, i64 %i\n%x = load float, ptr %at\n"
     # Every thread borrows y[0] and puts it back, which no order of whole threads can show.
     borrows = "%y = load float, ptr %ys\nstore float 9.0, ptr %ys\nstore float %y, ptr %ys\n"
     borrows += "call void @real(ptr %dim, i64 %i, ptr %args)"
@@ -208,7 +218,7 @@ def test_a_race_in_llvm_ir_counts_unless_the_reference_has_it(judge, records):
     real = real.replace("byval", "byref")
     cases = [
         ("total", records["total"]["llvm_ir"], "correct"),
-        ("total", module("total", value + "%old = atomicrmw fadd ptr %ys, float %x monotonic"), "correct"),
+        ("total", module("total", LOAD_X + "%old = atomicrmw fadd ptr %ys, float %x monotonic"), "correct"),
         ("gate", real + module("gate", borrows), "race"),
     ]
     check(judge, "llvm", cases)
@@ -233,11 +243,10 @@ def test_a_plain_function_is_an_answer_under_every_warp(kgen, tmp_path, version)
       %xs = load ptr, ptr %args
       %field = getelementptr i8, ptr %args, i64 56
       %ys = load ptr, ptr %field
-      %at = getelementptr float, ptr %xs, i64 %i
-      %x = load float, ptr %at
+      LOAD_X
       %old = atomicrmw fadd ptr %ys, float %x monotonic
       ret void
-    }"""
+    }""".replace("LOAD_X", LOAD_X)
     answers = [record["llvm_ir"], module, module.replace("fadd", "fsub")]
     _, verdicts, _ = score([(record, text) for text in answers], "--target", "llvm", against=[record])
     assert [verdict["reason"] for verdict in verdicts] == ["correct", "correct", "wrong_output"]
@@ -276,7 +285,7 @@ def test_what_surrounds_right_code_does_not_make_it_wrong(judge, records, target
         judge, target, [*cases, ("blend", wrong_helper, "wrong_output"), ("blend", beyond, "unsupported")]
     )
     assert [verdict["exact"] for verdict in verdicts[2:6]] == [True] * 4
-    assert (verdicts[-1]["compiles"], verdicts[-1]["correct"]) == (None, None)
+    assert (verdicts[-1]["compiles"], verdicts[-1]["correct"]) == (False, False)
 
 
 def test_python_scripts_and_what_kgen_cannot_read(judge, records):
@@ -296,8 +305,8 @@ def test_python_scripts_and_what_kgen_cannot_read(judge, records):
         ("total", computed, "unsupported"),
     ]
     verdicts, warnings = check(judge, "python", cases)
-    assert [(v["compiles"], v["correct"]) for v in verdicts[-2:]] == [(False, False), (None, None)]
-    assert "1 of the completions may be right" in warnings
+    assert [(v["compiles"], v["correct"]) for v in verdicts[-2:]] == [(False, False), (False, False)]
+    assert "1 of the completions use what kgen cannot run" in warnings
 
     example = records["total"]["examples"][0]
     in_warp = warp_launch.forward(real_warp.find_kernel(real_warp.load(computed), "total"), example)

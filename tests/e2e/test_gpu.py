@@ -82,7 +82,7 @@ def test_an_answer_is_wrong_for_its_own_faults_and_unjudged_for_the_machines(ver
         "// overruns": (False, "out_of_bounds"),
         "// cuMemAlloc_v2 gives 2": (None, "gpu_unavailable"),
         "// cuCtxSynchronize gives 214": (None, "gpu_unavailable"),
-        "// cuModuleLoadDataEx gives 222": (None, "gpu_unsuitable"),
+        "// cuModuleLoadDataEx gives 222": (False, "gpu_unsuitable"),
     }
     assert verdicts("bounded", expected) == list(expected.values())
 

@@ -39,6 +39,13 @@ TEST(Races, APlainUpdateByTwoThreadsIsOne) {
   EXPECT_TRUE(OneCell().write(0, 1).update(1, 2).races());
 }
 
+TEST(Races, AReadMayPrepareAnAttemptButAWriteMayNotMeetOne) {
+  EXPECT_FALSE(OneCell().read(0).read(1).use(0, Access::Attempt, 1).read(2).use(1, Access::Attempt, 2).races());
+  EXPECT_FALSE(OneCell().use(0, Access::Attempt, 1).update(1, 2).races());
+  EXPECT_TRUE(OneCell().use(0, Access::Attempt, 1).write(1, 2).races());
+  EXPECT_TRUE(OneCell().write(0, 1).use(1, Access::Attempt, 2).races());
+}
+
 TEST(Races, PartsOfAWordKeepItsHistoryAndAreApart) {
   const auto races = [](bool reads_word_first) {
     OneCell cell;
