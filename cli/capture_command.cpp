@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "dataset_tools/capture/capture.h"
+#include "sources/capture/capture.h"
 
 namespace kgen::cli {
 namespace {

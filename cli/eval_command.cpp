@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "dataset_tools/eval/evaluate.h"
+#include "tools/eval/evaluate.h"
 
 namespace kgen::cli {
 

@@ -7,7 +7,7 @@
 #include "batch/interrupt.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "dataset_tools/export/export.h"
+#include "tools/export/export.h"
 
 namespace kgen::cli {
 namespace {

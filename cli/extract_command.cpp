@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "dataset_tools/extract/extract.h"
+#include "sources/extract/extract.h"
 
 namespace kgen::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <new>
 
 #include "cli/commands.h"
-#include "dataset_tools/eval/worker.h"
 #include "extractor/run/worker.h"
+#include "judge/sandbox/worker.h"
 #include "language/dialect.h"
 #include "support/error.h"
 #include "support/version.h"

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "dataset_tools/serve/server.h"
+#include "tools/serve/server.h"
 
 namespace kgen::cli {
 

@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "dataset_tools/stats/report.h"
+#include "tools/stats/report.h"
 
 namespace kgen::cli {
 

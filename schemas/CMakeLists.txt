@@ -1,4 +1,3 @@
-find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/Valijson.cmake)

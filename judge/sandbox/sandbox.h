@@ -1,0 +1,30 @@
+// Runs trials in confined, disposable processes.
+//
+// A worker holds a warm Clang and JIT, and forks for each trial. The copy reads the trial from a channel of its own,
+// so the worker never sees a completion or a reference, and no copy can find one in its memory or leave one behind.
+#pragma once
+
+#include "extractor/run/worker_pool.h"
+#include "judge/sandbox/ptx_bench.h"
+#include "judge/sandbox/trial.h"
+
+namespace kgen::eval {
+
+inline constexpr std::string_view kSandboxRole = "eval";
+
+// Safe to call from many threads at once. main() must call serve_if_eval_worker().
+class Sandbox {
+ public:
+  // Throws Error if this system cannot confine a process, or lacks the headers of the trial's Warp.
+  TrialOutcome run(const Trial& trial);
+
+  PtxBench& ptx_bench() { return ptx_bench_; }
+
+ private:
+  std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, int& status);
+
+  run::WorkerPool pool_{kSandboxRole};
+  PtxBench ptx_bench_;
+};
+
+}  // namespace kgen::eval

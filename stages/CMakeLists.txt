@@ -1,0 +1,1 @@
+kgen_library(stages kgen_schemas)

@@ -1,0 +1,148 @@
+#include "tools/export/description.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include "support/version.h"
+#include "tools/write_json.h"
+
+namespace kgen::exporting {
+namespace {
+
+constexpr int kExportVersion = 1;
+
+std::string features_yaml(const RowOptions& rows) {
+  const Form form = rows.form;
+  const auto text = [](std::string_view name) { return fmt::format("  - {{name: {}, dtype: string}}\n", name); };
+  const auto messages = [&](std::string_view name) {
+    return fmt::format("  - name: {}\n    list:\n  {}  {}", name, text("role"), text("content"));
+  };
+  const std::string extra =
+      fmt::format("  - {{name: chars, dtype: int64}}\n{}  - {{name: features, sequence: string}}\n{}",
+                  rows.tokenizer.empty() ? "" : "  - {name: tokens, dtype: int64}\n", text("difficulty"));
+  return text("id") + text("category") +
+         (form == Form::Messages ? messages("messages")
+          : form == Form::Chat   ? messages("prompt") + messages("completion")
+                                 : text("prompt") + text("completion")) +
+         (rows.extra_columns ? extra : "") + (rows.with_record ? text("record") : "");
+}
+
+void write_filter(JsonWriter& json, const FilterOptions& filter) {
+  json.begin_object();
+  write_strings(json.key("categories"), filter.categories);
+  write_strings(json.key("without_categories"), filter.without_categories);
+  write_strings(json.key("features"), filter.features);
+  write_strings(json.key("without_features"), filter.without_features);
+  write_strings(json.key("without_structures_of"), filter.without_structures_of);
+  if (filter.difficulty) json.key("difficulty").string(kgen::name_of(*filter.difficulty));
+  for (const auto& [name, bound] : {std::pair{"min_lines", filter.lines.low},
+                                    {"max_lines", filter.lines.high},
+                                    {"min_chars", filter.chars.low},
+                                    {"max_chars", filter.chars.high},
+                                    {"min_tokens", filter.tokens.low},
+                                    {"max_tokens", filter.tokens.high}}) {
+    if (bound) write_counts(json, {{name, *bound}});
+  }
+  json.end_object();
+}
+
+}  // namespace
+
+std::uint64_t ExportResult::rows() const { return rows(Split::Train) + rows(Split::Validation) + rows(Split::Test); }
+
+std::uint64_t ExportResult::rows(Split split) const {
+  std::uint64_t rows = 0;
+  for (const ExportedFile& file : files) rows += file.split == split ? file.rows : 0;
+  return rows;
+}
+
+// No text of the user's goes into the card: export.json holds that.
+// The library caches by the folder's last name and the card's header, not by the data. Without the checksum there it
+// would serve the rows of an earlier export.
+std::string export_card(const ExportOptions& options, const ExportResult& result) {
+  std::string data_files;
+  std::string counts;
+  for (const Split split : kSplits) {
+    counts += fmt::format("| {} | {} |\n", kgen::name_of(split), result.rows(split));
+    if (result.rows(split) == 0) continue;  // The library refuses a pattern that matches no file.
+    data_files +=
+        fmt::format("  - split: {0}\n    path: data/{0}-*.{1}\n", kgen::name_of(split), name_of(options.format));
+  }
+  const RowOptions& rows = options.rows;
+  return fmt::format(
+      "---\npretty_name: Warp kernels from {from} to {to}\ntask_categories:\n- text-generation\n"
+      "tags:\n- code\n- compilers\n- nvidia-warp\n- trl\n"
+      "configs:\n- config_name: default\n  description: rows {checksum:016x}\n"
+      "  data_files:\n{data_files}dataset_info:\n  features:\n{features}---\n\n"
+      "# Warp kernels from {from} to {to}\n\n"
+      "Rows for TRL in the `{form}` form, exported by kgen {version}. Each `id` is that of a record in the source "
+      "dataset, against which `kgen eval` scores completions. `{description}` has the source, the filters and the "
+      "prompt's template.\n\n| split | rows |\n| --- | ---: |\n{counts}",
+      fmt::arg("from", rows.from), fmt::arg("to", rows.to), fmt::arg("data_files", data_files),
+      fmt::arg("features", features_yaml(rows)), fmt::arg("form", name_of(rows.form)),
+      fmt::arg("version", kgen_version()), fmt::arg("description", kExportFile), fmt::arg("counts", counts),
+      fmt::arg("checksum", result.checksum));
+}
+
+std::string export_json(const ExportOptions& options, const ExportResult& result) {
+  const RowOptions& rows = options.rows;
+  std::string text;
+  JsonWriter json(text, true);
+  json.begin_object();
+  json.key("kgen_export").integer(kExportVersion);
+  json.key("kgen_version").string(kgen_version());
+  json.key("dataset").string(options.path);
+  json.key("dataset_command").string(result.dataset_command);
+  write_strings(json.key("licenses"), result.licenses);
+  json.key("from").string(rows.from);
+  json.key("to").string(rows.to);
+  json.key("form").string(name_of(rows.form));
+  json.key("format").string(name_of(options.format));
+  json.key("prompt").string(result.prompt_template);
+  json.key("system").string(rows.system);
+  json.key("quoted_python").string(rows.strips_quoted_python() ? "strip" : "keep");
+  json.key("drop_unpredictable").boolean(rows.drop_unpredictable);
+  json.key("with_support").boolean(rows.with_support);
+  json.key("self_contained").boolean(rows.self_contained);
+  json.key("with_record").boolean(rows.with_record);
+  json.key("tokenizer").string(rows.tokenizer);
+  write_filter(json.key("filter"), options.filter);
+  write_count_object(json.key("filtered"), result.filtered);
+  json.key("files").begin_array();
+  for (const ExportedFile& file : result.files) {
+    json.begin_object();
+    json.key("path").string(file.path);
+    json.key("split").string(kgen::name_of(file.split));
+    write_counts(json, {{"rows", file.rows}, {"bytes", file.bytes}});
+    json.end_object();
+  }
+  json.end_array();
+  json.end_object();
+  return text + '\n';
+}
+
+std::string export_summary(const ExportOptions& options, const ExportResult& result) {
+  std::uint64_t bytes = 0;
+  for (const ExportedFile& file : result.files) bytes += file.bytes;
+  std::string text =
+      fmt::format("{} row{} from {} to {}, {:.1f} MB, in {}\n", result.rows(), result.rows() == 1 ? "" : "s",
+                  options.rows.from, options.rows.to, static_cast<double>(bytes) / kMegabyte, options.output);
+  text += fmt::format("  splits      train {}, validation {}, test {}\n", result.rows(Split::Train),
+                      result.rows(Split::Validation), result.rows(Split::Test));
+  for (const auto& [flag, records] : result.filtered) text += fmt::format("  left out    {} by {}\n", records, flag);
+  return text;
+}
+
+std::set<std::string> files_listed_in(const std::string& export_json) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  simdjson::dom::array files;
+  std::set<std::string> paths;
+  if (parser.parse(export_json).get(root) || !root["kgen_export"].is_number() || root["files"].get(files)) return paths;
+  for (const simdjson::dom::element file : files) {
+    if (std::string_view path; !file["path"].get(path)) paths.emplace(path);
+  }
+  return paths;
+}
+
+}  // namespace kgen::exporting

@@ -1,0 +1,120 @@
+#include "tools/scan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <filesystem>
+
+#include "language/diagnostics.h"
+#include "language/source_profile.h"
+#include "schemas/data_files.h"
+#include "support/hash.h"
+#include "support/stream.h"
+
+namespace kgen {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kChunkBytes = 256 << 10;
+constexpr int kMostThreads = 16;  // More would only wait for the one that reads.
+
+struct Item {
+  std::string text;
+  ScannedRecord scanned;
+  Scan::InOrder finish;
+  std::exception_ptr failure;  // Thrown in its turn, so that the first fault is the one reported.
+};
+using Chunk = std::vector<Item>;
+
+}  // namespace
+
+Scan::Scan(std::string path, int jobs)
+    : path_(std::move(path)), jobs_(jobs), reader_(path_), manifest_(checked_manifest(path_, jobs)) {
+  if (!manifest_) return;
+  for (const DataFile& file : manifest_->files) unread_[fs::path(file.path).filename()] = file.records;
+}
+
+// A job that is running, or was killed, has written more than it has listed, and the last record may be torn.
+bool Scan::is_checkpointed(const Place& place) {
+  if (!manifest_) return true;
+  const fs::path file = place.file;
+  const auto unread = unread_.find((file.extension() == ".json" ? file.parent_path() : file).filename().native());
+  if (unread == unread_.end() || unread->second == 0) return manifest_->complete;
+  --unread->second;
+  return true;
+}
+
+void Scan::run(const std::function<InOrder(ScannedRecord&)>& prepare) {
+  const auto read = [&]() -> std::optional<Chunk> {
+    Chunk chunk;
+    for (std::size_t bytes = 0; bytes < kChunkBytes;) {
+      const std::optional<std::string_view> text = reader_.next_text();
+      if (!text) break;
+      if (!is_checkpointed(reader_.place())) continue;
+      chunk.push_back({std::string(*text), {.place = reader_.place(), .bytes = text->size() + 1}});
+      bytes += sizeof(Item) + text->size();
+    }
+    return chunk.empty() ? std::nullopt : std::optional(std::move(chunk));
+  };
+  const auto parse = [&](Chunk& chunk) {
+    for (Item& item : chunk) {
+      try {
+        std::optional<Record> record = parse_record_at(item.text, item.scanned.place);
+        if (!record) continue;
+        item.scanned.record = std::move(*record);
+        item.finish = prepare(item.scanned);
+      } catch (const Error&) {
+        item.failure = std::current_exception();
+      }
+    }
+  };
+  const auto finish = [&](const Chunk& chunk) {
+    for (const Item& item : chunk) {
+      if (item.failure) std::rethrow_exception(item.failure);
+      if (!item.finish) {
+        skipped_.push_back(item.scanned.place.file);
+        continue;
+      }
+      if (item.scanned.record.metadata.category == kUnknownCategory) ++uncategorised_;
+      item.finish();
+      ++records_;
+    }
+  };
+  process_stream(std::min(thread_count(jobs_), kMostThreads), FinishOrder::AsRead, read, parse, finish);
+  if (records_ == 0) throw Error(path_ + " holds no records");
+  if (manifest_ && manifest_->records() != records_) {
+    throw Error(fmt::format("{} holds {} records, but its manifest lists {}: `kgen validate` says where", path_,
+                            records_, manifest_->records()));
+  }
+}
+
+std::vector<std::string> Scan::warnings() const {
+  std::vector<std::string> warnings;
+  if (manifest_ && !manifest_->complete) {
+    warnings.push_back(
+        fmt::format("the job that writes {} has not finished, so this covers its last checkpoint", path_));
+  }
+  for (const std::string& file : skipped_) warnings.push_back(file + " is not a record, and is skipped");
+  if (uncategorised_ > 0)
+    warnings.push_back(
+        fmt::format("{} of the records have no category, and count as {}", uncategorised_, kUnknownCategory));
+  return warnings;
+}
+
+std::optional<int> profile_record(Record& record) {
+  try {
+    SourceProfile profile = profile_source(record.python_source);
+    if (record.legacy) {
+      record.metadata.structure = profile.structure;
+      record.metadata.features = std::move(profile.features);
+    }
+    return profile.kernel_lines;
+  } catch (const Refusal&) {
+    if (record.legacy) record.metadata.structure = hash64(record.python_source);
+    return std::nullopt;
+  }
+}
+
+}  // namespace kgen

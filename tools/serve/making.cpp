@@ -1,0 +1,138 @@
+#include "tools/serve/making.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "extractor/project/script.h"
+#include "support/hash.h"
+#include "tasks/task.h"
+#include "tools/export/filter.h"
+#include "tools/serve/keywords.h"
+#include "tools/serve/settings.h"
+
+namespace kgen::serve {
+namespace {
+
+using nlohmann::json;
+
+std::string record_json(const Record& record) {
+  std::string text;
+  append_record(text, record);
+  text.pop_back();
+  return text;
+}
+
+// A JSON list of what `describe` makes of the kernel at each of the request's indices.
+std::string for_each_index(const json& request, const auto& describe) {
+  const std::vector<std::uint64_t> indices = request.at("indices");
+  std::vector<std::string> items(indices.size());
+  tbb::parallel_for(std::size_t{0}, indices.size(), [&](std::size_t at) { items[at] = describe(indices[at]); });
+  return fmt::format("[{}]", fmt::join(items, ","));
+}
+
+// The structure is given even without a value, since a rejected kernel still makes a later one a duplicate.
+std::string item_json(const Kernel& kernel, const std::string& value) {
+  const std::string structure = kernel.translated ? hex64(kernel.record.metadata.structure) : "";
+  return fmt::format(R"({{"structure":"{}","value":{}}})", structure, value.empty() ? "null" : value);
+}
+
+template <typename Choice, std::size_t Count>
+Choice choice_named(std::string_view what, const std::array<std::string_view, Count>& names, const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw UsageError(fmt::format("{}: unknown '{}': choose from {}", what, name, fmt::join(names, ", ")));
+  return static_cast<Choice>(found - names.begin());
+}
+
+exporting::FilterOptions filter_options(const json& given) {
+  exporting::FilterOptions filter;
+  if (const auto difficulty = text_keyword(given, "difficulty"))
+    filter.difficulty = choice_named<Difficulty>("difficulty", kDifficultyNames, *difficulty);
+  filter.tokens.high = count_keyword(given, "max_tokens", 1);
+  return filter;
+}
+
+exporting::RowOptions row_options(const json& given, eval::Language target) {
+  exporting::RowOptions options;
+  options.to = eval::language_name(target);
+  options.from = target == eval::Language::Python ? "specification" : "python";
+  if (flag_keyword(given, "chat").value_or(false)) options.form = exporting::Form::Chat;
+  options.self_contained = target == eval::Language::Cpp || target == eval::Language::Cuda;
+  const bool quotes = flag_keyword(given, "quoted_python").value_or(false);
+  if (quotes && !exporting::find_stage("target", options.to).is_warp_output())
+    throw UsageError(fmt::format("quoted_python cannot be honoured: an answer in {} quotes none", options.to));
+  options.strip_quoted_python = !quotes;
+  options.extra_columns = true;
+  options.with_record = true;
+  options.tokenizer = text_keyword(given, "tokenizer").value_or("");
+  return options;
+}
+
+Split wanted_split(const json& given, const SplitShares& shares) {
+  const std::string name = text_keyword(given, "split").value_or("train");
+  const std::optional<Split> split = find_split(name);
+  if (!split) throw UsageError(fmt::format("split: unknown '{}': choose from train, validation, test", name));
+  if (shares[static_cast<int>(*split)] == 0) throw UsageError(fmt::format("the share of the split {} is zero", name));
+  return *split;
+}
+
+}  // namespace
+
+const Pipeline& Maker::pipeline_for(const Settings& settings) {
+  return pipelines_.get(command_flags(settings), settings);
+}
+
+std::string Maker::generate(const json& request) {
+  const Pipeline& pipeline = pipeline_for(settings_to_generate(request.at("settings")));
+  return for_each_index(request, [&](std::uint64_t index) {
+    Kernel kernel = pipeline.draft(index);
+    pipeline.finish({&kernel, 1});
+    return item_json(kernel, kernel.rejection ? "" : record_json(kernel.record));
+  });
+}
+
+std::string Maker::lower(const json& request) {
+  const Settings settings = settings_to_lower(request.at("settings"));
+  const std::string script = request.at("source");
+  Kernel kernel = extracted_kernel(project::standalone_source(script, request.value("kernel", ""), settings.dialect()),
+                                   {"kernel.py", 1});
+  pipelines_.get("lower " + command_flags(settings), settings, PipelineExtras{.any_size = true}).process(kernel);
+  if (kernel.rejection) throw Refusal(kernel.rejection->reason, kernel.rejection->detail);
+  return record_json(kernel.record);
+}
+
+std::string Maker::problems(const json& request) {
+  const json& given = request.at("options");
+  check_task_name(text_keyword(given, "task").value_or(""));
+  const eval::Language target = eval::language_named(text_keyword(given, "target").value_or(""));
+  const exporting::FilterOptions filter = filter_options(given);
+  const exporting::RowOptions options = row_options(given, target);
+  exporting::check_bounds(filter, options);
+  const Settings settings = settings_for_problems(request.at("settings"), target, filter.difficulty);
+  const Split split = wanted_split(given, settings.split);
+  const exporting::RowMaker& rows = row_makers_.get(given.dump(), options);
+  const Pipeline& pipeline = pipeline_for(settings);
+
+  return for_each_index(request, [&](std::uint64_t index) {
+    Kernel kernel = pipeline.draft(index);
+    if (kernel.rejection || split_of(kernel.record.metadata.structure, settings.split) != split ||
+        exporting::excluding_flag(filter, kernel.record, std::nullopt))
+      return item_json(kernel, "");
+    // A draft has its C++, so a long one need not be compiled.
+    if (target == eval::Language::Cpp && filter.tokens.is_set() &&
+        exporting::excluding_flag(filter, rows.make(kernel.record)))
+      return item_json(kernel, "");
+    pipeline.finish({&kernel, 1});
+    if (kernel.rejection || (target == eval::Language::Backward && !has_gradients(kernel.record)))
+      return item_json(kernel, "");
+    exporting::Row row = rows.make(kernel.record);
+    if (exporting::excluding_flag(filter, row)) return item_json(kernel, "");
+    row.json.pop_back();
+    return item_json(kernel, row.json);
+  });
+}
+
+}  // namespace kgen::serve

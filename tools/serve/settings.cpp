@@ -1,0 +1,81 @@
+#include "tools/serve/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <nlohmann/json.hpp>
+
+#include "pipeline/default_version.h"
+#include "schemas/manifest.h"
+
+namespace kgen::serve {
+namespace {
+
+using eval::Language;
+using nlohmann::json;
+
+void refuse(const json& given, std::initializer_list<std::string_view> names, std::string_view why) {
+  for (const auto& item : given.items()) {
+    std::string name = item.key();
+    std::ranges::replace(name, '-', '_');
+    if (std::ranges::count(names, name) > 0) throw UsageError(fmt::format("{} cannot be honoured: {}", name, why));
+  }
+}
+
+Settings applied(const json& given, Settings settings) {
+  refuse(given, {"format", "file_bytes", "folder_records"}, "only `kgen batch` writes files");
+  settings.warp_version.clear();
+  // Inside "settings", as in a manifest, so that a keyword of that name cannot hide the others.
+  apply_config_text(settings, json{{"settings", given}}.dump());
+  if (settings.warp_version.empty()) settings.warp_version = default_warp_version();
+  return settings;
+}
+
+// The target of --emit that holds the reference answer.
+std::optional<Target> emitted_for(Language target) {
+  switch (target) {
+    case Language::Cpp:
+    case Language::Backward: return Target::Cpp;
+    case Language::Cuda: return Target::Cuda;
+    case Language::Llvm: return Target::Llvm;
+    case Language::Ptx: return Target::Ptx;
+    case Language::Python: break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Settings settings_to_generate(const json& given) {
+  refuse(given, {"split"}, "generate() gives the records of all splits, and problems() those of one");
+  return applied(given, {});
+}
+
+Settings settings_to_lower(const json& given) {
+  refuse(given, {"seed", "categories", "features", "size", "split"}, "lower() draws no kernel");
+  Settings settings = applied(given, {.verify = Verify::Compile});
+  if (settings.verify == Verify::Run)
+    throw UsageError("verify must be none or compile: kgen does not know what inputs the kernel expects");
+  return settings;
+}
+
+Settings settings_for_problems(const json& given, Language target, std::optional<Difficulty> difficulty) {
+  // The least that the target can be judged with.
+  const std::optional<Target> needed = emitted_for(target);
+  Settings least{.emit = {Target::Cpp, needed.value_or(Target::Cpp)},
+                 .opt_level = target == Language::Llvm || target == Language::Ptx ? 2 : 0,
+                 .backward = target == Language::Backward};
+  if (difficulty == Difficulty::Easy) least.generator.size = KernelSize::Small;
+
+  Settings settings = applied(given, least);
+  if (needed && !settings.emit.contains(*needed)) {
+    throw UsageError(
+        fmt::format("emit must include {} for the target {}", target_info(*needed).name, eval::language_name(target)));
+  }
+  if (least.backward && (!settings.backward || settings.verify != Verify::Run))
+    throw UsageError(R"(the target backward needs checked gradients, and so backward=True and verify="run")");
+  return settings;
+}
+
+}  // namespace kgen::serve

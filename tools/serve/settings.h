@@ -1,0 +1,18 @@
+// The settings of a request. One that would change nothing, or spoil what is asked for, is a UsageError.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+
+#include "judge/language.h"
+#include "language/difficulty.h"
+#include "schemas/settings.h"
+
+namespace kgen::serve {
+
+Settings settings_to_generate(const nlohmann::json& given);
+Settings settings_to_lower(const nlohmann::json& given);
+Settings settings_for_problems(const nlohmann::json& given, eval::Language target,
+                               std::optional<Difficulty> difficulty);
+
+}  // namespace kgen::serve
