@@ -17,7 +17,8 @@ namespace {
 
 void try_translate(std::string_view source, kgen::Device device) {
   try {
-    kgen::translate(source, device);
+    kgen::Translation translation = kgen::translate(source, device, kgen::newest_dialect());
+    kgen::add_backward(translation, device);
   } catch (const kgen::Refusal&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
   }
 }
