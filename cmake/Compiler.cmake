@@ -2,9 +2,9 @@
 # Clang is a dependency anyway, and builds kgen faster than g++ 12.
 
 find_program(KGEN_CLANG clang++-22)
-find_path(KGEN_SYSTEM_VALIJSON valijson/validator.hpp PATHS /usr/include)
+find_path(KGEN_SYSTEM_CLI11 CLI/CLI.hpp PATHS /usr/include) # A sign that scripts/setup has installed Debian's packages.
 # `pip install` has had no set-up before it.
-if(SKBUILD AND NOT (KGEN_CLANG AND KGEN_SYSTEM_VALIJSON))
+if(SKBUILD AND NOT (KGEN_CLANG AND KGEN_SYSTEM_CLI11))
   set(needs_conda ON)
 endif()
 option(KGEN_CONDA "Install the toolchain from conda-forge into .conda/, and build with it" ${needs_conda})

@@ -22,10 +22,6 @@ function(kgen_install_licence library)
   install(CODE "message(WARNING [[${problem}. Add it before you pass this kgen on.]])")
 endfunction()
 
-# Beside an unpacked release, or where Debian's package has it.
-cmake_path(GET VALIJSON_INCLUDE_DIR PARENT_PATH valijson)
-kgen_install_licence(valijson ${valijson}/LICENSE ${valijson}/share/doc/libvalijson-dev/copyright)
-
 if(KGEN_CONDA)
   foreach(package clangdev cli11 fmt libboost libiconv libseccomp libutf8proc libzlib llvmdev mimalloc nlohmann_json
                   openssl simdjson tbb xxhash zstd)

@@ -16,6 +16,7 @@ foreach(name ${folders})
 endforeach()
 
 target_link_libraries(run_tests PRIVATE kgen_compile kgen_emit)
+target_link_libraries(schemas_tests PRIVATE nlohmann_json::nlohmann_json)
 
 # Stands in for NVIDIA's driver in run_tests.
 add_library(mock_cuda SHARED run/mock_cuda/driver.cpp)

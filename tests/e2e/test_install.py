@@ -10,7 +10,6 @@ from warp_versions import VERSIONS
 
 # Words from the licence of each library that has code in the program.
 NOTICES = {
-    "valijson": "Tristan Penman",
     "cli11": "Henry Schreiner",
     "nlohmann_json": "Niels Lohmann",
     "fmt": "Victor Zverovich",
