@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generate kernels, export them, fine-tune a small model with TRL, sample from it, and score it with kgen eval.
 
-The defaults take a few minutes on one CPU core. docs/fine-tuning.md explains each step.
+The defaults take a few minutes on one CPU core. docs/tutorial.md explains each step.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-// `kgen serve`: the far side of the Python package. docs/python.md has the protocol.
+// `kgen serve`: the far side of the Python package. The protocol is private.
 #pragma once
 
 namespace kgen::serve {
