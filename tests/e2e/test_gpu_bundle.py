@@ -9,9 +9,11 @@ import subprocess
 import sys
 
 import gpu_pack
+import gpu_program_cases
 import gpu_record_cases
 import pytest
 from conftest import ROOT
+from cuda_programs import CASES, read_program
 from dataset import read_records
 from gpu_runner.case import check_case
 from made_records import write_lines
@@ -43,7 +45,8 @@ def packed(folder, **suites):
 
 def test_a_bundle_of_a_dataset_runs_alone(records, tmp_path):
     dataset = write_lines(tmp_path / "records.jsonl", [*records.values(), records["plain"] | {"examples": []}])
-    command = [ROOT / "scripts/checks/gpu_bundle", "--dataset", dataset, "-o", tmp_path / "bundle.pyz"]
+    command = [ROOT / "scripts/checks/gpu_bundle", "--suite", "records", "--dataset", dataset]
+    command += ["-o", tmp_path / "bundle.pyz"]
     assert "left out 1 for no examples" in subprocess.check_output(command, text=True)
     output = run_bundle(tmp_path / "bundle.pyz")
     assert "Mock GPU (sm_89)" in output and "records: 2 passed, 0 failed, 0 unjudged" in output
@@ -88,6 +91,77 @@ def test_a_bundle_over_the_limit_is_not_written(case, tmp_path, monkeypatch):
     with pytest.raises(SystemExit, match="the limit is 1000"):
         packed(tmp_path, some=[case])
     assert not (tmp_path / "bundle.pyz").exists()
+
+
+# Host code alone, since the mock runs no kernel of a program and NVIDIA's runtime refuses it.
+HOST_PROGRAM = """
+//: x, y = floats(5), junk(5)
+//: solve(x, 5, y, 0.5)
+//: expect(y, x * 0.5)
+//: prints("5 done\\n")
+#include <cstdio>
+extern "C" int cuMemcpyDtoH_v2(void*, const void*, size_t), cuMemcpyHtoD_v2(void*, const void*, size_t);
+static int error;
+int cudaFree(void*) { return 0; }
+int cudaGetLastError() { return error; }
+int cudaDeviceSynchronize() { return 0; }
+void solve(const float* x, int n, float* y, float k) {
+  float v[6] = {};
+  cuMemcpyDtoH_v2(v, x, 4 * n);
+  for (float& it : v) it *= k;
+  CHANGE
+  cuMemcpyHtoD_v2(y, v, 4 * n);
+  printf("%d done\\n", n);
+}
+"""
+
+
+def host_program(folder, name, change):
+    (folder / f"{name}.cu").write_text(HOST_PROGRAM.replace("CHANGE", change))
+    program = read_program(folder / f"{name}.cu")
+    driver = ROOT / "build/tests/mock_cuda/libcuda.so.1"
+    command = ["clang-22", "-shared", "-fPIC", "-o", folder / "library", driver, "-xc++", "-"]
+    subprocess.run(command, input=gpu_program_cases.source_with_caller(program), text=True, check=True)
+    return gpu_program_cases.case_of(program, (folder / "library").read_bytes())
+
+
+def test_whole_programs_are_judged_by_results_output_and_errors(tmp_path):
+    mock_environment(tmp_path)
+    changes = {
+        "right": "",
+        "wrong": "v[3] = 9;",
+        "chatty": 'puts("hello");',
+        "refused": "error = 9;",
+        "crashing": "v[0] = *x;",
+        "starved": "error = 2;",
+        "invalid": "error = 9;  // fault: invalid_launch",
+        "reading": "v[0] = *x;  // fault: host_reads_device",
+        "tolerated": "// fault: misaligned",
+        "racy": "// fault: race",
+        "overrunning": "cuMemcpyHtoD_v2(y, v, 24);  // fault: out_of_bounds",
+    }
+    cases = [host_program(tmp_path, name, change) for name, change in changes.items()]
+    output = run_bundle(packed(tmp_path, programs=cases), status=1)
+    assert re.findall(r"^(\w+): programs: (\w+): (.{,22})", output, re.MULTILINE) == [
+        ("failed", "wrong", "argument 3[3] is 9.0, "),
+        ("failed", "chatty", "it prints 'hello\\n5 do"),
+        ("failed", "refused", "the CUDA runtime gives"),
+        ("failed", "crashing", "the process that holds"),
+        ("unjudged", "starved", "the CUDA runtime gives"),
+        ("failed", "tolerated", "the GPU does not repor"),
+        ("hidden", "racy", "race"),
+        ("reported", "overrunning", "out_of_bounds: it writ"),
+    ]
+    assert "programs: 3 passed, 5 failed, 1 unjudged, 1 hidden, 1 reported" in output
+
+
+@pytest.mark.skipif(not gpu_program_cases.find_nvcc(), reason="nvcc (CUDA toolkit) is not installed")
+def test_a_program_from_nvcc_brings_its_runtime(tmp_path):
+    program = read_program(CASES / "right/saxpy_cpp_linkage.cu")
+    case = gpu_program_cases.case_of(program, gpu_program_cases.compile_library(program, "sm_75"))
+    gpu_pack.pack({"programs": [case]}, tmp_path / "bundle.pyz", gpu_program_cases.runtime_libraries())
+    # The runtime starts, and finds the mock to be no driver that it can use.
+    assert "saxpy_cpp_linkage: the CUDA runtime gives error 35" in run_bundle(tmp_path / "bundle.pyz", status=3)
 
 
 WARP_RUNTIME = "".join(f"int _wp_is{it}(double x) {{ return __builtin_is{it}(x); }}" for it in ("finite", "inf", "nan"))

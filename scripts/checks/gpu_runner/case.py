@@ -8,6 +8,8 @@ from __future__ import annotations
 import base64
 import re
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypedDict
 
 from gpu_runner.driver import Driver, Fault, Unjudged
@@ -54,12 +56,13 @@ class Case(TypedDict):
     runs: list[Run]
 
 
-def idle_twin(case: Case) -> Case:
-    """The same launches, of kernels that do nothing."""
-    entries = sorted({launch["entry"] for run in case["runs"] for launch in run["launches"]})
+def idle_twin(runs: list[Run]) -> Case:
+    """The same launches, or one if there are none, of kernels that do nothing."""
+    single: Launch = {"entry": "idle", "grid": [1, 1, 1], "block": [1, 1, 1], "shared_bytes": 0, "parameters": []}
+    runs = [{**run, "expected": []} for run in runs] or [{"buffers": [], "launches": [single], "expected": []}]
+    entries = sorted({launch["entry"] for run in runs for launch in run["launches"]})
     kernels = "".join(f".visible .entry {entry}()\n{{\nret;\n}}\n" for entry in entries)
-    runs: list[Run] = [{"buffers": run["buffers"], "launches": run["launches"], "expected": []} for run in case["runs"]]
-    return {"name": case["name"], "ptx": ".version 7.8\n.target sm_50\n.address_size 64\n" + kernels, "runs": runs}
+    return {"name": "idle", "ptx": ".version 7.8\n.target sm_50\n.address_size 64\n" + kernels, "runs": runs}
 
 
 def suits(ptx: str, capability: int) -> bool:
@@ -90,19 +93,26 @@ def filled_in(parameter: Parameter, addresses: list[int]) -> bytes:
     return bytes(data)
 
 
-def check_run(driver: Driver, module: int, run: Run) -> None:
-    buffers = [base64.b64decode(text) for text in run["buffers"]]
+@contextmanager
+def checked_buffers(driver: Driver, texts: list[str], expectations: list[Expected]) -> Iterator[list[int]]:
+    """Gives the buffers' addresses on the device, and checks what they hold afterwards."""
+    buffers = [base64.b64decode(text) for text in texts]
     addresses = [driver.upload(MARGIN + data + MARGIN) + len(MARGIN) for data in buffers]
-    for launch in run["launches"]:
-        parameters = [filled_in(parameter, addresses) for parameter in launch["parameters"]]
-        driver.launch(module, launch["entry"], launch["grid"], launch["block"], launch["shared_bytes"], parameters)
+    yield addresses
     for index, address in enumerate(addresses):
         after = driver.take_back(address - len(MARGIN), len(buffers[index]) + 2 * len(MARGIN))
-        own = [expected for expected in run["expected"] if expected["buffer"] == index]
+        own = [expected for expected in expectations if expected["buffer"] == index]
         if not (after.startswith(MARGIN) and after.endswith(MARGIN)):
             raise Fault(f"it writes next to {own[0]['name'] if own else f'buffer {index}'}")
         for expected in own:
             compare(expected, after[len(MARGIN) : -len(MARGIN)])
+
+
+def check_run(driver: Driver, module: int, run: Run) -> None:
+    with checked_buffers(driver, run["buffers"], run["expected"]) as addresses:
+        for launch in run["launches"]:
+            parameters = [filled_in(parameter, addresses) for parameter in launch["parameters"]]
+            driver.launch(module, launch["entry"], launch["grid"], launch["block"], launch["shared_bytes"], parameters)
 
 
 def check_case(driver: Driver, case: Case) -> None:

@@ -1,6 +1,7 @@
 """Run this bundle's cases on the first visible GPU, and print each one that does not pass.
 
 The exit status is 0 if all pass, 1 if any fails, and 3 if none fails but the machine or the time left some unjudged.
+A faulty program whose behaviour CUDA leaves undefined is only counted, as reported or hidden by the GPU.
 """
 
 from __future__ import annotations
@@ -15,13 +16,16 @@ import zipfile
 from collections import Counter
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
-from gpu_runner.case import Case, check_case, idle_twin
+from gpu_runner.case import check_case, idle_twin
 from gpu_runner.driver import Driver, Fault, Unjudged
+from gpu_runner.program import BUNDLE, check_program, outcome_of_faulty
 
 FORK = multiprocessing.get_context("fork")
 START_SECONDS = 60
 OUTCOMES = ("passed", "failed", "unjudged")
+Case = Any  # A Case or a ProgramCase, as read from JSON.
 
 
 def serve(connection: Connection, parents_end: Connection) -> None:
@@ -31,7 +35,8 @@ def serve(connection: Connection, parents_end: Connection) -> None:
         driver = Driver()
         connection.send(("passed", driver.name))
         while True:
-            check_case(driver, connection.recv())
+            case = connection.recv()
+            (check_program if "library" in case else check_case)(driver, case)
             connection.send(("passed", ""))
     except (Fault, Unjudged) as problem:
         connection.send(("failed" if isinstance(problem, Fault) else "unjudged", str(problem)))
@@ -54,9 +59,12 @@ class Worker:
         except (EOFError, ConnectionError):
             outcome, detail = "lost", "the process that holds the driver ended"
         if outcome != "passed":
-            self._process.kill()
-            self._process.join()
+            self.end()
         return outcome, detail
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.join()
 
     def ask(self, case: Case, seconds: float) -> tuple[str, str]:
         self._connection.send(case)
@@ -82,11 +90,14 @@ class Gpu:
 
     def judge(self, case: Case) -> tuple[str, str]:
         outcome, detail = self._ask(case, self._seconds)
+        if case.get("fault"):
+            self._worker.end()  # The program may have done damage that nothing reported.
+            return outcome_of_faulty(case["fault"], outcome, detail)
         if outcome in ("lost", "unjudged"):  # The trouble may have been brief.
             outcome, detail = self._ask(case, self._seconds)
         if outcome != "lost":
             return outcome, detail
-        if self._ask(idle_twin(case), self._seconds / 2)[0] == "passed":
+        if self._ask(idle_twin(case.get("runs", [])), self._seconds / 2)[0] == "passed":
             return "failed", detail
         return "unjudged", "the GPU does not finish even an empty kernel in time"
 
@@ -110,7 +121,7 @@ def run_suites(gpu: Gpu, suites: dict[str, list[Case]], seconds: float) -> dict[
 
 
 def main() -> None:
-    with zipfile.ZipFile(Path(__file__).parents[1]) as bundle:
+    with zipfile.ZipFile(BUNDLE) as bundle:
         files = [Path(name) for name in bundle.namelist() if name.endswith(".jsonl")]
         suites = {file.stem: list(map(json.loads, bundle.read(file.name).splitlines())) for file in files}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -127,7 +138,7 @@ def main() -> None:
     print(f"On {gpu.name}", flush=True)
     counts = run_suites(gpu, {name: suites[name] for name in options.suite or suites}, 60 * options.minutes)
     for name, count in counts.items():
-        print(f"{name}: " + ", ".join(f"{count[outcome]} {outcome}" for outcome in OUTCOMES))
+        print(f"{name}: " + ", ".join(f"{count[it]} {it}" for it in dict.fromkeys([*OUTCOMES, *sorted(count)])))
     print(f"in {time.monotonic() - start:.0f} s")
     seen = {outcome for count in counts.values() for outcome in count}
     sys.exit(1 if "failed" in seen else 3 if "unjudged" in seen else 0)
