@@ -81,7 +81,7 @@ void check_membership(const std::vector<Part>& parts, std::vector<std::string>& 
   }
 }
 
-void check_files(const std::vector<Part>& parts, int jobs, std::vector<std::string>& faults) {
+void check_files_of_parts(const std::vector<Part>& parts, int jobs, std::vector<std::string>& faults) {
   std::mutex mutex;
   parallel_for(jobs, parts.size(), [&](std::size_t i) {
     for (const DataFile& file : parts[i].manifest.all_files()) {
@@ -99,7 +99,7 @@ std::vector<Part> checked_parts(const MergeJob& job) {
   std::vector<std::string> faults;
   std::vector<Part> parts = read_parts(job, faults);
   if (!parts.empty()) check_membership(parts, faults);
-  if (faults.empty()) check_files(parts, job.jobs, faults);
+  if (faults.empty()) check_files_of_parts(parts, job.jobs, faults);
   if (!faults.empty()) throw Error(fmt::format("cannot merge:\n  {}", fmt::join(faults, "\n  ")));
   std::ranges::sort(parts, {}, [](const Part& part) { return part.manifest.shard.index; });
   return parts;

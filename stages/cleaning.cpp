@@ -11,7 +11,7 @@
 namespace kgen::exporting {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+using words::npos;
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kHashLength = 9;  // An underscore and eight hex digits.
 

@@ -6,11 +6,12 @@
 
 #include "stages/cpp_declarations.h"
 #include "support/utf8.h"
+#include "support/words.h"
 
 namespace kgen::exporting {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+using words::npos;
 
 std::string_view without_leading_comments(std::string_view code) {
   for (code = python_strip(code); code.starts_with("//") && code.find('\n') != npos;)

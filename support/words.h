@@ -2,9 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <initializer_list>
 #include <string_view>
 
 namespace kgen::words {
+
+inline constexpr auto npos = std::string_view::npos;
+
+constexpr bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
 
 // Every byte of a non-ASCII character counts, since Python and C++ both allow such letters in names.
 constexpr bool is_letter(char c) {
@@ -22,7 +29,7 @@ constexpr std::string_view word_at(std::string_view text, std::size_t at) {
 // Calls visit(offset) for each place where the needle starts.
 template <typename Visit>
 void for_each_match(std::string_view text, std::string_view needle, Visit visit) {
-  for (auto at = text.find(needle); at != std::string_view::npos; at = text.find(needle, at + 1)) visit(at);
+  for (auto at = text.find(needle); at != npos; at = text.find(needle, at + 1)) visit(at);
 }
 
 }  // namespace kgen::words

@@ -14,10 +14,10 @@
 namespace kgen::lower {
 namespace {
 
-using Arguments = Evaluator::Arguments;
+using EvaluatedArguments = Evaluator::Arguments;
 using Origin = Constant::Origin;
 
-const Object& only_argument(const Arguments& arguments, const Node& at) {
+const Object& only_argument(const EvaluatedArguments& arguments, const Node& at) {
   if (arguments.positional.size() != 1 || !arguments.keywords.empty()) refuse_evaluation(at);
   return arguments.positional[0];
 }
@@ -76,7 +76,7 @@ std::optional<std::vector<Object>> items_of(const Object& object) {
   return items;
 }
 
-Object construct_composite(const Type& type, const Arguments& arguments, const Node& at) {
+Object construct_composite(const Type& type, const EvaluatedArguments& arguments, const Node& at) {
   if (!arguments.keywords.empty()) refuse_evaluation(at);
   const std::size_t count = type.component_count();
   std::vector<Object> parts = arguments.positional;
@@ -106,7 +106,7 @@ Object construct_composite(const Type& type, const Arguments& arguments, const N
   return Constant{type, std::move(components)};
 }
 
-Object construct(const TypeObject& callee, const Arguments& arguments, const Node& at) {
+Object construct(const TypeObject& callee, const EvaluatedArguments& arguments, const Node& at) {
   if (callee.type.is_composite()) return construct_composite(callee.type, arguments, at);
   if (!callee.type.is(TypeKind::Scalar) || callee.type.is_handle()) refuse_evaluation(at);
   const Object& argument = only_argument(arguments, at);
@@ -128,7 +128,7 @@ int dimension(const Object& object, const Node& at) {
   return size;
 }
 
-Type composite_type(std::string_view maker, const Arguments& arguments, const Node& at) {
+Type composite_type(std::string_view maker, const EvaluatedArguments& arguments, const Node& at) {
   const bool sized = maker == "vector" || maker == "matrix";
   const auto bound =
       sized ? arguments.bind({maker == "vector" ? "length" : "shape", "dtype"}) : arguments.bind({"dtype"});
@@ -156,7 +156,7 @@ Type composite_type(std::string_view maker, const Arguments& arguments, const No
 }
 
 // Python calls the same C library, so the results agree.
-Object call_math(std::string_view name, const Arguments& arguments, const Node& at) {
+Object call_math(std::string_view name, const EvaluatedArguments& arguments, const Node& at) {
   using std::numbers::pi;
   static const std::unordered_map<std::string_view, double (*)(double)> kFunctions = {
       {"sqrt", sqrt},
@@ -196,7 +196,7 @@ Object call_math(std::string_view name, const Arguments& arguments, const Node& 
                                                               : python_constant(result);
 }
 
-Object call_python_builtin(std::string_view name, const Arguments& arguments, const Node& at) {
+Object call_python_builtin(std::string_view name, const EvaluatedArguments& arguments, const Node& at) {
   const std::vector<Object>& values = arguments.positional;
   if (values.empty() || !arguments.keywords.empty()) refuse_evaluation(at);
   if (name == "pow" && values.size() == 2) return apply_binary(Operator::Power, values[0], values[1], at);
@@ -218,7 +218,7 @@ Object call_python_builtin(std::string_view name, const Arguments& arguments, co
 }
 
 // np.iinfo gives Python integers. np.finfo and np.sqrt give NumPy scalars, which Warp takes only through float().
-Object call_numpy(std::string_view name, const Arguments& arguments, const Node& at) {
+Object call_numpy(std::string_view name, const EvaluatedArguments& arguments, const Node& at) {
   if (name == "sqrt")
     return Constant{Scalar::Float64, *call_math(name, arguments, at).as<Constant>()->number(), Origin::Numpy};
   for (int index = 1; index <= static_cast<int>(Scalar::Float64); ++index) {
@@ -258,7 +258,7 @@ Object normalized(Constant vector) {
   return vector;
 }
 
-Object call_warp_builtin(std::string_view name, const Arguments& arguments, const Node& at) {
+Object call_warp_builtin(std::string_view name, const EvaluatedArguments& arguments, const Node& at) {
   if (name == "normalize") {
     const Constant* vector = only_argument(arguments, at).as<Constant>();
     const Type type = vector != nullptr ? vector->type : Type();
@@ -274,7 +274,7 @@ Object call_warp_builtin(std::string_view name, const Arguments& arguments, cons
                   std::move(components)};
 }
 
-Object call_library(std::string_view path, const Arguments& arguments, const Node& at) {
+Object call_library(std::string_view path, const EvaluatedArguments& arguments, const Node& at) {
   const std::string_view name = path.substr(path.rfind('.') + 1);
   if (path.starts_with("math.")) return call_math(name, arguments, at);
   if (path.starts_with("numpy.")) return call_numpy(name, arguments, at);
@@ -331,7 +331,7 @@ Type array_type(std::string_view path, const Object* element, const Object* rank
   return indexed ? Type::indexed_array(type, dimensions) : Type::array(type, dimensions);
 }
 
-Object apply_call(const Object& callee, const Arguments& arguments, const Node& at) {
+Object apply_call(const Object& callee, const EvaluatedArguments& arguments, const Node& at) {
   if (const auto* type = callee.as<TypeObject>()) return construct(*type, arguments, at);
   if (const auto* library = callee.as<LibraryName>()) return call_library(library->path, arguments, at);
   if (const auto* builtin = callee.as<const Builtin*>()) return call_warp_builtin((*builtin)->name, arguments, at);

@@ -19,7 +19,9 @@ syntax::Nodes index_nodes(const Node& subscript) {
   return subscript[1].is(Kind::Tuple) ? subscript[1].children : subscript.children.subspan(1);
 }
 
-bool is_integer_index(const Operand& index) { return index.variable != nullptr && index.type()->is_integer_scalar(); }
+bool is_integer_variable(const Operand& index) {
+  return index.variable != nullptr && index.type()->is_integer_scalar();
+}
 
 std::vector<const Variable*> variables_of(const Operands& operands) {
   std::vector<const Variable*> variables;
@@ -90,8 +92,8 @@ Operand lower_target(Context& context, const Node& node) {
 Variable* index_target(Context& context, Variable* target, const Operands& indices) {
   if (const auto part = select_part(context, target, indices)) return part_address(context, *part);
   const Type& type = target->type;
-  const bool is_element =
-      type.is(TypeKind::Array) && type.rank() == std::ssize(indices) && std::ranges::all_of(indices, is_integer_index);
+  const bool is_element = type.is(TypeKind::Array) && type.rank() == std::ssize(indices) &&
+                          std::ranges::all_of(indices, is_integer_variable);
   if (!context.rules.element_accessors || !is_element || type.array_kind() == ArrayKind::Indexed ||
       !(type.element().is_composite() || type.element().is(TypeKind::Struct)))
     return index_into(context, target, indices);
@@ -119,7 +121,7 @@ std::optional<Part> select_part(Context& context, Variable* whole, const Operand
   const Type& type = whole->type;
   const bool is_matrix = type.is(TypeKind::Matrix);
   if (found == context.parts.end() || !type.is_composite() || indices.empty() || indices.size() > (is_matrix ? 2 : 1) ||
-      !std::ranges::all_of(indices, is_integer_index))
+      !std::ranges::all_of(indices, is_integer_variable))
     return std::nullopt;
   const Step::Kind kind = !is_matrix            ? Step::Kind::Component
                           : indices.size() == 1 ? Step::Kind::Row

@@ -41,7 +41,7 @@ std::optional<std::vector<Type>> argument_types(const Definition& definition, co
 }
 
 // What Warp hashes of a function that is passed: its key and its name in C++.
-std::string identity_of(Context& context, const Object& function) {
+std::string helper_identity_of(Context& context, const Object& function) {
   if (const Overloads* overloads = helpers_of(function, context.module.program, *context.at))
     return overloads->first->key + overloads->first->native_name;
   const Builtin& builtin = **function.as<const Builtin*>();
@@ -57,7 +57,7 @@ Definition& specialized(Context& context, Definition& helper, std::span<const Op
   for (std::size_t index = 0; index < bound.size(); ++index) {
     if (!helper.parameters[index].type.is_opaque("Function")) continue;
     functions[(*helper.node)[index].text] = *bound[index]->object;
-    identity += helper.parameters[index].name + identity_of(context, *bound[index]->object);
+    identity += helper.parameters[index].name + helper_identity_of(context, *bound[index]->object);
   }
   if (functions.empty()) return helper;
   if (helper.custom_gradient != nullptr || helper.custom_replay != nullptr || helper.snippets)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "extractor/lower/object.h"
+#include "support/words.h"
 
 namespace kgen::lower {
 namespace {
@@ -17,9 +18,7 @@ constexpr int kExactRounds = 3;
 // A factor this large is there to mix bits, and is meant to overflow.
 constexpr double kHashFactor = 1 << 16;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
+using words::is_one_of;
 
 Range join(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 Range negated(Range a) { return {-a.high, -a.low}; }

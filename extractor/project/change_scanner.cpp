@@ -10,6 +10,7 @@
 
 #include "extractor/lower/library.h"
 #include "extractor/project/options.h"
+#include "support/words.h"
 
 namespace kgen::project {
 namespace {
@@ -24,9 +25,7 @@ constexpr int kMaxRounds = 16;  // Of passing what functions do on to their call
 // A constant is a few steps deep at most. Longer paths lead into a program's own objects.
 constexpr std::size_t kMaxEffectSteps = 4;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
+using words::is_one_of;
 
 std::string place_of(const Placed& placed) {
   const std::string file = fs::path(placed.scope->module->path).filename().string();

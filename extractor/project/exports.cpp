@@ -18,7 +18,7 @@ Certainty lists(const Node& value, std::string_view name) {
 }
 
 // Whether __all__ holds the name after a statement that mentions __all__.
-Certainty after(const Node& statement, std::string_view name, Certainty before) {
+Certainty exported_after(const Node& statement, std::string_view name, Certainty before) {
   const syntax::Nodes targets = syntax::targets_of(statement);
   if (!statement.is(Kind::For) && targets.size() == 1 && targets[0]->is_name("__all__")) {
     if (statement.children.size() == 1) return before;
@@ -53,7 +53,7 @@ Certainty is_exported(Resolver& resolver, PythonModule& module, std::string_view
     if (only_reads) continue;
     if (placed.scope->owner != nullptr) return Certainty::Maybe;
     const Certainty runs = resolver.runs(placed.guard);
-    const Certainty next = runs == Certainty::No ? exported : after(*placed.node, name, exported);
+    const Certainty next = runs == Certainty::No ? exported : exported_after(*placed.node, name, exported);
     exported = runs == Certainty::Yes || next == exported ? next : Certainty::Maybe;
   }
   return exported;

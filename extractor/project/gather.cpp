@@ -17,7 +17,6 @@ namespace kgen::project {
 namespace {
 
 using Path = std::span<const std::string_view>;
-using Sort = SourceWriter::Sort;
 using Use = FreeName::Use;
 
 constexpr int kMaxDependencyDepth = 200;
@@ -193,13 +192,14 @@ class Gatherer {
     }
     assignments_.respell(selection_, [&](std::string_view name) { return claims_.contains(name); });
     for (Piece& piece : pieces_) {
-      if (piece.line.starts_with("import ") || piece.line.starts_with("from ")) write(piece, Sort::Import);
+      if (piece.line.starts_with("import ") || piece.line.starts_with("from "))
+        write(piece, SourceWriter::Sort::Import);
     }
     for (Piece* piece : root.needs) write_after_needs(*piece);
     for (Piece& piece : pieces_) {
       if (&piece != &root) write_after_needs(piece);
     }
-    write(root, Sort::Definition);
+    write(root, SourceWriter::Sort::Definition);
     return writer_.take();
   }
 
@@ -428,10 +428,10 @@ class Gatherer {
     if (std::exchange(piece.written, true)) return;
     for (Piece* needed : piece.needs) write_after_needs(*needed);
     const bool is_definition = piece.stand_in || (!piece.statements.empty() && !piece.statements[0]->body.empty());
-    write(piece, is_definition ? Sort::Definition : Sort::Constant);
+    write(piece, is_definition ? SourceWriter::Sort::Definition : SourceWriter::Sort::Constant);
   }
 
-  void write(Piece& piece, Sort sort) {
+  void write(Piece& piece, SourceWriter::Sort sort) {
     piece.written = true;
     if (piece.stand_in || !piece.line.empty()) {
       writer_.separate(sort);

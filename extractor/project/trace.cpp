@@ -4,6 +4,7 @@
 #include <set>
 
 #include "extractor/lower/library.h"
+#include "support/words.h"
 
 namespace kgen::project {
 namespace {
@@ -16,9 +17,7 @@ constexpr std::size_t kMaxSteps = 12;
 constexpr int kMaxDepth = 400;
 constexpr std::size_t kMaxVisits = 5000;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
+using words::is_one_of;
 
 Steps after(Step first, const Steps& rest) {
   Steps steps{std::move(first)};

@@ -104,9 +104,9 @@ class ArrayImage {
 };
 
 // One job's code on the GPU. After a failure the worker is replaced, which frees whatever it held there.
-class LoadedKernel {
+class DriverKernel {
  public:
-  LoadedKernel(const CudaDriver& driver, const Job& job) : driver_(driver), job_(job) {
+  DriverKernel(const CudaDriver& driver, const Job& job) : driver_(driver), job_(job) {
     load_module();
     const std::string name = job.layout.kernel_name + "_cuda_kernel_forward";
     const CudaDriver::Status found = driver.get_function(&function_, module_, name.c_str());
@@ -199,7 +199,7 @@ class LoadedKernel {
   unsigned block_size_ = 0;
 };
 
-Reply run_job(const CudaDriver& driver, const Job& job) {
+Reply run_on_gpu(const CudaDriver& driver, const Job& job) {
   // The driver would call such PTX invalid.
   if (!driver.suits(job.code)) {
     return {{Rejection{reason::kGpuUnsuitable, driver.describe_device() + " is not of the PTX's architecture"}}};
@@ -208,7 +208,7 @@ Reply run_job(const CudaDriver& driver, const Job& job) {
   Reply reply;
   try {
     alarm(kCompileTimeFactor * seconds);
-    const LoadedKernel kernel(driver, job);
+    const DriverKernel kernel(driver, job);
     alarm(seconds);
     for (const Launch& launch : job.launches) reply.outcome.examples.push_back({{}, kernel.run(launch)});
     kernel.unload();
@@ -228,7 +228,7 @@ void serve_cuda(const Channel& channel) {
   alarm(0);
   announce_ready(channel);
   while (const std::optional<std::string> message = channel.receive()) {
-    const Reply reply = run_job(driver, decode<Job>(*message));
+    const Reply reply = run_on_gpu(driver, decode<Job>(*message));
     alarm(0);
     channel.send(encode(reply));
   }

@@ -2,6 +2,7 @@
 // and that of a mesh, a hierarchy, a grid or a query is the range of the indices that it yields.
 #include <array>
 
+#include "generators/builder/common_rules.h"
 #include "generators/builder/operations.h"
 
 namespace kgen::gen {
@@ -15,11 +16,8 @@ constexpr int kLongestArray = 32;
 constexpr int kMostVoxels = 8 * 512;
 
 Estimate nothing(Application&) { return Estimate::exactly(0); }
-Estimate first(Application& call) { return call[0]; }
 Estimate second(Application& call) { return call[1]; }
-Estimate yes_or_no(Application&) { return Estimate::between(0, 1); }
 Estimate coordinate(Application&) { return Estimate::around_zero(4, 1); }
-Estimate unit(Application&) { return Estimate::around_zero(1.1, 0.55); }
 Estimate angle(Application&) { return Estimate::around_zero(6.3, 1.5); }
 Estimate hit_or_none(Application& call) { return either(call[0], Estimate::exactly(-1)); }
 Estimate position(Application&) { return Estimate::between(0, kLongestArray); }
@@ -56,7 +54,7 @@ Estimate solved(Application& call) { return Estimate::around_zero(1000 * (1 + ca
 using A = Application;
 using T = Typing;
 
-constexpr std::array kFunctions = {
+constexpr std::array kLibraryFunctions = {
     in_python(
         "len", [](A&) { return Estimate::between(2, 6); }, T::Integer),
     query("lower_bound", position),
@@ -176,6 +174,6 @@ constexpr std::array kFunctions = {
 
 }  // namespace
 
-std::span<const Operation> library_functions() { return kFunctions; }
+std::span<const Operation> library_functions() { return kLibraryFunctions; }
 
 }  // namespace kgen::gen

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numbers>
 
+#include "generators/builder/common_rules.h"
+
 namespace kgen::gen {
 namespace {
 
@@ -304,15 +306,10 @@ Estimate cube_root(Application& call) {
 // The factors of a matrix: orthogonal ones, and values no larger than its norm.
 Estimate factors(Application& call) { return Estimate::around_zero(3 * call[0].reach() + 1, 0.8); }
 
-// A guard against bad numbers is true to its purpose even if the inputs that are drawn never trip it.
-Estimate yes_or_no(Application&) { return Estimate::between(0, 1); }
-
 Estimate noise(Application&) { return Estimate::around_zero(2, 0.3); }
 Estimate position_in(Application& call) { return Estimate::between(0, call.first_type.rows() - 1); }
 Estimate spatial_product(Application& call) { return repeated_sum(rotated(product(call[0], call[1])), 2); }
 Estimate minus(Application& call) { return negated(call[0]); }
-Estimate first(Application& call) { return call[0]; }
-Estimate unit(Application&) { return Estimate::around_zero(1.1, 0.55); }
 Estimate with_zeros(Application& call) { return either(call[0], Estimate::exactly(0)); }
 Estimate rotate_second(Application& call) { return rotated(call[1]); }
 Estimate componentwise(Application& call) { return call.same_operands ? squared(call[0]) : product(call[0], call[1]); }

@@ -15,7 +15,7 @@
 namespace kgen::eval {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+using words::npos;
 constexpr std::size_t kLongestTag = 60;
 constexpr std::size_t kMostBlocks = 100;  // That are searched for helpers.
 constexpr int kDeepestTags = 4;

@@ -8,7 +8,7 @@
 namespace kgen::eval {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+using words::npos;
 constexpr std::size_t kLongestQuotation = 8000;
 
 bool is_one_of(char letter, std::string_view letters) { return letters.find(letter) != npos; }

@@ -12,7 +12,7 @@
 namespace kgen::eval {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+using words::npos;
 constexpr std::size_t kLongestMarker = 40;
 
 // As <NAME> and </NAME>, in any letter case, and with a namespace on either side, as in <seed:think>.

@@ -27,7 +27,7 @@ Observed observe(std::span<const Launch> models, std::size_t field) {
   return seen;
 }
 
-std::size_t count_values(const Argument& input, const run::Field& field) {
+std::size_t count_components(const Argument& input, const run::Field& field) {
   std::size_t count = field.components;
   for (const int extent : input.shape) count *= extent;
   return count;
@@ -46,7 +46,7 @@ void grow(const run::ArgumentLayout& layout, Launch& launch, RandomStream& rando
     if (field.array < 0 && is_integer(field.scalar)) std::ranges::replace(input.values, old_extent, new_extent);
     std::ranges::replace(input.shape, old_extent, new_extent);
     const std::size_t old_count = input.values.size();
-    input.values.resize(count_values(input, field));
+    input.values.resize(count_components(input, field));
     for (std::size_t at = old_count; old_count > 0 && at < input.values.size(); ++at) {
       input.values[at] = input.values[at - old_count];
     }
@@ -202,7 +202,7 @@ std::vector<Launch> guess_launches(const run::ArgumentLayout& layout, std::strin
     for (const run::Field& field : layout.fields) {
       const int rank = field.array < 0 ? 0 : layout.arrays[field.array].rank;
       Argument& input = launch.inputs.emplace_back(Argument{field.name, std::vector<int>(rank, kExtentByRank[rank])});
-      input.values.resize(count_values(input, field));
+      input.values.resize(count_components(input, field));
       for (std::size_t at = 0; at < input.values.size(); ++at) {
         const double integer = rank == 0 ? threads : static_cast<double>(at % 4);
         input.values[at] = is_float(field.scalar) ? random.uniform(threads == 3 ? -2 : 0.1, 2) : integer;

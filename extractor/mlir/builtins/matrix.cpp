@@ -162,7 +162,7 @@ Value spatial_adjoint(Value r, Value s) {
   });
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kMatrixRecipes[] = {
     {"mul", KGEN_RECIPE(multiply(a[0], a[1]))},
     {"matvec", KGEN_RECIPE(weighted_rows(transpose(a[0]).suggest("columns"), a[1])), "m v"},
     {"vecmat", KGEN_RECIPE(weighted_rows(a[1], a[0])), "v m"},
@@ -188,6 +188,6 @@ constexpr Recipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const Recipe> matrix_recipes() { return kRecipes; }
+std::span<const Recipe> matrix_recipes() { return kMatrixRecipes; }
 
 }  // namespace kgen::mlir

@@ -141,7 +141,7 @@ Value noise(Value seed, Value point) {
     return stream.finish(stream.__VA_ARGS__); \
   }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kRandomRecipes[] = {
     {"pcg_hash", KGEN_RECIPE(pcg_hash(a[0])), "input"},
     {"rand_uniform", draw_fraction, "state"},
     {"rand_init", KGEN_RECIPE(hash(a.size() == 1 ? a[0] : convert(a[0], kWord) + hash(a[1]))), "seed offset"},
@@ -164,6 +164,6 @@ constexpr Recipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const Recipe> random_recipes() { return kRecipes; }
+std::span<const Recipe> random_recipes() { return kRandomRecipes; }
 
 }  // namespace kgen::mlir

@@ -10,7 +10,7 @@ using enum Relation;
 Value head(Value vector) { return slice(vector, 0, 3); }
 Value tail(Value vector) { return slice(vector, 3, vector.type.rows - 3); }
 Value real_part(Value q) { return component(q, 3); }
-Value cross(Value left, Value right) { return call("cross", {left, right}); }
+Value call_cross(Value left, Value right) { return call("cross", {left, right}); }
 
 Value quaternion(Value imaginary, Value real) {
   Values parts = components(imaginary);
@@ -45,7 +45,7 @@ Value quat_rotate(Value q, Value v, Binary turn) {
   const Value twice_w = 2.0 * w;
   const Value kept = (v * (twice_w * w - 1.0)).suggest("kept");
   const Value along = (u * (2.0 * sum(u * v))).suggest("along");
-  const Value across = (cross(u, v) * twice_w).suggest("across");
+  const Value across = (call_cross(u, v) * twice_w).suggest("across");
   return binary(turn, kept + along, across);
 }
 
@@ -157,14 +157,14 @@ Value transform_inverse(Value transform) {
 
 // Of two motions, or with `dual` of a motion and a force.
 Value spatial_cross(Value a, Value b, bool dual) {
-  Value angular = cross(head(a), head(b));
-  Value linear = cross(head(a), tail(b));
+  Value angular = call_cross(head(a), head(b));
+  Value linear = call_cross(head(a), tail(b));
   Value& coupled = dual ? angular : linear;
-  coupled = coupled + cross(tail(a), dual ? tail(b) : head(b));
+  coupled = coupled + call_cross(tail(a), dual ? tail(b) : head(b));
   return concatenate(angular.suggest("angular"), linear.suggest("linear"));
 }
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kRotationRecipes[] = {
     {"quat_multiply", KGEN_RECIPE(quat_multiply(a[0], a[1])), "a b"},
     {"quat_normalize", KGEN_RECIPE(quat_normalize(a[0])), "q"},
     {"quat_inverse", KGEN_RECIPE(quat_inverse(a[0]))},
@@ -196,6 +196,6 @@ constexpr Recipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const Recipe> rotation_recipes() { return kRecipes; }
+std::span<const Recipe> rotation_recipes() { return kRotationRecipes; }
 
 }  // namespace kgen::mlir

@@ -53,7 +53,7 @@ Value wrap_index(Value index, Value extent) {
 
 #define KGEN_MATH(name, op) {name, KGEN_RECIPE(math("math." op, {a.begin(), a.end()}))}
 
-constexpr Recipe kRecipes[] = {
+constexpr Recipe kScalarRecipes[] = {
     {"add", KGEN_RECIPE(a[0] + a[1])},
     {"sub", KGEN_RECIPE(a[0] - a[1])},
     {"cw_mul", KGEN_RECIPE(a[0] * a[1])},
@@ -121,6 +121,6 @@ constexpr Recipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const Recipe> scalar_recipes() { return kRecipes; }
+std::span<const Recipe> scalar_recipes() { return kScalarRecipes; }
 
 }  // namespace kgen::mlir

@@ -10,7 +10,7 @@
 namespace kgen::mlir {
 namespace {
 
-constexpr Ty kInt{Scalar::Int32};
+constexpr Ty kInt32{Scalar::Int32};
 
 Relation relation_of(syntax::Operator op) {
   switch (op) {
@@ -90,7 +90,7 @@ void Converter::convert_kernel(int launch_rank) {
         thread_index_[0] = rest;
         for (Value& index : thread_index_) {
           index.type = Ty::index();
-          index = mlir::convert(index, kInt);
+          index = mlir::convert(index, kInt32);
         }
         convert(function_.body);
       },
