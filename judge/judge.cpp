@@ -21,7 +21,7 @@ const std::string& reference_text(const Record& record, Language target) {
   const exporting::Stage& stage = stage_of(target);
   if (stage.is_python()) return record.python_source;
   if (const std::optional<std::string>& text = record.*stage.code) return *text;
-  if (target == Language::Cuda && exporting::is_older_cuda(record)) return record.cpp_forward.value();
+  if (record.is_converted() && record.cuda_forward && stage.is_warp_output()) return *record.cuda_forward;
   throw UsageError(fmt::format("record {0} has no {1} text: --target {1} needs a dataset made with {2}", record.id,
                                stage.name, exporting::flags_for(stage)));
 }
@@ -59,7 +59,7 @@ Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox
       sandbox_(sandbox),
       known_fault_(mend(record_, stage_of(options.target).code)),
       reference_(tidied(reference_text(record_, options.target))) {
-  if (!record.legacy && !known_fault_) suite_.emplace(record_, reference_, options, sandbox);
+  if (!record.is_converted() && !known_fault_) suite_.emplace(record_, reference_, options, sandbox);
 }
 
 // A model that was trained on a cleaned export can match only the cleaned text.

@@ -80,7 +80,7 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   if (kernel.rejection) {
     return {fmt::format("python_source: is rejected ({}): {}", kernel.rejection->reason, kernel.rejection->detail)};
   }
-  if (record.legacy) {
+  if (record.is_converted()) {
     note("Records in the older format were translated and compiled, but their C++ was not compared: it holds hashes.");
     return {};
   }

@@ -9,7 +9,7 @@ Settings settings_of(const Record& record) {
   settings.emit = targets_of(record);
   settings.backward = record.metadata.backward.has_value();
   settings.verify = record.metadata.verified == name_of(Verify::None) ? Verify::None : Verify::Compile;
-  if (!record.legacy) {
+  if (!record.is_converted()) {
     settings.warp_version = record.metadata.warp_version;
     apply_setting(settings, "opt", record.metadata.opt);
     apply_setting(settings, "arch", record.metadata.target);

@@ -77,9 +77,8 @@ struct Record {
   std::optional<std::vector<Example>> examples;
   Metadata metadata;
 
-  // In the older Python pipeline's format: only the source, cpp_forward, and the metadata's kernel_name, category,
-  // description and device are read. The id is computed, and the structure is unknown.
-  bool legacy = false;
+  // By the reader, from the older Python pipeline's format. It has no support code, examples, settings or versions.
+  bool is_converted() const { return metadata.kgen_version.empty(); }
 
   bool operator==(const Record&) const = default;
 };

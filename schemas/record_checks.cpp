@@ -47,7 +47,6 @@ void check_content(const Record& record, std::vector<std::string>& faults) {
   if (const std::string id = record_id(record.python_source); record.id != id) {
     faults.push_back(fmt::format("id: is {}, but python_source gives {}", record.id, id));
   }
-  if (record.legacy) return;
   if ((record.metadata.verified == name_of(Verify::Run)) != (record.examples && !record.examples->empty())) {
     faults.emplace_back("examples: must be there if metadata.verified is run, and only then");
   }
@@ -73,10 +72,11 @@ CheckedRecord check_record(std::string_view json, Strictness strictness) {
     checked.record ? check_content(*checked.record, checked.faults) : checked.faults.push_back(unreadable);
     return checked;
   }
-  const bool legacy = checked.record ? checked.record->legacy : json.find("\"kgen_version\"") == std::string_view::npos;
+  const bool is_older =
+      checked.record ? checked.record->is_converted() : json.find("\"kgen_version\"") == std::string_view::npos;
   try {
     checked.faults =
-        record_faults(legacy ? Schema::LegacyRecord : Schema::Record, json, strictness == Strictness::AsSaved);
+        record_faults(is_older ? Schema::LegacyRecord : Schema::Record, json, strictness == Strictness::AsSaved);
   } catch (const Error& error) {
     checked.faults = {error.what()};
   }
@@ -86,7 +86,7 @@ CheckedRecord check_record(std::string_view json, Strictness strictness) {
 }
 
 RecordShape shape_of(const Record& record) {
-  return {targets_of(record), record.examples.has_value(), std::nullopt, record.legacy,
+  return {targets_of(record), record.examples.has_value(), std::nullopt, record.is_converted(),
           record.metadata.backward.has_value()};
 }
 
@@ -102,8 +102,8 @@ void check_shape(const Record& record, const RecordShape& expected, std::vector<
     faults.push_back(
         fmt::format("{}: is {}, unlike in the rest of the dataset", field, present ? "present" : "missing"));
   };
-  expect("id", !record.legacy, !expected.legacy);
-  if (record.legacy || expected.legacy) return;
+  expect("id", !record.is_converted(), !expected.converted);
+  if (record.is_converted() || expected.converted) return;
   for (const TextField& field : kTextFields) {
     expect(field.name, (record.*field.member).has_value(), field.is_in(expected.targets, expected.backward));
   }

@@ -25,7 +25,7 @@ struct RecordShape {
   Targets targets;
   bool examples = false;
   std::optional<bool> origin;  // None where real and generated kernels may mix.
-  bool legacy = false;
+  bool converted = false;
   bool backward = false;
 };
 

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <limits>
 
+#include "language/diagnostics.h"
+#include "language/source_profile.h"
 #include "language/spatial_objects.h"
 #include "schemas/record.h"
 #include "schemas/rejected_kernel.h"
 #include "schemas/targets.h"
 #include "support/checksum.h"
 #include "support/error.h"
+#include "support/hash.h"
 
 namespace kgen {
 namespace {
@@ -96,14 +99,32 @@ std::vector<Example> parse_examples(simdjson::dom::array list) {
   return examples;
 }
 
-Metadata parse_metadata(const Fields& fields, bool legacy) {
+// The older Python pipeline wrote no id or structure, and kept the code for either device in cpp_forward.
+Record convert_legacy(const Fields& fields, const Fields& given) {
+  Record record{.python_source = fields.text("python_source")};
+  record.id = record_id(record.python_source);
+  Metadata& metadata = record.metadata;
+  metadata.kernel_name = given.text("kernel_name");
+  metadata.category = given.has("category") ? given.text("category") : kUnknownCategory;
+  metadata.device = given.text("device");
+  if (given.has_text("description")) metadata.description = given.text("description");
+  (metadata.device.starts_with("cuda") ? record.cuda_forward : record.cpp_forward) = fields.text("cpp_forward");
+  try {
+    SourceProfile profile = profile_source(record.python_source);
+    metadata.structure = profile.structure;
+    metadata.features = std::move(profile.features);
+  } catch (const Refusal&) {
+    metadata.structure = hash64(record.python_source);
+  }
+  return record;
+}
+
+Metadata parse_metadata(const Fields& fields) {
   Metadata metadata;
   metadata.kernel_name = fields.text("kernel_name");
-  metadata.category = legacy && !fields.has("category") ? kUnknownCategory : fields.text("category");
+  metadata.category = fields.text("category");
   metadata.device = fields.text("device");
-  if (!legacy || fields.has_text("description")) metadata.description = fields.text("description");
-  if (legacy) return metadata;
-
+  metadata.description = fields.text("description");
   metadata.seed = fields.count("seed");
   metadata.index = fields.count("index");
   metadata.verified = fields.text("verified");
@@ -116,6 +137,7 @@ Metadata parse_metadata(const Fields& fields, bool legacy) {
   metadata.block_size = fields.small_count("block_size");
   metadata.shared_bytes = fields.small_count("shared_bytes");
   metadata.kgen_version = fields.text("kgen_version");
+  if (metadata.kgen_version.empty()) fields.fail("kgen_version", "is empty");
   metadata.warp_version = fields.text("warp_version");
   metadata.llvm_version = fields.text("llvm_version");
   metadata.target = fields.text("target");
@@ -140,7 +162,7 @@ Fields parse_object(std::string_view json) {
 }  // namespace
 
 const Dialect& dialect_of(const Record& record) {
-  return record.legacy ? oldest_dialect() : dialect_for(record.metadata.warp_version);
+  return record.is_converted() ? oldest_dialect() : dialect_for(record.metadata.warp_version);
 }
 
 bool has_gradients(const Record& record) {
@@ -155,13 +177,8 @@ Record parse_record(std::string_view json) {
   Record record;
   record.python_source = fields.text("python_source");
   const Fields metadata(fields.at("metadata"), "metadata");
-  record.legacy = !fields.has("id") && !metadata.has("kgen_version");
-  record.metadata = parse_metadata(metadata, record.legacy);
-  if (record.legacy) {
-    record.id = record_id(record.python_source);
-    record.cpp_forward = fields.text("cpp_forward");
-    return record;
-  }
+  if (!fields.has("id") && !metadata.has("kgen_version")) return convert_legacy(fields, metadata);
+  record.metadata = parse_metadata(metadata);
   record.id = fields.text("id");
   if (fields.has_text("specification")) record.specification = fields.text("specification");
   for (const TextField& field : kTextFields) {

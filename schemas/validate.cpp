@@ -43,10 +43,10 @@ class Validation {
     check_records();
     if (manifest_) check_counts();
     if (!manifest_ && report_.records == 0) fault(job_.path + ": holds no records");
-    if (legacy_records_ > 0) {
+    if (converted_records_ > 0) {
       report_.notes.push_back(
-          fmt::format("{} records are in the older format, and {} of them repeat an earlier source.", legacy_records_,
-                      legacy_repeats_));
+          fmt::format("{} records are in the older format, and {} of them repeat an earlier source.",
+                      converted_records_, converted_repeats_));
     }
     return report_;
   }
@@ -129,7 +129,7 @@ class Validation {
       ++categories_[record->metadata.category];
       if (!expected_) expected_ = shape_of(*record);
       check_shape(*record, *expected_, faults);
-      if (manifest_ && !record->legacy) check_against_manifest(*record, item.place, faults);
+      if (manifest_ && !record->is_converted()) check_against_manifest(*record, item.place, faults);
       check_repeats(*record, {files_.size() - 1, item.place.line}, faults);
     }
     for (const std::string& problem : faults) fault(item.place.text() + ": " + problem);
@@ -167,9 +167,9 @@ class Validation {
       return added ? std::string() : fmt::format("{}:{}", files_[first->second.file], first->second.line);
     };
     const std::string same_source = earlier(sources_, hash64(record.python_source));
-    if (record.legacy) {  // That pipeline never promised distinct kernels.
-      ++legacy_records_;
-      legacy_repeats_ += !same_source.empty();
+    if (record.is_converted()) {  // That pipeline never promised distinct kernels.
+      ++converted_records_;
+      converted_repeats_ += !same_source.empty();
     } else if (!same_source.empty()) {
       faults.push_back("python_source: duplicate of " + same_source);
     } else if (!record.metadata.origin) {  // Real kernels may share a structure.
@@ -210,8 +210,8 @@ class Validation {
   std::unordered_map<std::uint64_t, Spot> structures_;
   Counts records_by_file_;
   Counts categories_;
-  std::uint64_t legacy_records_ = 0;
-  std::uint64_t legacy_repeats_ = 0;
+  std::uint64_t converted_records_ = 0;
+  std::uint64_t converted_repeats_ = 0;
 };
 
 }  // namespace

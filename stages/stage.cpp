@@ -71,13 +71,10 @@ std::string stage_title(const Stage& stage, const Record& record) {
                      fmt::arg("amd", architecture(metadata.target, "gfx")));
 }
 
-bool is_older_cuda(const Record& record) { return record.legacy && record.metadata.device.starts_with("cuda"); }
-
 StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning) {
   if (stage.is_python()) return {.code = record.python_source};
-  const bool is_older_code = record.legacy && stage.is_warp_output() && !stage.is_backward;
-  if (is_older_code && is_older_cuda(record) != (stage.name == "cuda")) return {};
-  const std::optional<std::string>& code = is_older_code ? record.cpp_forward : record.*stage.code;
+  const std::optional<std::string>& code = record.*stage.code;
+  if (!code && record.is_converted() && stage.is_warp_output() && !stage.is_backward) return {};
   if (!code) refuse_missing(stage, record);
   StageText text{.code = *code};
   if (stage.is_warp_output()) {

@@ -51,10 +51,7 @@ struct StageText {
 // The flags of `kgen batch` that give a record this stage.
 std::string flags_for(const Stage& stage);
 
-// The older format keeps the code for either device in cpp_forward.
-bool is_older_cuda(const Record& record);
-
-// Empty for a record in the older format that is for the other device. Throws UsageError if the record lacks the stage.
+// Empty for a converted record that is for the other device. Throws UsageError if the record lacks the stage.
 StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning);
 
 // Whether the text, without white space at its ends, is a completion that some export gives for the record.

@@ -17,7 +17,7 @@ std::string section(std::string_view heading, std::string_view code, std::string
 }
 
 std::string version_and_block(const Record& record, const Stage& to) {
-  if (record.legacy) return "";  // It names neither.
+  if (record.metadata.warp_version.empty()) return "";
   const std::string block =
       to.is_for_nvidia() ? fmt::format(", with blocks of {} threads", record.metadata.block_size) : "";
   return fmt::format("\nThis is Warp {}{}.\n", record.metadata.warp_version, block);

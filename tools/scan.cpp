@@ -9,7 +9,6 @@
 #include "language/diagnostics.h"
 #include "language/source_profile.h"
 #include "schemas/data_files.h"
-#include "support/hash.h"
 #include "support/stream.h"
 
 namespace kgen {
@@ -103,16 +102,10 @@ std::vector<std::string> Scan::warnings() const {
   return warnings;
 }
 
-std::optional<int> profile_record(Record& record) {
+std::optional<int> kernel_lines(const Record& record) {
   try {
-    SourceProfile profile = profile_source(record.python_source);
-    if (record.legacy) {
-      record.metadata.structure = profile.structure;
-      record.metadata.features = std::move(profile.features);
-    }
-    return profile.kernel_lines;
+    return profile_source(record.python_source).kernel_lines;
   } catch (const Refusal&) {
-    if (record.legacy) record.metadata.structure = hash64(record.python_source);
     return std::nullopt;
   }
 }

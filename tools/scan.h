@@ -50,7 +50,6 @@ class Scan {
 };
 
 // The lines from the kernel's `def` to its end, or nothing if the source does not parse.
-// Fills in the structure and features that a record of the older format lacks.
-std::optional<int> profile_record(Record& record);
+std::optional<int> kernel_lines(const Record& record);
 
 }  // namespace kgen

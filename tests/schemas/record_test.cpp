@@ -116,7 +116,7 @@ TEST(Reader, ReadsTheOlderFlatFolder) {
       "metadata": {"kernel_name": "k", "category": "math", "device": "cpu", "seed": null}})");
   RecordReader reader(folder.path());
   const Record record = reader.next().value();
-  EXPECT_TRUE(record.legacy);
+  EXPECT_TRUE(record.is_converted());
   EXPECT_EQ(record.cpp_forward, "c");
   EXPECT_EQ(record.metadata.category, "math");
   EXPECT_EQ(reader.next(), std::nullopt);

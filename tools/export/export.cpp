@@ -68,21 +68,20 @@ class Export {
  private:
   void read_structures(const std::string& path) {
     Scan(path, options_.jobs).run([&](ScannedRecord& scanned) {
-      if (scanned.record.legacy) profile_record(scanned.record);
       return [&] { unwanted_structures_.insert(scanned.record.metadata.structure); };
     });
   }
 
   std::optional<std::string_view> why_left_out(const Record& record, const Row& row) const {
-    if (row.json.empty()) return record.legacy ? "being for the other device" : "having no backward code";
+    if (row.json.empty()) return record.is_converted() ? "being for the other device" : "having no backward code";
     if (row.json.size() > kLongestLine && options_.format != Format::Parquet) return "being too long for JSON readers";
     return excluding_flag(options_.filter, row);
   }
 
   Scan::InOrder prepare(ScannedRecord& scanned) {
     Record& record = scanned.record;
-    const bool needs_profile = record.legacy || options_.filter.lines.is_set();
-    auto excluded = excluding_flag(options_.filter, record, needs_profile ? profile_record(record) : std::nullopt);
+    auto excluded =
+        excluding_flag(options_.filter, record, options_.filter.lines.is_set() ? kernel_lines(record) : std::nullopt);
     if (unwanted_structures_.contains(record.metadata.structure)) excluded = "--without-structures-of";
     for (const Stage* stage : rows_.stages()) {
       if (!excluded && mend(record, stage->code))

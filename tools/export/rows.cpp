@@ -119,7 +119,7 @@ Row RowMaker::make(const Record& record) const {
   pair.cleaning.self_contained = options_.self_contained;
   pair.answer = stage_text(to_, record, pair.cleaning);
   if (pair.given.code.empty() || pair.answer.code.empty()) return {};
-  if (task_ && record.legacy) throw UsageError("--with-record: a record in the older format cannot be judged");
+  if (task_ && record.is_converted()) throw UsageError("--with-record: a record in the older format cannot be judged");
   if (to_.is_specification() && options_.drop_unpredictable)
     pair.answer.code = without_purpose(pair.answer.code, record.metadata.description);
   const std::string prompt = prompt_for(record, pair);

@@ -94,7 +94,7 @@ class Tally {
     for (const std::string_view builtin : builtins) count(result_.builtins, builtin);
     if (record.metadata.backward) count(result_.backward, *record.metadata.backward);
     result_.examples += record.examples ? record.examples->size() : 0;
-    result_.older_format += record.legacy;
+    result_.older_format += record.is_converted();
     result_.unparsed += !lines;
   }
 
@@ -126,7 +126,7 @@ Statistics measure(const std::string& path, std::size_t samples, int jobs, const
   Tally tally(result);
   SamplePicker picker(samples);
   scan.run([&](ScannedRecord& scanned) {
-    return [&, lines = profile_record(scanned.record), builtins = builtins_in(scanned.record.python_source),
+    return [&, lines = kernel_lines(scanned.record), builtins = builtins_in(scanned.record.python_source),
             tokens = counter ? count_tokens(*counter, scanned.record) : std::vector<std::uint64_t>()] {
       tally.add(scanned, lines, builtins, tokens);
       picker.offer(std::move(scanned));
