@@ -14,16 +14,19 @@ void add_eval_command(CLI::App& app) {
       ->required();
   command->add_option("COMPLETIONS", options->completions, R"(JSON Lines of {"id": ..., "completion": ...})")
       ->required();
-  const auto set_target = [options](const std::string& name) { options->task.target = eval::language_named(name); };
   command->add_option_function<std::string>(
-      "--target", set_target, "What the model wrote: cpp, cuda, llvm, ptx, python or backward [each row's, or cpp]");
+      "--task", [options](const std::string& name) { options->assignment.task = &task_named(name); },
+      fmt::format("What the model was asked for. From {} [each row's, or {}]", task_names(), kDefaultTask));
+  command->add_option_function<std::string>(
+      "--target", [options](const std::string& name) { options->assignment.target = &eval::language_named(name); },
+      fmt::format("What the model wrote. From {} [each row's, or cpp]", eval::language_names()));
   command->add_option("-o,--verdicts", options->verdicts, "The verdict file [COMPLETIONS with .verdicts.jsonl]");
   command->add_option("-k", options->ks, "The k of pass@k, separated by commas [1,5,10,100 and the number sampled]")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 1'000'000));
   command->add_flag_callback(
-      "--self-contained", [options] { options->task.self_contained = true; },
+      "--self-contained", [options] { options->assignment.self_contained = true; },
       "A cpp or cuda completion must define the kernel's helpers too [as each row asks]");
   command->add_flag("--json", options->json, "Print the scores as JSON");
   command->add_option("-s,--seed", options->judge.seed, "The seed of the fresh inputs")->capture_default_str();

@@ -41,26 +41,30 @@ void add_export_choice(CLI::App& command, const std::string& flag, const std::ar
 void add_row_options(CLI::App& command, exporting::RowOptions& rows) {
   static constexpr std::array<std::string_view, 2> kQuoting = {"keep", "strip"};
   command.option_defaults()->group("Rows");
+  PromptOptions& prompts = rows.prompts;
+  command.add_option("--task", prompts.task, fmt::format("What to ask for. From {} [{}]", task_names(), kDefaultTask))
+      ->type_name("TASK");
   command
-      .add_option("--from", rows.from,
+      .add_option("--from", prompts.from,
                   "The stage in the prompt: python, specification, backward, or a target of --emit [python]")
       ->type_name("STAGE");
-  command.add_option("--to", rows.to, "The stage in the completion [cpp]")->type_name("STAGE");
+  command.add_option("--to", prompts.to, "The stage in the completion [cpp]")->type_name("STAGE");
   add_export_choice(command, "--form", exporting::kFormNames, rows.form,
                     "Two strings, one conversation, or two lists of messages [prompt-completion]");
-  add_export_choice(command, "--quoted-python", kQuoting, rows.strip_quoted_python,
+  add_export_choice(command, "--quoted-python", kQuoting, prompts.strip_quoted_python,
                     "The Python in Warp's comments [keep if --from has it and --to is not python]");
-  command.add_flag("--drop-unpredictable,!--keep-unpredictable", rows.drop_unpredictable,
+  command.add_flag("--drop-unpredictable,!--keep-unpredictable", prompts.drop_unpredictable,
                    "Line markers, struct hashes and empty adjoint stubs [drop]");
-  command.add_flag("--with-support", rows.with_support, "Put structs and helpers in a cpp or cuda completion too");
-  command.add_flag("--self-contained", rows.self_contained, "Put the kernel's helpers in a cpp or cuda completion too");
+  command.add_flag("--with-support", prompts.with_support, "Put structs and helpers in a cpp or cuda completion too");
+  command.add_flag("--self-contained", prompts.self_contained,
+                   "Put the kernel's helpers in a cpp or cuda completion too");
   command.add_flag("--extra-columns", rows.extra_columns,
                    "Add chars, features, difficulty and, with --tokenizer, tokens");
   command.add_flag("--with-record", rows.with_record, "Add the record and its task, by which eval and Reward score");
   command.add_option("--tokenizer", rows.tokenizer, "A Hugging Face model's name or folder, or a tokenizer.json")
       ->type_name("NAME");
   command
-      .add_option("--prompt", rows.prompt,
+      .add_option("--prompt", prompts.prompt,
                   "A template with {code} or {fenced_code}, {interface}, {from}, {to}, {name}, ...")
       ->type_name("TEXT");
   command.add_option("--system", rows.system, "A system message for each conversation")->type_name("TEXT");

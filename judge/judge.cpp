@@ -15,9 +15,9 @@ namespace {
 constexpr std::size_t kMaxCompletionBytes = 4 << 20;
 constexpr double kMostPartialReward = 0.5;  // So that no wrong answer comes near a right one.
 
-const exporting::Stage& stage_of(Language target) { return exporting::find_stage("--target", language_name(target)); }
+const exporting::Stage& stage_of(const Language& target) { return exporting::find_stage("--target", target.name); }
 
-const std::string& reference_text(const Record& record, Language target) {
+const std::string& reference_text(const Record& record, const Language& target) {
   const exporting::Stage& stage = stage_of(target);
   if (stage.is_python()) return record.python_source;
   if (const std::optional<std::string>& text = record.*stage.code) return *text;
@@ -57,24 +57,24 @@ Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox
     : record_(record),
       options_(options),
       sandbox_(sandbox),
-      known_fault_(mend(record_, stage_of(options.target).code)),
-      reference_(tidied(reference_text(record_, options.target))) {
-  if (!record.is_converted() && !known_fault_) suite_.emplace(record_, reference_, options, sandbox);
+      known_fault_(mend(record_, stage_of(*options.target).code)),
+      reference_(tidied(reference_text(record_, *options.target))) {
+  if (!record.is_converted() && !known_fault_) suite_.emplace(record_, reference_, options_, sandbox);
 }
 
 // A model that was trained on a cleaned export can match only the cleaned text.
 bool Judge::is_reference(std::string_view code) const {
+  const exporting::Stage& stage = stage_of(*options_.target);
   return without_trailing_spaces(code) == without_trailing_spaces(reference_) ||
-         (options_.target != Language::Python &&
-          exporting::is_exported_completion(stage_of(options_.target), record_, code));
+         (!stage.is_python() && exporting::is_exported_completion(stage, record_, code));
 }
 
 Verdict Judge::judge(std::string_view answer) const {
   if (known_fault_) return {.exact = false, .reason = "reference_fails", .detail = *known_fault_};
-  const Language target = options_.target;
+  const Language& target = *options_.target;
   // A reference may itself hold a fence or a tag, in a docstring.
   AnswerCode code{tidied(answer), tidied(answer)};
-  if (code.block != reference_) code = extract_code(answer, target, record_.metadata.kernel_name);
+  if (code.block != reference_) code = extract_code(answer, target.notation, record_.metadata.kernel_name);
   Verdict verdict{.exact = is_reference(code.block)};
   if (!suite_) {
     verdict.reason = "older_format";
@@ -82,7 +82,7 @@ Verdict Judge::judge(std::string_view answer) const {
     return verdict;
   }
 
-  if (!defines_kernel(answer, target)) verdict.other_target = language_of(code.whole);
+  if (!target.notation.holds_answer(answer)) verdict.other_target = language_of(code.whole);
   TrialOutcome outcome;
   if (code.unfinished_reasoning) {
     outcome = refused("unfinished_reasoning", "it ends in its reasoning, before any answer");
@@ -91,8 +91,8 @@ Verdict Judge::judge(std::string_view answer) const {
   } else if (code.whole.size() > kMaxCompletionBytes) {
     outcome = refused("too_long", fmt::format("it is longer than {} MB", kMaxCompletionBytes >> 20));
   } else if (verdict.other_target) {
-    outcome = refused("wrong_target", fmt::format("it is an answer for --target {}, not {}",
-                                                  language_name(*verdict.other_target), language_name(target)));
+    outcome = refused("wrong_target",
+                      fmt::format("it is an answer for --target {}, not {}", verdict.other_target->name, target.name));
   } else {
     outcome = sandbox_.run(suite_->trial_of(std::move(code.whole)));
   }

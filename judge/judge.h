@@ -22,7 +22,7 @@ struct Verdict {
   // One if it is correct. Otherwise at most a half, for the tests that it passes by doing something.
   std::optional<double> reward;
   std::optional<double> branches_reached;  // The share of the reference's that those tests take.
-  std::optional<Language> other_target;    // What it is written in, if that is plainly not the target.
+  const Language* other_target = nullptr;  // What it is written in, if that is plainly not the target.
 };
 
 class Judge {
@@ -37,7 +37,7 @@ class Judge {
   bool is_reference(std::string_view code) const;
 
   Record record_;
-  const JudgeOptions& options_;
+  JudgeOptions options_;
   Sandbox& sandbox_;
   std::optional<std::string> known_fault_;  // Why the reference cannot be used.
   std::string reference_;

@@ -1,9 +1,12 @@
 #include "judge/language.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <utility>
+#include <algorithm>
 
+#include "language/syntax.h"
+#include "stages/cpp_declarations.h"
 #include "support/error.h"
 #include "support/utf8.h"
 #include "support/words.h"
@@ -11,10 +14,6 @@
 namespace kgen::eval {
 namespace {
 
-constexpr std::pair<Language, std::string_view> kNames[] = {
-    {Language::Cpp, "cpp"}, {Language::Cuda, "cuda"},     {Language::Llvm, "llvm"},
-    {Language::Ptx, "ptx"}, {Language::Python, "python"}, {Language::Backward, "backward"},
-};
 constexpr std::string_view kCpuSuffix = "_cpu_kernel_forward";
 constexpr std::string_view kCudaSuffix = "_cuda_kernel_forward";
 
@@ -77,36 +76,79 @@ bool is_kernel_decorator(const Mention& mention) {
          (rest_of_line.empty() || rest_of_line.starts_with('(') || rest_of_line.starts_with('#'));
 }
 
+std::set<std::string> cpp_names(std::string_view block) {
+  std::set<std::string> names;
+  for (const CppDeclaration& declaration : split_declarations(block)) {
+    if (!declaration.defines.empty()) names.emplace(declaration.defines);
+  }
+  return names;
+}
+
+std::set<std::string> python_names(std::string_view block) {
+  std::set<std::string> names;
+  const syntax::Tree tree = syntax::parse(block);
+  for (const syntax::Node* statement : tree.statements) {
+    if (!statement->decorators.empty() || statement->is(syntax::Kind::Class)) names.emplace(statement->text);
+    for (const syntax::Node* target : syntax::targets_of(*statement)) {
+      const auto is_lower = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+      if (target->is(syntax::Kind::Name) && std::ranges::none_of(target->text, is_lower)) names.emplace(target->text);
+    }
+  }
+  return names;
+}
+
+using Text = std::string_view;
+
+const Language kLanguages[] = {
+    {.name = "cpp",
+     .notation = {[](Text text) { return any_mention(text, kCpuSuffix, is_cpp_definition); }, cpp_names},
+     .toolchain = Toolchain::Clang},
+    {.name = "cuda",
+     .notation = {[](Text text) { return any_mention(text, kCudaSuffix, is_cpp_definition); }, cpp_names},
+     .toolchain = Toolchain::Clang,
+     .on_gpu = true},
+    {.name = "llvm",
+     .notation = {.holds_answer = [](Text text) { return any_mention(text, kCpuSuffix, is_llvm_definition); },
+                  .comment = ";",
+                  .comment_may_touch_word = false,
+                  .long_quotes = {}},
+     .toolchain = Toolchain::Jit},
+    {.name = "ptx",
+     .notation = {[](Text text) { return any_mention(text, kCudaSuffix, is_ptx_definition); }},
+     .toolchain = Toolchain::Ptxas,
+     .on_gpu = true},
+    {.name = "python",
+     .notation = {.holds_answer = [](Text text) { return any_mention(text, "kernel", is_kernel_decorator); },
+                  .names_defined = python_names,
+                  .comment = "#",
+                  .long_quotes = {{R"(""")", R"(""")"}, {"'''", "'''"}},
+                  .has_labels = false},
+     .toolchain = Toolchain::Lowering},
+    {.name = "backward",
+     .notation = {[](Text text) { return any_mention(text, "_cpu_kernel_backward", is_cpp_definition); }, cpp_names},
+     .toolchain = Toolchain::Clang,
+     .is_backward = true},
+};
+
 }  // namespace
 
-std::string_view language_name(Language language) {
-  return std::ranges::find(kNames, language, [](const auto& entry) { return entry.first; })->second;
+const Language& language_named(std::string_view name) {
+  const Language* found = std::ranges::find(kLanguages, name, &Language::name);
+  if (found != std::end(kLanguages)) return *found;
+  throw UsageError(fmt::format("unknown target '{}': choose from {}", name, language_names()));
 }
 
-Language language_named(std::string_view name) {
-  for (const auto& [language, spelling] : kNames) {
-    if (spelling == name) return language;
-  }
-  throw UsageError(fmt::format("unknown target '{}': choose cuda, ptx, cpp, llvm, python or backward", name));
+std::string language_names() {
+  std::vector<std::string_view> names;
+  for (const Language& language : kLanguages) names.push_back(language.name);
+  return fmt::to_string(fmt::join(names, ", "));
 }
 
-bool defines_kernel(std::string_view text, Language language) {
-  switch (language) {
-    case Language::Cpp: return any_mention(text, kCpuSuffix, is_cpp_definition);
-    case Language::Cuda: return any_mention(text, kCudaSuffix, is_cpp_definition);
-    case Language::Llvm: return any_mention(text, kCpuSuffix, is_llvm_definition);
-    case Language::Ptx: return any_mention(text, kCudaSuffix, is_ptx_definition);
-    case Language::Backward: return any_mention(text, "_cpu_kernel_backward", is_cpp_definition);
-    case Language::Python: break;
+const Language* language_of(std::string_view text) {
+  for (const Language& language : kLanguages) {
+    if (language.notation.holds_answer(text)) return &language;
   }
-  return any_mention(text, "kernel", is_kernel_decorator);
-}
-
-std::optional<Language> language_of(std::string_view text) {
-  for (const auto& [language, spelling] : kNames) {
-    if (defines_kernel(text, language)) return language;
-  }
-  return std::nullopt;
+  return nullptr;
 }
 
 }  // namespace kgen::eval

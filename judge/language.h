@@ -1,22 +1,32 @@
-// What a model can be asked to write.
+// The targets: what a model can be asked to write. Each is one entry of the table in language.cpp.
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <string_view>
+
+#include "judge/answer/notation.h"
 
 namespace kgen::eval {
 
-enum class Language : std::uint8_t { Cpp, Cuda, Llvm, Ptx, Python, Backward };
+// What turns the code into something that runs.
+enum class Toolchain : std::uint8_t { Clang, Lowering, Jit, Ptxas };
 
-// As --target and `kgen export` spell it.
-std::string_view language_name(Language language);
-Language language_named(std::string_view name);  // Throws UsageError, listing the choices.
+struct Language {
+  std::string_view name;  // As --target spells it. The stage of that name holds the reference.
+  Notation notation;
+  Toolchain toolchain;
+  bool on_gpu = false;
+  bool is_backward = false;
 
-// Whether the text, which may be partly prose, defines a kernel in the language. A call or a mention does not count.
-bool defines_kernel(std::string_view text, Language language);
+  // A backward function is always lent its helpers, and a whole module never.
+  bool may_define_helpers() const { return toolchain == Toolchain::Clang && !is_backward; }
+};
 
-// The language of the kernel that the text defines, if it defines one.
-std::optional<Language> language_of(std::string_view text);
+const Language& language_named(std::string_view name);  // Throws UsageError, listing the choices.
+std::string language_names();                           // With commas.
+
+// The language of the kernel that the text defines, or null.
+const Language* language_of(std::string_view text);
 
 }  // namespace kgen::eval

@@ -61,14 +61,14 @@ std::string parameters_in(std::string_view cuda, const std::string& kernel_name)
 
 TestSuite::TestSuite(const Record& record, const std::string& reference, const JudgeOptions& options, Sandbox& sandbox)
     : options_(options),
-      blank_{.language = options.target == Language::Backward ? Language::Cpp : options.target,
+      blank_{.toolchain = options.target->toolchain,
              .warp_version = record.metadata.warp_version,
              .nvidia_arch = nvidia_arch_in(record.metadata.target),
-             .support = (options.target == Language::Cuda ? record.cuda_support : record.cpp_support).value_or(""),
+             .support = (options.target->on_gpu ? record.cuda_support : record.cpp_support).value_or(""),
              .layout = {record.metadata.kernel_name},
              .cpu_seconds = options.cpu_seconds,
              .memory_mb = options.memory_mb} {
-  if (options.target == Language::Cuda || options.target == Language::Ptx) blank_.gpu.emplace();
+  if (options.target->on_gpu) blank_.gpu.emplace();
   try {
     prepare(record, reference, sandbox);
   } catch (const Refusal& refusal) {
@@ -78,7 +78,7 @@ TestSuite::TestSuite(const Record& record, const std::string& reference, const J
     obstacle_ = {has_examples ? kReferenceFails : kNoExamples, rejected.what()};
     if (run::leaves_unjudged(rejected.rejection().reason)) obstacle_ = rejected.rejection();
   }
-  if (options.self_contained && (options.target == Language::Cpp || options.target == Language::Cuda))
+  if (options.self_contained && options.target->may_define_helpers())
     blank_.support = exporting::part_support(blank_.support).given;
   for (Case& each : cases_) each.needs_work = find_wrong_value(blank_.layout, each.test, {}).has_value();
   if (!obstacle_) return;
@@ -91,22 +91,23 @@ TestSuite::TestSuite(const Record& record, const std::string& reference, const J
 }
 
 void TestSuite::prepare(const Record& record, const std::string& reference, Sandbox& sandbox) {
-  const Language target = options_.target;
-  if (const auto problem = target == Language::Ptx ? sandbox.ptx_bench().gpu_problem() : std::nullopt) {
-    obstacle_ = {"no_gpu", "PTX runs only on a GPU: " + *problem};
+  const Language& target = *options_.target;
+  if (const auto problem = sandbox.obstacle_to(target.toolchain)) {
+    obstacle_ = {"no_gpu", *problem};
     return;
   }
-  if (target == Language::Backward && reference.empty()) {
+  if (target.is_backward && reference.empty()) {
     obstacle_ = {"no_backward", "the kernel has no backward code"};
     return;
   }
   const Dialect& dialect = dialect_for(blank_.warp_version);
   const Translation translation = translate(record.python_source, Device::Cpu, dialect);
-  if (target == Language::Backward) add_backward(differentiated_.emplace(translation), Device::Cpu);
+  if (target.is_backward) add_backward(differentiated_.emplace(translation), Device::Cpu);
   blank_.layout = run::lay_out(translation.signature);
   blank_.packed_arrays = packed_arrays(translation);
-  if (target == Language::Cuda) blank_.parameters = parameters_in(reference, blank_.layout.kernel_name);
-  if (translation.cooperative && (blank_.gpu || target == Language::Python)) {
+  if (target.on_gpu && target.toolchain == Toolchain::Clang)
+    blank_.parameters = parameters_in(reference, blank_.layout.kernel_name);
+  if (translation.cooperative && (blank_.gpu || target.toolchain == Toolchain::Lowering)) {
     prepare_blocks(record, translation, reference, sandbox);
   } else {
     prepare_cases(record, translation, reference, sandbox);
@@ -138,13 +139,13 @@ void TestSuite::prepare_blocks(const Record& record, const Translation& translat
 
 void TestSuite::prepare_cases(const Record& record, const Translation& translation, const std::string& reference,
                               Sandbox& sandbox) {
-  const Language target = options_.target;
+  const Language& target = *options_.target;
   make_cases(record, translation, sandbox);
   // Where the optimised code parts from the unoptimised, the input has met undefined behaviour and proves nothing.
-  if (record.llvm_ir && target != Language::Llvm && blank_.blocks != Blocks::AlongLastAxis) {
-    keep_cases_passed_by(reference_trial(Language::Llvm, "", *record.llvm_ir), false, sandbox);
+  if (record.llvm_ir && target.toolchain != Toolchain::Jit && blank_.blocks != Blocks::AlongLastAxis) {
+    keep_cases_passed_by(reference_trial(language_named("llvm"), "", *record.llvm_ir), false, sandbox);
   }
-  if (target == Language::Backward) {
+  if (target.is_backward) {
     turn_backward(record, reference, sandbox);
   } else {
     keep_cases_passed_by(reference_trial(target, blank_.support, reference), true, sandbox);
@@ -164,10 +165,10 @@ void TestSuite::make_cases(const Record& record, const Translation& translation,
   const KernelText text = record.cpp_forward && record.cpp_support
                               ? KernelText{*record.cpp_support, *record.cpp_forward}
                               : translation.text;
-  Trial trial = reference_trial(Language::Cpp, text.support, text.forward);
+  Trial trial = reference_trial(language_named("cpp"), text.support, text.forward);
   if (in_real_blocks) {
     const Translation on_gpu = translate(record.python_source, Device::Cuda, *translation.dialect);
-    trial = reference_trial(Language::Cuda, on_gpu.text.support, on_gpu.text.forward);
+    trial = reference_trial(language_named("cuda"), on_gpu.text.support, on_gpu.text.forward);
     trial.gpu = {false, on_gpu.shared_bytes};
   }
   trial.packed_arrays.clear();  // Or each branch would count twice, once in a variant that no test runs.
@@ -207,7 +208,7 @@ void TestSuite::turn_backward(const Record& record, const std::string& reference
       std::exchange(blank_.layout, run::lay_out(adjoint_signature(differentiated_->signature)));
   blank_.packed_arrays.clear();
   const KernelText text = wrap_backward(*differentiated_, reference);
-  Trial trial = reference_trial(Language::Cpp, text.support, text.forward);
+  Trial trial = reference_trial(language_named("cpp"), text.support, text.forward);
   std::vector<Example> examples;
   for (const Example& example : record.examples.value_or(std::vector<Example>())) {
     if (!example.gradients) continue;
@@ -223,7 +224,7 @@ void TestSuite::turn_backward(const Record& record, const std::string& reference
   }
   trial.test_order = {random.next(), options_.fresh_inputs, false};
   order_tests(std::move(trial), examples, sandbox);
-  keep_cases_passed_by(reference_trial(Language::Cpp, text.support, text.forward), true, sandbox);
+  keep_cases_passed_by(reference_trial(language_named("cpp"), text.support, text.forward), true, sandbox);
 }
 
 // The trial's first launches are those of the examples, whose outputs the reference must give.
@@ -250,7 +251,7 @@ void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, S
 void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox) {
   add_launches(trial);
   const RunReport report = sandbox.run(trial).report;
-  if (trial.language == Language::Ptx && report.rejection && run::leaves_unjudged(report.rejection->reason))
+  if (trial.toolchain == Toolchain::Ptxas && report.rejection && run::leaves_unjudged(report.rejection->reason))
     throw Rejected(report.rejection->reason, report.rejection->detail);
   std::vector<Case> kept;
   for (int index = 0; index < size(); ++index) {
@@ -267,11 +268,13 @@ void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& s
   cases_ = std::move(kept);
 }
 
-Trial TestSuite::reference_trial(Language language, std::string support, std::string text) const {
+Trial TestSuite::reference_trial(const Language& language, std::string support, std::string text) const {
   Trial trial = blank_;
-  if (language == Language::Cpp || language == Language::Llvm) trial.gpu.reset();
-  if (language != Language::Cuda) trial.parameters.clear();
-  trial.language = language;
+  if (!language.on_gpu) {
+    trial.gpu.reset();
+    trial.parameters.clear();
+  }
+  trial.toolchain = language.toolchain;
   trial.support = std::move(support);
   trial.text = std::move(text);
   trial.stored_count = stored_count_;

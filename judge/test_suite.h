@@ -13,7 +13,7 @@
 namespace kgen::eval {
 
 struct JudgeOptions {
-  Language target = Language::Cpp;
+  const Language* target = nullptr;
   std::uint64_t seed = 0;
   int fresh_inputs = 64;  // At most, for each record. Those that do not suit the reference are dropped.
   int cpu_seconds = 10;
@@ -66,7 +66,7 @@ class TestSuite {
   void turn_backward(const Record& record, const std::string& reference, Sandbox& sandbox);
   void order_tests(Trial trial, const std::vector<Example>& examples, Sandbox& sandbox);
   void keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox);
-  Trial reference_trial(Language language, std::string support, std::string text) const;
+  Trial reference_trial(const Language& language, std::string support, std::string text) const;
   void add_launches(Trial& trial) const;
   std::string place_of(int index) const;
   std::string smallest_counterexample(const RunReport& report) const;

@@ -1,53 +1,56 @@
-// What a row asks a model to write. It travels in the row's `record` column, as keys beside those of the record.
+// A task makes a prompt and an answer of a record, and says how to score a completion.
+// Each is one file: NAME_task.cpp defines `extern const Task NAME_task`, and the build lists it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "judge/language.h"
-#include "schemas/reader.h"
+#include "judge/judge.h"
 
 namespace kgen {
 
+inline constexpr const char* kDefaultTask = "translate";
+
+// The flags of `kgen export` that shape a prompt and its answer. Those without a value are the task's to fill in.
+struct PromptOptions {
+  std::string task = kDefaultTask;
+  std::string from = "python";
+  std::optional<std::string> to;
+  std::optional<std::string> prompt;  // A template.
+  std::optional<bool> strip_quoted_python;
+  bool drop_unpredictable = true;
+  bool with_support = false;
+  bool self_contained = false;
+};
+
+struct Exercise {
+  std::string prompt;
+  std::string completion;
+  std::string_view left_out;  // Why the record gives none, such as "having no backward code".
+};
+
+// Safe to call from many threads at once.
+using Scorer = std::function<eval::Verdict(std::string_view completion)>;
+
 struct Task {
-  eval::Language target = eval::Language::Cpp;
-  bool self_contained = false;  // The answer defines the kernel's helpers too.
+  std::string_view name;
+  std::string_view default_target;
+  bool answers_in_code = true;  // If not, a target only names the stage that the prompt shows.
+  bool needs_examples = false;
 
-  bool operator==(const Task&) const = default;
+  // What the rows of `problems` are made with.
+  PromptOptions (*options_for)(const eval::Language& target);
+  // Fills in the defaults. Throws UsageError for options that cannot work.
+  void (*settle)(PromptOptions& options);
+  // It may mend the record. Throws UsageError if that lacks a stage. Safe from many threads.
+  Exercise (*pose)(Record& record, const PromptOptions& settled);
+  // Does the work that a record's completions have in common.
+  Scorer (*prepare)(const Record& record, const eval::JudgeOptions& options, eval::Sandbox& sandbox);
 };
 
-// Throws UsageError for any name but "translate".
-void check_task_name(std::string_view name);
-
-// Only C++ and CUDA have a choice. A backward function is always lent its helpers, and a whole module never.
-Task translation_to(eval::Language target, bool prefers_self_contained);
-
-// The text of a row's `record` column.
-std::string record_column(const Record& record, const Task& task);
-
-// What the user says of the task, by flags or keywords.
-struct TaskOptions {
-  std::optional<eval::Language> target;
-  std::optional<bool> self_contained;
-
-  // Throws UsageError if the target leaves no such choice.
-  Task with_defaults(bool prefers_self_contained) const;
-};
-
-// A record, alone or from a row.
-struct Problem {
-  Record record;
-  std::string id;  // The row's, or else the record's.
-  bool is_row = false;
-  std::optional<Task> task;  // If the record names one.
-
-  // The task that it names, or else that of the options. Throws UsageError if they contradict each other.
-  Task task_under(const TaskOptions& options) const;
-};
-
-// Both throw Error for text that is neither a record nor a row with one.
-Problem parse_problem(std::string_view json);
-std::optional<Problem> next_problem(RecordReader& reader);
+const Task& task_named(std::string_view name);  // Throws UsageError, listing the choices.
+std::string task_names();                       // With commas.
 
 }  // namespace kgen

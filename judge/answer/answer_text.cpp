@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "judge/answer/mentions.h"
 #include "judge/answer/reasoning.h"
-#include "language/syntax.h"
-#include "stages/cpp_declarations.h"
+#include "judge/language.h"
 #include "support/utf8.h"
 #include "support/words.h"
 
@@ -54,15 +54,15 @@ std::size_t token_length(std::string_view text) {
 }
 
 // What a model writes after it has ended its turn is not its answer.
-std::string_view first_turn(std::string_view text, Language language) {
-  const std::vector<bool> mentions = find_mentions(text, language);
+std::string_view first_turn(std::string_view text, const Notation& notation) {
+  const std::vector<bool> mentions = find_mentions(text, notation);
   std::string_view first;
   std::size_t start = 0;
   for (std::size_t at = 0; at <= text.size(); at = std::min(text.find_first_of("<[", at + 1), text.size())) {
     const std::size_t length = mentions[at] ? 0 : token_length(text.substr(at));
     if (at < start || (length == 0 && at < text.size())) continue;
     const std::string_view turn = text.substr(start, at - start);
-    if (defines_kernel(turn, language)) return turn;
+    if (notation.holds_answer(turn)) return turn;
     if (is_blank(first)) first = turn;
     if (at == text.size()) break;
     start = at + length;
@@ -71,12 +71,12 @@ std::string_view first_turn(std::string_view text, Language language) {
 }
 
 // The last passage with a kernel, up to the end of the turn. A model may also explain itself after it has answered.
-std::string_view final_passage(const Reply& reply, Language language) {
+std::string_view final_passage(const Reply& reply, const Notation& notation) {
   std::string_view chosen;
   bool has_kernel = false;
   for (const std::string_view passage : reply.passages) {
-    const std::string_view turn = first_turn(passage, language);
-    if (defines_kernel(turn, language)) {
+    const std::string_view turn = first_turn(passage, notation);
+    if (notation.holds_answer(turn)) {
       if (turn.end() != passage.end()) return turn;
       chosen = turn;
       has_kernel = true;
@@ -89,7 +89,7 @@ std::string_view final_passage(const Reply& reply, Language language) {
 
 // The last kernel between <NAME> and </NAME>. The prompt may have opened the tag, and a stop word may have cut its end.
 std::optional<std::string_view> inside_tag(std::string_view text, const std::vector<bool>& mentions,
-                                           std::string_view name, Language language) {
+                                           std::string_view name, const Notation& notation) {
   const std::string opening = "<" + std::string(name);
   const std::string closing = "</" + std::string(name) + ">";
   std::optional<std::string_view> found;
@@ -100,14 +100,14 @@ std::optional<std::string_view> inside_tag(std::string_view text, const std::vec
     const std::string_view tag = text.substr(at, text.substr(at, kLongestTag).find('>') + 1);
     if (tag == closing) {
       const std::string_view content = text.substr(start, at - std::min(at, start));
-      if (inside && defines_kernel(content, language)) found = content;
+      if (inside && notation.holds_answer(content)) found = content;
       inside = false;
     } else if (tag == opening + ">" || (tag.starts_with(opening + " ") && tag.find('=') != npos)) {
       start = at + tag.size();
       inside = true;
     }
   }
-  if (inside && start > 0 && defines_kernel(text.substr(start), language)) found = text.substr(start);
+  if (inside && start > 0 && notation.holds_answer(text.substr(start))) found = text.substr(start);
   return found;
 }
 
@@ -123,12 +123,12 @@ std::vector<std::string_view> tag_names(std::string_view text) {
   return names;
 }
 
-std::string_view without_tags(std::string_view text, Language language) {
+std::string_view without_tags(std::string_view text, const Notation& notation) {
   for (int depth = 0; depth < kDeepestTags; ++depth) {
-    const std::vector<bool> mentions = find_mentions(text, language);
+    const std::vector<bool> mentions = find_mentions(text, notation);
     std::optional<std::string_view> content;
     for (const std::string_view name : tag_names(text)) {
-      if (!content) content = inside_tag(text, mentions, name, language);
+      if (!content) content = inside_tag(text, mentions, name, notation);
     }
     if (!content) break;
     text = *content;
@@ -197,14 +197,14 @@ bool is_prose(std::string_view line) {
 }
 
 // For code that no fence sets apart from the sentences before and after it.
-std::string without_prose(std::string_view text, Language language) {
+std::string without_prose(std::string_view text, const Notation& notation) {
   std::string code;
   bool quoted = false;
   std::size_t sentences = 0;
   for (const std::string_view line : lines_of(text)) {
     if (!quoted && is_prose(line) && ++sentences < kMostBlocks) {
-      if (!defines_kernel(code, language)) continue;
-      const bool is_label = language != Language::Python && python_strip(line).find(' ') == npos &&
+      if (!notation.holds_answer(code)) continue;
+      const bool is_label = notation.has_labels && python_strip(line).find(' ') == npos &&
                             std::ranges::count(code, '{') > std::ranges::count(code, '}');
       if (!is_label) break;
     }
@@ -215,26 +215,6 @@ std::string without_prose(std::string_view text, Language language) {
   return code;
 }
 
-// The functions, types and constants that a block defines at its top level.
-std::set<std::string> names_defined(std::string_view block, Language language) {
-  std::set<std::string> names;
-  if (language == Language::Cpp || language == Language::Cuda || language == Language::Backward) {
-    for (const CppDeclaration& declaration : split_declarations(block)) {
-      if (!declaration.defines.empty()) names.emplace(declaration.defines);
-    }
-  } else if (language == Language::Python) {
-    const syntax::Tree tree = syntax::parse(block);
-    for (const syntax::Node* statement : tree.statements) {
-      if (!statement->decorators.empty() || statement->is(syntax::Kind::Class)) names.emplace(statement->text);
-      for (const syntax::Node* target : syntax::targets_of(*statement)) {
-        const auto is_lower = [](char letter) { return letter >= 'a' && letter <= 'z'; };
-        if (target->is(syntax::Kind::Name) && std::ranges::none_of(target->text, is_lower)) names.emplace(target->text);
-      }
-    }
-  }
-  return names;
-}
-
 bool spells(std::string_view code, std::string_view name) {
   bool found = false;
   words::for_each_match(code, name, [&](std::size_t at) {
@@ -243,12 +223,13 @@ bool spells(std::string_view code, std::string_view name) {
   return found;
 }
 
-std::string with_needed_blocks(std::string code, const std::vector<std::string>& pieces, Language language) {
-  std::set<std::string> defined = names_defined(code, language);
+std::string with_needed_blocks(std::string code, const std::vector<std::string>& pieces, const Notation& notation) {
+  if (notation.names_defined == nullptr) return code;
+  std::set<std::string> defined = notation.names_defined(code);
   for (std::size_t index = std::min(pieces.size(), kMostBlocks); index-- > 0;) {
     if (index % 2 == 0 || language_of(pieces[index])) continue;
     const std::string block = tidied(dedented(pieces[index]));
-    std::set<std::string> names = names_defined(block, language);
+    std::set<std::string> names = notation.names_defined(block);
     const auto is_missing = [&](const std::string& name) { return !defined.contains(name) && spells(code, name); };
     if (names.size() > kMostBlocks || std::ranges::none_of(names, is_missing)) continue;
     code = block + "\n\n" + code;
@@ -275,15 +256,21 @@ std::string tidied(std::string_view text) {
   return result;
 }
 
-AnswerCode extract_code(std::string_view answer, Language language, std::string_view kernel_name) {
+std::optional<std::string_view> final_words(std::string_view answer, const Notation& notation) {
   if (answer.starts_with(kByteOrderMark)) answer.remove_prefix(kByteOrderMark.size());
-  const Reply reply = without_reasoning(answer, language);
-  const std::string_view passage = final_passage(reply, language);
-  if (reply.ends_in_reasoning && !defines_kernel(passage, language)) return {.unfinished_reasoning = true};
-  const std::vector<std::string> pieces = split_at_fences(without_tags(passage, language));
+  const Reply reply = without_reasoning(answer, notation);
+  const std::string_view passage = final_passage(reply, notation);
+  if (reply.ends_in_reasoning && !notation.holds_answer(passage)) return std::nullopt;
+  return without_tags(passage, notation);
+}
+
+AnswerCode extract_code(std::string_view answer, const Notation& notation, std::string_view kernel_name) {
+  const std::optional<std::string_view> words = final_words(answer, notation);
+  if (!words) return {.unfinished_reasoning = true};
+  const std::vector<std::string> pieces = split_at_fences(*words);
 
   const auto merit = [&](std::size_t index) {
-    const bool has_kernel = defines_kernel(pieces[index], language);
+    const bool has_kernel = notation.holds_answer(pieces[index]);
     const bool named = has_kernel && pieces[index].find("def " + std::string(kernel_name) + "(") != npos;
     const bool fenced = index % 2 != 0;
     return std::tuple(has_kernel, fenced, named, has_kernel ? index : npos - index);
@@ -294,9 +281,9 @@ AnswerCode extract_code(std::string_view answer, Language language, std::string_
     if (const auto candidate = merit(index); candidate > best) std::tie(best, chosen) = std::pair(candidate, index);
   }
   std::string block = dedented(pieces[chosen]);
-  if (chosen % 2 == 0 && std::get<0>(best)) block = dedented(without_prose(block, language));
+  if (chosen % 2 == 0 && std::get<0>(best)) block = dedented(without_prose(block, notation));
   block = tidied(block);
-  return {block, with_needed_blocks(block, pieces, language)};
+  return {block, with_needed_blocks(block, pieces, notation)};
 }
 
 }  // namespace kgen::eval

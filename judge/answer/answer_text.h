@@ -1,10 +1,11 @@
 // Finds the code among all else that a model writes.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "judge/language.h"
+#include "judge/answer/notation.h"
 
 namespace kgen::eval {
 
@@ -13,6 +14,9 @@ std::string_view trimmed(std::string_view text);
 
 // Trimmed, and without carriage returns at the ends of lines.
 std::string tidied(std::string_view text);
+
+// What is left without reasoning, later turns and tags. Nothing if the text ends in its reasoning, before any answer.
+std::optional<std::string_view> final_words(std::string_view answer, const Notation& notation);
 
 // The code is tidied.
 struct AnswerCode {
@@ -23,6 +27,6 @@ struct AnswerCode {
 
 // Peels off reasoning, later turns, tags, Markdown and prose. Of several blocks with a kernel the last counts, but
 // a Python kernel called `kernel_name` comes before any other.
-AnswerCode extract_code(std::string_view answer, Language language, std::string_view kernel_name);
+AnswerCode extract_code(std::string_view answer, const Notation& notation, std::string_view kernel_name);
 
 }  // namespace kgen::eval

@@ -25,7 +25,8 @@ bool is_sentence(std::string_view line) {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, Language language) : text_(text), language_(language), mentions_(text.size() + 1) {}
+  Scanner(std::string_view text, const Notation& notation)
+      : text_(text), notation_(notation), mentions_(text.size() + 1) {}
 
   std::vector<bool> scan() {
     for (std::size_t at = 0; at < text_.size();) {
@@ -45,14 +46,10 @@ class Scanner {
     const char before = at == 0 ? '\n' : text_[at - 1];
     if (rest.starts_with("```")) return std::min(text_.find_first_not_of('`', at), text_.size());
     if (!in_sentence_ || is_one_of(before, ">]")) {
-      if (language_ == Language::Python) {
-        if (rest.starts_with('#')) return comment(at);
-        if (rest.starts_with(R"(""")") || rest.starts_with("'''")) return quotation(at, rest.substr(0, 3));
-      } else if (language_ == Language::Llvm) {
-        if (rest.starts_with(';') && !words::is_letter(before)) return comment(at);
-      } else {
-        if (rest.starts_with("//")) return comment(at);
-        if (rest.starts_with("/*")) return quotation(at, "*/");
+      if (rest.starts_with(notation_.comment) && (notation_.comment_may_touch_word || !words::is_letter(before)))
+        return comment(at);
+      for (const auto& [opening, closing] : notation_.long_quotes) {
+        if (rest.starts_with(opening)) return quotation(at, closing);
       }
     }
     return is_one_of(rest[0], "\"`") || (rest[0] == '\'' && !words::is_letter(before)) ? string(at) : at + 1;
@@ -87,12 +84,12 @@ class Scanner {
     const std::string_view ahead = text_.substr(content, kLongestQuotation);
     const std::size_t length = ahead.find(closing);
     if (length == npos) unclosed_until_ = content + ahead.size();
-    if (length == npos || defines_kernel(ahead.substr(0, length), language_)) return content;
+    if (length == npos || notation_.holds_answer(ahead.substr(0, length))) return content;
     return mention(start, content + length + closing.size());
   }
 
   std::string_view text_;
-  Language language_;
+  const Notation& notation_;
   std::vector<bool> mentions_;
   std::size_t line_end_ = 0;  // Past its line break.
   bool in_sentence_ = false;
@@ -101,6 +98,8 @@ class Scanner {
 
 }  // namespace
 
-std::vector<bool> find_mentions(std::string_view text, Language language) { return Scanner(text, language).scan(); }
+std::vector<bool> find_mentions(std::string_view text, const Notation& notation) {
+  return Scanner(text, notation).scan();
+}
 
 }  // namespace kgen::eval

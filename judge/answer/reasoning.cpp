@@ -75,8 +75,8 @@ std::optional<Marker> marker_at(std::string_view text, std::size_t at) {
   return tag_at(text, at);
 }
 
-std::vector<Marker> markers_in(std::string_view text, Language language) {
-  const std::vector<bool> mentions = find_mentions(text, language);
+std::vector<Marker> markers_in(std::string_view text, const Notation& notation) {
+  const std::vector<bool> mentions = find_mentions(text, notation);
   std::vector<Marker> markers;
   for (std::size_t at = 0; at < text.size();) {
     const std::optional<Marker> marker = mentions[at] ? std::nullopt : marker_at(text, at);
@@ -94,9 +94,9 @@ bool follows_word(std::string_view text, const Marker& marker) {
 
 }  // namespace
 
-Reply without_reasoning(std::string_view text, Language language) {
+Reply without_reasoning(std::string_view text, const Notation& notation) {
   text.remove_prefix(std::min(text.find_first_not_of("\r\n"), text.size()));
-  const std::vector<Marker> markers = markers_in(text, language);
+  const std::vector<Marker> markers = markers_in(text, notation);
   Reply reply;
   std::size_t start = 0;
   std::set<std::string_view> closed;

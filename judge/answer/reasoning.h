@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "judge/language.h"
+#include "judge/answer/notation.h"
 
 namespace kgen::eval {
 
@@ -14,7 +14,7 @@ struct Reply {
 };
 
 // If the first marker closes reasoning, the chat template has opened it.
-Reply without_reasoning(std::string_view text, Language language);
+Reply without_reasoning(std::string_view text, const Notation& notation);
 
 // The marker at the end of a prompt that leaves reasoning open, or nothing.
 std::string_view reasoning_opened_by(std::string_view prompt);

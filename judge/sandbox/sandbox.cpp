@@ -28,12 +28,17 @@ std::optional<Report> receive(const run::Channel& channel, std::size_t max_bytes
 }  // namespace
 
 TrialOutcome Sandbox::run(const Trial& trial) {
-  if (trial.language == Language::Ptx) return ptx_bench_.run(trial);
+  if (trial.toolchain == Toolchain::Ptxas) return ptx_bench_.run(trial);
   int status = 0;
   for (int attempt = 0; attempt < run::kMostAttempts; ++attempt) {
     if (auto outcome = try_on(attempt > 0 ? pool_.start() : pool_.borrow(), trial, status)) return std::move(*outcome);
   }
   throw Error("a worker has gone: " + run::explain_death(status).detail);
+}
+
+std::optional<std::string> Sandbox::obstacle_to(Toolchain toolchain) {
+  const auto problem = toolchain == Toolchain::Ptxas ? ptx_bench_.gpu_problem() : std::nullopt;
+  return problem ? std::optional("PTX runs only on a GPU: " + *problem) : std::nullopt;
 }
 
 // Nothing if the worker or its copy was killed from outside, which is no fault of the trial's.

@@ -18,7 +18,8 @@ class Sandbox {
   // Throws Error if this system cannot confine a process, or lacks the headers of the trial's Warp.
   TrialOutcome run(const Trial& trial);
 
-  PtxBench& ptx_bench() { return ptx_bench_; }
+  // Why this machine runs no code of the toolchain, if it does not.
+  std::optional<std::string> obstacle_to(Toolchain toolchain);
 
  private:
   std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, int& status);

@@ -41,7 +41,7 @@ struct TestOrder {
 
 // It holds no expected output, so the code has nothing to copy, and only kgen's own process can give a verdict.
 struct Trial {
-  Language language = Language::Cpp;
+  Toolchain toolchain = Toolchain::Clang;
   std::string warp_version;
   std::string nvidia_arch;  // For PTX.
   std::string support;      // For C++ and CUDA: the record's, of which the text gets what it does not define.
@@ -89,8 +89,9 @@ auto members(run::Is<TestOrder> auto& it) {
   return std::tie(it.seed, it.most_fresh, it.may_search, it.guess_count, it.blocks, it.promises);
 }
 auto members(run::Is<Trial> auto& it) {
-  return std::tie(it.language, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu, it.parameters,
-                  it.blocks, it.launches, it.most_steps, it.stored_count, it.test_order, it.cpu_seconds, it.memory_mb);
+  return std::tie(it.toolchain, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu,
+                  it.parameters, it.blocks, it.launches, it.most_steps, it.stored_count, it.test_order, it.cpu_seconds,
+                  it.memory_mb);
 }
 auto members(run::Is<BuildReport> auto& it) { return std::tie(it.confined, it.compiled, it.needs_block, it.rejection); }
 auto members(run::Is<Race> auto& it) { return std::tie(it.memory, it.detail); }

@@ -145,7 +145,7 @@ void build(const Toolkit& toolkit, run::Executor& executor, const Trial& trial, 
   std::optional<run::GpuKernel> gpu = trial.gpu;
   std::string llvm_ir = trial.text;
   bool fits = true;
-  if (trial.language == Language::Python) {
+  if (trial.toolchain == Toolchain::Lowering) {
     const Translation translation = translate_python(toolkit, trial);
     report.needs_block = !gpu && !trial.launches.empty() && works_in_blocks(translation, trial);
     if (report.needs_block) return;
@@ -154,14 +154,14 @@ void build(const Toolkit& toolkit, run::Executor& executor, const Trial& trial, 
     layout.kernel_name = translation.signature.name;
     layout.launch_rank = translation.signature.launch_rank;
     llvm_ir = toolkit.compile(layout.kernel_name, translation.text, packed_arrays(translation));
-  } else if (trial.language != Language::Llvm) {
+  } else if (trial.toolchain == Toolchain::Clang) {
     llvm_ir = compile_cpp(toolkit, trial);
   }
   if (!fits) throw Rejected(kWrongSignature, "its parameters' types are not the reference's");
   try {
     if (trial.test_order) {
       executor.load(with_probes(llvm_ir), layout, {.verify = false, .watch_races = true, .gpu = gpu});
-    } else if (trial.language == Language::Llvm || !trial.launches.empty()) {
+    } else if (trial.toolchain == Toolchain::Jit || !trial.launches.empty()) {
       executor.load(llvm_ir, layout, {.watch_races = true, .gpu = gpu});
     }
   } catch (const Rejected& rejected) {

@@ -34,7 +34,8 @@ class Verdict:
 class Judge:
     """Compiles and runs completions in kgen's sandbox. The options are those of `kgen eval`.
 
-    A row is scored by its own task and target. `target` is for records that name none, and is "cpp" by default.
+    A row is scored by its own task and target. `task` and `target` are for records that name none, and are
+    "translate" and "cpp" by default.
     """
 
     def __init__(self, target: str | None = None, *, jobs: int | None = None, **options: Any) -> None:

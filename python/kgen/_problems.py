@@ -15,9 +15,9 @@ from kgen._values import plain, whole_number
 
 
 def problems(
-    target: str = "cpp",
+    target: str | None = None,
     *,
-    task: Literal["translate"] = "translate",
+    task: str = "translate",
     split: str | Sequence[float] = "train",
     shares: str | Sequence[float] | None = None,
     difficulty: Literal["easy", "medium", "hard"] | None = None,
@@ -31,6 +31,7 @@ def problems(
 ) -> Any:
     """Endless rows of prompts, with their answers and the records that Reward needs.
 
+    `target` is the language of the answer, "cpp" by default. If the `task` asks for no code, it is that of the prompt.
     It is a `datasets.IterableDataset` if that library is installed, and otherwise an iterator of the same rows.
     `split` is "train", "validation" or "test", of a dataset with these `shares`. Shares in its place mean their train.
     `shard=(i, n)` is the ith of n streams that share no index. The settings are those of a config file, as in `seed=5`.

@@ -2,6 +2,7 @@
 
 #include "judge/answer/answer_text.h"
 #include "judge/answer/cpp_answer.h"
+#include "judge/language.h"
 #include "stages/cpp_declarations.h"
 #include "support/random.h"
 
@@ -11,15 +12,18 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const std::pair<Language, std::string> kKernels[] = {
-    {Language::Cpp, "void f_cpu_kernel_forward(\n    wp::launch_bounds_t<1> dim)\n{\n\n    g<s>(1);\n}"},
-    {Language::Cpp, "template <bool b>\nstatic void f_cpu_kernel_forward(int i)\n{\n}"},
-    {Language::Cuda, "extern \"C\" __global__ void WP_MAXNREG(8) f_cuda_kernel_forward(int i)\n{\n}"},
-    {Language::Llvm, "define void @f_cpu_kernel_forward(ptr %0) {\nEntry:\n  ret void\n}"},
-    {Language::Ptx, ".version 7.8\n.visible .entry f_cuda_kernel_forward()\n{\nL0:\n\tret;\n}"},
-    {Language::Python,
-     "@wp.kernel\ndef f(x: float):\n    \"\"\"As in\n    ```\n    f()\n    ```\n    \"\"\"\n    y = x"},
+const std::pair<std::string_view, std::string> kKernels[] = {
+    {"cpp", "void f_cpu_kernel_forward(\n    wp::launch_bounds_t<1> dim)\n{\n\n    g<s>(1);\n}"},
+    {"cpp", "template <bool b>\nstatic void f_cpu_kernel_forward(int i)\n{\n}"},
+    {"cuda", "extern \"C\" __global__ void WP_MAXNREG(8) f_cuda_kernel_forward(int i)\n{\n}"},
+    {"llvm", "define void @f_cpu_kernel_forward(ptr %0) {\nEntry:\n  ret void\n}"},
+    {"ptx", ".version 7.8\n.visible .entry f_cuda_kernel_forward()\n{\nL0:\n\tret;\n}"},
+    {"python", "@wp.kernel\ndef f(x: float):\n    \"\"\"As in\n    ```\n    f()\n    ```\n    \"\"\"\n    y = x"},
 };
+
+AnswerCode code_in(std::string_view answer, std::string_view language, std::string_view kernel_name) {
+  return extract_code(answer, language_named(language).notation, kernel_name);
+}
 
 // Puts the code for each %, with every line after the first behind the margin that the first has.
 std::string fill(std::string_view form, std::string_view code) {
@@ -74,11 +78,11 @@ TEST(ExtractCode, FindsTheCodeInTheFormsThatModelsAnswerIn) {
            "%<\uFF5Cend\u2581of\u2581sentence\uFF5C>",
        }) {
     for (const auto& [language, code] : kKernels) {
-      EXPECT_EQ(extract_code(fill(form, code), language, "f").whole, code) << fill(form, code);
+      EXPECT_EQ(code_in(fill(form, code), language, "f").whole, code) << fill(form, code);
     }
   }
   for (const char* nothing : {"", "```\n```", "<|im_end|>", "<think>void f_cpu_kernel_forward() {}</think>"}) {
-    EXPECT_EQ(extract_code(nothing, Language::Cpp, "f").whole, "");
+    EXPECT_EQ(code_in(nothing, "cpp", "f").whole, "");
   }
 }
 
@@ -114,25 +118,25 @@ TEST(ExtractCode, TakesTheAnswerAndNeverADraft) {
         const std::string draft = fill(form, code);
         for (const std::string& reasoning : {opening + draft + closing, draft + closing}) {
           for (const std::string& answer : {code, "```\n" + code + "\n```\n*/"}) {
-            EXPECT_EQ(extract_code(reasoning + answer, language, "f").whole, code) << reasoning + answer;
+            EXPECT_EQ(code_in(reasoning + answer, language, "f").whole, code) << reasoning + answer;
           }
-          EXPECT_THAT(extract_code(reasoning, language, "f"),
+          EXPECT_THAT(code_in(reasoning, language, "f"),
                       testing::FieldsAre(Not(HasSubstr("f")), Not(HasSubstr("f")), false))
               << reasoning;
         }
-        EXPECT_THAT(extract_code(opening + draft, language, "f"), testing::FieldsAre("", "", true)) << opening + draft;
+        EXPECT_THAT(code_in(opening + draft, language, "f"), testing::FieldsAre("", "", true)) << opening + draft;
       }
     }
   }
 }
 
 TEST(ExtractCode, LeavesTheMarkersThatCodeOnlyMentions) {
-  const std::pair<Language, const char*> forms[] = {
-      {Language::Python, "@wp.kernel\ndef f():\n    # %\n    pass"},
-      {Language::Python, "#%\nN = 1  # up to % only\n@wp.kernel\ndef f():\n    print('%')"},
-      {Language::Python, "@wp.kernel\ndef f():\n    \"\"\"Not\n%\n    \"\"\"\n    wp.printf(\"%\")"},
-      {Language::Cpp, "void f_cpu_kernel_forward() {\n  g(); // %\n  /* a\n%\n */ puts(\"\\\"%\");\n}"},
-      {Language::Llvm, "define void @f_cpu_kernel_forward() {\n  ret void ; %\n}"},
+  const std::pair<std::string_view, const char*> forms[] = {
+      {"python", "@wp.kernel\ndef f():\n    # %\n    pass"},
+      {"python", "#%\nN = 1  # up to % only\n@wp.kernel\ndef f():\n    print('%')"},
+      {"python", "@wp.kernel\ndef f():\n    \"\"\"Not\n%\n    \"\"\"\n    wp.printf(\"%\")"},
+      {"cpp", "void f_cpu_kernel_forward() {\n  g(); // %\n  /* a\n%\n */ puts(\"\\\"%\");\n}"},
+      {"llvm", "define void @f_cpu_kernel_forward() {\n  ret void ; %\n}"},
   };
   for (const char* marker :
        {"</think>", "<think>", "<think>so</think>", "[/THINK]", "[THINK]", "<|im_end|>", "</answer>"}) {
@@ -141,28 +145,28 @@ TEST(ExtractCode, LeavesTheMarkersThatCodeOnlyMentions) {
       for (const std::string& answer :
            {code, "```\n" + code + "\n```\nNote the `" + marker + "`.", "<think>a</think>" + code,
             "<think>\n" + code + "\ndraft\n</think>\n<answer>\n" + code + "\n</answer>"}) {
-        EXPECT_EQ(extract_code(answer, language, "f").whole, code) << answer;
+        EXPECT_EQ(code_in(answer, language, "f").whole, code) << answer;
       }
-      EXPECT_TRUE(extract_code("<think>\n" + code + "\n" + code, language, "f").unfinished_reasoning) << code;
+      EXPECT_TRUE(code_in("<think>\n" + code + "\n" + code, language, "f").unfinished_reasoning) << code;
     }
   }
   const std::string code = kKernels[0].second;
-  EXPECT_EQ(extract_code("<think>\n" + code + " // draft</think>" + code, Language::Cpp, "f").whole, code);
-  EXPECT_EQ(extract_code("I need no <think> here.\n" + code, Language::Cpp, "f").whole, code);
+  EXPECT_EQ(code_in("<think>\n" + code + " // draft</think>" + code, "cpp", "f").whole, code);
+  EXPECT_EQ(code_in("I need no <think> here.\n" + code, "cpp", "f").whole, code);
 }
 
 TEST(ExtractCode, TakesHelpersFromOtherBlocks) {
-  const AnswerCode code = extract_code(
+  const AnswerCode code = code_in(
       "```\nint one() { return 1; }\n```\n```\nint idle() { return 0; }\n```\n```\nint two() { return 2 * one(); "
       "}\n```\n"
       "```\nvoid f_cpu_kernel_forward() { two(); }\n```",
-      Language::Cpp, "f");
+      "cpp", "f");
   EXPECT_EQ(code.whole, "int one() { return 1; }\n\nint two() { return 2 * one(); }\n\n" + code.block);
 }
 
 TEST(LanguageOf, TellsTheTargetsApart) {
-  for (const auto& [language, code] : kKernels) EXPECT_EQ(language_of(code), language);
-  EXPECT_EQ(language_of("I cannot write f_cpu_kernel_forward(), or a @wp.kernel for you."), std::nullopt);
+  for (const auto& [language, code] : kKernels) EXPECT_EQ(language_of(code), &language_named(language));
+  EXPECT_EQ(language_of("I cannot write f_cpu_kernel_forward(), or a @wp.kernel for you."), nullptr);
 }
 
 TEST(AnswerReading, TakesAnyTextAndLosesNoneOfIt) {
@@ -202,7 +206,7 @@ TEST(AnswerReading, TakesAnyTextAndLosesNoneOfIt) {
     std::string joined;
     for (const CppDeclaration& declaration : split_declarations(text)) joined += declaration.text;
     ASSERT_EQ(joined, text);
-    EXPECT_LE(extract_code(text, Language::Cpp, "f").block.size(), text.size());
+    EXPECT_LE(code_in(text, "cpp", "f").block.size(), text.size());
     EXPECT_NO_THROW(assemble_cpp(text, "struct a { int b; };", "f_cpu_kernel_forward"));
   }
 }

@@ -28,28 +28,28 @@ using Answers = std::map<std::string_view, std::vector<Entry*>>;
 
 struct Answered {
   Record record;
-  Task task;
+  Assignment assignment;
   Answers answers;
 };
 
 // Streams the dataset, and gives each problem that has answers.
 class Matcher {
  public:
-  Matcher(RecordReader& reader, std::map<std::string_view, Answers> waiting, const TaskOptions& options)
+  Matcher(RecordReader& reader, std::map<std::string_view, Answers> waiting, const AssignmentOptions& options)
       : reader_(reader), waiting_(std::move(waiting)), options_(options) {}
 
   std::optional<Answered> next() {
     // Rows are read to their end, where one may give an id another task.
-    while (!waiting_.empty() || names_tasks_) {
+    while (!waiting_.empty() || names_assignments_) {
       std::optional<Problem> problem = next_problem(reader_);
       if (!problem) break;
-      names_tasks_ = names_tasks_ || problem->task;
+      names_assignments_ = names_assignments_ || problem->assignment;
       if (auto found = waiting_.extract(problem->id)) {
-        const Task task = tasks_[found.key()] = problem->task_under(options_);
-        return Answered{std::move(problem->record), task, std::move(found.mapped())};
+        const Assignment assignment = assignments_[found.key()] = problem->assignment_under(options_);
+        return Answered{std::move(problem->record), assignment, std::move(found.mapped())};
       }
-      const auto earlier = tasks_.find(problem->id);
-      if (earlier != tasks_.end() && earlier->second != problem->task_under(options_)) {
+      const auto earlier = assignments_.find(problem->id);
+      if (earlier != assignments_.end() && earlier->second != problem->assignment_under(options_)) {
         throw Error(fmt::format("{}: an earlier row has the id {} and another task: give each row an id of its own",
                                 reader_.place().text(), problem->id));
       }
@@ -57,19 +57,20 @@ class Matcher {
     return std::nullopt;
   }
 
-  // Such as "cpp,cuda".
+  // Such as "cpp,cuda". A task stands in where there is no target.
   std::string targets() const {
     std::set<std::string_view> names;
-    for (const auto& [id, task] : tasks_) names.insert(language_name(task.target));
+    for (const auto& [id, assignment] : assignments_)
+      names.insert(assignment.target ? assignment.target->name : assignment.task->name);
     return fmt::to_string(fmt::join(names, ","));
   }
 
  private:
   RecordReader& reader_;
   std::map<std::string_view, Answers> waiting_;
-  const TaskOptions& options_;
-  std::map<std::string_view, Task> tasks_;  // By id.
-  bool names_tasks_ = false;
+  const AssignmentOptions& options_;
+  std::map<std::string_view, Assignment> assignments_;  // By id.
+  bool names_assignments_ = false;
 };
 
 class Progress {
@@ -115,10 +116,9 @@ std::string choose_verdicts_path(const EvalOptions& options) {
 void judge_all(Matcher& matcher, const EvalOptions& options, Progress& progress) {
   Sandbox sandbox;
   const auto judge_problem = [&](const Answered& problem) {
-    const JudgeOptions judge_options = for_task(options.judge, problem.task);
-    const Judge judge(problem.record, judge_options, sandbox);
+    const Scorer score = problem.assignment.prepare(problem.record, options.judge, sandbox);
     tbb::parallel_for_each(problem.answers, [&](const Answers::value_type& answer) {
-      const Verdict verdict = judge.judge(answer.first);
+      const Verdict verdict = score(answer.first);
       for (Entry* entry : answer.second) {
         entry->category = problem.record.metadata.category;
         entry->project = problem.record.metadata.origin.value_or(Origin()).project();
@@ -132,12 +132,6 @@ void judge_all(Matcher& matcher, const EvalOptions& options, Progress& progress)
 }
 
 }  // namespace
-
-JudgeOptions for_task(JudgeOptions options, const Task& task) {
-  options.target = task.target;
-  options.self_contained = task.self_contained;
-  return options;
-}
 
 std::string evaluate(const EvalOptions& options) {
   RecordReader reader(options.dataset);
@@ -159,7 +153,7 @@ std::string evaluate(const EvalOptions& options) {
     // Find out now whether the verdicts can be written, and leave earlier ones be until there are new ones.
     append_to_file(report.verdicts_path, "");
     Progress progress(entries.size());
-    Matcher matcher(reader, std::move(waiting), options.task);
+    Matcher matcher(reader, std::move(waiting), options.assignment);
     judge_all(matcher, options, progress);
     report.target = matcher.targets();
     write_file(report.verdicts_path, verdict_lines(entries));

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/judge.h"
-#include "tasks/task.h"
+#include "tasks/problem.h"
 
 namespace kgen::eval {
 
@@ -16,11 +15,9 @@ struct EvalOptions {
   std::vector<int> ks;
   int threads = 0;  // Zero: one for each core.
   bool json = false;
-  TaskOptions task;
-  JudgeOptions judge;  // Each problem's task fills in the rest.
+  AssignmentOptions assignment;
+  JudgeOptions judge;  // Each problem's assignment fills in the rest.
 };
-
-JudgeOptions for_task(JudgeOptions options, const Task& task);
 
 // Writes the verdicts, prints warnings to stderr, and returns the report. Throws Error if nothing can be scored.
 std::string evaluate(const EvalOptions& options);

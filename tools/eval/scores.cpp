@@ -233,17 +233,17 @@ std::vector<std::string> warnings(std::span<const Entry> entries, const ReportOp
   if (count_reason(entries, "no_ptxas") > 0) {
     notes.emplace_back("there is no GPU and no ptxas, so PTX is only compared with the reference's text");
   }
-  std::map<Language, int> strays;
+  std::map<const Language*, int> strays;
   for (const Entry& entry : entries) {
-    if (entry.verdict.other_target) ++strays[*entry.verdict.other_target];
+    if (entry.verdict.other_target) ++strays[entry.verdict.other_target];
   }
   for (const auto& [language, count] : strays) {
     notes.push_back(fmt::format("{} of the completions belong to another target: score them with --target {}", count,
-                                language_name(language)));
+                                language->name));
   }
   note(count_records(entries, [](const Verdict& it) { return it.correct.has_value() && it.stored_examples == 0; }),
        "there are no stored examples, so `correct` rests on guessed inputs that may miss branches");
-  note(count_records(entries, [](const Verdict& it) { return it.correct.has_value() && it.fresh_inputs == 0; }),
+  note(count_records(entries, [](const Verdict& it) { return it.branches_reached && it.fresh_inputs == 0; }),
        "no fresh input was used, so `correct` rests on the stored examples alone");
 
   const int fewest = Summary(entries, options).fewest_completions;

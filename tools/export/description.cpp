@@ -78,7 +78,7 @@ std::string export_card(const ExportOptions& options, const ExportResult& result
       "Rows for TRL in the `{form}` form, exported by kgen {version}. Each `id` is that of a record in the source "
       "dataset, against which `kgen eval` scores completions. `{description}` has the source, the filters and the "
       "prompt's template.\n\n| split | rows |\n| --- | ---: |\n{counts}",
-      fmt::arg("from", rows.from), fmt::arg("to", rows.to), fmt::arg("data_files", data_files),
+      fmt::arg("from", result.prompts.from), fmt::arg("to", *result.prompts.to), fmt::arg("data_files", data_files),
       fmt::arg("features", features_yaml(rows)), fmt::arg("form", name_of(rows.form)),
       fmt::arg("version", kgen_version()), fmt::arg("description", kExportFile), fmt::arg("counts", counts),
       fmt::arg("checksum", result.checksum));
@@ -94,16 +94,16 @@ std::string export_json(const ExportOptions& options, const ExportResult& result
   json.key("dataset").string(options.path);
   json.key("dataset_command").string(result.dataset_command);
   write_strings(json.key("licenses"), result.licenses);
-  json.key("from").string(rows.from);
-  json.key("to").string(rows.to);
+  json.key("from").string(result.prompts.from);
+  json.key("to").string(*result.prompts.to);
   json.key("form").string(name_of(rows.form));
   json.key("format").string(name_of(options.format));
-  json.key("prompt").string(result.prompt_template);
+  json.key("prompt").string(*result.prompts.prompt);
   json.key("system").string(rows.system);
-  json.key("quoted_python").string(rows.strips_quoted_python() ? "strip" : "keep");
-  json.key("drop_unpredictable").boolean(rows.drop_unpredictable);
-  json.key("with_support").boolean(rows.with_support);
-  json.key("self_contained").boolean(rows.self_contained);
+  json.key("quoted_python").string(*result.prompts.strip_quoted_python ? "strip" : "keep");
+  json.key("drop_unpredictable").boolean(result.prompts.drop_unpredictable);
+  json.key("with_support").boolean(result.prompts.with_support);
+  json.key("self_contained").boolean(result.prompts.self_contained);
   json.key("with_record").boolean(rows.with_record);
   json.key("tokenizer").string(rows.tokenizer);
   write_filter(json.key("filter"), options.filter);
@@ -126,7 +126,7 @@ std::string export_summary(const ExportOptions& options, const ExportResult& res
   for (const ExportedFile& file : result.files) bytes += file.bytes;
   std::string text =
       fmt::format("{} row{} from {} to {}, {:.1f} MB, in {}\n", result.rows(), result.rows() == 1 ? "" : "s",
-                  options.rows.from, options.rows.to, static_cast<double>(bytes) / kMegabyte, options.output);
+                  result.prompts.from, *result.prompts.to, static_cast<double>(bytes) / kMegabyte, options.output);
   text += fmt::format("  splits      train {}, validation {}, test {}\n", result.rows(Split::Train),
                       result.rows(Split::Validation), result.rows(Split::Test));
   for (const auto& [flag, records] : result.filtered) text += fmt::format("  left out    {} by {}\n", records, flag);

@@ -16,9 +16,9 @@ inline constexpr const char* kExportFile = "export.json";
 
 struct ExportResult {
   std::vector<ExportedFile> files;
-  std::uint64_t checksum = 0;  // Of the rows and their splits.
-  Counts filtered;             // The records that each flag left out.
-  std::string prompt_template;
+  std::uint64_t checksum = 0;      // Of the rows and their splits.
+  Counts filtered;                 // The records that each flag left out.
+  PromptOptions prompts;           // Settled.
   std::string dataset_command;     // Empty for records without a manifest.
   std::set<std::string> licenses;  // Of extracted kernels.
   std::vector<std::string> warnings;

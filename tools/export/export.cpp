@@ -7,7 +7,6 @@
 #include <unordered_set>
 
 #include "batch/interrupt.h"
-#include "pipeline/known_faults.h"
 #include "support/hash.h"
 #include "tools/export/filter.h"
 #include "tools/export/rows.h"
@@ -72,8 +71,8 @@ class Export {
     });
   }
 
-  std::optional<std::string_view> why_left_out(const Record& record, const Row& row) const {
-    if (row.json.empty()) return record.is_converted() ? "being for the other device" : "having no backward code";
+  std::optional<std::string_view> why_left_out(const Row& row) const {
+    if (!row.left_out.empty()) return row.left_out;
     if (row.json.size() > kLongestLine && options_.format != Format::Parquet) return "being too long for JSON readers";
     return excluding_flag(options_.filter, row);
   }
@@ -83,14 +82,10 @@ class Export {
     auto excluded =
         excluding_flag(options_.filter, record, options_.filter.lines.is_set() ? kernel_lines(record) : std::nullopt);
     if (unwanted_structures_.contains(record.metadata.structure)) excluded = "--without-structures-of";
-    for (const Stage* stage : rows_.stages()) {
-      if (!excluded && mend(record, stage->code))
-        excluded = "holding kgen 0.1.0's wrong code for tiles, which cannot be derived again";
-    }
     Row row;
     if (!excluded) {
       row = rows_.make(record);
-      excluded = why_left_out(record, row);
+      excluded = why_left_out(row);
     }
     return [this, &scanned, excluded, line = std::move(row.json)] {
       const Metadata& metadata = scanned.record.metadata;
@@ -115,7 +110,7 @@ class Export {
       for (const auto& [flag, records] : result_.filtered) causes += fmt::format("\n  {} left out {}", flag, records);
       throw Error("no record passes the filters, so nothing was written:" + causes);
     }
-    result_.prompt_template = rows_.prompt_template();
+    result_.prompts = rows_.settled_prompts();
     if (scan_.manifest()) result_.dataset_command = scan_.manifest()->command;
   }
 

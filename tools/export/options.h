@@ -10,6 +10,7 @@
 
 #include "language/difficulty.h"
 #include "schemas/settings.h"
+#include "tasks/task.h"
 
 namespace kgen::exporting {
 
@@ -24,21 +25,12 @@ inline std::string_view name_of(Form form) { return kFormNames[static_cast<int>(
 inline std::string_view name_of(Format format) { return kFormatNames[static_cast<int>(format)]; }
 
 struct RowOptions {
-  std::string from = "python";
-  std::string to = "cpp";
+  PromptOptions prompts;
   Form form = Form::PromptCompletion;
-  std::optional<std::string> prompt;  // A template.
   std::string system;
-  std::optional<bool> strip_quoted_python;
-  bool drop_unpredictable = true;
-  bool with_support = false;
-  bool self_contained = false;
   bool extra_columns = false;
   bool with_record = false;
   std::string tokenizer;
-
-  // By default, where the quotations would give the answer away, or the prompt has none to copy.
-  bool strips_quoted_python() const;
 };
 
 // Both ends are allowed.

@@ -55,16 +55,14 @@ exporting::FilterOptions filter_options(const json& given) {
   return filter;
 }
 
-exporting::RowOptions row_options(const json& given, eval::Language target) {
-  exporting::RowOptions options;
-  options.to = eval::language_name(target);
-  options.from = target == eval::Language::Python ? "specification" : "python";
+exporting::RowOptions row_options(const json& given, const Task& task, const eval::Language& target) {
+  exporting::RowOptions options{.prompts = task.options_for(target)};
+  options.prompts.task = task.name;
   if (flag_keyword(given, "chat").value_or(false)) options.form = exporting::Form::Chat;
-  options.self_contained = target == eval::Language::Cpp || target == eval::Language::Cuda;
   const bool quotes = flag_keyword(given, "quoted_python").value_or(false);
-  if (quotes && !exporting::find_stage("target", options.to).is_warp_output())
-    throw UsageError(fmt::format("quoted_python cannot be honoured: an answer in {} quotes none", options.to));
-  options.strip_quoted_python = !quotes;
+  if (quotes && !exporting::find_stage("target", target.name).is_warp_output())
+    throw UsageError(fmt::format("quoted_python cannot be honoured: {} quotes none", target.name));
+  options.prompts.strip_quoted_python = !quotes;
   options.extra_columns = true;
   options.with_record = true;
   options.tokenizer = text_keyword(given, "tokenizer").value_or("");
@@ -106,12 +104,16 @@ std::string Maker::lower(const json& request) {
 
 std::string Maker::problems(const json& request) {
   const json& given = request.at("options");
-  check_task_name(text_keyword(given, "task").value_or(""));
-  const eval::Language target = eval::language_named(text_keyword(given, "target").value_or(""));
+  const Task& task = task_named(text_keyword(given, "task").value_or(kDefaultTask));
+  const eval::Language& target =
+      eval::language_named(text_keyword(given, "target").value_or(std::string(task.default_target)));
+  const exporting::Stage& stage = exporting::find_stage("target", target.name);
   const exporting::FilterOptions filter = filter_options(given);
-  const exporting::RowOptions options = row_options(given, target);
+  const exporting::RowOptions options = row_options(given, task, target);
   exporting::check_bounds(filter, options);
-  const Settings settings = settings_for_problems(request.at("settings"), target, filter.difficulty);
+  const Settings settings = settings_for_problems(request.at("settings"), stage, filter.difficulty);
+  if (task.needs_examples && settings.verify != Verify::Run)
+    throw UsageError(fmt::format(R"(the task {} needs examples, and so verify="run")", task.name));
   const Split split = wanted_split(given, settings.split);
   const exporting::RowMaker& rows = row_makers_.get(given.dump(), options);
   const Pipeline& pipeline = pipeline_for(settings);
@@ -122,14 +124,13 @@ std::string Maker::problems(const json& request) {
         exporting::excluding_flag(filter, kernel.record, std::nullopt))
       return item_json(kernel, "");
     // A draft has its C++, so a long one need not be compiled.
-    if (target == eval::Language::Cpp && filter.tokens.is_set() &&
+    if (stage.code == &Record::cpp_forward && filter.tokens.is_set() &&
         exporting::excluding_flag(filter, rows.make(kernel.record)))
       return item_json(kernel, "");
     pipeline.finish({&kernel, 1});
-    if (kernel.rejection || (target == eval::Language::Backward && !has_gradients(kernel.record)))
-      return item_json(kernel, "");
+    if (kernel.rejection || (target.is_backward && !has_gradients(kernel.record))) return item_json(kernel, "");
     exporting::Row row = rows.make(kernel.record);
-    if (exporting::excluding_flag(filter, row)) return item_json(kernel, "");
+    if (!row.left_out.empty() || exporting::excluding_flag(filter, row)) return item_json(kernel, "");
     row.json.pop_back();
     return item_json(kernel, row.json);
   });

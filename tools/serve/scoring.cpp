@@ -18,16 +18,17 @@ namespace {
 using nlohmann::json;
 
 void check_names(const json& given) {
-  constexpr std::array kNames = {"target", "seed", "self_contained", "fresh_inputs", "timeout", "memory_mb"};
+  constexpr std::array kNames = {"task", "target", "seed", "self_contained", "fresh_inputs", "timeout", "memory_mb"};
   for (const auto& item : given.items()) {
     if (std::ranges::count(kNames, item.key()) == 0)
       throw UsageError(fmt::format("unknown option '{}': choose from {}", item.key(), fmt::join(kNames, ", ")));
   }
 }
 
-TaskOptions task_options(const json& given) {
-  TaskOptions options{.self_contained = flag_keyword(given, "self_contained")};
-  if (const auto target = text_keyword(given, "target")) options.target = eval::language_named(*target);
+AssignmentOptions assignment_options(const json& given) {
+  AssignmentOptions options{.self_contained = flag_keyword(given, "self_contained")};
+  if (const auto task = text_keyword(given, "task")) options.task = &task_named(*task);
+  if (const auto target = text_keyword(given, "target")) options.target = &eval::language_named(*target);
   return options;
 }
 
@@ -45,12 +46,19 @@ eval::JudgeOptions judge_options(const json& given) {
 
 }  // namespace
 
-std::string Scorer::score(const json& request) {
+Scoring::Prepared::Prepared(const std::string& text, const AssignmentOptions& options, const eval::JudgeOptions& limits,
+                            eval::Sandbox& sandbox) {
+  const Problem problem = parse_problem(text);
+  assignment = problem.assignment_under(options);
+  score = assignment.prepare(problem.record, limits, sandbox);
+}
+
+std::string Scoring::score(const json& request) {
   const json& given = request.at("options");
   check_names(given);
-  const TaskOptions task = task_options(given);
+  const AssignmentOptions assignment = assignment_options(given);
   const eval::JudgeOptions limits = judge_options(given);
-  if (!request.contains("problem")) return reply({}, task.with_defaults(false).target);
+  if (!request.contains("problem")) return reply({}, assignment.with_defaults(false));
 
   std::vector<std::string> texts;
   std::map<std::string, std::string> verdicts;  // So that a repeated completion is judged once.
@@ -58,16 +66,16 @@ std::string Scorer::score(const json& request) {
     verdicts[texts.emplace_back(eval::completion_text(completion).value_or(""))];
 
   const std::string problem = request.at("problem");
-  const Prepared& prepared = prepared_.get(given.dump() + problem, problem, task, limits, sandbox_);
+  const Prepared& prepared = prepared_.get(given.dump() + problem, problem, assignment, limits, sandbox_);
   tbb::parallel_for_each(verdicts,
-                         [&](auto& entry) { entry.second = eval::verdict_json(prepared.judge.judge(entry.first)); });
+                         [&](auto& entry) { entry.second = eval::verdict_json(prepared.score(entry.first)); });
   for (std::string& text : texts) text = verdicts.at(text);
-  return reply(texts, prepared.options.target);
+  return reply(texts, prepared.assignment);
 }
 
-std::string Scorer::reply(const std::vector<std::string>& verdicts, eval::Language target) {
-  const auto problem = target == eval::Language::Ptx ? sandbox_.ptx_bench().gpu_problem() : std::nullopt;
-  const json obstacle = problem ? json("PTX runs only on a GPU: " + *problem) : json();
+std::string Scoring::reply(const std::vector<std::string>& verdicts, const Assignment& assignment) {
+  const auto problem = assignment.target ? sandbox_.obstacle_to(assignment.target->toolchain) : std::nullopt;
+  const json obstacle = problem ? json(*problem) : json();
   return fmt::format(R"({{"verdicts":[{}],"obstacle":{}}})", fmt::join(verdicts, ","),
                      obstacle.dump(-1, ' ', false, json::error_handler_t::replace));
 }

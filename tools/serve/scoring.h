@@ -3,14 +3,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "judge/judge.h"
-#include "tasks/task.h"
-#include "tools/eval/evaluate.h"
+#include "tasks/problem.h"
 #include "tools/serve/recent.h"
 
 namespace kgen::serve {
 
-class Scorer {
+class Scoring {
  public:
   // The verdicts, and as `obstacle` why this machine runs no answer for their target. A request without a problem
   // checks the options.
@@ -18,18 +16,14 @@ class Scorer {
 
  private:
   struct Prepared {
-    Prepared(const std::string& text, const TaskOptions& task_options, const eval::JudgeOptions& limits,
-             eval::Sandbox& sandbox)
-        : problem(parse_problem(text)),
-          options(eval::for_task(limits, problem.task_under(task_options))),
-          judge(problem.record, options, sandbox) {}
+    Prepared(const std::string& text, const AssignmentOptions& options, const eval::JudgeOptions& limits,
+             eval::Sandbox& sandbox);
 
-    Problem problem;
-    eval::JudgeOptions options;
-    eval::Judge judge;
+    Assignment assignment;
+    Scorer score;
   };
 
-  std::string reply(const std::vector<std::string>& verdicts, eval::Language target);
+  std::string reply(const std::vector<std::string>& verdicts, const Assignment& assignment);
 
   eval::Sandbox sandbox_;
   Recent<Prepared, 16> prepared_;

@@ -42,12 +42,12 @@ class Server {
     if (operation == "generate") return maker_.generate(request);
     if (operation == "lower") return maker_.lower(request);
     if (operation == "problems") return maker_.problems(request);
-    if (operation == "score") return scorer_.score(request);
+    if (operation == "score") return scoring_.score(request);
     throw UsageError(fmt::format("unknown request '{}': choose from generate, lower, problems, score", operation));
   }
 
   Maker maker_;
-  Scorer scorer_;
+  Scoring scoring_;
 };
 
 }  // namespace

@@ -12,7 +12,6 @@
 namespace kgen::serve {
 namespace {
 
-using eval::Language;
 using nlohmann::json;
 
 void refuse(const json& given, std::initializer_list<std::string_view> names, std::string_view why) {
@@ -32,19 +31,6 @@ Settings applied(const json& given, Settings settings) {
   return settings;
 }
 
-// The target of --emit that holds the reference answer.
-std::optional<Target> emitted_for(Language target) {
-  switch (target) {
-    case Language::Cpp:
-    case Language::Backward: return Target::Cpp;
-    case Language::Cuda: return Target::Cuda;
-    case Language::Llvm: return Target::Llvm;
-    case Language::Ptx: return Target::Ptx;
-    case Language::Python: break;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Settings settings_to_generate(const json& given) {
@@ -60,18 +46,19 @@ Settings settings_to_lower(const json& given) {
   return settings;
 }
 
-Settings settings_for_problems(const json& given, Language target, std::optional<Difficulty> difficulty) {
+Settings settings_for_problems(const json& given, const exporting::Stage& target,
+                               std::optional<Difficulty> difficulty) {
   // The least that the target can be judged with.
-  const std::optional<Target> needed = emitted_for(target);
+  const TextField* field = std::ranges::find(kTextFields, target.code, &TextField::member);
+  const auto needed = field == std::end(kTextFields) ? std::nullopt : std::optional(field->target);
   Settings least{.emit = {Target::Cpp, needed.value_or(Target::Cpp)},
-                 .opt_level = target == Language::Llvm || target == Language::Ptx ? 2 : 0,
-                 .backward = target == Language::Backward};
+                 .opt_level = target.is_compiled() ? 2 : 0,
+                 .backward = target.is_backward};
   if (difficulty == Difficulty::Easy) least.generator.size = KernelSize::Small;
 
   Settings settings = applied(given, least);
   if (needed && !settings.emit.contains(*needed)) {
-    throw UsageError(
-        fmt::format("emit must include {} for the target {}", target_info(*needed).name, eval::language_name(target)));
+    throw UsageError(fmt::format("emit must include {} for the target {}", target_info(*needed).name, target.name));
   }
   if (least.backward && (!settings.backward || settings.verify != Verify::Run))
     throw UsageError(R"(the target backward needs checked gradients, and so backward=True and verify="run")");

@@ -4,15 +4,15 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 
-#include "judge/language.h"
 #include "language/difficulty.h"
 #include "schemas/settings.h"
+#include "stages/stage.h"
 
 namespace kgen::serve {
 
 Settings settings_to_generate(const nlohmann::json& given);
 Settings settings_to_lower(const nlohmann::json& given);
-Settings settings_for_problems(const nlohmann::json& given, eval::Language target,
+Settings settings_for_problems(const nlohmann::json& given, const exporting::Stage& target,
                                std::optional<Difficulty> difficulty);
 
 }  // namespace kgen::serve
