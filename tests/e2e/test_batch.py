@@ -12,6 +12,7 @@ from collections import Counter
 import pytest
 from batch_tools import TEXT_ONLY, data_of, manifest_of, records_of, wait_until
 from conftest import KGEN, ROOT
+from dataset import read_records
 
 
 def shape(value):
@@ -140,8 +141,10 @@ def test_a_missing_tool_fails_before_any_work(kgen, tmp_path):
     assert "KGEN_LIBDEVICE" in failed.stderr and not (tmp_path / "new").exists()
 
 
-@pytest.mark.parametrize("name", ["format-1-jsonl", "format-1-json"])
-def test_a_dataset_of_the_first_format_opens_and_resumes(kgen, tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "writer"), [("format-1-jsonl", "0.0.1"), ("format-1-json", "0.0.1"), ("release-0.2", "0.2.0")]
+)
+def test_a_dataset_of_an_earlier_release_opens_and_resumes(kgen, tmp_path, name, writer):
     path = shutil.copytree(ROOT / "tests/fixtures" / name, tmp_path / name)
     before = records_of(path)
     kgen("validate", path, "--deep")
@@ -150,9 +153,17 @@ def test_a_dataset_of_the_first_format_opens_and_resumes(kgen, tmp_path, name):
 
     version = kgen("--version").stdout.split()[1]
     assert records_of(path)[:-2] == before
-    assert [record["metadata"]["kgen_version"] for record in records_of(path)[-3:]] == ["0.0.1", version, version]
-    assert manifest_of(path)["kgen_versions"] == ["0.0.1", version]
+    assert [record["metadata"]["kgen_version"] for record in records_of(path)[-3:]] == [writer, version, version]
+    assert manifest_of(path)["kgen_versions"] == [writer, version]
     assert not (path / "checkpoint.json.damaged").exists()
+
+
+def test_each_field_of_an_earlier_release_is_read(kgen, tmp_path):
+    path = ROOT / "tests/fixtures/release-0.2"
+    kgen("export", path, "-o", tmp_path / "rows", "--with-record")
+    read = [json.loads(row["record"]) for row in read_records(tmp_path / "rows")]
+    task = {"task": "translate", "target": "cpp", "self_contained": False}
+    assert read == [record | task for record in records_of(path)]
 
 
 @pytest.mark.parametrize("layout", ["jsonl", "json"])

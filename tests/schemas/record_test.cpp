@@ -122,5 +122,13 @@ TEST(Reader, ReadsTheOlderFlatFolder) {
   EXPECT_EQ(reader.next(), std::nullopt);
 }
 
+TEST(Reader, GivesAnOlderRecordItsDevicesFieldAndItsFeatures) {
+  const Record record = parse_record(R"({"cpp_forward": "c", "metadata": {"kernel_name": "k", "device": "cuda:0"},
+      "python_source": "@wp.kernel\ndef k(n: int):\n    if n > 0:\n        return\n"})");
+  EXPECT_EQ(record.cuda_forward, "c");
+  EXPECT_EQ(record.cpp_forward, std::nullopt);
+  EXPECT_THAT(record.metadata.features, testing::Contains("if"));
+}
+
 }  // namespace
 }  // namespace kgen
