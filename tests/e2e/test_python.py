@@ -237,6 +237,26 @@ def test_one_reward_scores_a_batch_of_every_target_in_both_forms(python):
     """)
 
 
+def test_one_reward_scores_a_batch_of_mixed_tasks_and_targets(python):
+    python("""
+        kinds = [("cpp", "translate"), (None, "predict"), ("python", "translate"), ("cuda", "predict")]
+        rows = [take(kgen.problems(it, task=task, seed=7, difficulty="easy"), 2) for it, task in kinds]
+        assert "```python" in rows[1][0]["prompt"] and "__global__" in rows[3][0]["prompt"]
+        records = [first["record"] for first, _ in rows for _ in range(2)]
+        answers = [row["completion"] for pair in rows for row in pair]
+        rewards = kgen.Reward(fresh_inputs=4)(completions=answers, record=records)
+        assert rewards[::2] == [1] * 4 and max(rewards[1::2]) < 1
+
+        record = json.loads(records[2])
+        del record["task"]
+        assert kgen.Judge(task="predict").score(record, answers[2:3])[0].correct
+        with pytest.raises(kgen.UsageError, match="asks for predict, not translate"):
+            kgen.Judge(task="translate").score(records[2], [""])
+        with pytest.raises(kgen.UsageError, match="needs examples"):
+            kgen.problems(task="predict", verify="compile")
+    """)
+
+
 def test_a_judge_lends_no_helper_that_a_row_asks_for(python):
     python("""
         rows = kgen.problems(difficulty="easy", features={"helper_call": 100})
