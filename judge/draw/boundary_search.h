@@ -13,7 +13,7 @@ namespace kgen::eval {
 inline constexpr std::uint64_t kFreshSteps = run::kMaxSteps / 10;
 
 // In ProbedRun's work. Costly launches get fewer tests, the same ones on any machine.
-inline constexpr std::int64_t kWorkPerFreshInput = 400'000;
+inline constexpr std::int64_t kWorkPerFreshInput = 250'000;
 inline constexpr int kRunsPerTest = 20;  // To see whether it is sound, and how far rounding moves it.
 
 class BoundarySearch {

@@ -101,9 +101,10 @@ std::optional<ProbedRun> Reference::run(const Launch& launch, const ProbeSetting
   try {
     ProbedRun run{executor_.run(launch, style), finish_probe()};
     run.work = static_cast<std::int64_t>(2 * run.trace.operations + run.steps) + count_values(launch);
+    work_done_ += run.work;
     return run;
   } catch (const run::Rejected& fault) {
-    finish_probe();
+    work_done_ += 2 * static_cast<std::int64_t>(finish_probe().operations) + count_values(launch);
     last_fault_ = fault.rejection();
     return std::nullopt;
   }

@@ -24,6 +24,9 @@ class Reference {
   const run::ArgumentLayout& layout() const { return executor_.layout(); }
   void limit_steps(std::uint64_t steps) { executor_.limit_steps(steps); }
 
+  // Of all runs so far.
+  std::int64_t work_done() const { return work_done_; }
+
   // No value if the run faults.
   std::optional<ProbedRun> run(const Launch& launch, const ProbeSettings& settings = {},
                                run::RunStyle style = {.finds_races = false});
@@ -52,6 +55,18 @@ class Reference {
   std::uint32_t excused_hazards_ = 0;
   std::set<std::string> excused_races_;  // By the memory that they are in.
   Rejection last_fault_;
+  std::int64_t work_done_ = 0;
+};
+
+// What one kind of test may cost to make. A costly kernel gets the first of them that fit.
+class Budget {
+ public:
+  Budget(const Reference& reference, std::int64_t work) : reference_(reference), end_(reference.work_done() + work) {}
+  bool is_spent() const { return reference_.work_done() > end_; }
+
+ private:
+  const Reference& reference_;
+  std::int64_t end_;
 };
 
 }  // namespace kgen::eval

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double kMostValues = 500'000;
 constexpr double kFurthestBlend = 0.3;
+constexpr int kGridCells = 16;  // Along each axis.
 constexpr double kExtreme = 2.5;
 
 // For each element of the new shape, the old one that it is made from, and whether it is that very one.
@@ -82,6 +83,19 @@ std::vector<double> refill(const run::Field& field, const Argument& model, const
   return values;
 }
 
+// Threads take a hash grid's points one each. The new ones lie further out, so that a query finds few of them.
+void add_points(SpatialObject& grid, int count, std::uint64_t seed) {
+  const auto points = std::ranges::find(grid.parts, "points", &Argument::name);
+  const auto cells = std::ranges::find(grid.parts, "dims", &Argument::name);
+  const auto width = std::ranges::find(grid.parts, "cell_width", &Argument::name);
+  if (points->shape[0] >= count) return;
+  RandomStream random(seed, 0, "points");
+  const double reach = width->values[0] * kGridCells / 2;
+  while (std::ssize(points->values) < 3 * count) points->values.push_back(random.uniform(-reach, reach));
+  points->shape = {count};
+  std::ranges::fill(cells->values, kGridCells);
+}
+
 }  // namespace
 
 bool is_rising(const Argument& input) {
@@ -117,15 +131,8 @@ std::optional<Launch> resized(const run::ArgumentLayout& layout, const Launch& m
     for (double& value : input.values) value += value >= 0 ? sizes.added[index] : 0;
   }
   for (SpatialObject& object : launch.objects) {
-    // Threads take a hash grid's points one each.
-    Argument& points = object.parts.front();
-    if (filling != Filling::Distinct || object.kind != SpatialObject::Kind::HashGrid || points.values.empty() ||
-        points.shape[0] >= sizes.dim[0])
-      continue;
-    const run::Field vectors{.scalar = Scalar::Float32, .components = 3};
-    points.values = refill(vectors, points, sources_of(points.shape, {sizes.dim[0]}, filling, seed), Filling::Mixed,
-                           {seed, 0, "points"});
-    points.shape = {sizes.dim[0]};
+    if (filling == Filling::Distinct && object.kind == SpatialObject::Kind::HashGrid)
+      add_points(object, sizes.dim[0], seed);
   }
   try {
     return run::normalized(layout, std::move(launch));

@@ -21,9 +21,14 @@ constexpr int kBlockSize = run::GpuKernel::kBlockSize;
 
 // In ProbedRun's work. A size is tried only if it is expected to stay below its bound.
 constexpr double kCheapWork = 150'000;
-constexpr double kAffordableWork = 1'000'000;
-constexpr double kMostWork = 6'000'000;
+constexpr double kAffordableWork = 500'000;
+constexpr double kMostWork = 2'500'000;
 
+// For all the runs that go into one kind of test.
+constexpr std::int64_t kThreadsBudget = 6'000'000;
+constexpr std::int64_t kOtherBudget = 1'000'000;
+
+constexpr std::uint64_t kMostRoomySteps = 50'000;
 constexpr int kMostLargeAttempts = 3;
 constexpr int kMostLongLoops = 3;
 constexpr std::int64_t kMostFarValues = 450'000;
@@ -42,7 +47,8 @@ class SizeTestMaker {
   }
 
   SizeTests make() && {
-    for (std::size_t axis = 0; axis < fitters_.front().model().dim.size(); ++axis) add_many_threads(axis);
+    const Budget budget(reference_, kThreadsBudget);
+    for (std::size_t axis = 0; axis < fitters_.front().model().dim.size(); ++axis) add_many_threads(axis, budget);
     for (const bool rising : {true, false}) add_with_any([&](const Fitter& it) { return unequal(it, rising); });
     add_with_any([&](const Fitter& it) { return smallest(it); });
     add_with_any([&](const Fitter& it) { return thinnest(it); });
@@ -72,7 +78,10 @@ class SizeTestMaker {
   }
 
   void add_with_any(const auto& make) {
-    std::ignore = std::ranges::any_of(fitters_, [&](const Fitter& fitter) { return add(test_of(make(fitter))); });
+    const Budget budget(reference_, kOtherBudget);
+    for (const Fitter& fitter : fitters_) {
+      if (add(test_of(make(fitter))) || budget.is_spent()) return;
+    }
   }
 
   // `with_counts` also raises each number that equals the model's threads, as the step of a grid-stride loop does.
@@ -133,14 +142,16 @@ class SizeTestMaker {
         continue;
       Sizes sizes = extrapolated(fitter, half->sizes, fit.sizes, axis, threads);
       set_threads(sizes.dim, axis, threads);
-      if (std::optional<Test> test = test_of(fitter.fit(sizes, threads / 2))) return test;
+      const std::optional<Fit> longer = fitter.fit(sizes, threads / 2);
+      if (longer && static_cast<double>(longer->run.work) > 2 * bound) continue;
+      if (std::optional<Test> test = test_of(longer)) return test;
       failed = threads;
     }
     return std::nullopt;
   }
 
   // Tries each way of growing until the last threads matter, and otherwise keeps the first that is fair.
-  void add_many_threads(std::size_t axis) {
+  void add_many_threads(std::size_t axis, const Budget& budget) {
     std::optional<Test> medium;
     std::optional<Test> large;
     int large_attempts = 0;
@@ -153,7 +164,7 @@ class SizeTestMaker {
       const bool is_busy = needs_threads_after(*test, axis, test->launch.dim[axis] / 2);
       if (is_busy || !medium) medium = std::move(test);
       // Each index of a kernel with tiles is a whole block already.
-      if (!is_busy || blocks_ != Blocks::None || threads >= kPastLargestBlock) return is_busy;
+      if (!is_busy || blocks_ != Blocks::None || threads >= kPastLargestBlock || budget.is_spent()) return is_busy;
       test = longer_launch(fitter, *fit, axis, with_counts);
       const bool is_done =
           test && needs_threads_after(*test, axis,
@@ -163,9 +174,12 @@ class SizeTestMaker {
     };
     if (is_along_lanes(fitters_.front().model().dim, axis) && axis > 0) return;
     for (const bool with_counts : {false, true}) {
-      if (std::ranges::any_of(fitters_, [&](const Fitter& fitter) { return succeeds(fitter, with_counts); })) break;
+      if (std::ranges::any_of(fitters_,
+                              [&](const Fitter& fitter) { return succeeds(fitter, with_counts) || budget.is_spent(); }))
+        break;
     }
-    if (medium && !result_.roomy && blocks_ == Blocks::None) result_.roomy = medium->launch;
+    if (medium && !result_.roomy && blocks_ == Blocks::None && medium->steps < kMostRoomySteps)
+      result_.roomy = medium->launch;
     add(std::move(large));
     add(std::move(medium));
   }
@@ -182,8 +196,9 @@ class SizeTestMaker {
     std::vector<Knob> extents;
     std::ranges::copy_if(fitter.knobs(), std::back_inserter(extents), [](Knob it) { return it.array >= 0; });
     if (!rising) std::ranges::reverse(extents);
+    const Budget budget(reference_, kOtherBudget);
     for (const Knob& knob : extents) {
-      if (!fit) break;
+      if (!fit || budget.is_spent()) break;
       sizes = fit->sizes;
       const auto is_taken = [&] {
         std::ptrdiff_t uses = std::ranges::count(sizes.dim, knob.in(sizes));
@@ -237,7 +252,9 @@ class SizeTestMaker {
   // A knob bounds a loop if turning it takes more steps.
   void add_long_loops(const Fitter& fitter, const Fit& narrow) {
     int added = 0;
+    const Budget budget(reference_, kOtherBudget);
     for (const Knob& knob : fitter.knobs()) {
+      if (budget.is_spent()) return;
       const auto turned = [&](int turns) {
         Sizes sizes = narrow.sizes;
         knob.in(sizes) += turns;
@@ -282,12 +299,14 @@ class SizeTestMaker {
       return growth * kPastInt16 / kPastBlock;
     };
     std::multimap<std::int64_t, std::size_t> by_cost;
-    for (std::size_t field = 0; field < layout_.fields.size(); ++field) {
+    const Budget budget(reference_, kOtherBudget);
+    for (std::size_t field = 0; field < layout_.fields.size() && !budget.is_spent(); ++field) {
       if (!is_integer(layout_.fields[field].scalar) || size_in_bytes(layout_.fields[field].scalar) < 4) continue;
       if (const auto cost = cost_of({&field, 1})) by_cost.emplace(*cost, field);
     }
     std::vector<std::size_t> chosen;
     for (const auto& [cost, field] : by_cost) {
+      if (!chosen.empty() && budget.is_spent()) break;
       chosen.push_back(field);
       const std::int64_t most =
           chosen.size() == 1 ? kMostFarValues : std::max(kUsualFarValues, by_cost.begin()->first * 9 / 8);

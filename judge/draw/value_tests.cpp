@@ -15,6 +15,7 @@ namespace {
 // Past 8 and 16 bits, a float32's 24, and 32, up to what a double holds. Going by steps stops an index at the first.
 constexpr int kWidths[] = {9, 18, 26, 30, 31, 32, 40, 53};
 
+constexpr std::int64_t kBudget = 1'500'000;  // For each of the three kinds.
 constexpr std::size_t kFewValues = 4;
 constexpr int kMostLargeFields = 4;
 constexpr int kMostNonFinite = 9;
@@ -43,8 +44,11 @@ class ValueTestMaker {
   }
 
   std::vector<Test> make() && {
+    budget_.emplace(reference_, kBudget);
     if (baseline_.trace.asks_if_finite) add_non_finite();
+    budget_.emplace(reference_, kBudget);
     add_large_floats();
+    budget_.emplace(reference_, kBudget);
     add_wide_integers();
     return std::move(tests_);
   }
@@ -56,6 +60,7 @@ class ValueTestMaker {
   };
 
   std::optional<Attempt> attempt(Launch launch) {
+    if (budget_->is_spent()) return std::nullopt;
     try {
       launch = run::normalized(layout_, std::move(launch));
     } catch (const run::Rejected&) {
@@ -207,6 +212,7 @@ class ValueTestMaker {
   const ProbedRun& baseline_;
   const std::vector<Promise>& promises_;
   RandomStream random_;
+  std::optional<Budget> budget_;
   std::vector<std::size_t> floats_;
   std::vector<std::size_t> integers_;
   std::vector<Test> tests_;
