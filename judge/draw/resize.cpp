@@ -11,9 +11,10 @@
 namespace kgen::eval {
 namespace {
 
-constexpr double kMostValues = 500'000;
+constexpr double kMostValues = 1'000'000;
 constexpr double kFurthestBlend = 0.3;
 constexpr int kGridCells = 16;  // Along each axis.
+constexpr double kWidestGap = 8;
 constexpr double kExtreme = 2.5;
 
 // For each element of the new shape, the old one that it is made from, and whether it is that very one.
@@ -50,6 +51,14 @@ bool are_distinct(std::vector<double> values) {
   return std::ranges::adjacent_find(values) == values.end();
 }
 
+// An offset needs room for the elements that follow it.
+double widest_gap(std::vector<double> values) {
+  std::ranges::sort(values);
+  double gap = 1;
+  for (std::size_t at = 1; at < values.size(); ++at) gap = std::max(gap, values[at] - values[at - 1]);
+  return std::min(gap, kWidestGap);
+}
+
 std::vector<double> refill(const run::Field& field, const Argument& model, const std::vector<Source>& sources,
                            Filling filling, RandomStream random) {
   const std::vector<double>& old = model.values;
@@ -57,6 +66,7 @@ std::vector<double> refill(const run::Field& field, const Argument& model, const
   const bool rises = filling != Filling::Repeated && is_rising(model);
   const bool counts_on =
       filling == Filling::Distinct && is_integer(field.scalar) && !holds_object_ids(model) && are_distinct(old);
+  const double gap = filling == Filling::Distinct && is_integer(field.scalar) ? widest_gap(old) : 0;
   double highest = std::ranges::max(old);
   std::vector<double> values;
   values.reserve(sources.size() * field.components);
@@ -70,9 +80,9 @@ std::vector<double> refill(const run::Field& field, const Argument& model, const
         // It stays.
       } else if (rises) {
         const std::size_t step = std::max<std::size_t>(element, 1);
-        value = values.back() + old[step] - old[step - 1];
+        value = values.back() + std::max(old[step] - old[step - 1], gap);
       } else if (counts_on && value >= 0) {
-        value = ++highest;
+        value = highest += gap;
       } else if (value != std::trunc(value)) {  // A whole float may be a flag.
         value += blend * (old[other * field.components + component] - value);
         if (is_extreme) value *= random.pick({1 / kExtreme, kExtreme});

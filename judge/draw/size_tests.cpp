@@ -31,7 +31,7 @@ constexpr std::int64_t kOtherBudget = 1'000'000;
 constexpr std::uint64_t kMostRoomySteps = 50'000;
 constexpr int kMostLargeAttempts = 3;
 constexpr int kMostLongLoops = 3;
-constexpr std::int64_t kMostFarValues = 450'000;
+constexpr std::int64_t kMostFarValues = 900'000;
 constexpr std::int64_t kUsualFarValues = 200'000;  // Past this, no more fields join the first.
 constexpr std::int64_t kMostValuesInViews = 40'000;
 

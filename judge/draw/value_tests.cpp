@@ -17,6 +17,7 @@ constexpr int kWidths[] = {9, 18, 26, 30, 31, 32, 40, 53};
 
 constexpr std::int64_t kBudget = 1'500'000;  // For each of the three kinds.
 constexpr std::size_t kFewValues = 4;
+constexpr int kLongestFitted = 256;  // The narrowest of those widths takes an index past this.
 constexpr int kMostLargeFields = 4;
 constexpr int kMostNonFinite = 9;
 
@@ -68,9 +69,7 @@ class ValueTestMaker {
     }
     std::optional<ProbedRun> run = reference_.run(launch);
     // A count that is raised sets the last threads to work.
-    const auto is_slight = [&](const auto& need) {
-      return std::ranges::max(need.second) <= std::ranges::max(launch.dim) + 1;
-    };
+    const auto is_slight = [](const auto& need) { return std::ranges::max(need.second) < kLongestFitted; };
     if (run && !run->trace.needs.empty() && std::ranges::all_of(run->trace.needs, is_slight)) {
       const Fitter fitter(reference_, launch, Filling::Mixed, 0);
       if (std::optional<Fit> fit = fitter.fit(fitter.model_sizes()))
