@@ -74,9 +74,7 @@ std::vector<std::string> DeepCheck::faults(const Record& record) {
   } catch (const UsageError& error) {
     return {std::string("metadata.target: ") + error.what()};
   }
-  // Only PTX that is derived as it was made can be matched with IR that runs here.
-  const bool unset_locals = record.ptx && has_unset_cuda_locals(record);
-  const Kernel kernel = deriver_.derive(record, settings, {.ir = has_examples, .zero_unset_locals = !unset_locals});
+  const Kernel kernel = deriver_.derive(record, settings, {.ir = has_examples});
   if (kernel.rejection) {
     return {fmt::format("python_source: is rejected ({}): {}", kernel.rejection->reason, kernel.rejection->detail)};
   }
@@ -128,6 +126,10 @@ void DeepCheck::run_examples(const Record& record, const Kernel& derived, std::v
     // PTX cannot run here, but the IR that gives the same PTX can.
     const char* field = record.ptx ? "ptx" : record.cuda_forward ? "cuda_forward" : "lto_ir";
     passes(field, runner_.check_gpu_examples(derived.nvvm_ir, derived.cuda, examples));
+  } else if (record.ptx && !gpu_ && may_lack_tile_guards(record)) {
+    faults.push_back(fmt::format(
+        "ptx: kgen {} often made it wrong for tiles, and only a GPU can tell. `kgen export` derives it again",
+        record.metadata.kgen_version));
   }
 }
 

@@ -9,8 +9,8 @@ Settings settings_of(const Record& record) {
   settings.emit = targets_of(record);
   settings.backward = record.metadata.backward.has_value();
   settings.verify = record.metadata.verified == name_of(Verify::None) ? Verify::None : Verify::Compile;
+  settings.warp_version = dialect_of(record).version;
   if (!record.is_converted()) {
-    settings.warp_version = record.metadata.warp_version;
     apply_setting(settings, "opt", record.metadata.opt);
     apply_setting(settings, "arch", record.metadata.target);
     check_nvidia_arch(settings.nvidia_arch);
@@ -27,8 +27,7 @@ Kernel Deriver::derive(const Record& record, const Settings& settings, PipelineE
 
 const Pipeline& Deriver::pipeline_for(const Settings& settings, PipelineExtras extras) {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<Pipeline>& pipeline =
-      pipelines_[fmt::format("{} {} {}", command_flags(settings), extras.ir, extras.zero_unset_locals)];
+  std::unique_ptr<Pipeline>& pipeline = pipelines_[fmt::format("{} {}", command_flags(settings), extras.ir)];
   extras.any_size = true;
   if (!pipeline) pipeline = std::make_unique<Pipeline>(settings, extras);
   return *pipeline;

@@ -22,9 +22,6 @@ Tools& tools() {
   return shared;
 }
 
-// The features and the category would miss tiles in a helper.
-bool may_use_tiles(const Record& record) { return record.python_source.find("tile") != std::string::npos; }
-
 std::optional<Rejection> derive_field(Record& record, const TextField& field) {
   Settings settings = settings_of(record);
   settings.emit = {field.target};
@@ -48,17 +45,17 @@ void specify_again(Record& record) {
 
 }  // namespace
 
-bool has_unset_cuda_locals(const Record& record) {
+bool may_lack_tile_guards(const Record& record) {
   const std::string& version = record.metadata.kgen_version;
-  return version.starts_with("0.0.") || version.starts_with("0.1.");
+  // The features and the category would miss tiles in a helper.
+  return (version.starts_with("0.0.") || version.starts_with("0.1.")) &&
+         record.python_source.find("tile") != std::string::npos;
 }
 
 std::optional<std::string> mend(Record& record, std::optional<std::string> Record::* field) {
   if (field == &Record::specification) specify_again(record);
-  if ((field != &Record::nvvm_ir && field != &Record::ptx) || !(record.*field) || !has_unset_cuda_locals(record) ||
-      !may_use_tiles(record)) {
+  if ((field != &Record::nvvm_ir && field != &Record::ptx) || !(record.*field) || !may_lack_tile_guards(record))
     return std::nullopt;
-  }
   const TextField& text = *std::ranges::find(kTextFields, field, &TextField::member);
   const std::string cause = fmt::format("kgen {} made wrong {} for kernels with tiles, and deriving it again fails",
                                         record.metadata.kgen_version, text.name);

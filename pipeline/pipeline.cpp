@@ -44,7 +44,6 @@ std::optional<CompileOptions> compile_options(const Settings& settings, Pipeline
   options.assembly = settings.emit.contains(Target::Asm);
   options.object = extras.object;
   options.nvvm_ir = settings.emit.contains(Target::Nvvm) || (runs && settings.emits_for(Processor::Nvidia));
-  options.zero_unset_locals = extras.zero_unset_locals;
   options.ptx = settings.emit.contains(Target::Ptx);
   options.lto_ir = settings.emit.contains(Target::Lto);
   options.nvidia_arch = settings.nvidia_arch;

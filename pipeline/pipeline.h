@@ -25,10 +25,9 @@ void check_targets(const Settings& settings);
 Settings text_only(Settings settings);
 
 struct PipelineExtras {
-  bool object = false;  // Fill Kernel::object.
-  bool ir = false;      // Fill Kernel::llvm_ir, and Kernel::nvvm_ir for NVIDIA targets, as running them needs.
-  bool zero_unset_locals = true;  // See CompileOptions.
-  bool any_size = false;          // Keep a record that is too large for a dataset.
+  bool object = false;    // Fill Kernel::object.
+  bool ir = false;        // Fill Kernel::llvm_ir, and Kernel::nvvm_ir for NVIDIA targets, as running them needs.
+  bool any_size = false;  // Keep a record that is too large for a dataset.
 };
 
 class Pipeline final : public RecordSource {
