@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "language/builtin_table.h"
 #include "language/library_rules.h"
 #include "support/error.h"
 
@@ -49,18 +50,38 @@ using Table = std::unordered_map<std::string_view, Builtin>;
 Table read_table(const LibraryRules& rules) {
   Table table;
   for (BuiltinRow row : builtin_rows()) {
-    if (row.only_with != nullptr && !(rules.*row.only_with)) continue;
+    if (row.facts.only_with != nullptr && !(rules.*row.facts.only_with)) continue;
     const bool exported = !accept(row.name, "_");
-    Builtin& builtin = table.try_emplace(row.name, Builtin{row.name, {}, row.safe_range, exported}).first->second;
-    while (!row.signatures.empty()) {
+    Builtin& builtin = table.try_emplace(row.name, Builtin{row.name, {}, row.facts.safe_range, exported}).first->second;
+    for (; !row.signatures.empty(); accept(row.signatures, "|"))
       builtin.overloads.push_back(take_overload(row.signatures, row.name));
-      accept(row.signatures, "|");
-    }
   }
   return table;
 }
 
+std::unordered_map<std::string_view, AdjointRule> read_adjoints() {
+  std::unordered_map<std::string_view, AdjointRule> rules;
+  for (BuiltinRow row : builtin_rows()) {
+    accept(row.name, "_");
+    if (row.signatures.empty()) rules[row.name] = row.facts.adjoint;
+    for (; !row.signatures.empty(); accept(row.signatures, "|"))
+      rules[take_overload(row.signatures, row.name).native_name] = row.facts.adjoint;
+  }
+  for (auto [rule, names] : native_adjoints()) {
+    for (; !names.empty(); accept(names, "")) rules[take_until(names, " ")] = rule;
+  }
+  return rules;
+}
+
 }  // namespace
+
+AdjointFacts adjoint_facts(std::string_view native_name, const CallTypes& types, const Dialect& dialect) {
+  static const auto kRules = read_adjoints();
+  const auto found = kRules.find(native_name);
+  if (found == kRules.end()) return {};
+  const AdjointRule& rule = found->second;
+  return rule.only == nullptr || rule.only(types, dialect.library) ? rule.facts : AdjointFacts{};
+}
 
 const Builtin* find_builtin(std::string_view name, const Dialect& dialect) {
   static const std::vector<Table> kTables = [] {

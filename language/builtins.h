@@ -18,15 +18,6 @@ struct Interval {
   double high = std::numeric_limits<double>::infinity();
 };
 
-// One row of the table; builtin_table.cpp explains the notation.
-struct BuiltinRow {
-  std::string_view name;
-  std::string_view signatures;
-  Interval safe_range;
-  bool LibraryRules::* only_with = nullptr;  // Null if every version has it.
-};
-std::span<const BuiltinRow> builtin_rows();
-
 struct BuiltinParameter {
   std::string_view name;
   TypePattern pattern;

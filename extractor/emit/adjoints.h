@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "extractor/lower/ir.h"
-#include "language/adjoint_table.h"
+#include "language/adjoint_facts.h"
 
 namespace kgen::emit {
 

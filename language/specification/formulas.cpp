@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
-#include "language/specification/wordings.h"
+#include "language/builtin_table.h"
 
 namespace kgen::specification {
 namespace {
@@ -11,6 +12,24 @@ namespace {
 using syntax::Kind;
 using syntax::Node;
 using syntax::Operator;
+
+// With $0, $1 and so on for the arguments. Empty if there is no wording for so many.
+std::string_view wording_of(std::string_view name, std::size_t arguments) {
+  static const auto kWordings = [] {
+    std::map<std::pair<std::string_view, std::size_t>, std::string_view> wordings = {
+        {{"constant", 1}, "$0"}, {{"static", 1}, "$0"}, {{"norm_l2", 1}, "‖$0‖"}};  // These are no builtins.
+    for (const BuiltinRow& row : builtin_rows()) {
+      const std::string_view words = row.facts.words;
+      std::size_t taken = 0;
+      for (std::size_t at = words.find('$'); at != std::string_view::npos; at = words.find('$', at + 1))
+        taken = std::max<std::size_t>(taken, words[at + 1] - '0' + 1);
+      wordings.try_emplace({row.name.substr(row.name.find_first_not_of('_')), taken}, words);
+    }
+    return wordings;
+  }();
+  const auto found = kWordings.find({name, arguments});
+  return found != kWordings.end() ? found->second : "";
+}
 
 // From loosest to tightest. A phrase needs parentheses wherever it is part of something else.
 enum Binding : std::uint8_t { kPhrase, kOr, kAnd, kNot, kRelation, kBits, kSum, kProduct, kSign, kPower, kAtom };

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "generators/generator.h"
-#include "language/builtins.h"
+#include "language/builtin_table.h"
 #include "language/syntax.h"
 
 namespace kgen {

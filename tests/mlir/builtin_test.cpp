@@ -6,6 +6,7 @@
 #include <set>
 
 #include "extractor/mlir/builtins/library.h"
+#include "language/builtin_table.h"
 #include "tests/mlir/agreement.h"
 
 namespace kgen {
@@ -66,7 +67,8 @@ void expect_builtins_agree(std::initializer_list<Scalar> scalars, int at_least) 
     for (const Scalar scalar : scalars) find_uses(row.name, types_made_of(scalar), arguments, uses);
     if (uses.empty()) continue;
     const bool is_shift = row.name.ends_with("shift");
-    const Interval inputs{std::max(row.safe_range.low, is_shift ? 0.0 : -2.0), std::min(row.safe_range.high, 2.0)};
+    const Interval safe = row.facts.safe_range;
+    const Interval inputs{std::max(safe.low, is_shift ? 0.0 : -2.0), std::min(safe.high, 2.0)};
     EXPECT_TRUE(mlir_agrees_with_warp(kernel_for(row.name, uses), inputs)) << row.name;
     ++tried;
   }
