@@ -46,7 +46,6 @@ std::vector<SettingFlag> setting_flags() {
 
 void SettingFlags::add(CLI::App& command, std::initializer_list<std::string_view> names, const Settings& defaults) {
   defaults_ = defaults;
-  defaults_.warp_version.clear();
   const std::vector<SettingText> texts = describe(defaults_);
   for (const SettingFlag& flag : setting_flags()) {
     if (!std::ranges::count(names, flag.name)) continue;

@@ -49,8 +49,7 @@ struct Translation {
 };
 
 // Translates a record's python_source. Throws Refusal, with lines counted from the start of that text.
-Translation translate(std::string_view python_source, Device device = Device::Cpu,
-                      const Dialect& dialect = oldest_dialect());
+Translation translate(std::string_view python_source, Device device, const Dialect& dialect);
 
 // Needs the translation's module. Throws Refusal where kgen cannot be sure of the text.
 void add_backward(Translation& translation, Device device);

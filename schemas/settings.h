@@ -32,9 +32,9 @@ struct Settings {
   std::string amd_arch = "gfx90a";
   FileFormat layout = FileFormat::Jsonl;
   SplitShares split = {98, 1, 1};
-  std::uint64_t file_bytes = 64 * kMegabyte;           // A JSONL file ends with the record that reaches this.
-  std::uint64_t folder_records = 10'000;               // For one file per record.
-  std::string warp_version{oldest_dialect().version};  // A later kgen's dataset may name one that is not supported.
+  std::uint64_t file_bytes = 64 * kMegabyte;  // A JSONL file ends with the record that reaches this.
+  std::uint64_t folder_records = 10'000;      // For one file per record.
+  std::string warp_version;                   // No default. A later kgen's dataset may name one that is not supported.
   bool backward = false;
 
   const Dialect& dialect() const;  // Throws UsageError, listing the supported versions.

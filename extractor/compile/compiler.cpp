@@ -70,6 +70,7 @@ std::string* wanted(bool asked_for, std::string& output) { return asked_for ? &o
 
 struct Compiler::State {
   explicit State(const CompileOptions& chosen) : options(chosen) {
+    if (options.dialect == nullptr) throw InternalError("a Compiler needs a version of Warp");
     // All that can be refused comes before the slow step, precompiling.
     compile::Target cpu_target = compile::cpu_target(options.opt_level, *options.dialect);
     cpu_target.marks_library = options.marks_library;

@@ -26,10 +26,10 @@ struct CompileOptions {
   // Warp's CUDA passes unset variables around in threads that do not need them, such as the result of a tile's sum in
   // all but the first. NVRTC lets it. Clang concludes that there are no such threads, and drops their guards.
   bool zero_unset_locals = true;
-  bool marks_library = false;  // Put kLibraryMark on Warp's own functions in the CPU IR. Only for level 0.
-  bool untrusted = false;      // The text is not Warp's own, so start from a clean Clang for each request.
-  bool cuda_only = false;      // Leave the CPU text alone, and make no CPU output.
-  const Dialect* dialect = &oldest_dialect();  // Whose headers. A Compiler takes the text of one version.
+  bool marks_library = false;        // Put kLibraryMark on Warp's own functions in the CPU IR. Only for level 0.
+  bool untrusted = false;            // The text is not Warp's own, so start from a clean Clang for each request.
+  bool cuda_only = false;            // Leave the CPU text alone, and make no CPU output.
+  const Dialect* dialect = nullptr;  // Whose headers. It must be set: a Compiler takes the text of one version.
 };
 
 struct CompileRequest {

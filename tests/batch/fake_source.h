@@ -50,6 +50,7 @@ class FakeSource : public RecordSource {
 
 inline BatchJob small_job(const std::string& directory, Goal goal, FileFormat layout = FileFormat::Jsonl) {
   BatchJob job{.goal = goal, .checkpoint = directory, .jobs = 1, .quiet = true};
+  job.settings.warp_version = "1.17.0";
   job.settings.emit = {Target::Cpp};
   job.settings.verify = Verify::None;
   job.settings.layout = layout;

@@ -29,9 +29,9 @@ std::vector<std::string> outputs_of(const Compiled& result) {
 // Each kernel alone in a clean Clang is the reference for the same kernels in random orders, in one warm Clang.
 void expect_independent_of_neighbours(CompileOptions options, int rounds) {
   const std::vector<CompileRequest> kernels = lookalike_kernels();
-  const Compiler warm(options);
+  const Compiler warm = compiler_with(options);
   options.untrusted = true;
-  const std::vector<Compiled> alone = Compiler(options).compile(kernels);
+  const std::vector<Compiled> alone = compiler_with(options).compile(kernels);
   std::vector<std::size_t> order(kernels.size());
   std::iota(order.begin(), order.end(), 0);
   for (int round = 0; round < rounds; ++round) {
@@ -67,7 +67,7 @@ TEST(Neighbours, WithTheSameNamesShareOneSession) {
 
 TEST(Neighbours, OnOtherThreadsDoNotShow) {
   const std::vector<CompileRequest> kernels = lookalike_kernels();
-  const Compiler compiler({.llvm_ir = true});
+  const Compiler compiler = compiler_with({.llvm_ir = true});
   const std::vector<Compiled> expected = compiler.compile(kernels);
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
@@ -80,7 +80,7 @@ TEST(Neighbours, OnOtherThreadsDoNotShow) {
 }
 
 TEST(Neighbours, CannotLendAKernelWhatItLacks) {
-  const Compiler compiler({});
+  const Compiler compiler = compiler_with({});
   for (const char* declaration :
        {"static float gift() { return 1; }", "struct gift { operator double(); };", "#define gift() 1.0f",
         "typedef float gift;", "double (*gift)();", "template <class T = float> T gift() { return 1; }",
@@ -92,8 +92,8 @@ TEST(Neighbours, CannotLendAKernelWhatItLacks) {
 }
 
 TEST(Neighbours, DoNotDecideWhichOverloadAKernelCalls) {
-  const Compiler warm({.llvm_ir = true});
-  const Compiler clean({.llvm_ir = true, .untrusted = true});
+  const Compiler warm = compiler_with({.llvm_ir = true});
+  const Compiler clean = compiler_with({.llvm_ir = true, .untrusted = true});
   const CompileRequest usual = multiplying("wp::float32", "wp::float32");
   const std::vector<CompileRequest> unusual = {
       multiplying("wp::float32", "wp::float32", "double var_1 = x.data[1], var_3 = 0.1;"),
@@ -110,9 +110,9 @@ TEST(Neighbours, DoNotDecideWhichOverloadAKernelCalls) {
 }
 
 TEST(Neighbours, CannotChangeWarpsHelpers) {
-  const Compiler compiler({.llvm_ir = true});
+  const Compiler compiler = compiler_with({.llvm_ir = true});
   const CompileRequest victim = storing("wp::length(wp::vec_t<2, float>(x.data[0], x.data[1]))");
-  const std::string expected = compile_one(Compiler({.llvm_ir = true}), victim).llvm_ir;
+  const std::string expected = compile_one(compiler_with({.llvm_ir = true}), victim).llvm_ir;
   CompileRequest forger = victim;
   forger.cpu.support += "namespace wp { inline float length(vec_t<2, float>) { return 0; } }";
   EXPECT_NE(compile_one(compiler, forger).llvm_ir, expected);
@@ -120,7 +120,7 @@ TEST(Neighbours, CannotChangeWarpsHelpers) {
 }
 
 TEST(Rejections, NameTheLineAndSpareTheNeighbours) {
-  const Compiler compiler({.llvm_ir = true});
+  const Compiler compiler = compiler_with({.llvm_ir = true});
   const CompileRequest good = storing("1.5f");
   const auto results = compiler.compile(std::vector{good, storing("nowhere"), good, kernel_with("{ { /*"), good});
   EXPECT_THAT(verdict(results[1]), StartsWith("compile_error: forward.cpp:6:"));
@@ -133,13 +133,13 @@ TEST(Rejections, NameTheLineAndSpareTheNeighbours) {
 // Clang reports a failed instantiation only the first time.
 TEST(Rejections, RecurForAnErrorInsideATemplate) {
   const CompileRequest bad = kernel_with("wp::vec_t<3, const char*> v; wp::dot(v, v);");
-  const auto results = Compiler({}).compile(std::vector{bad, bad});
+  const auto results = compiler_with({}).compile(std::vector{bad, bad});
   EXPECT_THAT(verdict(results[0]), HasSubstr("warp/native/vec.h"));
   EXPECT_EQ(verdict(results[1]), verdict(results[0]));
 }
 
 TEST(Rejections, CoverAForwardFunctionThatIsAbsentOrWrong) {
-  const Compiler compiler({});
+  const Compiler compiler = compiler_with({});
   for (const char* forward : {"", "// void step_cpu_kernel_forward() {}", "void other() {}",
                               "void step_cpu_kernel_forward(wp::launch_bounds_t<1>, size_t, wp_args_step*);",
                               "void step_cpu_kernel_forward(int, size_t, wp_args_step*) {}",
@@ -152,7 +152,7 @@ TEST(Rejections, CoverAForwardFunctionThatIsAbsentOrWrong) {
 }
 
 TEST(Rejections, CoverCodeThatCannotBeLinkedOrAssembled) {
-  const Compiler compiler({.assembly = true, .object = true});
+  const Compiler compiler = compiler_with({.assembly = true, .object = true});
   EXPECT_EQ(verdict(compile_one(compiler, storing("absent(i)", "float absent(int);"))),
             "undefined_symbol: absent(int) is called but not defined");
   EXPECT_THAT(verdict(compile_one(compiler, kernel_with("asm(\"not_an_instruction\");"))), StartsWith("backend_error"));
@@ -166,14 +166,14 @@ TEST(Rejections, CoverCodeThatCannotBeLinkedOrAssembled) {
 TEST(Rejections, CoverCudaTextWhenAsked) {
   CompileRequest request = storing("1");
   request.cuda = storing("nowhere").cuda;
-  EXPECT_EQ(verdict(compile_one(Compiler({}), request)), "accepted");
-  EXPECT_THAT(verdict(compile_one(Compiler({.check_cuda = true}), request)), StartsWith("compile_error"));
+  EXPECT_EQ(verdict(compile_one(compiler_with({}), request)), "accepted");
+  EXPECT_THAT(verdict(compile_one(compiler_with({.check_cuda = true}), request)), StartsWith("compile_error"));
 }
 
 TEST(UntrustedText, CannotIncludeFilesOfTheMachine) {
   const ScratchFolder folder;
   write_file(folder / "secret.h", "static float secret = 42;");
-  const Compiler compiler({.llvm_ir = true, .untrusted = true});
+  const Compiler compiler = compiler_with({.llvm_ir = true, .untrusted = true});
   EXPECT_THAT(verdict(compile_one(compiler, storing("secret", "#include \"" + (folder / "secret.h") + "\""))),
               HasSubstr("file not found"));
 }
@@ -181,14 +181,14 @@ TEST(UntrustedText, CannotIncludeFilesOfTheMachine) {
 TEST(UntrustedText, MayPutHelpersBeforeTheForwardFunction) {
   CompileRequest request = storing("two()");
   request.cpu.forward = "// A helper.\nfloat two() { return 2; }\nstatic inline " + request.cpu.forward;
-  const std::string ir = compile_one(Compiler({.llvm_ir = true, .untrusted = true}), request).llvm_ir;
+  const std::string ir = compile_one(compiler_with({.llvm_ir = true, .untrusted = true}), request).llvm_ir;
   EXPECT_THAT(ir, HasSubstr("define dso_local void @step_cpu_kernel_forward("));
   EXPECT_THAT(ir, HasSubstr("store float 2.000000e+00"));
 }
 
 TEST(CpuCode, IsGenericAndUnfused) {
-  const Compiled result =
-      compile_one(Compiler({.llvm_ir = true, .assembly = true, .object = true}), storing("x.data[0] * x.data[1] + 1"));
+  const Compiled result = compile_one(compiler_with({.llvm_ir = true, .assembly = true, .object = true}),
+                                      storing("x.data[0] * x.data[1] + 1"));
   EXPECT_THAT(result.llvm_ir, HasSubstr("\"target-cpu\"=\"x86-64\""));
   EXPECT_THAT(result.llvm_ir, HasSubstr(" = fmul float "));
   EXPECT_THAT(result.llvm_ir, Not(HasSubstr("fmuladd")));
@@ -197,13 +197,13 @@ TEST(CpuCode, IsGenericAndUnfused) {
 }
 
 TEST(CpuCode, NamesHeadersWithoutTheirPlaceOnThisMachine) {
-  const Compiled result =
-      compile_one(Compiler({.llvm_ir = true}), kernel_with("wp::slice_assert_step_nonzero(wp::slice_t(0, 1, i));"));
+  const Compiled result = compile_one(compiler_with({.llvm_ir = true}),
+                                      kernel_with("wp::slice_assert_step_nonzero(wp::slice_t(0, 1, i));"));
   EXPECT_THAT(result.llvm_ir, HasSubstr(R"(c"warp/native/builtin.h\00")"));
 }
 
 TEST(GpuCode, HasRealAtomicsAndLinkedMath) {
-  const Compiler compiler({.nvvm_ir = true, .ptx = true, .nvidia_arch = "sm_90"});
+  const Compiler compiler = compiler_with({.nvvm_ir = true, .ptx = true, .nvidia_arch = "sm_90"});
   const Compiled result = compile_one(compiler, kernel_with("wp::atomic_add(x, 0, wp::sin(wp::sqrt(x.data[i])));"));
   EXPECT_THAT(result.nvvm_ir, HasSubstr("ptx_kernel void @step_cuda_kernel_forward("));
   EXPECT_THAT(result.nvvm_ir, HasSubstr("declare dso_local float @__nv_sinf("));
@@ -215,12 +215,12 @@ TEST(GpuCode, HasRealAtomicsAndLinkedMath) {
 
 TEST(GpuCode, AlignsTheMemoryOfTiles) {
   const Compiled result = compile_one(
-      Compiler({.ptx = true}), kernel_with("static_cast<float*>(wp::tile_shared_storage_t::alloc(1024))[i] = 1;"));
+      compiler_with({.ptx = true}), kernel_with("static_cast<float*>(wp::tile_shared_storage_t::alloc(1024))[i] = 1;"));
   EXPECT_THAT(result.ptx, HasSubstr(".extern .shared .align 16 "));
 }
 
 TEST(GpuCode, SharesVectorsWithinABlock) {
-  const Compiled result = compile_one(Compiler({.ptx = true}), kernel_with(R"(
+  const Compiled result = compile_one(compiler_with({.ptx = true}), kernel_with(R"(
       auto points = wp::tile<wp::vec_t<3, float>>(wp::vec_t<3, float>(x.data[i]));
       x.data[0] = wp::tile_sum(points).data[0][1];)"));
   EXPECT_EQ(verdict(result), "accepted");
@@ -231,18 +231,19 @@ TEST(GpuCode, SharesVectorsWithinABlock) {
 TEST(GpuCode, IsRefusedForTextures) {
   const CompileRequest request =
       storing("wp::texture_sample<float>(*reinterpret_cast<wp::texture1d_t*>(x.data), 0.5f, -1.0f)");
-  EXPECT_THAT(verdict(compile_one(Compiler({.nvvm_ir = true}), request)),
+  EXPECT_THAT(verdict(compile_one(compiler_with({.nvvm_ir = true}), request)),
               StartsWith("undefined_symbol: float wp::tex1D"));
 }
 
 TEST(Options, ThatCannotWorkAreRefusedAtOnce) {
-  EXPECT_THROW(Compiler({.opt_level = 4}), UsageError);
-  EXPECT_THROW(Compiler({.ptx = true, .nvidia_arch = "gfx90a"}), UsageError);
+  EXPECT_THROW(Compiler({}), InternalError);
+  EXPECT_THROW(compiler_with({.opt_level = 4}), UsageError);
+  EXPECT_THROW(compiler_with({.ptx = true, .nvidia_arch = "gfx90a"}), UsageError);
   EXPECT_THAT(error_of([] { check_nvidia_arch("sm_81"); }), HasSubstr("'sm_81': choose one of sm_75, sm_80"));
 }
 
 TEST(Times, SplitTheWorkByStage) {
-  const Compiler compiler({.llvm_ir = true});
+  const Compiler compiler = compiler_with({.llvm_ir = true});
   compiler.compile(lookalike_kernels());
   const CompileTimes times = compiler.times();
   EXPECT_GT(times.frontend, 0);

@@ -103,7 +103,7 @@ TEST_F(HeaderCache, NoticesAChangedHeader) {
        "void k_cpu_kernel_forward(launch_bounds_t dim, long, wp_args_k* args) { args->x = answer(); }"}};
   for (const std::string answer : {"41", "42"}) {
     write_file(copy + "/builtin.h", "struct launch_bounds_t {}; inline int answer() { return " + answer + "; }");
-    EXPECT_THAT(compile_one(Compiler({.llvm_ir = true}), request).llvm_ir, HasSubstr("store i32 " + answer));
+    EXPECT_THAT(compile_one(compiler_with({.llvm_ir = true}), request).llvm_ir, HasSubstr("store i32 " + answer));
   }
 }
 
@@ -130,8 +130,8 @@ TEST(NvidiaLibraries, ThatAreUnusableAreRefusedAtOnce) {
   write_file(folder / "junk", "junk");
   const ScopedVariable nvrtc("KGEN_NVRTC", folder / "junk");
   const ScopedVariable libdevice("KGEN_LIBDEVICE", folder / "junk");
-  EXPECT_THAT(error_of([] { Compiler({.lto_ir = true}); }), HasSubstr("Install the CUDA toolkit"));
-  EXPECT_THAT(error_of([] { Compiler({.ptx = true}); }), HasSubstr("junk is not LLVM bitcode"));
+  EXPECT_THAT(error_of([] { compiler_with({.lto_ir = true}); }), HasSubstr("Install the CUDA toolkit"));
+  EXPECT_THAT(error_of([] { compiler_with({.ptx = true}); }), HasSubstr("junk is not LLVM bitcode"));
 }
 
 }  // namespace

@@ -10,6 +10,12 @@
 
 namespace kgen {
 
+// For the version of Warp whose shape these kernels have.
+inline Compiler compiler_with(CompileOptions options) {
+  options.dialect = &oldest_dialect();
+  return Compiler(options);
+}
+
 // The kernel `step`, for both devices. The body sees the float array x and the thread's index i.
 inline CompileRequest kernel_with(const std::string& body, const std::string& support = "") {
   return {"step",

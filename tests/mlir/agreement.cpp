@@ -33,15 +33,15 @@ Launch draw_launch(const run::ArgumentLayout& layout, Interval range, RandomStre
 }  // namespace
 
 std::string mlir_of(const std::string& python_source) {
-  std::string mlir = emit_mlir(translate(python_source));
+  std::string mlir = emit_mlir(translate(python_source, Device::Cpu, oldest_dialect()));
   verify_mlir(mlir);
   return mlir;
 }
 
 ::testing::AssertionResult mlir_agrees_with_warp(const std::string& python_source, Interval inputs) {
-  static const Compiler compiler({.opt_level = 0, .llvm_ir = true});
+  static const Compiler compiler({.opt_level = 0, .llvm_ir = true, .dialect = &oldest_dialect()});
   static Runner runner;
-  const Translation translation = translate(python_source);
+  const Translation translation = translate(python_source, Device::Cpu, oldest_dialect());
   const KernelSignature& signature = translation.signature;
   const CompileRequest request{signature.name, translation.text};
   const Compiled compiled = compiler.compile({&request, 1})[0];

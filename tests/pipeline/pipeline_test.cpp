@@ -14,8 +14,7 @@ constexpr const char* kScale =
     "@wp.kernel\ndef scale(x: wp.array[float], k: float):\n    i = wp.tid()\n    x[i] = x[i] * k\n";
 
 TEST(Pipeline, ARefusedKernelLeavesItsNeighboursAlone) {
-  Settings settings;
-  settings.verify = Verify::Compile;
+  const Settings settings{.verify = Verify::Compile, .warp_version = "1.17.0"};
   std::vector<Kernel> kernels;
   for (const std::string& source :
        {std::string(kScale), kScale + std::string("    x[i] = missing\n"), std::string(kScale)}) {

@@ -15,9 +15,9 @@ using testing::HasSubstr;
 using Draw = std::function<Launch(RandomStream&)>;
 
 RunOutcome run_source(const std::string& source, const Draw& draw) {
-  static const Compiler compiler({.llvm_ir = true});
+  static const Compiler compiler({.llvm_ir = true, .dialect = &oldest_dialect()});
   static Runner runner;
-  const Translation translation = translate("@wp.kernel\ndef k" + source);
+  const Translation translation = translate("@wp.kernel\ndef k" + source, Device::Cpu, oldest_dialect());
   const CompileRequest request{"k", translation.text};
   const Compiled compiled = compiler.compile({&request, 1}).front();
   if (compiled.rejection) return {compiled.rejection};

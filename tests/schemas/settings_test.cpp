@@ -38,7 +38,7 @@ TEST(Settings, AConfigFileAsWindowsSavesItSetsTheMix) {
   write_file(folder / "mix.json",
              "\xEF\xBB\xBF{\r\n\t// Mostly vectors.\r\n\t\"categories\": {\"vector\": 3, \"math\": 1},\r\n"
              "\t\"arch\": [\"gfx942\", \"sm_90\"], \"emit\": \"ptx, cpp\"\r\n}\r\n");
-  Settings settings;
+  Settings settings{.warp_version = "1.17.0"};
   apply_config(settings, folder / "mix.json");
   EXPECT_EQ(command_flags(settings),
             " --seed 42 --categories math,vector=3 --emit cpp,ptx --arch sm_90,gfx942 --warp-version 1.17.0");
@@ -49,7 +49,7 @@ TEST(Settings, AConfigFileAsWindowsSavesItSetsTheMix) {
 }
 
 Manifest example_manifest() {
-  Manifest manifest{DatasetKind::Generated, true, {"0.1.0"}, "kgen batch"};
+  Manifest manifest{DatasetKind::Generated, true, {"0.1.0"}, "kgen batch", {.warp_version = "1.17.0"}};
   apply_setting(manifest.settings, "features", "atomic=0.25");
   apply_setting(manifest.settings, "seed", "9223372036854775807");
   manifest.goal.records = 3;

@@ -24,7 +24,6 @@ void refuse(const json& given, std::initializer_list<std::string_view> names, st
 
 Settings applied(const json& given, Settings settings) {
   refuse(given, {"format", "file_bytes", "folder_records"}, "only `kgen batch` writes files");
-  settings.warp_version.clear();
   // Inside "settings", as in a manifest, so that a keyword of that name cannot hide the others.
   apply_config_text(settings, json{{"settings", given}}.dump());
   if (settings.warp_version.empty()) settings.warp_version = default_warp_version();
