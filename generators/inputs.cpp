@@ -130,11 +130,8 @@ std::vector<double> draw_points(int count, double reach, RandomStream& random) {
 SpatialObject draw_mesh(int faces, RandomStream& random) {
   std::vector<double> indices(3 * static_cast<std::size_t>(faces));
   std::iota(indices.begin(), indices.end(), 0.0);
-  std::vector<double> points = draw_points(3 * faces, 2.5, random);
-  return {SpatialObject::Kind::Mesh,
-          {{"points", {3 * faces}, std::move(points)},
-           {"indices", {3 * faces}, indices},
-           {"velocities", {3 * faces}, draw_points(3 * faces, 2, random)}}};
+  const std::vector<double> points = draw_points(3 * faces, 2.5, random);
+  return make_mesh(points, indices, draw_points(3 * faces, 2, random));
 }
 
 SpatialObject draw_boxes(int count, RandomStream& random) {
@@ -142,7 +139,7 @@ SpatialObject draw_boxes(int count, RandomStream& random) {
   std::vector<double> uppers = lowers;
   for (double& value : lowers) value -= 1;
   for (double& value : uppers) value += draw_setting(0.5, 1.5, random);
-  return {SpatialObject::Kind::Bvh, {{"lowers", {count}, lowers}, {"uppers", {count}, uppers}}};
+  return make_bvh(lowers, uppers);
 }
 
 // A block of voxels around the origin, wide enough for most positions.
@@ -151,12 +148,7 @@ SpatialObject draw_volume(RandomStream& random) {
   for (int cell = 0; cell < 27; ++cell) {
     for (const int stride : {9, 3, 1}) voxels.push_back(static_cast<int>(cell / stride % 3) - 1);
   }
-  return {SpatialObject::Kind::Volume,
-          {{"voxels", {27}, voxels},
-           {"values", {27}, draw_points(9, 1.5, random)},
-           {"background", {}, {1}},
-           {"voxel_size", {}, {2, 2, 2}},
-           {"translation", {}, {0.25, 0, -0.25}}}};
+  return make_volume(voxels, draw_points(9, 1.5, random), 1, 2, {0.25, 0, -0.25});
 }
 
 // A grid holds the kernel's own positions, if it has any.
@@ -168,8 +160,7 @@ SpatialObject draw_object(const LaunchPlan& plan, const InputPlan& input, const 
   const auto own = std::ranges::find_if(plan.inputs, &InputPlan::holds_positions);
   std::vector<double> points =
       own != plan.inputs.end() ? launch.inputs[own - plan.inputs.begin()].values : draw_points(count, 2, random);
-  return {SpatialObject::Kind::HashGrid,
-          {{"points", {count}, std::move(points)}, {"cell_width", {}, {2}}, {"dims", {}, {8, 8, 8}}}};
+  return make_hash_grid(std::move(points), 2, 8);
 }
 
 // An output starts at zero, unless the kernel reads it or that would hide what an atomic or a constant does.

@@ -37,7 +37,42 @@ bool take_part(std::vector<SpatialObject>& objects, Argument& input) {
   return true;
 }
 
+Argument triples(std::string name, std::vector<double> values) {
+  return {std::move(name), {static_cast<int>(values.size() / 3)}, std::move(values)};
+}
+
+Argument numbers(std::string name, std::vector<double> values) {
+  return {std::move(name), {static_cast<int>(values.size())}, std::move(values)};
+}
+
 }  // namespace
+
+SpatialObject make_mesh(std::vector<double> points, std::vector<double> indices, std::vector<double> velocities) {
+  return {SpatialObject::Kind::Mesh,
+          {triples("points", std::move(points)), numbers("indices", std::move(indices)),
+           triples("velocities", std::move(velocities))}};
+}
+
+SpatialObject make_bvh(std::vector<double> lowers, std::vector<double> uppers) {
+  return {SpatialObject::Kind::Bvh, {triples("lowers", std::move(lowers)), triples("uppers", std::move(uppers))}};
+}
+
+SpatialObject make_hash_grid(std::vector<double> points, double cell_width, double cells_per_axis) {
+  return {SpatialObject::Kind::HashGrid,
+          {triples("points", std::move(points)),
+           {"cell_width", {}, {cell_width}},
+           {"dims", {}, std::vector(3, cells_per_axis)}}};
+}
+
+SpatialObject make_volume(std::vector<double> voxels, std::vector<double> values, double background, double voxel_size,
+                          std::vector<double> translation) {
+  return {SpatialObject::Kind::Volume,
+          {triples("voxels", std::move(voxels)),
+           numbers("values", std::move(values)),
+           {"background", {}, {background}},
+           {"voxel_size", {}, std::vector(3, voxel_size)},
+           {"translation", {}, std::move(translation)}}};
+}
 
 bool holds_object_ids(const Argument& argument) {
   const auto is_id = [](double value) { return is_object_number(number_of(value)); };

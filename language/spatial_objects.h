@@ -18,6 +18,13 @@ inline constexpr std::uint64_t kObjectIdStep = 1024;
 // What a uint64 input holds to refer to launch.objects[index].
 constexpr double object_id(std::size_t index) { return static_cast<double>(kFirstObjectId + index * kObjectIdStep); }
 
+// These give the parts the names and shapes that the runner and a record know. A point or a voxel is three values.
+SpatialObject make_mesh(std::vector<double> points, std::vector<double> indices, std::vector<double> velocities);
+SpatialObject make_bvh(std::vector<double> lowers, std::vector<double> uppers);
+SpatialObject make_hash_grid(std::vector<double> points, double cell_width, double cells_per_axis);
+SpatialObject make_volume(std::vector<double> voxels, std::vector<double> values, double background, double voxel_size,
+                          std::vector<double> translation);
+
 // True if each value is an id or zero, and not all are zero.
 bool holds_object_ids(const Argument& argument);
 

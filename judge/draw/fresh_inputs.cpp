@@ -110,26 +110,19 @@ std::vector<double> scattered(int points, double low, double high, RandomStream&
 // Each has at least as many parts as a guessed integer may count.
 SpatialObject guess_object(SpatialObject::Kind kind, RandomStream& random) {
   using enum SpatialObject::Kind;
-  if (kind == Bvh)
-    return {kind, {{"lowers", {6}, scattered(6, -2, 0, random)}, {"uppers", {6}, scattered(6, 0, 2, random)}}};
-  if (kind == HashGrid)
-    return {kind, {{"points", {16}, scattered(16, -2, 2, random)}, {"cell_width", {}, {1}}, {"dims", {}, {4, 4, 4}}}};
+  if (kind == Bvh) {
+    const std::vector<double> lowers = scattered(6, -2, 0, random);
+    return make_bvh(lowers, scattered(6, 0, 2, random));
+  }
+  if (kind == HashGrid) return make_hash_grid(scattered(16, -2, 2, random), 1, 4);
   if (kind == Volume) {
     std::vector<double> voxels = scattered(60, -2, 3, random);
     for (double& index : voxels) index = std::floor(index);
-    return {kind,
-            {{"voxels", {60}, voxels},
-             {"values", {60}, scattered(20, -1, 1, random)},
-             {"background", {}, {0.5}},
-             {"voxel_size", {}, {0.5, 0.5, 0.5}},
-             {"translation", {}, {0.25, 0, 0}}}};
+    return make_volume(voxels, scattered(20, -1, 1, random), 0.5, 0.5, {0.25, 0, 0});
   }
   std::vector<double> corners = {1.5, 1.5, 1.5, 1.5, -1.5, -1.5, -1.5, 1.5, -1.5, -1.5, -1.5, 1.5};
   for (double& value : corners) value *= random.uniform(0.8, 1.2);
-  return {kind,
-          {{"points", {4}, corners},
-           {"indices", {12}, {0, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2}},
-           {"velocities", {4}, scattered(4, -1, 1, random)}}};
+  return make_mesh(corners, {0, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2}, scattered(4, -1, 1, random));
 }
 
 // Of the kinds that the source queries, the one that the parameter is named after, or else the first.
