@@ -8,9 +8,7 @@ foreach(root ${source_dir}/.venv ${conda_prefix})
   list(APPEND packages ${found})
 endforeach()
 
-execute_process(COMMAND ${source_dir}/scripts/setup-warps --list OUTPUT_VARIABLE versions
-                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-string(REPLACE "\n" ";" versions ${versions})
+file(STRINGS ${source_dir}/language/warp_versions.txt versions)
 set(missing ${versions})
 foreach(version ${versions})
   set(destination ${CMAKE_INSTALL_PREFIX}/share/kgen/warp/${version})

@@ -78,11 +78,11 @@ constexpr Dialect dialect(std::string_view version, const Rules& rules) {
   return {version, rules.codegen, rules.library, rules.compile};
 }
 
-constexpr std::array kDialects{
-    dialect("1.17.0", kWarp117),
-    dialect("1.19.0", kWarp119),
-    dialect("1.20.1", kWarp120),
-};
+// The lines of warp_versions.txt.
+constexpr std::array kVersions{KGEN_WARP_VERSIONS};
+constexpr std::array kDialects{dialect(kVersions[0], kWarp117), dialect(kVersions[1], kWarp119),
+                               dialect(kVersions[2], kWarp120)};
+static_assert(kDialects.size() == kVersions.size(), "each version needs its rules");
 
 }  // namespace
 

@@ -9,7 +9,7 @@ import traceback
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-VERSIONS = subprocess.check_output([ROOT / "scripts/setup-warps", "--list"], text=True).split()
+VERSIONS = (ROOT / "language/warp_versions.txt").read_text().split()
 
 
 class WarpPython:
