@@ -40,8 +40,7 @@ std::vector<std::string> candidate_pythons() {
 
 std::vector<std::string> python_environments() {
   const fs::path prefix = install_prefix();
-  // The second is for a build folder such as build/debug.
-  std::vector<std::string> roots = {prefix / ".venv", prefix.parent_path() / ".venv"};
+  std::vector<std::string> roots = {prefix / ".venv"};
   // From a wheel, the prefix is ROOT/lib/pythonX/site-packages/kgen/native.
   if (const fs::path packages = prefix.parent_path().parent_path(); packages.filename() == "site-packages")
     roots = {packages.parent_path().parent_path().parent_path()};
