@@ -36,13 +36,11 @@ std::string summary_json(const BatchResult& result, const CompileTimes& times) {
   JsonWriter json(text);
   json.begin_object();
   json.key("complete").boolean(manifest.complete);
-  for (const auto& [key, count] : {std::pair{"records", manifest.records()},
-                                   {"new_records", result.new_records},
-                                   {"bytes", manifest.bytes()},
-                                   {"duplicates", manifest.duplicates},
-                                   {"rejected", manifest.rejected()}}) {
-    json.key(key).integer(static_cast<std::int64_t>(count));
-  }
+  json.key("records").count(manifest.records());
+  json.key("new_records").count(result.new_records);
+  json.key("bytes").count(manifest.bytes());
+  json.key("duplicates").count(manifest.duplicates);
+  json.key("rejected").count(manifest.rejected());
   json.key("seconds").real(result.seconds);
   json.key("cpu_seconds").begin_object();
   json.key("serial").real(result.serial_seconds);

@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "support/error.h"
+#include "support/utf8.h"
 
 namespace kgen {
 namespace {
@@ -23,21 +24,6 @@ int plain_prefix(std::uint64_t word) {
   return std::countr_zero(special & (kOnes * 0x80)) / 8;
 }
 
-// The length of the well-formed multi-byte sequence that starts the text, or 0.
-std::size_t utf8_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  std::uint32_t code = lead & (0x7FU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xC0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3F);
-  }
-  constexpr std::uint32_t kSmallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= kSmallest[length] && code <= 0x10FFFF && !surrogate ? length : 0;
-}
-
 // Moves one character from the text to `to`, escaped where needed, and returns the end of what it wrote.
 [[gnu::always_inline]] inline char* escape_character(std::string_view& text, char* to) {
   const auto byte = static_cast<unsigned char>(text[0]);
@@ -51,8 +37,8 @@ std::size_t utf8_length(std::string_view text) {
     *to++ = "0123456789abcdef"[byte & 15];
   } else if (byte < 0x80) {
     *to++ = text[0];
-  } else if (const std::size_t sequence = utf8_length(text)) {
-    length = sequence;
+  } else if (std::string_view rest = text; take_code_point(rest) >= 0) {
+    length = text.size() - rest.size();
     to = std::copy_n(text.begin(), length, to);
   } else {
     to = std::copy_n("\\ufffd", 6, to);
@@ -84,8 +70,6 @@ void append_list(std::string& out, std::span<const Number> values, std::string_v
   out += ']';
 }
 
-}  // namespace
-
 void append_json_string(std::string& out, std::string_view text) {
   constexpr std::size_t kBlock = 4096;
   constexpr std::size_t kLongestStep = 16;
@@ -116,6 +100,8 @@ void append_json_string(std::string& out, std::string_view text) {
   out.append(block, to - block);
 }
 
+}  // namespace
+
 JsonWriter& JsonWriter::key(std::string_view name) {
   string(name);
   out_ += ':';
@@ -129,15 +115,13 @@ void JsonWriter::string(std::string_view text) {
   append_json_string(out_, text);
 }
 
-void JsonWriter::null() {
+void JsonWriter::raw(std::string_view json) {
   begin_value();
-  out_ += "null";
+  out_ += json;
 }
 
-void JsonWriter::boolean(bool value) {
-  begin_value();
-  out_ += value ? "true" : "false";
-}
+void JsonWriter::null() { raw("null"); }
+void JsonWriter::boolean(bool value) { raw(value ? "true" : "false"); }
 
 void JsonWriter::integer(std::int64_t value) {
   begin_value();

@@ -8,16 +8,6 @@
 namespace kgen {
 namespace {
 
-void write_count(JsonWriter& json, std::string_view key, std::uint64_t count) {
-  json.key(key).integer(static_cast<std::int64_t>(count));
-}
-
-void write_counts(JsonWriter& json, const Counts& counts) {
-  json.begin_object();
-  for (const auto& [name, count] : counts) write_count(json, name, count);
-  json.end_object();
-}
-
 void write_weights(JsonWriter& json, const std::vector<Weight>& weights) {
   json.begin_object();
   for (const auto& [name, weight] : weights) json.key(name).real(weight);
@@ -26,7 +16,7 @@ void write_weights(JsonWriter& json, const std::vector<Weight>& weights) {
 
 void write_settings(JsonWriter& json, const Settings& settings) {
   json.begin_object();
-  write_count(json, "seed", settings.seed);
+  json.key("seed").count(settings.seed);
   write_weights(json.key("categories"), settings.generator.categories);
   write_weights(json.key("features"), settings.generator.features);
   json.key("size").string(name_of(settings.generator.size));
@@ -35,14 +25,11 @@ void write_settings(JsonWriter& json, const Settings& settings) {
   json.end_array();
   json.key("opt").string(opt_level_name(settings.opt_level));
   json.key("verify").string(name_of(settings.verify));
-  json.key("arch").begin_array();
-  json.string(settings.nvidia_arch);
-  json.string(settings.amd_arch);
-  json.end_array();
+  json.key("arch").strings(std::array{settings.nvidia_arch, settings.amd_arch});
   json.key("format").string(name_of(settings.layout));
   json.key("split").reals(settings.split);
-  write_count(json, "file_bytes", settings.file_bytes);
-  write_count(json, "folder_records", settings.folder_records);
+  json.key("file_bytes").count(settings.file_bytes);
+  json.key("folder_records").count(settings.folder_records);
   // Here too, so that a kgen without this setting refuses to add records of its own version.
   json.key("warp_version").string(settings.warp_version);
   if (settings.backward) json.key("backward").boolean(true);
@@ -51,14 +38,14 @@ void write_settings(JsonWriter& json, const Settings& settings) {
 
 void write_totals(JsonWriter& json, const Manifest& manifest) {
   json.begin_object();
-  write_count(json, "records", manifest.records());
-  write_count(json, "bytes", manifest.bytes());
-  write_count(json, "duplicates", manifest.duplicates);
-  write_count(json, "rejected", manifest.rejected());
+  json.key("records").count(manifest.records());
+  json.key("bytes").count(manifest.bytes());
+  json.key("duplicates").count(manifest.duplicates);
+  json.key("rejected").count(manifest.rejected());
   json.key("splits").begin_object();
-  for (const Split split : kSplits) write_count(json, name_of(split), manifest.records(split));
+  for (const Split split : kSplits) json.key(name_of(split)).count(manifest.records(split));
   json.end_object();
-  write_counts(json.key("categories"), manifest.categories);
+  json.key("categories").counts(manifest.categories);
   json.end_object();
 }
 
@@ -66,9 +53,9 @@ void write_data_file(JsonWriter& json, const DataFile& file) {
   json.begin_object();
   json.key("path").string(file.path);
   if (file.path != kRejectsFile) json.key("split").string(name_of(file.split));
-  write_count(json, "records", file.records);
-  write_count(json, "bytes", file.bytes);
-  write_count(json, "first_index", file.first_index);
+  json.key("records").count(file.records);
+  json.key("bytes").count(file.bytes);
+  json.key("first_index").count(file.first_index);
   json.key("xxh3").string(hex64(file.checksum));
   json.end_object();
 }
@@ -92,23 +79,21 @@ void write_manifest(JsonWriter& json, const Manifest& manifest) {
   json.key("format_version").integer(kFormatVersion);
   json.key("kind").string(kKindNames[static_cast<int>(manifest.kind)]);
   json.key("complete").boolean(manifest.complete);
-  json.key("kgen_versions").begin_array();
-  for (const std::string& version : manifest.kgen_versions) json.string(version);
-  json.end_array();
+  json.key("kgen_versions").strings(manifest.kgen_versions);
   json.key("warp_version").string(manifest.settings.warp_version);
   json.key("command").string(manifest.command);
   write_settings(json.key("settings"), manifest.settings);
   json.key("goal").begin_object();
-  if (manifest.goal.records) write_count(json, "records", manifest.goal.records);
-  if (manifest.goal.bytes) write_count(json, "bytes", manifest.goal.bytes);
+  if (manifest.goal.records) json.key("records").count(manifest.goal.records);
+  if (manifest.goal.bytes) json.key("bytes").count(manifest.goal.bytes);
   json.end_object();
   json.key("shard").begin_object();
-  write_count(json, "index", manifest.shard.index);
-  write_count(json, "count", manifest.shard.count);
+  json.key("index").count(manifest.shard.index);
+  json.key("count").count(manifest.shard.count);
   json.end_object();
-  write_count(json, "next_index", manifest.next_index);
+  json.key("next_index").count(manifest.next_index);
   write_totals(json.key("counts"), manifest);
-  write_counts(json.key("rejects"), manifest.rejects);
+  json.key("rejects").counts(manifest.rejects);
   json.key("files").begin_array();
   for (const DataFile& file : manifest.files) write_data_file(json, file);
   json.end_array();
@@ -161,7 +146,7 @@ std::string to_json(const Checkpoint& checkpoint) {
   json.key("format_version").integer(kFormatVersion);
   json.key("output").string(checkpoint.output);
   json.key("structures").begin_object();
-  write_count(json, "count", checkpoint.structures);
+  json.key("count").count(checkpoint.structures);
   json.key("xxh3").string(hex64(checkpoint.structures_checksum));
   json.end_object();
   json.key("modified").begin_object();

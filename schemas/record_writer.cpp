@@ -49,13 +49,11 @@ void write_metadata(JsonWriter& json, const Metadata& metadata) {
   json.key("category").string(metadata.category);
   json.key("description").string(metadata.description);
   json.key("device").string(metadata.device);
-  json.key("seed").integer(static_cast<std::int64_t>(metadata.seed));
-  json.key("index").integer(static_cast<std::int64_t>(metadata.index));
+  json.key("seed").count(metadata.seed);
+  json.key("index").count(metadata.index);
   json.key("verified").string(metadata.verified);
   json.key("structure").string(hex64(metadata.structure));
-  json.key("features").begin_array();
-  for (const std::string& feature : metadata.features) json.string(feature);
-  json.end_array();
+  json.key("features").strings(metadata.features);
   json.key("block_size").integer(metadata.block_size);
   json.key("shared_bytes").integer(metadata.shared_bytes);
   json.key("kgen_version").string(metadata.kgen_version);
@@ -99,7 +97,7 @@ void append_record(std::string& out, const Record& record, FileFormat layout) {
 void append_rejected_kernel(std::string& out, const RejectedKernel& kernel) {
   JsonWriter json(out);
   json.begin_object();
-  json.key("index").integer(static_cast<std::int64_t>(kernel.index));
+  json.key("index").count(kernel.index);
   json.key("reason").string(kernel.rejection.reason);
   json.key("detail").string(kernel.rejection.detail);
   json.key("category").string(kernel.category);

@@ -19,7 +19,7 @@ using testing::IsEmpty;
 
 std::string quoted(std::string_view text) {
   std::string out;
-  append_json_string(out, text);
+  JsonWriter(out).string(text);
   return out;
 }
 
