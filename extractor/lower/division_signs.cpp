@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "extractor/lower/value_ranges.h"
+#include "language/library_rules.h"
 
 namespace kgen::lower {
 
@@ -21,9 +22,11 @@ void warn_of_negative_operands(const Divisions& divisions, ir::Module& module) {
   for (const auto& helper : module.helpers) ir::for_each_statement(helper->body, check);
   ir::for_each_statement(module.kernel->body, check);
   if (!first) return;
-  module.warnings.push_back(
-      {"truncating_division",
-       "`%` and integer `//` round towards zero in Warp, so they differ from Python's for a negative operand", *first});
+  const char* message =
+      module.dialect->library.floors_integers
+          ? "`%` rounds towards zero in Warp, so it differs from Python's for a negative operand"
+          : "`%` and integer `//` round towards zero in Warp, so they differ from Python's for a negative operand";
+  module.warnings.push_back({"truncating_division", message, *first});
 }
 
 }  // namespace kgen::lower

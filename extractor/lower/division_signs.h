@@ -1,4 +1,4 @@
-// Warp's `%` and integer `//` round towards zero, which differs from Python only for a negative operand.
+// Warp's `%` rounds towards zero, as its integer `//` once did. That differs from Python only for a negative operand.
 #pragma once
 
 #include <unordered_map>

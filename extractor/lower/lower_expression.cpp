@@ -8,6 +8,7 @@
 #include "extractor/lower/lower_call.h"
 #include "extractor/lower/lower_helper_call.h"
 #include "extractor/lower/lower_statement.h"
+#include "language/library_rules.h"
 
 namespace kgen::lower {
 namespace {
@@ -159,10 +160,10 @@ Operand apply_operator(Context& context, Operator op, Operand left, Operand righ
   const Type& type = result.variable->type;
   if (type.is_integer_scalar() && op == Operator::Divide)
     context.warn("integer_division", "`/` on integers gives an integer in Warp");
-  if ((op == Operator::Modulo || (op == Operator::FloorDivide && type.is_integer_scalar())) && type.is_numeric() &&
-      context.definition.home == &context.module.program.home) {
+  const bool truncates = op == Operator::Modulo || (op == Operator::FloorDivide && type.is_integer_scalar() &&
+                                                    !context.module.program.dialect->library.floors_integers);
+  if (truncates && type.is_numeric() && context.definition.home == &context.module.program.home)
     context.module.divisions.emplace(result.variable, context.at->location);
-  }
   return result;
 }
 

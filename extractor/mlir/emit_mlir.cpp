@@ -18,7 +18,7 @@ std::string emit_mlir(const Translation& translation) {
   mlir::GpuModule module;
   // The suffix keeps the symbol apart from the math library's, and from the names of AMD's registers.
   mlir::Builder builder(module, module.add_function(kernel.name + (kernel.name.ends_with("_kernel") ? "" : "_kernel")));
-  mlir::Converter converter(builder, kernel);
+  mlir::Converter converter(builder, kernel, *translation.dialect);
   try {
     converter.convert_kernel(translation.module->launch_rank);
   } catch (const Refusal& refusal) {

@@ -1,6 +1,8 @@
 """The mlir and amdgcn targets, judged by LLVM's own tools."""
 
+import itertools
 import json
+import math
 import os
 import re
 import shutil
@@ -9,6 +11,7 @@ from pathlib import Path
 import mlir_tools
 import pytest
 from batch_tools import manifest_of, records_of
+from made_records import write_lines
 
 DOCS = Path(__file__).resolve().parents[2] / "docs" / "mlir-and-amd.md"
 
@@ -63,6 +66,35 @@ def test_deep_validation_runs_the_mlir(kgen, dataset, tmp_path):
     path.write_text(json.dumps(record) + "\n")
     result = kgen("validate", "--deep", path, status=1)
     assert "mlir: wrong_output" in result.stdout + result.stderr
+
+
+QUOTIENTS = """import warp as wp
+
+@wp.kernel
+def quotients(a: wp.array[int], b: wp.array[int], out: wp.array2d[int]):
+    i = wp.tid()
+    out[i, 0] = a[i] // b[i]
+    out[i, 1] = int(wp.int8(a[i]) // wp.int8(b[i]))
+    out[i, 2] = int(wp.int64(a[i]) // wp.int64(-4))
+    out[i, 3] = a[i] // 4
+    for k in range(-7, -6):
+        out[i, 4] = k // 2
+"""
+
+
+@pytest.mark.parametrize(("version", "rounded"), [("1.17.0", math.trunc), ("1.19.0", math.floor)])
+def test_integer_quotients_round_as_that_version_of_warp_does(kgen, tmp_path, version, rounded):
+    (tmp_path / "k.py").write_text(QUOTIENTS)
+    kgen("extract", tmp_path / "k.py", "-o", tmp_path / "out", "--emit", "cpp,mlir", "--warp-version", version)
+    (record,) = records_of(tmp_path / "out")
+    pairs = list(itertools.product([-8, -7, -1, 0, 1, 7, 8], [-4, -3, 3, 4]))
+    expected = [rounded(exact) for a, b in pairs for exact in (a / b, a / b, a / -4, a / 4, -7 / 2)]
+    inputs = [{"name": name, "shape": [len(pairs)], "values": [p[at] for p in pairs]} for at, name in enumerate("ab")]
+    out = {"name": "out", "shape": [len(pairs), 5], "values": expected}
+    inputs.append(out | {"values": [99] * len(expected)})
+    record["examples"] = [{"dim": [len(pairs)], "inputs": inputs, "outputs": [out]}]
+    record["metadata"]["verified"] = "run"
+    kgen("validate", "--deep", write_lines(tmp_path / "records.jsonl", [record]))
 
 
 @pytest.mark.parametrize("arch", ["gfx90a", "gfx942", "gfx1100"])

@@ -34,6 +34,18 @@ Value position_of_extreme(Binary op, Value vector) {
   return found;
 }
 
+// An integer division rounds towards zero, which is one too high where the remainder's sign is not the divisor's.
+Value floored_quotient(Value left, Value right) {
+  const Value quotient = left / right;
+  if (left.type.is_real()) return math("math.floor", {quotient});
+  const Builder& builder = *left.builder;
+  if (!left.type.is_signed() || (builder.is_never_negative(left) && builder.is_never_negative(right))) return quotient;
+  const Value remainder = left % right;
+  const Value is_above = compare(Greater, remainder, 0);
+  const Value is_below = compare(Less, remainder, 0);
+  return quotient - convert(select(compare(Less, right, 0), is_above, is_below), left.type);
+}
+
 Value smoothstep(Arguments a) {
   const Value offset = a[2] - a[0];
   const Value t = clamp(offset / (a[1] - a[0]), like(offset, 0), like(offset, 1)).suggest("t");
@@ -60,7 +72,7 @@ constexpr Recipe kScalarRecipes[] = {
     {"div", KGEN_RECIPE(a[0] / a[1])},
     {"approx_div", KGEN_RECIPE(a[0] / a[1])},
     {"cw_div", KGEN_RECIPE(a[0] / a[1])},
-    {"floordiv", KGEN_RECIPE(a[0].type.is_real() ? math("math.floor", {a[0] / a[1]}) : a[0] / a[1])},
+    {"floordiv", KGEN_RECIPE(floored_quotient(a[0], a[1]))},
     {"mod", KGEN_RECIPE(a[0] % a[1])},
     {"pos", KGEN_RECIPE(a[0])},
     {"value", KGEN_RECIPE(a[0])},

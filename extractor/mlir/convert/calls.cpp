@@ -8,6 +8,7 @@
 #include "extractor/mlir/convert/converter.h"
 #include "extractor/mlir/convert/memref.h"
 #include "extractor/mlir/refusals.h"
+#include "language/library_rules.h"
 
 namespace kgen::mlir {
 namespace {
@@ -15,7 +16,9 @@ namespace {
 constexpr Ty kInt{Scalar::Int32};
 
 // Quaternions and transforms are plain vectors in MLIR, so the overloads that differ have recipes of their own.
-const Recipe* recipe_for(const ir::Call& call) {
+const Recipe* recipe_for(const ir::Call& call, const Dialect& dialect) {
+  if (call.callee.name == "floordiv" && call.results[0]->type.is_integer_scalar() && !dialect.library.floors_integers)
+    return find_recipe("div");
   struct Overload {
     std::string_view builtin;
     TypeKind arguments;
@@ -105,7 +108,7 @@ void Converter::convert(const ir::Call& call) {
 }
 
 void Converter::compute(const ir::Call& call) {
-  const Recipe* recipe = recipe_for(call);
+  const Recipe* recipe = recipe_for(call, dialect_);
   if (recipe == nullptr) {
     if (!call.results.empty()) read_all(call.arguments);  // A type that MLIR lacks is the better reason.
     throw Refusal(reason::kMlirUnsupportedBuiltin, fmt::format("kgen's MLIR has no wp.{}", call.callee.name));
@@ -121,8 +124,9 @@ Values Converter::call_helper(const ir::Call& call) {
   const ir::Function& helper = *call.callee.helper;
   if (helper.snippets) throw Refusal(reason::kMlirUnsupportedFeature, "a native C++ snippet has no MLIR form");
   const Values arguments = read_all(call.arguments);
-  return builder_.call(fmt::format("{}", static_cast<const void*>(&helper)), helper.name, arguments,
-                       [&](Builder& builder) { return Converter(builder, helper, depth_).convert_helper(arguments); });
+  return builder_.call(
+      fmt::format("{}", static_cast<const void*>(&helper)), helper.name, arguments,
+      [&](Builder& builder) { return Converter(builder, helper, dialect_, depth_).convert_helper(arguments); });
 }
 
 // The calls that need Warp's types or the converter's state, rather than values alone.

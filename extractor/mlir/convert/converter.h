@@ -12,7 +12,7 @@ namespace kgen::mlir {
 
 class Converter {
  public:
-  Converter(Builder& builder, const ir::Function& function, int depth = 0);
+  Converter(Builder& builder, const ir::Function& function, const Dialect& dialect, int depth = 0);
 
   void convert_kernel(int launch_rank);
   Values convert_helper(Arguments arguments);
@@ -116,6 +116,7 @@ class Converter {
 
   Builder& builder_;
   const ir::Function& function_;
+  const Dialect& dialect_;
   int depth_;
   int line_;
   long work_ = 0;

@@ -36,9 +36,10 @@ Number number_of(const ir::Number& number) {
 
 }  // namespace
 
-Converter::Converter(Builder& builder, const ir::Function& function, int depth)
+Converter::Converter(Builder& builder, const ir::Function& function, const Dialect& dialect, int depth)
     : builder_(builder),
       function_(function),
+      dialect_(dialect),
       depth_(depth),
       line_(function.line),
       slots_(kFirstResult, builder.flag(false)),

@@ -55,7 +55,7 @@ def difference(out: wp.array[int]):
 
 @wp.kernel
 def divisor(out: wp.array[int], n: int):
-    out[0] = wp.tid() // n  # warns: truncating_division
+    out[0] = wp.tid() // n  # warns in 1.17.0: truncating_division
 
 
 @wp.kernel
