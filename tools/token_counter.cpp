@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "schemas/json_writer.h"
 #include "support/error.h"
-#include "tools/write_json.h"
 
 namespace kgen {
 namespace {
@@ -26,7 +26,7 @@ std::vector<std::uint64_t> TokenCounter::count(const std::vector<std::string_vie
   if (!script) script = std::make_unique<PythonScript>(python_, kScript, std::vector{tokenizer_}, task);
   std::string request;
   JsonWriter json(request);
-  write_strings(json, texts);
+  json.strings(texts);
   script->write(request + '\n');
   std::string reply;
   for (char block[256]; !reply.ends_with('\n');) {

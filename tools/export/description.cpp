@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include "schemas/json_writer.h"
 #include "support/version.h"
-#include "tools/write_json.h"
 
 namespace kgen::exporting {
 namespace {
@@ -29,11 +29,11 @@ std::string features_yaml(const RowOptions& rows) {
 
 void write_filter(JsonWriter& json, const FilterOptions& filter) {
   json.begin_object();
-  write_strings(json.key("categories"), filter.categories);
-  write_strings(json.key("without_categories"), filter.without_categories);
-  write_strings(json.key("features"), filter.features);
-  write_strings(json.key("without_features"), filter.without_features);
-  write_strings(json.key("without_structures_of"), filter.without_structures_of);
+  json.key("categories").strings(filter.categories);
+  json.key("without_categories").strings(filter.without_categories);
+  json.key("features").strings(filter.features);
+  json.key("without_features").strings(filter.without_features);
+  json.key("without_structures_of").strings(filter.without_structures_of);
   if (filter.difficulty) json.key("difficulty").string(kgen::name_of(*filter.difficulty));
   for (const auto& [name, bound] : {std::pair{"min_lines", filter.lines.low},
                                     {"max_lines", filter.lines.high},
@@ -41,7 +41,7 @@ void write_filter(JsonWriter& json, const FilterOptions& filter) {
                                     {"max_chars", filter.chars.high},
                                     {"min_tokens", filter.tokens.low},
                                     {"max_tokens", filter.tokens.high}}) {
-    if (bound) write_counts(json, {{name, *bound}});
+    if (bound) json.key(name).count(*bound);
   }
   json.end_object();
 }
@@ -93,7 +93,7 @@ std::string export_json(const ExportOptions& options, const ExportResult& result
   json.key("kgen_version").string(kgen_version());
   json.key("dataset").string(options.path);
   json.key("dataset_command").string(result.dataset_command);
-  write_strings(json.key("licenses"), result.licenses);
+  json.key("licenses").strings(result.licenses);
   json.key("from").string(result.prompts.from);
   json.key("to").string(*result.prompts.to);
   json.key("form").string(name_of(rows.form));
@@ -107,13 +107,14 @@ std::string export_json(const ExportOptions& options, const ExportResult& result
   json.key("with_record").boolean(rows.with_record);
   json.key("tokenizer").string(rows.tokenizer);
   write_filter(json.key("filter"), options.filter);
-  write_count_object(json.key("filtered"), result.filtered);
+  json.key("filtered").counts(result.filtered);
   json.key("files").begin_array();
   for (const ExportedFile& file : result.files) {
     json.begin_object();
     json.key("path").string(file.path);
     json.key("split").string(kgen::name_of(file.split));
-    write_counts(json, {{"rows", file.rows}, {"bytes", file.bytes}});
+    json.key("rows").count(file.rows);
+    json.key("bytes").count(file.bytes);
     json.end_object();
   }
   json.end_array();

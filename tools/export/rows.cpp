@@ -5,7 +5,6 @@
 #include "schemas/json_writer.h"
 #include "support/error.h"
 #include "support/utf8.h"
-#include "tools/write_json.h"
 
 namespace kgen::exporting {
 namespace {
@@ -67,9 +66,9 @@ Row RowMaker::make(Record& record) const {
       break;
   }
   if (options_.extra_columns) {
-    write_counts(json, {{"chars", row.chars}});
-    if (tokens_) write_counts(json, {{"tokens", row.tokens}});
-    write_strings(json.key("features"), record.metadata.features);
+    json.key("chars").count(row.chars);
+    if (tokens_) json.key("tokens").count(row.tokens);
+    json.key("features").strings(record.metadata.features);
     json.key("difficulty").string(name_of(difficulty_of(record.python_source)));
   }
   // As text, which every table and collator passes on untouched.

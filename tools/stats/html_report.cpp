@@ -1,6 +1,7 @@
 // The page is fixed markup, style and script, and one block of JSON. Nothing from the dataset is ever markup.
 #include <fmt/core.h>
 
+#include "schemas/json_writer.h"
 #include "tools/stats/report.h"
 
 namespace kgen::stats {
@@ -42,20 +43,26 @@ void shorten(Record& record) {
 }
 
 std::string page_data(const Statistics& statistics) {
-  std::string json = R"({"stats":)" + json_report(statistics) + R"(,"samples":[)";
-  for (const ScannedRecord& sample : statistics.samples) {
-    if (&sample != statistics.samples.data()) json += ',';
-    json += fmt::format(R"({{"split":"{}","record":)", sample.place.split ? name_of(*sample.place.split) : "");
-    Record record = sample.record;
-    shorten(record);
-    append_record(json, record);
-    json += '}';
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object();
+  json.key("stats").raw(json_report(statistics));
+  json.key("samples").begin_array();
+  for (ScannedRecord sample : statistics.samples) {
+    shorten(sample.record);
+    std::string record;
+    append_record(record, sample.record);
+    json.begin_object();
+    json.key("split").string(sample.place.split ? name_of(*sample.place.split) : "");
+    json.key("record").raw(record);
+    json.end_object();
   }
-  json += "]}";
+  json.end_array();
+  json.end_object();
 
   // Only `<` can end a script element or open a comment in it, and JSON has it only inside strings.
   std::string escaped;
-  for (const char character : json) {
+  for (const char character : text) {
     if (character == '<') {
       escaped += "\\u003c";
     } else {

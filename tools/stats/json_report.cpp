@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "schemas/json_writer.h"
 #include "tools/stats/real_kernels.h"
 #include "tools/stats/report.h"
-#include "tools/write_json.h"
 
 namespace kgen::stats {
 namespace {
@@ -21,7 +21,9 @@ void write_histogram(JsonWriter& json, const Distribution& values) {
     for (; next != values.counts().end() && next->first < below; ++next) count += next->second;
     if (below > from && next != values.counts().begin()) {
       json.begin_object();
-      write_counts(json, {{"from", from}, {"below", below}, {"count", count}});
+      json.key("from").count(from);
+      json.key("below").count(below);
+      json.key("count").count(count);
       json.end_object();
     }
     from = below;
@@ -32,17 +34,19 @@ void write_histogram(JsonWriter& json, const Distribution& values) {
 void write_distribution(JsonWriter& json, const Distribution& values, bool with_histogram) {
   json.begin_object();
   json.key("median").real(values.median());
-  write_counts(json, {{"min", values.percentile(0)},
-                      {"p90", values.percentile(90)},
-                      {"p99", values.percentile(99)},
-                      {"max", values.percentile(100)},
-                      {"total", values.total()}});
+  json.key("min").count(values.percentile(0));
+  json.key("p90").count(values.percentile(90));
+  json.key("p99").count(values.percentile(99));
+  json.key("max").count(values.percentile(100));
+  json.key("total").count(values.total());
   if (with_histogram) write_histogram(json.key("histogram"), values);
   json.end_object();
 }
 
 void write_group(JsonWriter& json, const Group& group, bool with_histogram) {
-  write_counts(json, {{"records", group.records}, {"bytes", group.bytes}, {"distinct_structures", group.structures}});
+  json.key("records").count(group.records);
+  json.key("bytes").count(group.bytes);
+  json.key("distinct_structures").count(group.structures);
   json.key("distinct_percent").real(rounded(percent(group.structures, group.records)));
   write_distribution(json.key("lines"), group.lines, with_histogram);
 }
@@ -55,7 +59,7 @@ void write_tokens(JsonWriter& json, const Statistics& statistics) {
   for (const FieldSizes& field : statistics.fields) {
     json.key(field.name).begin_object();
     for (const std::uint64_t budget : kTokenBudgets)
-      write_counts(json, {{std::to_string(budget), field.pair_tokens.count_up_to(budget)}});
+      json.key(std::to_string(budget)).count(field.pair_tokens.count_up_to(budget));
     json.end_object();
   }
   json.end_object();
@@ -65,7 +69,7 @@ void write_features(JsonWriter& json, const Statistics& statistics) {
   json.begin_object();
   for (const auto& [name, records, real] : statistics.feature_shares()) {
     json.key(name).begin_object();
-    write_counts(json, {{"records", records}});
+    json.key("records").count(records);
     json.key("percent").real(rounded(percent(records, statistics.all.records)));
     if (real) json.key("real_percent").real(*real);
     json.end_object();
@@ -77,15 +81,15 @@ void write_builtins(JsonWriter& json, const Statistics& statistics) {
   const BuiltinCoverage coverage = statistics.builtin_coverage();
   json.begin_object();
   json.key("real_uses_covered_percent").real(rounded(coverage.percent));
-  write_strings(json.key("missing"), coverage.missing);
-  write_count_object(json.key("records"), commonest_first(statistics.builtins));
+  json.key("missing").strings(coverage.missing);
+  json.key("records").counts(commonest_first(statistics.builtins));
   json.end_object();
 }
 
 void write_real_kernels(JsonWriter& json) {
   const RealKernels& real = real_kernels();
   json.begin_object();
-  write_counts(json, {{"kernels", real.kernels}});
+  json.key("kernels").count(real.kernels);
   json.key("distinct_percent").real(real.distinct_percent);
   json.key("lines_median").real(real.lines_median);
   json.key("lines_p90").real(real.lines_p90);
@@ -100,11 +104,11 @@ std::string json_report(const Statistics& statistics) {
   json.begin_object();
   json.key("path").string(statistics.path);
   write_group(json, statistics.all, true);
-  write_counts(json, {{"examples", statistics.examples},
-                      {"older_format", statistics.older_format},
-                      {"unparsed", statistics.unparsed}});
+  json.key("examples").count(statistics.examples);
+  json.key("older_format").count(statistics.older_format);
+  json.key("unparsed").count(statistics.unparsed);
   json.key("splits").begin_object();
-  for (const Split split : kSplits) write_counts(json, {{name_of(split), statistics.splits[static_cast<int>(split)]}});
+  for (const Split split : kSplits) json.key(name_of(split)).count(statistics.splits[static_cast<int>(split)]);
   json.end_object();
   json.key("categories").begin_object();
   for (const auto& [name, group] : statistics.categories) {
@@ -120,14 +124,15 @@ std::string json_report(const Statistics& statistics) {
   write_features(json.key("features"), statistics);
   write_builtins(json.key("builtins"), statistics);
   write_real_kernels(json.key("real"));
-  write_count_object(json.key("backward"), commonest_first(statistics.backward));
+  json.key("backward").counts(commonest_first(statistics.backward));
   if (const std::optional<Manifest>& manifest = statistics.manifest) {
     json.key("command").string(manifest->command);
     json.key("complete").boolean(manifest->complete);
-    write_counts(json, {{"attempts", manifest->attempts()}, {"duplicates", manifest->duplicates}});
-    write_count_object(json.key("rejects"), commonest_first(manifest->rejects));
+    json.key("attempts").count(manifest->attempts());
+    json.key("duplicates").count(manifest->duplicates);
+    json.key("rejects").counts(commonest_first(manifest->rejects));
   }
-  write_strings(json.key("warnings"), statistics.warnings);
+  json.key("warnings").strings(statistics.warnings);
   json.end_object();
   return text + '\n';
 }
