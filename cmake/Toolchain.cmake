@@ -26,7 +26,8 @@ endif()
 
 find_program(KGEN_CCACHE ccache)
 if(KGEN_CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${KGEN_CCACHE})
+  # With relative paths, a second build folder finds the units of the first in the cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${KGEN_CCACHE})
 endif()
 find_program(KGEN_LLD ld.lld-22)
 if(KGEN_CONDA)
@@ -37,12 +38,15 @@ if(KGEN_LLD AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   set(KGEN_LINKS_WITH_LLD ON)
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/Units.cmake)
+
 # kgen_library(NAME [LIBRARY...]): the target kgen_NAME, from every .cpp file below the current folder.
 function(kgen_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(kgen_${name} STATIC ${sources})
   target_include_directories(kgen_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(kgen_${name} PUBLIC ${ARGN})
+  kgen_compile_in_units(kgen_${name})
 endfunction()
 
 # kgen_embed(NAME FILE...): kgen_NAME may include FILE.inc, which holds the text of FILE as a string literal.

@@ -2,6 +2,7 @@ option(KGEN_MLIR "Build --emit mlir and --emit amdgcn, if MLIR is installed" ON)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp builtins/*.cpp convert/*.cpp ssa/*.cpp)
 add_library(kgen_mlir STATIC ${sources})
+kgen_compile_in_units(kgen_mlir)
 target_link_libraries(kgen_mlir PUBLIC kgen_emit kgen_compile kgen_run PRIVATE kgen_llvm ${CMAKE_DL_LIBS})
 
 # MLIR is slow to load, so it sits behind a plug-in that kgen opens only when a run needs it.
