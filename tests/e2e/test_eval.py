@@ -239,7 +239,7 @@ def test_bad_usage_is_refused_with_the_cause(kgen, scale, tmp_path):
     answers.write_text(json.dumps({"id": scale["id"], "completion": scale["cpp_forward"]}))
     assert re.search(r"all +1 +1 +100.0% +100.0% +100.0% +100.0%", kgen("eval", records, answers).stdout)
     assert "--emit llvm" in kgen("eval", records, answers, "--target", "llvm", status=2).stderr
-    assert "cpp, llvm, python or backward" in kgen("eval", records, answers, "--target", "c", status=2).stderr
+    assert "llvm, ptx, python, backward" in kgen("eval", records, answers, "--target", "c", status=2).stderr
     assert "would spoil" in kgen("eval", records, answers, "-o", answers, status=2).stderr
     assert "missing.jsonl" in kgen("eval", records, tmp_path / "missing.jsonl", status=1).stderr
     assert "has no line" in kgen("eval", records, records, status=1).stderr

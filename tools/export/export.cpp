@@ -84,6 +84,8 @@ class Export {
     if (unwanted_structures_.contains(record.metadata.structure)) excluded = "--without-structures-of";
     Row row;
     if (!excluded) {
+      if (options_.rows.with_record && record.is_converted())
+        throw UsageError("--with-record: a record in the older format cannot be judged");
       row = rows_.make(record);
       excluded = why_left_out(row);
     }

@@ -39,8 +39,6 @@ RowMaker::RowMaker(RowOptions options) : options_(std::move(options)), task_(tas
 Row RowMaker::make(Record& record) const {
   const auto [prompt, completion, left_out] = task_.pose(record, options_.prompts);
   if (!left_out.empty()) return {.left_out = left_out};
-  if (assignment_ && record.is_converted())
-    throw UsageError("--with-record: a record in the older format cannot be judged");
 
   Row row;
   row.chars = count_code_points(options_.system) + count_code_points(prompt) + count_code_points(completion);
