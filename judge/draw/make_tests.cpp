@@ -118,7 +118,11 @@ class TestMaker {
     if (models.empty() || order_.most_fresh == 0) return {};
     reference_.limit_steps(run::kMaxSteps);
     SizeTests sized = make_size_tests(reference_, models, order_);
-    std::vector<Test> valued = make_value_tests(reference_, sized.roomy.value_or(models.front()), order_);
+    std::vector<const Launch*> others;
+    for (const std::vector<Test>* tests : {&stored_, &search_.tests(), &plain_}) {
+      for (const Test& test : *tests) others.push_back(&test.launch);
+    }
+    std::vector<Test> valued = make_value_tests(reference_, sized.roomy.value_or(models.front()), others, order_);
     append(sized.tests, std::move(valued), order_.most_fresh);
     return std::move(sized.tests);
   }

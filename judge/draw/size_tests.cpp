@@ -29,6 +29,7 @@ constexpr std::int64_t kThreadsBudget = 6'000'000;
 constexpr std::int64_t kOtherBudget = 1'000'000;
 
 constexpr std::uint64_t kMostRoomySteps = 50'000;
+constexpr std::size_t kOneDenseIn = 5;
 constexpr int kMostLargeAttempts = 3;
 constexpr int kMostLongLoops = 3;
 constexpr std::int64_t kMostFarValues = 900'000;
@@ -351,11 +352,13 @@ SizeTests make_size_tests(Reference& reference, std::span<const Launch> models, 
 void make_views(Reference& reference, std::span<Test> tests, std::uint64_t seed) {
   RandomStream random(seed, 0, "views");
   const run::ArgumentLayout& layout = reference.layout();
-  for (std::size_t number = 1; number < tests.size(); number += 2) {
+  const auto size_of = [](const Test& test) { return count_values(test.launch) + product_of(test.launch.dim); };
+  // The smallest is left as it is, to be a simple counterexample.
+  const auto smallest = std::ranges::min_element(tests, {}, size_of);
+  for (std::size_t number = 0; number < tests.size(); ++number) {
+    if (number % kOneDenseIn == 0 || &tests[number] == &*smallest || size_of(tests[number]) > kMostValuesInViews)
+      continue;
     Launch launch = tests[number].launch;
-    // The smallest are left as they are, to be simple counterexamples.
-    if (product_of(launch.dim) == 1 && number % 4 == 1) continue;
-    if (count_values(launch) > kMostValuesInViews) continue;
     for (std::size_t index = 0; index < layout.fields.size(); ++index) {
       const int array = layout.fields[index].array;
       if (array < 0 || layout.arrays[array].indexed || launch.inputs[index].values.empty()) continue;

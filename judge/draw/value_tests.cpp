@@ -6,6 +6,7 @@
 
 #include "extractor/run/rejected.h"
 #include "judge/draw/fitter.h"
+#include "judge/tolerance.h"
 #include "language/spatial_objects.h"
 #include "support/random.h"
 
@@ -18,6 +19,8 @@ constexpr int kWidths[] = {9, 18, 26, 30, 31, 32, 40, 53};
 constexpr std::int64_t kBudget = 1'500'000;  // For each of the three kinds.
 constexpr std::size_t kFewValues = 4;
 constexpr int kLongestFitted = 256;  // The narrowest of those widths takes an index past this.
+constexpr std::size_t kNarrowingAttempts = 32;
+constexpr double kLargestHalf = 65504;
 constexpr int kMostLargeFields = 4;
 constexpr int kMostNonFinite = 9;
 
@@ -44,13 +47,13 @@ class ValueTestMaker {
     }
   }
 
-  std::vector<Test> make() && {
+  std::vector<Test> make(std::span<const Launch* const> others) && {
     budget_.emplace(reference_, kBudget);
     if (baseline_.trace.asks_if_finite) add_non_finite();
     budget_.emplace(reference_, kBudget);
     add_large_floats();
     budget_.emplace(reference_, kBudget);
-    add_wide_integers();
+    add_wide_integers(others);
     return std::move(tests_);
   }
 
@@ -135,8 +138,22 @@ class ValueTestMaker {
     return false;
   }
 
+  // Rounding a float that is only compared changes next to nothing, until the narrower type cannot hold it.
+  void add_floats_past_half() {
+    Launch launch = model_;
+    for (const std::size_t field : floats_) {
+      if (layout_.fields[field].scalar == Scalar::Float16) continue;
+      std::vector<double>& values = launch.inputs[field].values;
+      for (double& value : values) value = with_sign(random_.uniform(0.5, 3) * kLargestHalf, Signs::Both);
+      keep_promise(promises_[field], values);
+    }
+    add(attempt(std::move(launch)));
+  }
+
   void add_large_floats() {
-    if (!floats_.empty()) add_large_floats(floats_, 0);
+    if (floats_.empty()) return;
+    add_large_floats(floats_, 0);
+    add_floats_past_half();
     if (baseline_.trace.largest_exponent == 0 || floats_.size() == 1) return;
     // Large numbers in one field may cancel or hide those in another.
     int added = 0;
@@ -189,7 +206,26 @@ class ValueTestMaker {
     return 0;
   }
 
-  void add_wide_integers() {
+  // Whether the outputs would differ if the field lost the upper half of its bits.
+  bool shows_narrowing(const Test& test, std::size_t field) {
+    const double span = std::ldexp(1.0, 4 * size_in_bytes(layout_.fields[field].scalar));
+    const double lowest = is_unsigned(layout_.fields[field].scalar) ? 0 : -span / 2;
+    Launch narrowed = test.launch;
+    for (double& value : narrowed.inputs[field].values) value -= span * std::floor((value - lowest) / span);
+    const std::optional<ProbedRun> run = reference_.run(narrowed);
+    return !run || tells_apart(layout_, test, run->outputs);
+  }
+
+  void seek_narrowing(std::size_t field, int width, std::span<const Launch* const> others) {
+    for (std::size_t number = 0; number < kNarrowingAttempts && !others.empty(); ++number) {
+      Launch launch = *others[number % others.size()];
+      widen(launch, field, width, is_unsigned(layout_.fields[field].scalar) ? Signs::Positive : Signs::Both);
+      const std::optional<Attempt> attempted = attempt(std::move(launch));
+      if (attempted && shows_narrowing({attempted->launch, attempted->run.outputs}, field) && add(attempted)) return;
+    }
+  }
+
+  void add_wide_integers(std::span<const Launch* const> others) {
     Launch all_wide = model_;
     int wide_fields = 0;
     for (const std::size_t field : integers_) {
@@ -198,6 +234,8 @@ class ValueTestMaker {
       int width = may_be_negative ? add_widest(field, is_single ? Signs::Negative : Signs::Both) : 0;
       if (width == 0 || is_single) width = add_widest(field, Signs::Positive);
       if (width == 0) continue;
+      const bool is_past_half = width > 4 * size_in_bytes(layout_.fields[field].scalar);
+      if (is_past_half && !shows_narrowing(tests_.back(), field)) seek_narrowing(field, width, others);
       widen(all_wide, field, width, Signs::Positive);
       ++wide_fields;
     }
@@ -219,11 +257,12 @@ class ValueTestMaker {
 
 }  // namespace
 
-std::vector<Test> make_value_tests(Reference& reference, const Launch& model, const TestOrder& order) {
+std::vector<Test> make_value_tests(Reference& reference, const Launch& model, std::span<const Launch* const> others,
+                                   const TestOrder& order) {
   const std::optional<ProbedRun> baseline = reference.run(model);
   if (!baseline) return {};
   reference.limit_steps(4 * baseline->steps + 1000);  // A wide integer may bound a loop.
-  return ValueTestMaker(reference, model, *baseline, order).make();
+  return ValueTestMaker(reference, model, *baseline, order).make(others);
 }
 
 }  // namespace kgen::eval

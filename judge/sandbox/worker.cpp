@@ -199,8 +199,7 @@ RunReport run_launches(run::Executor& executor, const Trial& trial) {
   RunReport report;
   executor.limit_steps(trial.most_steps);
   for (int index = 0; index < std::ssize(trial.launches); ++index) {
-    // By twos, since every other launch is a view.
-    const bool reverse = index >= trial.stored_count && index / 2 % 2 != 0;
+    const bool reverse = index >= trial.stored_count && index % 2 != 0;
     const LaunchResult& result = report.results.emplace_back(
         run_launch(executor, trial.launches[index], reverse ? run::ThreadOrder::Reverse : run::ThreadOrder::Forward));
     if (result.fault && (executor.damaged() || result.fault->reason == run::reason::kTimeout)) break;
