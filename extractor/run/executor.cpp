@@ -59,7 +59,7 @@ struct Flight {
   std::uint64_t max_steps = 0;
   std::uint64_t steps = 0;
   std::uint64_t task = 0;
-  std::array<AtomicCall, simt::kBlockSize> atomic_calls{};
+  std::array<AtomicCall, GpuKernel::kBlockSize> atomic_calls{};
   int contentions = 0;
   std::size_t allocated = 0;
   Stop stop = Stop::Finished;
@@ -148,16 +148,22 @@ void run_blocks() {
   const Turns turns(flight.order, blocks);
   for (std::uint32_t turn = 0; turn < blocks; ++turn) {
     const auto index = static_cast<std::uint32_t>(turns[turn]);
-    flight.task = std::uint64_t{index} * simt::kBlockSize;
+    flight.task = std::uint64_t{index} * GpuKernel::kBlockSize;
     for (const auto memory : flight.kernel->shared) std::ranges::fill(memory, flight.fill);
     std::ranges::fill(flight.dynamic_shared, flight.fill);
     std::ranges::fill(flight.past_shared, flight.fill);
     if (flight.races != nullptr) flight.races->begin_block();
     const auto thread = [] { flight.kernel->forward(flight.bounds.bytes.data(), 0, flight.arguments); };
-    if (!flight.block->run(
-            {index, blocks, flight.order, flight.kernel->local_bytes, flight.fill, flight.races, thread})) {
-      abandon(Stop::Deadlock);
-    }
+    simt::Observer* const races = flight.races;
+    const simt::BlockEnd end = flight.block->run({.index = index,
+                                                  .grid = {blocks},
+                                                  .size = {GpuKernel::kBlockSize},
+                                                  .order = flight.order,
+                                                  .filled_bytes = flight.kernel->local_bytes,
+                                                  .fill = flight.fill,
+                                                  .observers = {&races, races != nullptr ? 1U : 0U},
+                                                  .thread = thread});
+    if (end != simt::BlockEnd::Finished) abandon(Stop::Deadlock);
     if (std::ranges::count(flight.past_shared, flight.fill) != std::ssize(flight.past_shared))
       abandon(Stop::PastSharedMemory);
   }
@@ -172,7 +178,8 @@ void* allocate(std::size_t bytes) {
 
 std::vector<RuntimeSymbol> runtime(simt::Block& block, const GuardedBuffer& shared) {
   std::vector<RuntimeSymbol> symbols = c_runtime();
-  std::ranges::move(simt::instructions(block), std::back_inserter(symbols));
+  simt::use_block(block);
+  std::ranges::move(simt::instructions(), std::back_inserter(symbols));
   std::ranges::move(simt::libdevice(), std::back_inserter(symbols));
   symbols.push_back({simt::kDynamicSharedMemory, shared.pages().data()});
   symbols.push_back(runtime_symbol(kAccessFunction, note_access));
@@ -213,7 +220,7 @@ struct Executor::State {
       throw Rejected(reason::kMemory, "it needs more shared or local memory than a GPU has");
     }
     shared.resize(gpu.shared_bytes);
-    block.reserve(kernel.local_bytes);
+    block.reserve(kernel.local_bytes, GpuKernel::kBlockSize);
   }
 
   // Sets all that the kernel can read, so that no launch sees anything of the one before.
@@ -243,7 +250,7 @@ struct Executor::State {
   }
 
   RaceDetector watch_memory() const {
-    RaceDetector detector(options.gpu ? simt::kBlockSize : 1);
+    RaceDetector detector(options.gpu ? GpuKernel::kBlockSize : 1);
     for (std::size_t index = 0; index < arrays.size(); ++index) {
       detector.watch_array(layout.arrays[index].name, {arrays[index].data, arrays[index].geometry.bytes()});
     }

@@ -6,15 +6,23 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 
-#include "extractor/run/gpu_kernel.h"
-#include "extractor/run/race_detector.h"
+#include "extractor/run/ordering.h"
+#include "extractor/run/simt/observer.h"
 #include "extractor/run/thread_order.h"
 
 namespace kgen::run::simt {
 
-inline constexpr std::uint32_t kBlockSize = GpuKernel::kBlockSize;
-inline constexpr std::uint32_t kWarpSize = RaceDetector::kWarpSize;
+struct Dim3 {
+  std::uint32_t x = 1;
+  std::uint32_t y = 1;
+  std::uint32_t z = 1;
+
+  std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+  // The coordinates of one of those, with x the quickest to change.
+  Dim3 place_of(std::uint32_t index) const { return {index % x, index / x % y, index / x / y}; }
+};
 
 // What the lanes of a warp brought to a meeting.
 struct Exchange {
@@ -29,26 +37,32 @@ struct BarrierCount {
 
 struct BlockRun {
   std::uint32_t index = 0;
-  std::uint32_t grid_size = 1;
+  Dim3 grid;
+  Dim3 size;
   ThreadOrder order = ThreadOrder::Forward;
-  std::size_t local_bytes = 0;  // The kernel's variables, which each stack must hold.
-  std::byte fill{};             // What unset variables and absent lanes hold.
-  RaceDetector* races = nullptr;
+  std::size_t filled_bytes = 0;  // The kernel's variables, if each stack is to start with `fill` in their place.
+  std::byte fill{};              // What unset variables and absent lanes hold.
+  std::span<Observer* const> observers;
   std::function<void()> thread;
 };
+
+enum class BlockEnd : std::uint8_t { Finished, Deadlock, Suspended };
 
 class Block {
  public:
   Block();
   ~Block();
 
-  // Makes the stacks that run() needs, which throws std::bad_alloc past the process's memory limit.
-  void reserve(std::size_t local_bytes);
+  // Sizes the stacks for a kernel's variables, and makes some now. Making one throws std::bad_alloc past the process's
+  // memory limit.
+  void reserve(std::size_t local_bytes, std::uint32_t stacks);
 
-  // Returns false if threads wait for each other for ever. A run may be left halfway, by a jump out of a fault.
-  bool run(BlockRun settings);
+  // A run may be left halfway, by a jump out of a fault.
+  BlockEnd run(BlockRun settings);
+  BlockEnd resume();
 
-  // Whether the address lies just below the running thread's stack.
+  // Whether the address lies in the running thread's stack, or just below it.
+  bool stack_holds(const void* address) const;
   bool overflows_at(const void* address) const;
 
   // The rest is for the running thread to call. As on a GPU, no one waits for a thread that has ended.
@@ -58,6 +72,7 @@ class Block {
   const Exchange& meet(std::uint32_t lanes, std::uint32_t value);
   std::uint32_t active_lanes(const void* place);  // Those that come to the same place when all have had their turn.
   void pause();                                   // Lets a thread run for which this one may be spinning.
+  void suspend();                                 // The same for another block: run() returns.
 
  private:
   struct State;

@@ -17,37 +17,14 @@ Block* block = nullptr;
 
 Word own_lane() { return block->thread() % kWarpSize; }
 
-enum class Shuffle : std::uint8_t { Up, Down, Butterfly, Index };
-
-// `control` packs the last lane that may be read, and which bits of a lane's number name its segment.
 template <Shuffle mode, typename T>
 T shuffle(Word lanes, T value, Word operand, Word control) {
-  const auto lane = static_cast<int>(own_lane());
-  const auto offset = static_cast<int>(operand % kWarpSize);
-  const auto segment_bits = static_cast<int>((control >> 8) % kWarpSize);
-  const int first = lane & segment_bits;
-  const int limit = first | (static_cast<int>(control % kWarpSize) & ~segment_bits);
-  int source = mode == Shuffle::Up          ? lane - offset
-               : mode == Shuffle::Down      ? lane + offset
-               : mode == Shuffle::Butterfly ? lane ^ offset
-                                            : first | (offset & ~segment_bits);
-  if (mode == Shuffle::Up ? source < limit : source > limit) source = lane;
-
-  const Exchange& exchange = block->meet(lanes, std::bit_cast<Word>(value));
-  const Word unset = 0x01010101U * std::to_integer<Word>(block->settings().fill);
-  return std::bit_cast<T>((exchange.present >> source & 1) != 0 ? exchange.values[source] : unset);
+  return std::bit_cast<T>(simt::shuffle(mode, lanes, std::bit_cast<Word>(value), operand, control).value);
 }
 
 template <Shuffle mode>
 Word shuffle_in_ptx(Word value, Word operand, Word control, Word lanes) {
   return shuffle<mode>(lanes, value, operand, control);
-}
-
-// The lanes that hold `wanted`.
-Word lanes_with(const Exchange& exchange, Word wanted) {
-  Word found = 0;
-  for (Word lane = 0; lane < kWarpSize; ++lane) found |= exchange.values[lane] == wanted ? 1U << lane : 0;
-  return found & exchange.present;
 }
 
 Word ballot(Word lanes, bool vote) { return lanes_with(block->meet(lanes, vote ? 1 : 0), 1); }
@@ -77,9 +54,9 @@ Half narrow(float value) { return std::bit_cast<Half>(static_cast<_Float16>(valu
 Half compare_and_swap(Half* address, Half expected, Half desired) {
   const Half old = *address;
   if (old == expected) *address = desired;
-  if (RaceDetector* races = block->settings().races) {
-    races->note(block->settings().index * kBlockSize + block->thread(), Access::Atomic,
-                reinterpret_cast<const std::byte*>(address), sizeof(Half));
+  const BlockRun& run = block->settings();
+  for (Observer* observer : run.observers) {
+    observer->swapped(run.index * run.size.count() + block->thread(), std::as_bytes(std::span(address, 1)));
   }
   return old;
 }
@@ -101,16 +78,51 @@ void add_shuffles(std::vector<RuntimeSymbol>& symbols, const std::string& name) 
   symbols.push_back(ptx("shfl.sync." + name + ".b32 $0, $1, $2, $3, $4;", shuffle_in_ptx<mode>));
 }
 
+template <Word Dim3::* axis>
+void add_coordinates(std::vector<RuntimeSymbol>& symbols, const std::string& name) {
+  // clang-format off
+  symbols.insert(symbols.end(), {
+      intrinsic("read.ptx.sreg.tid." + name, +[] { return block->settings().size.place_of(block->thread()).*axis; }),
+      intrinsic("read.ptx.sreg.ctaid." + name, +[] { return block->settings().grid.place_of(block->settings().index).*axis; }),
+      intrinsic("read.ptx.sreg.ntid." + name, +[] { return block->settings().size.*axis; }),
+      intrinsic("read.ptx.sreg.nctaid." + name, +[] { return block->settings().grid.*axis; }),
+  });
+  // clang-format on
+}
+
 }  // namespace
 
-std::vector<RuntimeSymbol> instructions(Block& used_block) {
-  block = &used_block;
+void use_block(Block& used_block) { block = &used_block; }
+
+Shuffled shuffle(Shuffle mode, Word lanes, Word value, Word operand, Word control) {
+  const auto lane = static_cast<int>(own_lane());
+  const auto offset = static_cast<int>(operand % kWarpSize);
+  const auto segment_bits = static_cast<int>((control >> 8) % kWarpSize);
+  const int first = lane & segment_bits;
+  const int limit = first | (static_cast<int>(control % kWarpSize) & ~segment_bits);
+  int source = mode == Shuffle::Up          ? lane - offset
+               : mode == Shuffle::Down      ? lane + offset
+               : mode == Shuffle::Butterfly ? lane ^ offset
+                                            : first | (offset & ~segment_bits);
+  const bool in_range = mode == Shuffle::Up ? source >= limit : source <= limit;
+  if (!in_range) source = lane;
+
+  const Exchange& exchange = block->meet(lanes, value);
+  if ((exchange.present >> source & 1) != 0) return {exchange.values[source], in_range};
+  Word unset = 0x01010101U * std::to_integer<Word>(block->settings().fill);
+  for (Observer* observer : block->settings().observers) observer->read_absent_lane(source, unset);
+  return {unset, in_range};
+}
+
+Word lanes_with(const Exchange& exchange, Word wanted) {
+  Word found = 0;
+  for (Word lane = 0; lane < kWarpSize; ++lane) found |= exchange.values[lane] == wanted ? 1U << lane : 0;
+  return found & exchange.present;
+}
+
+std::vector<RuntimeSymbol> instructions() {
   // clang-format off
   std::vector<RuntimeSymbol> symbols = {
-      intrinsic("read.ptx.sreg.tid.x", +[] { return block->thread(); }),
-      intrinsic("read.ptx.sreg.ctaid.x", +[] { return block->settings().index; }),
-      intrinsic("read.ptx.sreg.nctaid.x", +[] { return block->settings().grid_size; }),
-      intrinsic("read.ptx.sreg.ntid.x", constant<kBlockSize>),
       intrinsic("read.ptx.sreg.warpsize", constant<kWarpSize>),
       intrinsic("read.ptx.sreg.laneid", own_lane),
       intrinsic("barrier.cta.sync.aligned.all", barrier),
@@ -145,12 +157,9 @@ std::vector<RuntimeSymbol> instructions(Block& used_block) {
       runtime_symbol("vprintf", constant<0>),  // What a kernel prints is no part of its result.
   };
   // clang-format on
-  for (const std::string axis : {".y", ".z"}) {
-    symbols.push_back(intrinsic("read.ptx.sreg.tid" + axis, constant<0>));
-    symbols.push_back(intrinsic("read.ptx.sreg.ctaid" + axis, constant<0>));
-    symbols.push_back(intrinsic("read.ptx.sreg.ntid" + axis, constant<1>));
-    symbols.push_back(intrinsic("read.ptx.sreg.nctaid" + axis, constant<1>));
-  }
+  add_coordinates<&Dim3::x>(symbols, "x");
+  add_coordinates<&Dim3::y>(symbols, "y");
+  add_coordinates<&Dim3::z>(symbols, "z");
   add_shuffles<Shuffle::Up>(symbols, "up");
   add_shuffles<Shuffle::Down>(symbols, "down");
   add_shuffles<Shuffle::Butterfly>(symbols, "bfly");

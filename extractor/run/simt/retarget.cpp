@@ -57,15 +57,6 @@ std::string stand_in_for(const llvm::CallInst& call) {
   return name.starts_with("llvm.nvvm.") ? intrinsic_symbol(name) : "";
 }
 
-void call_instead(llvm::CallInst& call, const std::string& symbol) {
-  call.setCalledFunction(call.getModule()->getOrInsertFunction(symbol, call.getFunctionType()));
-  call.setAttributes({});
-  for (unsigned index = 0; index < call.arg_size(); ++index) {
-    llvm::Type* type = call.getArgOperand(index)->getType();
-    if (type->isIntegerTy() && type->getIntegerBitWidth() < 32) call.addParamAttr(index, llvm::Attribute::ZExt);
-  }
-}
-
 // All of a kernel's `extern __shared__` arrays start at one address.
 void bind_dynamic_shared_memory(llvm::Module& module) {
   llvm::GlobalVariable* bound = nullptr;
@@ -92,6 +83,15 @@ std::string ptx_symbol(std::string_view text) {
 
 bool is_gpu_symbol(std::string_view symbol) {
   return symbol.starts_with(kIntrinsicPrefix) || symbol.starts_with(kPtxPrefix) || symbol.starts_with("__nv");
+}
+
+void call_instead(llvm::CallInst& call, const std::string& symbol) {
+  call.setCalledFunction(call.getModule()->getOrInsertFunction(symbol, call.getFunctionType()));
+  call.setAttributes({});
+  for (unsigned index = 0; index < call.arg_size(); ++index) {
+    llvm::Type* type = call.getArgOperand(index)->getType();
+    if (type->isIntegerTy() && type->getIntegerBitWidth() < 32) call.addParamAttr(index, llvm::Attribute::ZExt);
+  }
 }
 
 void retarget(llvm::Module& module, const ArgumentLayout& layout) {

@@ -7,8 +7,9 @@
 #include "extractor/run/layout.h"
 
 namespace llvm {
+class CallInst;
 class Module;
-}
+}  // namespace llvm
 
 namespace kgen::run::simt {
 
@@ -23,6 +24,9 @@ std::string ptx_symbol(std::string_view text);
 
 // Whether a GPU would provide what the symbol stands for.
 bool is_gpu_symbol(std::string_view symbol);
+
+// Has the call go to a function of the runtime.
+void call_instead(llvm::CallInst& call, const std::string& symbol);
 
 // Adds a CPU forward function, which calls the GPU kernel on the argument block. Throws Rejected.
 void retarget(llvm::Module& module, const ArgumentLayout& layout);
