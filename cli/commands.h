@@ -14,6 +14,7 @@ void add_merge_command(CLI::App& app);
 void add_stats_command(CLI::App& app);
 void add_export_command(CLI::App& app);
 void add_eval_command(CLI::App& app);
+void add_run_command(CLI::App& app);
 void add_serve_command(CLI::App& app);
 void add_toolchain_command(CLI::App& app);
 

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "cli/commands.h"
+#include "cuda/runner.h"
 #include "extractor/run/worker.h"
 #include "judge/sandbox/worker.h"
 #include "language/dialect.h"
@@ -28,6 +29,7 @@ void add_commands(CLI::App& app) {
   add_stats_command(app);
   add_export_command(app);
   add_eval_command(app);
+  add_run_command(app);
   add_serve_command(app);
   add_toolchain_command(app);
 }
@@ -63,6 +65,7 @@ int run_command_line(int argc, char** argv) {
 int main(int argc, char** argv) {
   kgen::serve_if_worker(argc, argv);
   kgen::serve_if_eval_worker(argc, argv);
+  kgen::cuda::serve_if_worker(argc, argv);
   using namespace kgen::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then an error like a full disk, not a sudden end.
   try {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cuda/compile/headers.h"
 #include "extractor/compile/toolchain.h"
 #include "extractor/mlir/amd_compiler.h"
 #include "extractor/mlir/tools.h"
@@ -22,6 +23,7 @@ std::vector<Component> all_components() {
   std::vector<Component> components = compiler_components();
   components.push_back(probe_component("MLIR", load_mlir));
   components.push_back(probe_component("ROCm libs", find_rocm_math_library));
+  components.push_back(probe_component("CUDA", [] { return cuda::find_toolkit().nvidia_headers.front(); }));
   components.push_back(probe_component("GPU", describe_gpu));
   return components;
 }
@@ -39,6 +41,7 @@ std::vector<Ability> all_abilities() {
       {"--emit amdgcn", {"MLIR", "ROCm libs"}},
       {"--verify compile", {"Warp"}},
       {"--verify run", {"Warp"}},
+      {"run", {"CUDA"}},
       {"validate --device cuda", {"GPU"}},
   };
 }

@@ -8,6 +8,9 @@ install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/d
 include(${CMAKE_CURRENT_LIST_DIR}/Licences.cmake)
 install(DIRECTORY docs DESTINATION share/doc/kgen)
 install(DIRECTORY schemas DESTINATION share/kgen FILES_MATCHING PATTERN *.schema.json)
+# Clang's own headers, for CUDA programs. NVIDIA's may not be passed on.
+install(DIRECTORY ${KGEN_LLVM_LIBDIR}/clang/${KGEN_LLVM_MAJOR}/include/ DESTINATION share/kgen/clang
+        REGEX "/(arm_|riscv_|hexagon_|hvx_|opencl-c|altivec|vecintrin|ppc_wrappers|hlsl|sanitizer|velintrin)[^/]*$" EXCLUDE)
 
 set(KGEN_WARP_DIR "" CACHE STRING "Installed warp packages, whose headers are installed with kgen")
 install(CODE "set(source_dir \"${PROJECT_SOURCE_DIR}\")

@@ -1,8 +1,23 @@
 """Training data for models that learn to compile GPU kernels. See python.md in kgen's docs."""
 
+from kgen._cuda import Cost, CudaRun, run_cuda
 from kgen._errors import Error, Refused, UsageError
 from kgen._judge import Judge, Reward, Verdict
 from kgen._problems import problems
 from kgen._records import Record, generate, lower
 
-__all__ = ["Error", "Judge", "Record", "Refused", "Reward", "UsageError", "Verdict", "generate", "lower", "problems"]
+__all__ = [
+    "Cost",
+    "CudaRun",
+    "Error",
+    "Judge",
+    "Record",
+    "Refused",
+    "Reward",
+    "UsageError",
+    "Verdict",
+    "generate",
+    "lower",
+    "problems",
+    "run_cuda",
+]

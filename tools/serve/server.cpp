@@ -8,6 +8,7 @@
 #include "schemas/json_schema.h"
 #include "support/threads.h"
 #include "tools/serve/making.h"
+#include "tools/serve/running.h"
 #include "tools/serve/scoring.h"
 
 namespace kgen::serve {
@@ -43,11 +44,14 @@ class Server {
     if (operation == "lower") return maker_.lower(request);
     if (operation == "problems") return maker_.problems(request);
     if (operation == "score") return scoring_.score(request);
-    throw UsageError(fmt::format("unknown request '{}': choose from generate, lower, problems, score", operation));
+    if (operation == "run_cuda") return run_cuda(runner_, request);
+    throw UsageError(
+        fmt::format("unknown request '{}': choose from generate, lower, problems, score, run_cuda", operation));
   }
 
   Maker maker_;
   Scoring scoring_;
+  cuda::Runner runner_;
 };
 
 }  // namespace

@@ -1,0 +1,142 @@
+#include "cuda/checks/cost_counter.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace kgen::cuda {
+namespace {
+
+constexpr std::uint32_t kWordBytes = 4;
+constexpr std::uint32_t kSectorWords = 8;
+constexpr std::uint32_t kBanks = 32;
+constexpr std::uint32_t kMostLogged = 1 << 15;  // Later requests at a site are taken to cost as these do.
+
+// Sorts the values, and drops repeats.
+std::span<std::uint32_t> distinct(std::span<std::uint32_t> values) {
+  if (!std::ranges::is_sorted(values)) std::ranges::sort(values);
+  return values.first(std::unique(values.begin(), values.end()) - values.begin());
+}
+
+std::uint32_t sectors(std::span<std::uint32_t> words) {
+  for (std::uint32_t& word : words) word /= kSectorWords;
+  return distinct(words).size();
+}
+
+// The passes that the request takes, and the fewest that so many words could.
+std::pair<std::uint32_t, std::uint32_t> passes(std::span<std::uint32_t> words, std::uint32_t width) {
+  const auto [low, high] = std::ranges::minmax(words);
+  if (high + width - low <= kBanks) return {1, 1};
+  std::array<std::uint8_t, kBanks> load{};
+  words = distinct(words);
+  for (const std::uint32_t word : words) {
+    for (std::uint32_t part = 0; part < width; ++part) ++load[(word + part) % kBanks];
+  }
+  return {std::ranges::max(load), (words.size() * width + kBanks - 1) / kBanks};
+}
+
+}  // namespace
+
+CostCounter::CostCounter(Device& device)
+    : device_(device),
+      logs_(4 * device.executable().sites.size()),
+      counters_(2 * device.executable().blocks.size() + 1) {}
+
+Cost CostCounter::total() const {
+  Cost cost = cost_;
+  cost.host_work = registers.host_work;
+  return cost;
+}
+
+void CostCounter::use(const Use& use) {
+  const Space space = use.region->space;
+  if (space == Space::Constant || space == Space::Literal) return;
+  if (use.site.access >= Access::Atomic) ++cost_.atomics;
+  const bool is_shared = space == Space::Shared;
+  const bool writes = use.stored != nullptr;
+  Log& log = logs_[4 * use.site.id + (is_shared ? 2 : 0) + (writes ? 1 : 0)];
+  if (log.width == 0) {
+    log.width = (use.bytes + kWordBytes - 1) / kWordBytes;
+    log.is_shared = is_shared;
+    log.writes = writes;
+    open_logs_.push_back(&log);
+  }
+  const std::uint32_t request = log.counts[lane_]++;
+  if (request >= kMostLogged) return;
+  if (request >= log.words.size()) log.words.resize(2 * request + 1);
+  // Each region starts a sector and a row of banks, far from the others.
+  log.words[request][lane_] = use.offset() / kWordBytes + use.region->id * 0x9e377900U;
+}
+
+void CostCounter::use_by_host(const Use& use) {
+  const std::uint64_t count = (use.bytes + kSectorWords * kWordBytes - 1) / (kSectorWords * kWordBytes);
+  (use.site.access == Access::Read ? cost_.sectors_read : cost_.sectors_written) += count;
+}
+
+void CostCounter::take_turn(std::uint32_t thread) {
+  if (thread / run::kWarpSize != warp_) settle();
+  warp_ = thread / run::kWarpSize;
+  lane_ = thread % run::kWarpSize;
+  registers.lane_counters = &counters_.front()[lane_];
+}
+
+void CostCounter::pass_barrier() {
+  settle();
+  cost_.barriers += (device_.launch().block.count() + run::kWarpSize - 1) / run::kWarpSize;
+}
+
+void CostCounter::settle() {
+  for (Log* log : open_logs_) settle_requests(*log);
+  open_logs_.clear();
+  settle_instructions(device_.launch().kernel->blocks);
+  settle_instructions(device_.executable().function_blocks);
+}
+
+void CostCounter::settle_requests(Log& log) {
+  const auto [fewest, requests] = std::ranges::minmax(log.counts);
+  const std::uint32_t logged = std::min(requests, kMostLogged);
+  std::uint64_t needed = 0;
+  std::uint64_t conflicts = 0;
+  for (std::uint32_t request = 0; request < logged; ++request) {
+    Lanes& lanes = log.words[request];
+    std::size_t active = request < fewest ? lanes.size() : 0;
+    for (std::uint32_t lane = 0; request >= fewest && lane < run::kWarpSize; ++lane) {
+      if (log.counts[lane] > request) lanes[active++] = lanes[lane];
+    }
+    if (log.is_shared) {
+      const auto [taken, least] = passes({lanes.data(), active}, log.width);
+      needed += least;
+      conflicts += taken - least;
+    } else {
+      needed += sectors({lanes.data(), active});
+    }
+  }
+  (log.is_shared ? cost_.shared_accesses
+   : log.writes  ? cost_.sectors_written
+                 : cost_.sectors_read) += needed * requests / logged;
+  cost_.bank_conflicts += conflicts * requests / logged;
+  log.counts = {};
+  log.width = 0;
+}
+
+void CostCounter::settle_instructions(BlockRange blocks) {
+  for (std::uint32_t index = blocks.first; index < blocks.end; ++index) {
+    Lanes& one_way = counters_[2 * index];
+    Lanes& other_way = counters_[2 * index + 1];
+    std::uint32_t any = 0;
+    for (std::uint32_t lane = 0; lane < run::kWarpSize; ++lane) any |= one_way[lane] | other_way[lane];
+    if (any == 0) continue;
+    std::uint64_t by_threads = 0;
+    std::uint32_t by_warp = 0;
+    for (std::uint32_t lane = 0; lane < run::kWarpSize; ++lane) {
+      by_threads += one_way[lane] + other_way[lane];
+      by_warp = std::max(by_warp, one_way[lane] + other_way[lane]);
+    }
+    const BasicBlock& block = device_.executable().blocks[index];
+    cost_.arithmetic += by_threads * block.arithmetic;
+    cost_.instructions += std::uint64_t{by_warp} * block.instructions;
+    cost_.divergent_branches += std::ranges::max(one_way) + std::ranges::max(other_way) - by_warp;
+    one_way = other_way = {};
+  }
+}
+
+}  // namespace kgen::cuda

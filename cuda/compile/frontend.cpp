@@ -1,0 +1,272 @@
+#include "cuda/compile/frontend.h"
+
+#include <clang/Basic/Version.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/HeaderSearchOptions.h>
+#include <clang/Serialization/ASTWriter.h>
+#include <fmt/core.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Regex.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <filesystem>
+
+#include "extractor/compile/header_cache.h"
+#include "extractor/run/rejected.h"
+
+namespace kgen::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+namespace vfs = llvm::vfs;
+
+constexpr const char* kRoot = "/kgen";
+constexpr const char* kPrelude = "prelude.h";
+constexpr const char* kPrecompiled = "prelude.pch";
+constexpr const char* kEmptyFolder = "/kgen/empty";
+constexpr const char* kEntryFile = "entry.cu";
+constexpr std::size_t kMostKept = 6;
+
+// The machine's files, in some folders only.
+class HeaderFiles : public vfs::ProxyFileSystem {
+ public:
+  explicit HeaderFiles(std::vector<std::string> folders)
+      : ProxyFileSystem(vfs::getRealFileSystem()), folders_(std::move(folders)) {}
+
+  llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override { return ProxyFileSystem::status(allowed(path)); }
+  bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
+  llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& path) override {
+    return ProxyFileSystem::openFileForRead(allowed(path));
+  }
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string(kRoot); }
+  std::error_code setCurrentWorkingDirectory(const llvm::Twine&) override { return {}; }
+
+ private:
+  // Else empty, which names no file.
+  std::string allowed(const llvm::Twine& path) const {
+    const std::string plain = fs::path(path.str()).lexically_normal();
+    const auto holds = [&](const std::string& folder) { return plain == folder || plain.starts_with(folder + '/'); };
+    return llvm::any_of(folders_, holds) ? plain : "";
+  }
+
+  std::vector<std::string> folders_;
+};
+
+// Keeps the first error, at the first place in the program that it or its notes name.
+class FirstError : public clang::DiagnosticConsumer {
+ public:
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
+    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+    if (getNumErrors() != 1) return;
+    if (level >= clang::DiagnosticsEngine::Error) diagnostic.FormatDiagnostic(message_);
+    if (line_ != 0 || !diagnostic.hasSourceManager()) return;
+    const clang::SourceManager& sources = diagnostic.getSourceManager();
+    for (auto place = sources.getPresumedLoc(diagnostic.getLocation()); place.isValid();
+         place = sources.getPresumedLoc(place.getIncludeLoc())) {
+      const llvm::StringRef file = place.getFilename();
+      is_in_entry_ = is_in_entry_ || file == kEntryFile;
+      if (file == kMainFile && line_ == 0) line_ = place.getLine();
+    }
+  }
+
+  std::string message() const { return message_.str().str(); }
+
+  run::Rejected rejected(const std::string& entry) const {
+    const std::string place = fmt::format("line {}: ", std::max(line_, 1U));
+    if (is_in_entry_)
+      return {reason::kCompileError, fmt::format("{}the entry `{}` cannot be called: {}", place, entry, message())};
+    const llvm::Regex library(
+        "^'(cu[a-z]+[A-Za-z_0-9]*[./]|cuda_|nccl|nv[a-zT]|npp|torch/|ATen/|c10/).*file not found");
+    if (library.match(message_))
+      return {run::reason::kUnsupported, fmt::format("{}kgen lacks this library: {}", place, message())};
+    if (llvm::Regex("reference to __global__ function .* in __(global|device)__|kernel launch from __device__")
+            .match(message_)) {
+      return {run::reason::kUnsupported,
+              place + "kgen cannot run dynamic parallelism, where a kernel launches another"};
+    }
+    return {reason::kCompileError, place + message()};
+  }
+
+ private:
+  llvm::SmallString<128> message_;
+  unsigned line_ = 0;
+  bool is_in_entry_ = false;
+};
+
+std::vector<std::string> flags_for(Side side, const std::vector<std::string>& folders) {
+  constexpr const char* kDevice = "nvptx64-nvidia-cuda";
+  constexpr const char* kHost = "x86_64-pc-linux-gnu";
+  // What C++ leaves undefined and a GPU does in the plain way stays as it is written.
+  std::vector<std::string> flags = {"-x",
+                                    "cuda",
+                                    "-std=gnu++17",
+                                    "-fgnuc-version=4.2.1",
+                                    "-fcxx-exceptions",
+                                    "-fexceptions",
+                                    "-target-sdk-version=12.8",
+                                    "-D__CUDA_ARCH_LIST__=800",
+                                    "-DNVTX_DISABLE",
+                                    "-DCCCL_DISABLE_NVTX",
+                                    "-nostdsysteminc",
+                                    "-nobuiltininc",
+                                    "-Wno-everything",
+                                    "-ferror-limit",
+                                    "2",
+                                    "-fno-spell-checking",
+                                    "-disable-pragma-debug-crash",
+                                    "-fpch-instantiate-templates",
+                                    "-fno-validate-pch",
+                                    "-disable-llvm-passes",
+                                    "-disable-llvm-verifier",
+                                    "-disable-O0-optnone",
+                                    "-disable-free",
+                                    "-debug-info-kind=line-tables-only",
+                                    "-fdebug-compilation-dir=.",
+                                    "-discard-value-names",
+                                    "-ffp-contract=off",
+                                    "-fwrapv",
+                                    "-relaxed-aliasing",
+                                    "-fno-finite-loops",
+                                    "-fno-strict-return",
+                                    "-fno-delete-null-pointer-checks",
+                                    "-no-enable-noundef-analysis",
+                                    "-fno-threadsafe-statics"};
+  if (side == Side::Device) {
+    flags.insert(flags.end(), {"-triple", kDevice, "-aux-triple", kHost, "-aux-target-cpu", "x86-64",
+                               "-fcuda-is-device", "-target-cpu", "sm_80", "-target-feature", "+ptx87", "-O1"});
+  } else {
+    flags.insert(flags.end(),
+                 {"-triple", kHost, "-aux-triple", kDevice, "-target-cpu", "x86-64", "-pic-level", "2",
+                  "-funwind-tables=2", "-fcuda-include-gpubinary", fmt::format("{}/binary", kEmptyFolder)});
+  }
+  for (const std::string& folder : folders) flags.insert(flags.end(), {"-internal-isystem", folder});
+  flags.insert(flags.end(), {"-internal-isystem", kEmptyFolder});
+  return flags;
+}
+
+std::unique_ptr<clang::CompilerInstance> configure(Side side, const Precompiled& headers, const std::string* program,
+                                                   FirstError& errors) {
+  auto memory = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  const auto add = [&](const std::string& name, llvm::StringRef text) {
+    memory->addFile((fs::path(kRoot) / name).string(), 0, llvm::MemoryBuffer::getMemBuffer(text, name));
+  };
+  add(kPrelude, headers.prelude);
+  // Clang's wrapper includes the first. Sites with exercises supply the second, which only declares the entry.
+  for (const char* name : {"curand_mtgp32_kernel.h", "solve.h", "binary"})
+    add(fmt::format("{}/{}", kEmptyFolder, name), "");
+  std::vector<std::string> flags = flags_for(side, headers.folders);
+  if (program != nullptr) {
+    add(kPrecompiled, side == Side::Device ? headers.for_device : headers.for_host);
+    add(kMainFile, *program);
+    flags.insert(flags.end(), {"-include-pch", kPrecompiled});
+  }
+  flags.emplace_back(program != nullptr ? kMainFile : kPrelude);
+  auto files =
+      llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(llvm::makeIntrusiveRefCnt<HeaderFiles>(headers.folders));
+  files->pushOverlay(memory);
+
+  std::vector<const char*> arguments;
+  arguments.reserve(flags.size());
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  clang::DiagnosticOptions options;
+  clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &errors, false);
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics)) {
+    throw Error("Clang does not accept kgen's flags: " + errors.message());
+  }
+  auto clang = std::make_unique<clang::CompilerInstance>(std::move(invocation));
+  clang->setVirtualFileSystem(files);
+  clang->setVerboseOutputStream(llvm::nulls());
+  clang->createDiagnostics(&errors, false);
+  return clang;
+}
+
+class PrecompileAction : public clang::ASTFrontendAction {
+ public:
+  std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
+
+  clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang, llvm::StringRef) override {
+    return std::make_unique<clang::PCHGenerator>(clang.getPreprocessor(), clang.getModuleCache(), kPrecompiled, "",
+                                                 output, clang.getCodeGenOpts(),
+                                                 llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>());
+  }
+};
+
+std::string precompile(Side side, const Precompiled& headers) {
+  std::string key = clang::getClangFullVersion() + headers.prelude;
+  for (const std::string& flag : flags_for(side, headers.folders)) key += flag + ' ';
+  // Installing another version of a package changes its folders.
+  for (const std::string& folder : headers.folders) {
+    std::error_code ignored;
+    key += std::to_string(fs::last_write_time(folder, ignored).time_since_epoch().count());
+  }
+  return compile::cached_bytes(key, [&] {
+    FirstError errors;
+    const auto clang = configure(side, headers, nullptr, errors);
+    clang->getLangOpts().CompilingPCH = true;
+    clang->getFrontendOpts().DisableFree = false;
+    PrecompileAction action;
+    if (!clang->ExecuteAction(action) || !action.output->IsComplete) {
+      throw Error("Clang cannot compile CUDA's headers, which need those of the C++ library (from g++): " +
+                  errors.message());
+    }
+    return std::string(action.output->Data.begin(), action.output->Data.end());
+  });
+}
+
+// Where the clang command would look for the C++ and C libraries' headers, with Clang's own in their place.
+std::vector<std::string> system_folders(const Toolkit& toolkit) {
+  constexpr const char* kOwn = "/kgen/resources";
+  const auto invocation =
+      clang::createInvocation({toolkit.clang.c_str(), "-resource-dir", kOwn, "-x", "c++", "/dev/null"});
+  if (!invocation) throw Error("Clang cannot find the headers of the C++ library. Install g++");
+  std::vector<std::string> folders;
+  for (const auto& entry : invocation->getHeaderSearchOpts().UserEntries) {
+    std::error_code ignored;
+    const fs::path folder = entry.Path.starts_with(kOwn) ? toolkit.clang_headers : entry.Path;
+    if (fs::is_directory(folder, ignored) && folder != "/usr/local/include")
+      folders.push_back(fs::canonical(folder, ignored));
+  }
+  return folders;
+}
+
+std::string with_entry(const Source& source) {
+  const char* call = source.entry == "main" ? "if (int __status = {}) exit(__status);" : "{};";
+  return fmt::format("{}\n\n#line 1 \"{}\"\nextern \"C\" void {}(const __kgen_value* __values, int __count) {{ {} }}\n",
+                     source.text, kEntryFile, kEntryFunction,
+                     fmt::format(fmt::runtime(call), fmt::format("__kgen_call(&{}, __values, __count)", source.entry)));
+}
+
+}  // namespace
+
+Precompiler::Precompiler(const Toolkit& toolkit)
+    : folders_{fs::weakly_canonical(toolkit.clang_headers) / "cuda_wrappers"} {
+  llvm::append_range(folders_, toolkit.nvidia_headers);
+  llvm::append_range(folders_, system_folders(toolkit));
+}
+
+const Precompiled& Precompiler::of(HeaderSet headers) {
+  if (kept_.contains(headers)) return kept_.at(headers);
+  if (kept_.size() == kMostKept) kept_.erase(std::prev(kept_.end()));
+  Precompiled made{folders_, prelude_text() + include_lines(headers)};
+  made.for_device = precompile(Side::Device, made);
+  made.for_host = precompile(Side::Host, made);
+  return kept_[headers] = std::move(made);
+}
+
+std::unique_ptr<llvm::Module> translate(const Source& source, Side side, const Precompiled& headers,
+                                        llvm::LLVMContext& context) {
+  const std::string text = with_entry(source);
+  FirstError errors;
+  const auto clang = configure(side, headers, &text, errors);
+  clang::EmitLLVMOnlyAction action(&context);
+  std::unique_ptr<llvm::Module> module = clang->ExecuteAction(action) ? action.takeModule() : nullptr;
+  if (!module) throw errors.rejected(source.entry);
+  return module;
+}
+
+}  // namespace kgen::cuda

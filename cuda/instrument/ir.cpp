@@ -1,0 +1,88 @@
+#include "cuda/instrument/ir.h"
+
+#include <fmt/core.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "cuda/compile/frontend.h"
+#include "cuda/machine/device_calls.h"
+#include "extractor/run/rejected.h"
+
+namespace kgen::cuda {
+
+std::uint32_t line_of(const llvm::Instruction& instruction) {
+  for (const llvm::DILocation* place = instruction.getDebugLoc(); place != nullptr; place = place->getInlinedAt()) {
+    if (place->getLine() != 0 && place->getFilename().ends_with(kMainFile)) return place->getLine();
+  }
+  return 0;
+}
+
+std::vector<llvm::Instruction*> instructions_of(llvm::Function& function) {
+  std::vector<llvm::Instruction*> all;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) all.push_back(&instruction);
+  return all;
+}
+
+llvm::Constant* constant_pointer(llvm::LLVMContext& context, Address address, unsigned space) {
+  return llvm::ConstantExpr::getIntToPtr(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), address),
+                                         llvm::PointerType::get(context, space));
+}
+
+llvm::Constant* pointer_to(Builder& builder, const void* place) {
+  return constant_pointer(builder.getContext(), reinterpret_cast<Address>(place));
+}
+
+llvm::CallInst* call_hook(Builder& builder, const char* name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+}
+
+void enter_branch(Builder& builder, llvm::Value* condition, llvm::Instruction& instruction) {
+  llvm::MDNode* seldom = llvm::MDBuilder(builder.getContext()).createUnlikelyBranchWeights();
+  builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(condition, instruction.getIterator(), false, seldom));
+}
+
+void count_steps(llvm::Function& function, std::int64_t& steps,
+                 const std::function<void(Builder&, std::uint32_t)>& on_none_left) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> edges;
+  llvm::FindFunctionBackedges(function, edges);
+  std::vector<llvm::Instruction*> jumps;
+  for (const auto& edge : edges) jumps.push_back(const_cast<llvm::Instruction*>(edge.first->getTerminator()));
+  for (llvm::Instruction* jump : jumps) {
+    Builder builder(jump);
+    llvm::Value* left =
+        builder.CreateSub(builder.CreateLoad(builder.getInt64Ty(), pointer_to(builder, &steps)), builder.getInt64(1));
+    builder.CreateStore(left, pointer_to(builder, &steps));
+    enter_branch(builder, builder.CreateIsNeg(left), *jump);
+    on_none_left(builder, line_of(*jump));
+    call_hook(builder, hook::kOutOfSteps, builder.getVoidTy(), {});
+  }
+}
+
+void refuse_missing_functions(llvm::Module& module, const std::function<bool(const std::string&)>& is_provided) {
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration() || function.isIntrinsic() || function.use_empty() ||
+        function.hasExternalWeakLinkage() || is_provided(function.getName().str())) {
+      continue;
+    }
+    const std::string name = llvm::demangle(function.getName());
+    if (!name.starts_with("cu") && !name.starts_with("nv") && !name.starts_with("__")) {
+      const auto* call = llvm::dyn_cast<llvm::Instruction>(*function.user_begin());
+      throw run::Rejected(reason::kCompileError, fmt::format("line {}: `{}` is not defined",
+                                                             std::max(call != nullptr ? line_of(*call) : 0, 1U), name));
+    }
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.setAttributes({});
+    Builder builder(llvm::BasicBlock::Create(module.getContext(), "", &function));
+    call_hook(builder, hook::kUnsupported, builder.getVoidTy(), {builder.CreateGlobalString(name)});
+    builder.CreateUnreachable();
+  }
+}
+
+}  // namespace kgen::cuda

@@ -1,0 +1,56 @@
+// What the steps that rewrite a program's IR share.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include <functional>
+#include <set>
+
+#include "cuda/compile/loader.h"
+#include "cuda/machine/executable.h"
+
+namespace kgen::cuda {
+
+using Builder = llvm::IRBuilder<>;
+using Names = std::set<std::string, std::less<>>;
+
+inline constexpr std::string_view kLaunchPrefix = "kgen.launch.";  // With a kernel's name: what a thread runs.
+inline constexpr const char* kConstructFunction = "kgen.construct";
+
+// The innermost line of the user's source that the instruction comes from, or 0.
+std::uint32_t line_of(const llvm::Instruction& instruction);
+
+// A copy, for a loop that changes the function.
+std::vector<llvm::Instruction*> instructions_of(llvm::Function& function);
+
+llvm::Constant* constant_pointer(llvm::LLVMContext& context, Address address, unsigned space = 0);
+llvm::Constant* pointer_to(Builder& builder, const void* place);
+llvm::CallInst* call_hook(Builder& builder, const char* name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Value*> arguments);
+
+// Moves the builder into code that runs before the instruction if the condition holds, which it seldom does.
+void enter_branch(Builder& builder, llvm::Value* condition, llvm::Instruction& instruction);
+
+// Takes one from `steps` at each turn of a loop. `on_none_left` is given the loop's line.
+void count_steps(llvm::Function& function, std::int64_t& steps,
+                 const std::function<void(Builder&, std::uint32_t)>& on_none_left);
+
+// A function that nothing defines is `unsupported` when it is called, if it is NVIDIA's. Else this throws Rejected.
+void refuse_missing_functions(llvm::Module& module, const std::function<bool(const std::string&)>& is_provided);
+
+// The steps, in order. Each fills in its part of the Executable.
+void link_libdevice(llvm::Module& module, const std::string& path, const Names& provided);
+void prepare_kernels(llvm::Module& module, const Loader& loader, Executable& executable);
+void place_variables(llvm::Module& module, Executable& executable);
+void instrument_device_code(llvm::Module& module, const Names& provided, Executable& executable);
+void instrument_host_code(llvm::Module& module, const Loader& loader, const Executable& executable);
+
+// For instrument_device_code().
+Site& add_site(Executable& executable, const llvm::Instruction& instruction);
+void check_unset_values(llvm::Function& function, Executable& executable);
+void route_accesses(llvm::Function& function, Executable& executable, std::vector<llvm::Instruction*>& marks);
+
+}  // namespace kgen::cuda

@@ -1,0 +1,15 @@
+// printf in device code.
+#pragma once
+
+#include <string>
+
+#include "cuda/machine/device.h"
+
+namespace kgen::cuda {
+
+std::string device_string(Device& device, Address address);
+
+// `values` are packed as Clang packs them for vprintf. Returns how many it used, as CUDA's printf does.
+int print(Device& device, Address format, const std::byte* values);
+
+}  // namespace kgen::cuda

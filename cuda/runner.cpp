@@ -1,0 +1,83 @@
+#include "cuda/runner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "cuda/compile/headers.h"
+#include "cuda/messages.h"
+
+namespace kgen::cuda {
+namespace {
+
+constexpr std::size_t kBytesWorthOptimizing = 48 << 10;
+constexpr std::size_t kMaxArrayBytes = std::size_t{1} << 30;
+
+std::size_t array_bytes(const std::vector<Value>& arguments) {
+  std::size_t total = 0;
+  for (const Value& argument : arguments) total += argument.bytes.size();
+  return total;
+}
+
+bool is_identifier(const std::string& name) {
+  return std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == ':' || letter >= 0x80;
+  });
+}
+
+}  // namespace
+
+Program::Program(run::WorkerPool& workers, const Source& source) : workers_(workers) {
+  if (!is_identifier(source.entry)) throw UsageError(fmt::format("'{}' is not the name of a function", source.entry));
+  const std::string headers = run::encode(leading_headers(source.text));
+  // An idle worker may have been killed from outside.
+  for (int attempt = 1; !session_; ++attempt) {
+    worker_ = workers.borrow();
+    auto [ours, theirs] = run::Channel::connected_pair();
+    const run::Channel& channel = worker_->channel();
+    const auto problem = channel.send(headers) && channel.send_channel(theirs) ? channel.receive() : std::nullopt;
+    if (problem && !problem->empty()) throw Error(*problem);
+    if (problem) {
+      session_.emplace(std::move(ours));
+    } else if (attempt == run::kMostAttempts) {
+      throw Error("a worker could not start: " + run::explain_death(worker_->stop()).detail);
+    }
+  }
+  compiled_ = ask(run::encode(source));
+}
+
+Program::~Program() {
+  if (worker_) end_session();
+}
+
+int Program::end_session() {
+  session_.reset();
+  std::unique_ptr<run::Worker> worker = std::move(worker_);
+  const std::optional<std::string> status = worker->channel().receive();
+  if (!status) return worker->stop();
+  workers_.give_back(std::move(worker));
+  return run::decode<int>(*status);
+}
+
+Run Program::ask(const std::string& request) {
+  if (session_->send(request)) {
+    if (const auto reply = session_->receive(kMaxMessageBytes)) return run::decode<Run>(*reply);
+  }
+  const Rejection death = run::explain_death(end_session());
+  return compiled_ = {death.reason, death.detail};
+}
+
+Run Program::run(const std::vector<Value>& arguments) {
+  if (array_bytes(arguments) > kMaxArrayBytes) throw UsageError("the arrays hold more than 1 GiB");
+  return compiled_.ok() ? ask(run::encode(arguments)) : compiled_;
+}
+
+Runner::Runner() : workers_(kRole) {}
+
+Run Runner::run(Source source, const std::vector<Value>& arguments) {
+  source.optimize = source.optimize || array_bytes(arguments) >= kBytesWorthOptimizing;
+  return compile(source).run(arguments);
+}
+
+}  // namespace kgen::cuda

@@ -1,0 +1,216 @@
+"""kgen.run_cuda and `kgen run`: arguments, the sandbox, the libraries, and counts that can be worked out by hand."""
+
+import importlib
+import math
+
+import numpy as np
+import pytest
+from conftest import KGEN, ROOT
+
+TWICE = """__global__ void twice(float* x) { x[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }
+extern "C" void solve(float* x, int n) { twice<<<(n + 255) / 256, 256>>>(x); }
+"""
+
+
+@pytest.fixture(scope="module")
+def package():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(ROOT / "python")
+        patch.setenv("KGEN", str(KGEN))
+        yield importlib.import_module("kgen")
+
+
+def kernel(body, parameters="float* x", launch="1, 32", before=""):
+    """The body starts on line 2, if nothing comes before it."""
+    names = ", ".join(part.split()[-1] for part in parameters.split(","))
+    return (
+        f"{before}__global__ void k({parameters}) {{ int t = threadIdx.x;\n{body}\n}}\n"
+        f"void solve({parameters}) {{ k<<<{launch}>>>({names}); }}\n"
+    )
+
+
+def passes(run):
+    assert run.ok, f"{run.reason}: {run.detail}"
+    return run
+
+
+def test_views_and_other_byte_orders_are_copied_back(package):
+    whole = np.ones(512, ">f4")
+    passes(package.run_cuda(TWICE, whole[::2], np.int64(256)))
+    assert whole.tolist() == [2, 1] * 256
+
+
+def test_an_array_that_is_passed_twice_is_one(package):
+    x = np.zeros(32, np.float32)
+    passes(package.run_cuda(kernel("a[t] = 1; b[t] += 2;", "float* a, float* b"), x, x))
+    assert (x == 3).all()
+
+
+def test_a_fault_leaves_the_arrays_as_they_were(package):
+    x = np.ones(1000, np.float32)
+    run = package.run_cuda(TWICE, x, 1000)
+    assert run.detail.startswith("line 1: thread 232 of block 3 reads 4 bytes at offset 4000 of argument 1")
+    assert (x == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "entry", "problem"),
+    [((1,), "solve", "takes 2 arguments"), ((1, 1), "solve", "must be an array"), ((), "other", "`other`")],
+)
+def test_an_entry_that_does_not_fit_is_the_programs_fault(package, arguments, entry, problem):
+    run = package.run_cuda(TWICE, *arguments, entry=entry)
+    assert run.reason == "compile_error" and problem in run.detail
+
+
+def test_what_is_no_array_or_number_is_the_callers_fault(package):
+    with pytest.raises(package.UsageError, match="argument 1"):
+        package.run_cuda(TWICE, [1.0], 1)
+    with pytest.raises(package.UsageError, match="read-only"):
+        package.run_cuda(TWICE, np.broadcast_to(np.float32(1), 256), 256)
+
+
+def test_the_command_prints_results_and_faults(kgen, tmp_path):
+    path = tmp_path / "twice.cu"
+    path.write_bytes(b"\xef\xbb\xbf// \xc3\xa9\r\n" + TWICE.replace("\n", "\r\n").encode())
+    assert "argument 1: 2 -5 2 -5" in kgen("run", path, "float32[256]=1,-2.5", 256).stdout
+    assert kgen("run", path, "float32[]=1,2", 2, status=1).stdout.startswith("out_of_bounds: line 2: thread 2 ")
+    assert "neither a number nor an array" in kgen("run", path, "float[4]", status=2).stderr
+    path.write_text('__global__ void k() { printf("%d %.1f %s\\n", 7, 0.5f, "é"); }\nint main() { k<<<1, 1>>>(); }')
+    assert kgen("run", path).stdout.startswith("7 0.5 é\nok: ")
+
+
+def test_a_program_sees_no_file(package, tmp_path):
+    secret = tmp_path / "secret.h"
+    secret.write_text("int secret;")
+    for path in (secret, f"/usr/include/../..{secret}"):
+        assert "file not found" in package.run_cuda(f'#include "{path}"\nvoid solve() {{}}').detail
+    run = package.run_cuda(f'void solve() {{\nfopen("{secret}", "w");\n}}')
+    assert (run.reason, run.detail[:8]) == ("forbidden_call", "line 2: ")
+    assert secret.read_text() == "int secret;"
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("for (;;) {}", "timeout"),
+        ("void* p; cudaMalloc(&p, 1ULL << 40);", "memory"),
+        ("throw 1;", "crash"),
+        ("exit(3);", "crash"),
+        ("*(volatile int*)8 = 0;", "crash"),
+        ("int missing(); missing();", "compile_error"),
+        ("cudaGraph_t graph; cudaGraphCreate(&graph, 0);", "unsupported"),
+    ],
+)
+def test_host_code_is_held_to_account(package, body, reason):
+    run = package.run_cuda(f"void solve() {{\n{body}\n}}")
+    assert (run.reason, run.detail[:8]) == (reason, "line 2: ")
+
+
+@pytest.mark.parametrize(
+    ("source", "feature"),
+    [
+        (kernel('asm volatile("wgmma.fence.sync.aligned;");'), "wgmma"),
+        (kernel('asm volatile("bar.sync 1, 32;");', launch="1, 64"), "bar.sync"),
+        (kernel("x[t] = tex1Dfetch<float>(cudaTextureObject_t(), t);"), "tex"),
+        (kernel("", before="#include <cublas_v2.h>\n"), "cublas_v2.h"),
+        (kernel("child<<<1, 1>>>();", before="__global__ void child() {}\n"), "dynamic parallelism"),
+    ],
+)
+def test_what_cannot_run_is_named(package, source, feature):
+    run = package.run_cuda(source, np.zeros(64, np.float32))
+    assert run.reason == "unsupported" and feature in run.detail, run.detail
+
+
+def test_functions_of_nvidias_library_agree_with_pythons(package):
+    functions = {
+        "lgammaf(v)": math.lgamma,
+        "tgammaf(v)": math.gamma,
+        "erfcxf(v)": lambda v: math.exp(v * v) * math.erfc(v),
+        "norm3df(v, 1, 2)": lambda v: math.hypot(v, 1, 2),
+        "remainderf(v, 0.75f)": lambda v: math.remainder(v, 0.75),
+        "(sincosf(v, &s, x + 32 * 5 + t), s)": math.sin,
+        "tgamma((double)v)": math.gamma,
+        "__fmaf_rd(v, v, 1)": lambda v: v * v + 1,
+    }
+    body = "".join(f"x[32 * {row} + t] = {call};" for row, call in enumerate(functions))
+    x = np.zeros((len(functions), 32), np.float32)
+    passes(package.run_cuda(kernel("float s, v = (t + 1) / 8.0f;" + body), x))
+    expected = [[function((t + 1) / 8) for t in range(32)] for function in functions.values()]
+    np.testing.assert_allclose(x, expected, rtol=1e-5, atol=1e-6)
+
+
+def test_loads_and_stores_take_any_hint(package):
+    x = np.arange(128, dtype=np.float32)
+    body = "float4 v = __ldcs((float4*)x + t); v.y = __ldca(x + 4 * t) + __ldlu(x + 4 * t); __stcs((float4*)x + t, v);"
+    passes(package.run_cuda(kernel(body + "__nanosleep(1); __stwb(x + 4 * t, -1.0f);"), x))
+    assert x[4:8].tolist() == [-1, 8, 6, 7]
+
+
+def test_names_that_later_standards_took_are_free(package):
+    before = "__device__ float lerp(float a, float b, float t) { return a + (b - a) * t; }\n"
+    x = np.zeros(32, np.float32)
+    passes(package.run_cuda(kernel("x[t] = lerp(0, 2, t);", before=before), x))
+    assert x[3] == 6
+
+
+def test_tensor_cores_in_ptx_multiply(package):
+    body = r"""
+    __shared__ __align__(16) short s[256];
+    unsigned at = __cvta_generic_to_shared(s), l[4], r[2];
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(at + 16 * t), "l"(a + 8 * t));
+    asm volatile("cp.async.wait_all;");
+    __syncwarp();
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(l[0]), "=r"(l[1]), "=r"(l[2]), "=r"(l[3]) : "r"(at + t % 16 * 32 + t / 16 * 16));
+    asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
+                 : "=r"(r[0]), "=r"(r[1]) : "r"(at + t % 16 * 32));
+    float d[4] = {};
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+        : "r"(l[0]), "r"(l[1]), "r"(l[2]), "r"(l[3]), "r"(r[0]), "r"(r[1]));
+    for (int i = 0; i < 4; ++i) c[(t / 4 + i / 2 * 8) * 8 + t % 4 * 2 + i % 2] = d[i];"""
+    a = np.random.default_rng(0).integers(-9, 9, (16, 16)).astype(np.float16)
+    c = np.zeros((16, 8), np.float32)
+    passes(package.run_cuda(kernel(body, "short* a, float* c"), a, c))
+    np.testing.assert_array_equal(c, a.astype(np.float32) @ a[:, :8])
+
+
+def test_a_racing_read_that_only_decides_passes_if_the_order_does_not_matter(package):
+    passes(package.run_cuda(kernel("if (x[0] == 0) x[0] = 1;"), np.zeros(32, np.float32)))
+    for body in ("if (t > x[0]) x[0] = t;", "if (t == 0) x[0] = 1; else if (x[0] == 1) x[t] = 1;"):
+        assert package.run_cuda(kernel(body), np.zeros(32, np.float32)).reason == "race"
+
+
+def test_blocks_may_wait_for_later_ones(package):
+    body = """__shared__ int mine; mine = blockIdx.x; x[blockIdx.x + 1] = mine; __threadfence(); __syncthreads();
+    if (t == 0) { atomicAdd(x, 1); while (*(volatile int*)x < 4) {} x[5 + mine] = x[4 - mine]; }"""
+    x = np.zeros(9, np.int32)
+    passes(package.run_cuda(kernel(body, "int* x", "4, 32"), x))
+    assert x[5:].tolist() == [3, 2, 1, 0]
+
+
+def test_the_unset_read_that_matters_is_blamed(package):
+    body = "__shared__ float s[64]; float spare = s[t];\nx[t] = s[t + 32];\nif (x[32] > 0) x[t] = spare;"
+    run = package.run_cuda(kernel(body), np.zeros(33, np.float32))
+    assert (run.reason, run.detail[:8]) == ("uninitialized", "line 3: ")
+
+
+@pytest.mark.parametrize(
+    ("body", "counts"),
+    [
+        ("x[t] += 1;", {"sectors_read": 4, "sectors_written": 4, "divergent_branches": 0}),
+        ("x[32 * t] = x[1];", {"sectors_read": 1, "sectors_written": 32}),
+        ("((float4*)x)[t] = ((float4*)x)[t + 32];", {"sectors_read": 16, "sectors_written": 16}),
+        ("__shared__ float s[1024]; s[32 * t] = 1; __syncwarp(); x[t] = s[0];", {"bank_conflicts": 31}),
+        ("__shared__ float s[64]; s[2 * t] = 1;", {"bank_conflicts": 1, "shared_accesses": 1}),
+        ("if (t % 2) atomicAdd(x, 1);", {"atomics": 16, "divergent_branches": 1, "launches": 1}),
+    ],
+)
+def test_counts(package, body, counts):
+    cost = passes(package.run_cuda(kernel(body), np.zeros(1024, np.float32))).cost
+    assert {name: getattr(cost, name) for name in counts} == counts
+
+
+def test_host_work_grows_with_the_hosts_loops(package):
+    source = "void solve(int n) { volatile float sum = 0; for (int i = 0; i < n; ++i) sum = sum + i; }"
+    assert package.run_cuda(source, 1000).cost.host_work >= 1000 > 10 * package.run_cuda(source, 1).cost.host_work
