@@ -1,9 +1,10 @@
 #include "cuda/compile/frontend.h"
 
 #include <clang/Basic/Version.h>
-#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Serialization/ASTWriter.h>
 #include <fmt/core.h>
@@ -15,6 +16,7 @@
 
 #include "extractor/compile/header_cache.h"
 #include "extractor/run/rejected.h"
+#include "support/cpp_tokens.h"
 
 namespace kgen::cuda {
 namespace {
@@ -196,6 +198,27 @@ class PrecompileAction : public clang::ASTFrontendAction {
   }
 };
 
+// Clang's own action would link in its whole back end, which needs Polly where LLVM is static.
+class ModuleAction : public clang::ASTFrontendAction {
+ public:
+  explicit ModuleAction(llvm::LLVMContext& context) : context_(context) {}
+
+  std::unique_ptr<llvm::Module> module;
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang, llvm::StringRef name) override {
+    context_.setDiscardValueNames(true);
+    auto consumer = clang::CreateLLVMCodeGen(clang, name, context_);
+    generator_ = consumer.get();
+    return consumer;
+  }
+
+  void EndSourceFileAction() override { module = generator_->ReleaseModule(); }
+
+ private:
+  llvm::LLVMContext& context_;
+  clang::CodeGenerator* generator_ = nullptr;
+};
+
 std::string precompile(Side side, const Precompiled& headers) {
   std::string key = clang::getClangFullVersion() + headers.prelude;
   for (const std::string& flag : flags_for(side, headers.folders)) key += flag + ' ';
@@ -234,10 +257,26 @@ std::vector<std::string> system_folders(const Toolkit& toolkit) {
   return folders;
 }
 
+// Some formatters write a launch as `k << <1, 32 >> >()`, which nvcc accepts and Clang does not.
+std::string with_joined_chevrons(const std::string& text) {
+  std::string joined = text;
+  const std::vector<std::string_view> tokens = cpp_tokens(text);
+  std::string_view wanted = "<";
+  for (std::size_t at = 1; at + 3 < tokens.size(); ++at) {
+    if (tokens[at] != wanted || tokens[at + 1] != wanted || tokens[at + 2] != wanted) continue;
+    if (wanted == "<" ? tokens[at - 1] == "operator" : tokens[at + 3] != "(") continue;
+    const auto start = joined.begin() + (tokens[at].data() - text.data());
+    const auto last = joined.begin() + (tokens[at + 2].data() - text.data());
+    if (tokens[at].data() + 1 == tokens[at + 1].data()) std::rotate(start + 2, last, last + 1);
+    wanted = wanted == "<" ? ">" : "<";
+  }
+  return joined;
+}
+
 std::string with_entry(const Source& source) {
   const char* call = source.entry == "main" ? "if (int __status = {}) exit(__status);" : "{};";
   return fmt::format("{}\n\n#line 1 \"{}\"\nextern \"C\" void {}(const __kgen_value* __values, int __count) {{ {} }}\n",
-                     source.text, kEntryFile, kEntryFunction,
+                     with_joined_chevrons(source.text), kEntryFile, kEntryFunction,
                      fmt::format(fmt::runtime(call), fmt::format("__kgen_call(&{}, __values, __count)", source.entry)));
 }
 
@@ -263,10 +302,9 @@ std::unique_ptr<llvm::Module> translate(const Source& source, Side side, const P
   const std::string text = with_entry(source);
   FirstError errors;
   const auto clang = configure(side, headers, &text, errors);
-  clang::EmitLLVMOnlyAction action(&context);
-  std::unique_ptr<llvm::Module> module = clang->ExecuteAction(action) ? action.takeModule() : nullptr;
-  if (!module) throw errors.rejected(source.entry);
-  return module;
+  ModuleAction action(context);
+  if (!clang->ExecuteAction(action) || !action.module) throw errors.rejected(source.entry);
+  return std::move(action.module);
 }
 
 }  // namespace kgen::cuda

@@ -72,7 +72,8 @@ void refuse_missing_functions(llvm::Module& module, const std::function<bool(con
       continue;
     }
     const std::string name = llvm::demangle(function.getName());
-    if (!name.starts_with("cu") && !name.starts_with("nv") && !name.starts_with("__")) {
+    if (!name.starts_with("cu") && !name.starts_with("nv") && !name.starts_with("__") &&
+        !name.starts_with("operator new") && !name.starts_with("operator delete")) {
       const auto* call = llvm::dyn_cast<llvm::Instruction>(*function.user_begin());
       throw run::Rejected(reason::kCompileError, fmt::format("line {}: `{}` is not defined",
                                                              std::max(call != nullptr ? line_of(*call) : 0, 1U), name));

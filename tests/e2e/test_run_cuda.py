@@ -40,6 +40,12 @@ def test_views_and_other_byte_orders_are_copied_back(package):
     assert whole.tolist() == [2, 1] * 256
 
 
+def test_a_launch_may_be_spaced_as_formatters_leave_it(package):
+    x = np.ones(256, np.float32)
+    passes(package.run_cuda(TWICE.replace("<<<", " << < ").replace(">>>", " >> > "), x, 256))
+    assert x.tolist() == [2] * 256
+
+
 def test_an_array_that_is_passed_twice_is_one(package):
     x = np.zeros(32, np.float32)
     passes(package.run_cuda(kernel("a[t] = 1; b[t] += 2;", "float* a, float* b"), x, x))
@@ -112,6 +118,7 @@ def test_host_code_is_held_to_account(package, body, reason):
         (kernel('asm volatile("wgmma.fence.sync.aligned;");'), "wgmma"),
         (kernel('asm volatile("bar.sync 1, 32;");', launch="1, 64"), "bar.sync"),
         (kernel("x[t] = tex1Dfetch<float>(cudaTextureObject_t(), t);"), "tex"),
+        (kernel("float* row = new float[t + 1]; row[t] = 1; x[t] = row[0]; delete[] row;"), "operator new"),
         (kernel("", before="#include <cublas_v2.h>\n"), "cublas_v2.h"),
         (kernel("child<<<1, 1>>>();", before="__global__ void child() {}\n"), "dynamic parallelism"),
     ],
