@@ -48,6 +48,11 @@ const Builtin* builtin_called_through(const Object& callee, const Node& function
       fmt::format("a kernel cannot call `{:.60}`, which is neither a builtin of Warp nor a @wp.func", function.source));
 }
 
+// Warp looks for an unknown name in its own module. That has these for Python's use, and the call goes to the builtin.
+bool shares_name_with_host(std::string_view name) {
+  return name.starts_with("matrix_from_") || name == "array" || name == "empty" || name == "tile" || name == "zeros";
+}
+
 // Warp may yet call a builtin that has the name of the Python object.
 [[noreturn]] void refuse_call(Context& context, const Node& function, std::string_view name) {
   if (!is_unsupported_builtin(name) && find_builtin(name, *context.globals.dialect) == nullptr)
@@ -192,7 +197,8 @@ Operand lower_call(Context& context, const Node& node, int expected_results) {
       context.folded(function) != nullptr ? *context.folded(function) : resolve_statically(context, function);
   if (!callee) {
     if (function.is(Kind::Name) && context.find_symbol(function.text) == nullptr &&
-        (is_python_builtin(function.text) || is_unsupported_builtin(function.text))) {
+        (is_python_builtin(function.text) || is_unsupported_builtin(function.text) ||
+         shares_name_with_host(function.text))) {
       refuse_call(context, function, function.text);
     }
     const Operand computed = lower_expression(context, function);
