@@ -24,6 +24,7 @@ std::string element_name(const Argument& input, std::size_t element) {
 
 std::string element_value(const run::Field& field, const Argument& input, std::size_t element) {
   std::vector<std::string> parts;
+  parts.reserve(field.components);
   for (int component = 0; component < field.components; ++component)
     parts.push_back(run::show_value(field.scalar, input.values[element * field.components + component]));
   return parts.size() == 1 ? parts[0] : fmt::format("({})", fmt::join(parts, ", "));

@@ -28,7 +28,8 @@ def check_licences(texts):
 def test_an_installed_kgen_needs_neither_the_checkout_nor_python(tmp_path):
     subprocess.run(["cmake", "--install", KGEN.parent, "--prefix", tmp_path], check=True, capture_output=True)
     assert all((tmp_path / "share/kgen/warp" / version / "LICENSE.md").exists() for version in VERSIONS)
-    assert not list(tmp_path.rglob("*libdevice*"))
+    # NVIDIA's library may not be passed on. Clang's own headers only declare its functions.
+    assert not [path for path in tmp_path.rglob("*libdevice*") if not path.name.startswith("__clang_")]
     check_licences({str(path): path.read_bytes() for path in (tmp_path / "share/doc").rglob("*") if path.is_file()})
 
     def installed(*arguments):
@@ -77,5 +78,6 @@ def test_tuning_changes_no_record(default_dataset, tmp_path):
     if not as_linked.exists():
         pytest.skip("this build is not tuned")
     assert b".note.bolt_info" in subprocess.check_output(["readelf", "-SW", KGEN]), "see build/tuning/bolt.log"
-    subprocess.run([as_linked, "batch", "-n", "60", "--checkpoint", tmp_path], check=True, capture_output=True)
+    command = [as_linked, "batch", "-n", "60", "--checkpoint", tmp_path]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | {"VIRTUAL_ENV": str(ROOT / ".venv")})
     assert data_of(tmp_path) == data_of(default_dataset)
