@@ -6,7 +6,6 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/HeaderSearchOptions.h>
-#include <clang/Serialization/ASTWriter.h>
 #include <fmt/core.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Regex.h>
@@ -15,6 +14,7 @@
 #include <filesystem>
 
 #include "extractor/compile/header_cache.h"
+#include "extractor/compile/precompile_action.h"
 #include "extractor/run/rejected.h"
 #include "support/cpp_tokens.h"
 
@@ -185,19 +185,6 @@ std::unique_ptr<clang::CompilerInstance> configure(Side side, const Precompiled&
   return clang;
 }
 
-class PrecompileAction : public clang::ASTFrontendAction {
- public:
-  std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
-
-  clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
-
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang, llvm::StringRef) override {
-    return std::make_unique<clang::PCHGenerator>(clang.getPreprocessor(), clang.getModuleCache(), kPrecompiled, "",
-                                                 output, clang.getCodeGenOpts(),
-                                                 llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>());
-  }
-};
-
 // Clang's own action would link in its whole back end, which needs Polly where LLVM is static.
 class ModuleAction : public clang::ASTFrontendAction {
  public:
@@ -232,7 +219,7 @@ std::string precompile(Side side, const Precompiled& headers) {
     const auto clang = configure(side, headers, nullptr, errors);
     clang->getLangOpts().CompilingPCH = true;
     clang->getFrontendOpts().DisableFree = false;
-    PrecompileAction action;
+    compile::PrecompileAction action(kPrecompiled);
     if (!clang->ExecuteAction(action) || !action.output->IsComplete) {
       throw Error("Clang cannot compile CUDA's headers, which need those of the C++ library (from g++): " +
                   errors.message());

@@ -4,12 +4,12 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
-#include <clang/Serialization/ASTWriter.h>
 #include <fmt/core.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include "extractor/compile/cuda_shim.h"
 #include "extractor/compile/header_cache.h"
+#include "extractor/compile/precompile_action.h"
 #include "support/error.h"
 #include "support/hash.h"
 
@@ -30,19 +30,6 @@ std::vector<std::string> all_flags(const Target& target) {
                              "-fpch-instantiate-templates", "-fno-validate-pch"});
   return flags;
 }
-
-class PrecompileAction : public clang::ASTFrontendAction {
- public:
-  std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
-
-  clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
-
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang, llvm::StringRef) override {
-    return std::make_unique<clang::PCHGenerator>(clang.getPreprocessor(), clang.getModuleCache(), kPrecompiled, "",
-                                                 output, clang.getCodeGenOpts(),
-                                                 llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>());
-  }
-};
 
 }  // namespace
 
@@ -95,7 +82,7 @@ std::string ClangSetup::precompile() const {
   std::string log;
   const auto clang = configure({kPrelude}, log);
   clang->getLangOpts().CompilingPCH = true;
-  PrecompileAction action;
+  PrecompileAction action(kPrecompiled);
   if (!clang->ExecuteAction(action) || !action.output->IsComplete) {
     throw Error("Clang cannot compile Warp's headers. If they were changed, install Warp again.\n" + log);
   }
