@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Union
 
@@ -13,6 +12,7 @@ from kgen._server import Server
 from kgen._values import plain
 
 Completion = Union[str, Sequence[Mapping[str, Any]], None]
+Row = Union[Mapping[str, Any], str]
 
 
 @dataclass(frozen=True)
@@ -32,23 +32,39 @@ class Verdict:
 
 
 class Judge:
-    """Compiles and runs completions in kgen's sandbox. The options are those of `kgen eval`.
+    """Compiles and runs completions in kgen's sandbox, on every core. The options are those of `kgen eval`.
 
     A row is scored by its own task and target. `task` and `target` are for records that name none, and are
-    "translate" and "cpp" by default.
+    "translate" and "cpp" by default. Threads and coroutines may share a judge.
     """
 
     def __init__(self, target: str | None = None, *, jobs: int | None = None, **options: Any) -> None:
         self._options = {"target": target, **options}
         self._server = Server(jobs)
-        self._check(self._server.ask("score", options=self._options)["obstacle"])
+        self._check(self._server.ask("score", options=self._options, groups=[{}]))
 
-    def score(self, record: Mapping[str, Any] | str, completions: Sequence[Completion]) -> list[Verdict]:
+    def score(self, record: Row, completions: Sequence[Completion], *, seed: int | None = None) -> list[Verdict]:
         """A verdict for each completion: a string, or a list of messages. Anything else is an empty answer.
 
-        The record may be its JSON, or a row of `problems`.
+        The record may be its JSON, or a row of `problems`. A `seed` takes the place of the judge's.
         """
-        return self._score(_problem_text(record), _listed("completions", completions))[0]
+        return self._score(_Batch.for_one(record, completions), seed)
+
+    def score_batch(
+        self, records: Sequence[Row], completions: Sequence[Completion], *, seed: int | None = None
+    ) -> list[Verdict]:
+        """A verdict for each completion, on the record at the same place."""
+        return self._score(_Batch.of_pairs(records, completions), seed)
+
+    async def score_async(
+        self, record: Row, completions: Sequence[Completion], *, seed: int | None = None
+    ) -> list[Verdict]:
+        return await self._score_async(_Batch.for_one(record, completions), seed)
+
+    async def score_batch_async(
+        self, records: Sequence[Row], completions: Sequence[Completion], *, seed: int | None = None
+    ) -> list[Verdict]:
+        return await self._score_async(_Batch.of_pairs(records, completions), seed)
 
     def close(self) -> None:
         self._server.close()
@@ -59,14 +75,23 @@ class Judge:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _check(self, obstacle: str | None) -> None:
+    def _check(self, replies: list[dict[str, Any]]) -> None:
         """A verdict says whether an answer compiles, even where this machine cannot run it."""
 
-    def _score(self, problem: str, completions: list[Any]) -> tuple[list[Verdict], str | None]:
-        # Other objects would be sent as their str(), and be taken for code.
-        answers = [it if isinstance(it, (Sequence, Mapping)) or hasattr(it, "tolist") else None for it in completions]
-        reply = self._server.ask("score", options=self._options, problem=problem, completions=answers)
-        return [Verdict(**verdict) for verdict in reply["verdicts"]], reply["obstacle"]
+    def _score(self, batch: _Batch, seed: int | None) -> list[Verdict]:
+        return self._verdicts(batch, self._server.ask("score", **self._request(batch, seed)))
+
+    async def _score_async(self, batch: _Batch, seed: int | None) -> list[Verdict]:
+        return self._verdicts(batch, await self._server.ask_async("score", **self._request(batch, seed)))
+
+    def _request(self, batch: _Batch, seed: int | None) -> dict[str, Any]:
+        groups = [{"problem": problem, "completions": answers} for problem, answers in batch.groups.items()]
+        return {"options": self._options if seed is None else self._options | {"seed": seed}, "groups": groups}
+
+    def _verdicts(self, batch: _Batch, replies: list[dict[str, Any]]) -> list[Verdict]:
+        self._check(replies)
+        verdicts = {problem: iter(reply["verdicts"]) for problem, reply in zip(batch.groups, replies)}
+        return [Verdict(**next(verdicts[problem])) for problem in batch.problems]
 
 
 class Reward(Judge):
@@ -79,28 +104,66 @@ class Reward(Judge):
         self._can_judge = False
         super().__init__(target, **options)
         self.__name__ = "kgen" if target is None else f"kgen_{target}"  # For TRL's logs.
+        self._can_judge = False  # Rows may name other targets than the one that was checked.
 
     def __call__(
         self, prompts: Any = None, completions: Sequence[Completion] = (), **columns: Any
     ) -> list[float | None]:
+        return [it.reward for it in self._score(_Batch.of_columns(prompts, completions, columns), None)]
+
+    async def call_async(
+        self, prompts: Any = None, completions: Sequence[Completion] = (), **columns: Any
+    ) -> list[float | None]:
+        return [it.reward for it in await self._score_async(_Batch.of_columns(prompts, completions, columns), None)]
+
+    def _check(self, replies: list[dict[str, Any]]) -> None:
+        self._can_judge = self._can_judge or any("obstacle" not in reply for reply in replies)
+        if replies and not self._can_judge:
+            self.close()
+            raise UsageError(f"this Reward can judge nothing here: {replies[0]['obstacle']}")
+
+
+class _Batch:
+    """Completions, grouped by the text of their problem."""
+
+    def __init__(self, problems: list[str], completions: list[Any]) -> None:
+        self.problems = problems
+        self.groups: dict[str, list[Any]] = {}
+        for problem, it in zip(problems, completions):
+            # Other objects would be sent as their str(), and be taken for code.
+            answer = it if isinstance(it, (Sequence, Mapping)) or hasattr(it, "tolist") else None
+            self.groups.setdefault(problem, []).append(answer)
+
+    @classmethod
+    def for_one(cls, record: Any, completions: Any) -> _Batch:
+        problem, answers = _problem_text(record), _listed("completions", completions)
+        batch = cls([problem] * len(answers), answers)
+        batch.groups.setdefault(problem, [])  # A bad record is an error even without completions.
+        return batch
+
+    @classmethod
+    def of_pairs(cls, records: Any, completions: Any) -> _Batch:
+        records, answers = _listed("records", records), _listed("completions", completions)
+        if len(records) != len(answers):
+            raise UsageError(f"each completion needs a record, but there are {len(answers)} and {len(records)}")
+        return cls(_each_once(_problem_text, records), answers)
+
+    @classmethod
+    def of_columns(cls, prompts: Any, completions: Any, columns: Mapping[str, Any]) -> _Batch:
         answers, records = _listed("completions", completions), _listed("`record`", columns.get("record", ()))
         if len(records) != len(answers):
             raise UsageError("Reward needs a `record` for each completion: train on kgen.problems(), or add the column")
         for index, (prompt, answer) in enumerate(zip(prompts if isinstance(prompts, list) else (), answers)):
             if isinstance(prompt, str) and isinstance(answer, str):  # Its end may open the answer's reasoning.
                 answers[index] = {"prompt": prompt[-100:], "completion": answer}
-        problems = [_problem_text({"record": record}) for record in records]
-        groups = itertools.groupby(zip(problems, answers), lambda pair: pair[0])
-        replies = [self._score(problem, [answer for _, answer in pairs]) for problem, pairs in groups]
-        self._can_judge = self._can_judge or any(obstacle is None for _, obstacle in replies)
-        for _, obstacle in replies:
-            self._check(obstacle)
-        return [verdict.reward for verdicts, _ in replies for verdict in verdicts]
+        return cls(_each_once(lambda record: _problem_text({"record": record}), records), answers)
 
-    def _check(self, obstacle: str | None) -> None:
-        if obstacle is not None and not self._can_judge:
-            self.close()
-            raise UsageError(f"this Reward can judge nothing here: {obstacle}")
+
+def _each_once(to_text: Callable[[Any], str], records: list[Any]) -> list[str]:
+    """A batch repeats each record, and a record is long."""
+    keys = [record if isinstance(record, str) else id(record) for record in records]
+    texts = {key: to_text(record) for key, record in dict(zip(keys, records)).items()}
+    return [texts[key] for key in keys]
 
 
 def _listed(name: str, values: Any) -> list[Any]:

@@ -33,6 +33,9 @@ def scale(x: wp.array[float], k: float):
 wp.init()
 """
 
+# It keeps the compiler busy for hours, where a loop in the kernel would soon run out of steps.
+STALLS = "#define A0 +0\\n" + "".join(f"#define A{n + 1} A{n} A{n}\\n" for n in range(50)) + "#if A50\\n#endif\\n"
+
 def take(rows, count):
     return list(itertools.islice(rows, count))
 
@@ -349,12 +352,67 @@ def test_a_judge_serves_threads_and_forks_and_outlives_its_processes(python):
     """)
 
 
-def test_no_process_outlives_a_killed_program(python):
+def test_a_batch_keeps_its_order_however_it_is_asked(python):
+    python("""
+        import asyncio
+
+        rows = [row for it in ("cpp", "python") for row in take(kgen.problems(it, difficulty="easy"), 2)]
+        pairs = [(row, other["completion"]) for other in rows for row in rows]
+        batch, answers = zip(*pairs)
+        right = [row["completion"] == answer for row, answer in pairs]
+        reward = kgen.Reward(fresh_inputs=4)
+        verdicts = reward.score_batch(batch, answers)
+        assert [it.correct for it in verdicts] == right
+
+        async def main():
+            singly = await asyncio.gather(*(reward.score_async(row, [answer]) for row, answer in pairs))
+            assert [it for (it,) in singly] == verdicts == await reward.score_batch_async(batch, answers)
+            rewards = await reward.call_async(completions=answers, record=[row["record"] for row in batch])
+            assert rewards == [it.reward for it in verdicts]
+
+        asyncio.run(main())
+        with pytest.raises(kgen.UsageError, match="there are 1 and 16"):
+            reward.score_batch(batch, [""])
+        with pytest.raises(kgen.Error, match="python_source"):
+            reward.score_batch([rows[0], {"id": "0"}], ["", ""])
+
+        record, wrong = kgen.lower(SCALE, emit=["cpp"]), [SCALE.replace("x + x", "x")]
+        judge = kgen.Judge("python")
+        assert judge.score(record, wrong, seed=5) == kgen.Judge("python", seed=5).score(record, wrong)
+        assert judge.score(record, wrong, seed=5) != judge.score(record, wrong)
+    """)
+
+
+def test_a_call_that_stalls_holds_up_no_other_and_can_be_withdrawn(python):
+    python("""
+        import asyncio
+
+        record = kgen.lower(SCALE, emit=["cpp"])
+        judge = kgen.Judge(jobs=2, timeout=3600, fresh_inputs=8)
+
+        async def main():
+            slow = asyncio.create_task(judge.score_async(record, [STALLS + record["cpp_forward"]]))
+            await asyncio.sleep(0)
+            (quick,) = await asyncio.to_thread(judge.score, record, [record["cpp_forward"]])
+            assert quick.correct and not slow.done()
+            slow.cancel()
+            assert (await judge.score_async(record, [""]))[0].reason == "empty"
+
+        asyncio.run(main())
+        judge.close()  # It does not wait for what was withdrawn.
+    """)
+
+
+def test_no_process_outlives_a_killed_program_even_while_it_is_busy(python):
     output = python(
         """
-        record = next(kgen.generate(1, emit=["cpp"]))
-        judge = kgen.Judge()
-        judge.score(record, [record["cpp_forward"]])
+        record = next(kgen.generate(1, emit=["cpp"], size="small"))
+        judge = kgen.Judge(jobs=1, timeout=3600)
+        judge.score(record, [])
+        idle = len(descendants())
+        threading.Thread(target=judge.score, args=(record, [STALLS + record["cpp_forward"]])).start()
+        while len(descendants()) == idle:
+            time.sleep(0.01)
         print(descendants(), flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
         """,

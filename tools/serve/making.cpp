@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "extractor/project/script.h"
+#include "schemas/json_writer.h"
 #include "support/hash.h"
 #include "tasks/task.h"
 #include "tools/export/filter.h"
@@ -30,13 +31,23 @@ std::string for_each_index(const json& request, const auto& describe) {
   const std::vector<std::uint64_t> indices = request.at("indices");
   std::vector<std::string> items(indices.size());
   tbb::parallel_for(std::size_t{0}, indices.size(), [&](std::size_t at) { items[at] = describe(indices[at]); });
-  return fmt::format("[{}]", fmt::join(items, ","));
+  std::string text;
+  JsonWriter out(text);
+  out.begin_array();
+  for (const std::string& item : items) out.raw(item);
+  out.end_array();
+  return text;
 }
 
 // The structure is given even without a value, since a rejected kernel still makes a later one a duplicate.
 std::string item_json(const Kernel& kernel, const std::string& value) {
-  const std::string structure = kernel.translated ? hex64(kernel.record.metadata.structure) : "";
-  return fmt::format(R"({{"structure":"{}","value":{}}})", structure, value.empty() ? "null" : value);
+  std::string text;
+  JsonWriter out(text);
+  out.begin_object();
+  out.key("structure").string(kernel.translated ? hex64(kernel.record.metadata.structure) : "");
+  out.key("value").raw(value.empty() ? "null" : value);
+  out.end_object();
+  return text;
 }
 
 template <typename Choice, std::size_t Count>
@@ -79,15 +90,15 @@ Split wanted_split(const json& given, const SplitShares& shares) {
 
 }  // namespace
 
-const Pipeline& Maker::pipeline_for(const Settings& settings) {
+std::shared_ptr<const Pipeline> Maker::pipeline_for(const Settings& settings) {
   return pipelines_.get(command_flags(settings), settings);
 }
 
 std::string Maker::generate(const json& request) {
-  const Pipeline& pipeline = pipeline_for(settings_to_generate(request.at("settings")));
+  const auto pipeline = pipeline_for(settings_to_generate(request.at("settings")));
   return for_each_index(request, [&](std::uint64_t index) {
-    Kernel kernel = pipeline.draft(index);
-    pipeline.finish({&kernel, 1});
+    Kernel kernel = pipeline->draft(index);
+    pipeline->finish({&kernel, 1});
     return item_json(kernel, kernel.rejection ? "" : record_json(kernel.record));
   });
 }
@@ -97,7 +108,7 @@ std::string Maker::lower(const json& request) {
   const std::string script = request.at("source");
   Kernel kernel = extracted_kernel(project::standalone_source(script, request.value("kernel", ""), settings.dialect()),
                                    {"kernel.py", 1});
-  pipelines_.get("lower " + command_flags(settings), settings, PipelineExtras{.any_size = true}).process(kernel);
+  pipelines_.get("lower " + command_flags(settings), settings, PipelineExtras{.any_size = true})->process(kernel);
   if (kernel.rejection) throw Refusal(kernel.rejection->reason, kernel.rejection->detail);
   return record_json(kernel.record);
 }
@@ -115,21 +126,21 @@ std::string Maker::problems(const json& request) {
   if (task.needs_examples && settings.verify != Verify::Run)
     throw UsageError(fmt::format(R"(the task {} needs examples, and so verify="run")", task.name));
   const Split split = wanted_split(given, settings.split);
-  const exporting::RowMaker& rows = row_makers_.get(given.dump(), options);
-  const Pipeline& pipeline = pipeline_for(settings);
+  const auto rows = row_makers_.get(given.dump(), options);
+  const auto pipeline = pipeline_for(settings);
 
   return for_each_index(request, [&](std::uint64_t index) {
-    Kernel kernel = pipeline.draft(index);
+    Kernel kernel = pipeline->draft(index);
     if (kernel.rejection || split_of(kernel.record.metadata.structure, settings.split) != split ||
         exporting::excluding_flag(filter, kernel.record, std::nullopt))
       return item_json(kernel, "");
     // A draft has its C++, so a long one need not be compiled.
     if (stage.code == &Record::cpp_forward && filter.tokens.is_set() &&
-        exporting::excluding_flag(filter, rows.make(kernel.record)))
+        exporting::excluding_flag(filter, rows->make(kernel.record)))
       return item_json(kernel, "");
-    pipeline.finish({&kernel, 1});
+    pipeline->finish({&kernel, 1});
     if (kernel.rejection || (target.is_backward && !has_gradients(kernel.record))) return item_json(kernel, "");
-    exporting::Row row = rows.make(kernel.record);
+    exporting::Row row = rows->make(kernel.record);
     if (!row.left_out.empty() || exporting::excluding_flag(filter, row)) return item_json(kernel, "");
     row.json.pop_back();
     return item_json(kernel, row.json);

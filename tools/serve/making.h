@@ -16,7 +16,7 @@ class Maker {
   std::string problems(const nlohmann::json& request);
 
  private:
-  const Pipeline& pipeline_for(const Settings& settings);
+  std::shared_ptr<const Pipeline> pipeline_for(const Settings& settings);
 
   Recent<Pipeline, 4> pipelines_;
   Recent<exporting::RowMaker, 4> row_makers_;

@@ -1,10 +1,11 @@
-// Keeps the few things that were used last, because they are slow to make.
+// Keeps the few things that were used last, because they are slow to make. Safe to use from many threads at once.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -15,19 +16,21 @@ class Recent {
  public:
   // Makes it from the arguments, unless it is still here.
   template <typename... Arguments>
-  Thing& get(const std::string& key, Arguments&&... arguments) {
+  std::shared_ptr<Thing> get(const std::string& key, Arguments&&... arguments) {
+    const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find(entries_, key, &Entry::first);
     if (found == entries_.end()) {
-      entries_.emplace_front(key, std::make_unique<Thing>(std::forward<Arguments>(arguments)...));
+      entries_.emplace_front(key, std::make_shared<Thing>(std::forward<Arguments>(arguments)...));
       if (entries_.size() > Capacity) entries_.pop_back();
     } else {
       entries_.splice(entries_.begin(), entries_, found);
     }
-    return *entries_.front().second;
+    return entries_.front().second;
   }
 
  private:
-  using Entry = std::pair<std::string, std::unique_ptr<Thing>>;
+  using Entry = std::pair<std::string, std::shared_ptr<Thing>>;
+  std::mutex mutex_;
   std::list<Entry> entries_;
 };
 

@@ -1,32 +1,29 @@
 // The request `score`.
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include <nlohmann/json_fwd.hpp>
 
-#include "tasks/problem.h"
+#include "judge/sandbox/sandbox.h"
 #include "tools/serve/recent.h"
+#include "tools/serve/request.h"
 
 namespace kgen::serve {
 
 class Scoring {
  public:
-  // The verdicts, and as `obstacle` why this machine runs no answer for their target. A request without a problem
-  // checks the options.
-  std::string score(const nlohmann::json& request);
+  // For each of the `groups`, the verdicts on its completions, and as `obstacle` why this machine runs no answer for
+  // its target. A group without a problem checks the options.
+  void score(const nlohmann::json& fields, Request& request);
 
  private:
-  struct Prepared {
-    Prepared(const std::string& text, const AssignmentOptions& options, const eval::JudgeOptions& limits,
-             eval::Sandbox& sandbox);
+  class Prepared;
+  struct Group;
 
-    Assignment assignment;
-    Scorer score;
-  };
-
-  std::string reply(const std::vector<std::string>& verdicts, const Assignment& assignment);
+  void start(const std::shared_ptr<Group>& group, Request& request);
+  std::string reply(const std::vector<std::shared_ptr<Group>>& groups);
 
   eval::Sandbox sandbox_;
-  Recent<Prepared, 16> prepared_;
+  Recent<Prepared, 128> prepared_;
 };
 
 }  // namespace kgen::serve

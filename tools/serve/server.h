@@ -3,8 +3,9 @@
 
 namespace kgen::serve {
 
-// Answers each line of JSON on standard input with one on standard output, until the input ends.
-// No answer depends on an earlier request, so a client may start a new server at any time.
+// Each line "NUMBER JSON" of standard input gets one line "NUMBER result JSON" or "NUMBER error JSON" on standard
+// output, in any order. A line with the number alone withdraws that request. The process ends as soon as the input
+// does. No answer depends on another request, so a client may start a new server at any time.
 void answer_requests(int jobs);
 
 }  // namespace kgen::serve
