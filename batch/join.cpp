@@ -21,7 +21,8 @@ Settings shared_settings(const Settings& own) {
           .amd_arch = own.amd_arch,
           .split = own.split,
           .warp_version = own.warp_version,
-          .backward = own.backward};
+          .backward = own.backward,
+          .source = own.source};
 }
 
 Settings checked_settings(const std::vector<std::string>& directories) {

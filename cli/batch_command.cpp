@@ -8,6 +8,7 @@
 #include "batch/summary.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "pipeline/by_source.h"
 #include "pipeline/pipeline.h"
 
 namespace kgen::cli {
@@ -29,11 +30,11 @@ void run_batch_command(const BatchFlags& flags) {
   job.settings = flags.settings.settings(stored_warp_version(job));
   job.goal = flags.megabytes ? goal_in_megabytes(*flags.megabytes) : Goal{parse_count("-n", *flags.records, 1)};
   job.shard = parse_shard(flags.shard);
-  const Pipeline pipeline(flags.status ? text_only(job.settings) : job.settings);
+  const auto source = open_source(flags.status ? text_only(job.settings) : job.settings);
   if (flags.status) return fmt::print("{}\n", is_finished(job) ? "finished" : "unfinished");
-  const BatchResult result = run_batch(job, pipeline);
-  fmt::print(
-      "{}", flags.json ? summary_json(result, pipeline.compile_times()) : summary_text(result.manifest, job.dataset()));
+  const BatchResult result = run_batch(job, *source);
+  fmt::print("{}",
+             flags.json ? summary_json(result, source->compile_times()) : summary_text(result.manifest, job.dataset()));
   if (!result.manifest.complete) {
     fmt::print(stderr, "Interrupted. Run the same command again to resume.\n");
     throw CLI::RuntimeError(kInterruptedStatus);

@@ -6,13 +6,14 @@
 #include "batch/summary.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "pipeline/by_source.h"
 #include "pipeline/pipeline.h"
 
 namespace kgen::cli {
 
 void add_merge_command(CLI::App& app) {
   const auto job = std::make_shared<MergeJob>();
-  job->make_source = [](const Settings& settings) { return std::make_unique<Pipeline>(text_only(settings)); };
+  job->make_source = [](const Settings& settings) { return open_source(text_only(settings)); };
   CLI::App& command = *app.add_subcommand("merge", "Join the parts that batch --shard made, or whole datasets");
   command.add_option("parts", job->parts, "The directory of each part, in any order, or of each dataset")
       ->type_name("DIR")

@@ -24,6 +24,8 @@ std::vector<SettingFlag> setting_flags() {
   std::vector<std::string_view> targets;
   for (const TargetInfo& info : kTargets) targets.push_back(info.name);
   return {
+      {"source", "--source", "warp|tensor",
+       "Warp kernels with their compiled forms, or PyTorch with fused CUDA [warp]"},
       {"seed", "-s,--seed", "N", "The same seed and settings give the same records"},
       {"categories", "-c,--categories", "NAME[=WEIGHT],...",
        fmt::format("From {}. The default is all, weighted like real code", fmt::join(category_names(), ", ")), true},
@@ -49,7 +51,8 @@ void SettingFlags::add(CLI::App& command, std::initializer_list<std::string_view
   const std::vector<SettingText> texts = describe(defaults_);
   for (const SettingFlag& flag : setting_flags()) {
     if (!std::ranges::count(names, flag.name)) continue;
-    const std::string& value = std::ranges::find(texts, flag.name, &SettingText::name)->value;
+    const auto text = std::ranges::find(texts, flag.name, &SettingText::name);
+    const std::string value = text == texts.end() ? "" : text->value;
     std::vector<std::string>& values = values_[flag.name];
     const auto store = [&values](const CLI::results_t& given) {
       values = given;
@@ -66,7 +69,8 @@ void SettingFlags::add(CLI::App& command, std::initializer_list<std::string_view
 }
 
 void SettingFlags::add_for_generating(CLI::App& command) {
-  add(command, {"seed", "categories", "features", "size", "emit", "opt", "verify", "arch", "warp-version", "backward"});
+  add(command, {"source", "seed", "categories", "features", "size", "emit", "opt", "verify", "arch", "warp-version",
+                "backward"});
   command.add_option("--config", config_, "Settings from a JSON file, or from a manifest.json. Flags override them")
       ->type_name("FILE");
 }
@@ -74,11 +78,13 @@ void SettingFlags::add_for_generating(CLI::App& command) {
 Settings SettingFlags::settings(const std::optional<std::string>& resumed_version) const {
   Settings settings = defaults_;
   if (!config_.empty()) apply_config(settings, config_);
-  for (const auto& [name, values] : values_) {
-    if (!values.empty()) apply_setting(settings, name, fmt::to_string(fmt::join(values, ",")));
+  for (const bool is_source : {true, false}) {
+    for (const auto& [name, values] : values_) {
+      if (!values.empty() && is_source == (name == "source"))
+        apply_setting(settings, name, fmt::to_string(fmt::join(values, ",")));
+    }
   }
-  if (settings.warp_version.empty())
-    settings.warp_version = resumed_version ? *resumed_version : default_warp_version();
+  complete_settings(settings, resumed_version);
   return settings;
 }
 

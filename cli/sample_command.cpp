@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/by_source.h"
 #include "pipeline/sample.h"
 
 namespace kgen::cli {
@@ -20,8 +20,8 @@ struct SampleFlags {
 void run_sample_command(const SampleFlags& flags) {
   std::optional<std::uint64_t> index;
   if (flags.index) index = parse_count("--index", *flags.index, 0);
-  const Pipeline pipeline(flags.settings.settings(), {.object = !flags.output.empty()});
-  const Kernel kernel = sample_kernel(pipeline, index);
+  const auto source = open_source(flags.settings.settings(), {.object = !flags.output.empty()});
+  const Kernel kernel = sample_kernel(*source, index);
   if (!flags.json && (flags.output.empty() || kernel.rejection)) fmt::print("{}", sample_text(kernel));
   require_record(kernel);
   if (!flags.output.empty()) {

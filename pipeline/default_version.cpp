@@ -17,11 +17,17 @@ std::string choose_version() {
   return std::string(newest);
 }
 
-}  // namespace
-
 const std::string& default_warp_version() {
   static const std::string version = choose_version();
   return version;
+}
+
+}  // namespace
+
+void complete_settings(Settings& settings, const std::optional<std::string>& resumed_version) {
+  check_suits_source(settings);
+  if (settings.warp_version.empty() && takes_setting(settings.source, "warp-version"))
+    settings.warp_version = resumed_version && !resumed_version->empty() ? *resumed_version : default_warp_version();
 }
 
 }  // namespace kgen

@@ -4,8 +4,10 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 
+#include "extractor/compile/compiler.h"
 #include "extractor/translate.h"
 #include "language/diagnostics.h"
 #include "schemas/record.h"
@@ -14,7 +16,7 @@
 
 namespace kgen {
 
-// One kernel on its way to a record.
+// One kernel, or tensor program, on its way to a record.
 struct Kernel {
   Record record;                       // Filled in stage by stage.
   std::optional<Rejection> rejection;  // Once set, later stages pass the kernel by.
@@ -24,7 +26,7 @@ struct Kernel {
   std::vector<Example> observed;  // For a real kernel: launches and their results in Warp, smallest first.
   std::string why_no_examples;    // If none of those became an example.
 
-  // What stages hand on, whether or not it is emitted.
+  // What Warp's stages hand on, whether or not it is emitted.
   std::function<Launch(RandomStream&)> draw_launch;
   Translation cpu;
   Translation cuda;
@@ -34,6 +36,27 @@ struct Kernel {
   std::string adjoint_llvm_ir;  // The backward function, as extractor/adjoint_kernel.h wraps it.
   std::string adjoint_nvvm_ir;
   std::optional<Rejection> no_gradients;  // Why its backward code gave none.
+};
+
+// Runs one stage for one kernel. A fault that is the kernel's, or a bug that it brings out, costs only that kernel.
+// An Error is about the machine, and ends the job.
+template <typename Stage>
+void attempt(Kernel& kernel, Stage stage) {
+  if (kernel.rejection) return;
+  try {
+    stage();
+  } catch (const Refusal& refusal) {
+    kernel.rejection = {std::string(refusal.reason()), refusal.what()};
+    kernel.refused_at = refusal.location();
+  } catch (const std::logic_error& bug) {
+    kernel.rejection = {"internal_error", bug.what()};
+  }
+}
+
+struct PipelineExtras {
+  bool object = false;    // Fill Kernel::object.
+  bool ir = false;        // Fill Kernel::llvm_ir, and Kernel::nvvm_ir for NVIDIA targets, as running them needs.
+  bool any_size = false;  // Keep a record that is too large for a dataset.
 };
 
 // Makes kernel number `index`, in two steps, so that a duplicate can be dropped before the costly one.
@@ -47,6 +70,8 @@ class RecordSource {
 
   // How many kernels make a piece of work that is worth handing to a thread.
   virtual std::size_t chunk_size() const = 0;
+
+  virtual CompileTimes compile_times() const { return {}; }
 };
 
 }  // namespace kgen

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -18,21 +17,6 @@
 
 namespace kgen {
 namespace {
-
-// Runs one stage for one kernel. A fault that is the kernel's, or a bug that it brings out, costs only that kernel.
-// An Error is about the machine, and ends the job.
-template <typename Stage>
-void attempt(Kernel& kernel, Stage stage) {
-  if (kernel.rejection) return;
-  try {
-    stage();
-  } catch (const Refusal& refusal) {
-    kernel.rejection = {std::string(refusal.reason()), refusal.what()};
-    kernel.refused_at = refusal.location();
-  } catch (const std::logic_error& bug) {
-    kernel.rejection = {"internal_error", bug.what()};
-  }
-}
 
 // Nothing if the settings need no compiler.
 std::optional<CompileOptions> compile_options(const Settings& settings, PipelineExtras extras) {
@@ -114,7 +98,7 @@ void check_targets(const Settings& settings) {
 
 Settings text_only(Settings settings) {
   settings = with_preferences(std::move(settings));
-  settings.emit = {Target::Cpp};
+  settings.emit = {*default_settings(settings.source).emit.begin()};
   settings.verify = Verify::None;
   return settings;
 }

@@ -1,4 +1,4 @@
-// Takes kernels to records. A target is a row in schemas/targets.h and a stage in pipeline.cpp.
+// Takes Warp kernels to records. A target is a row in schemas/targets.h and a stage in pipeline.cpp.
 #pragma once
 
 #include <memory>
@@ -21,14 +21,8 @@ Kernel extracted_kernel(std::string python_source, Origin origin, std::string de
 // Throws UsageError for an unknown architecture, and Error if MLIR is asked for and missing.
 void check_targets(const Settings& settings);
 
-// The same kernels, but nothing compiled or run.
+// The same kernels or programs, but nothing compiled or run.
 Settings text_only(Settings settings);
-
-struct PipelineExtras {
-  bool object = false;    // Fill Kernel::object.
-  bool ir = false;        // Fill Kernel::llvm_ir, and Kernel::nvvm_ir for NVIDIA targets, as running them needs.
-  bool any_size = false;  // Keep a record that is too large for a dataset.
-};
 
 class Pipeline final : public RecordSource {
  public:
@@ -45,7 +39,7 @@ class Pipeline final : public RecordSource {
   void process(Kernel& kernel) const;
   void process(std::span<Kernel> kernels, int jobs) const;
 
-  CompileTimes compile_times() const;
+  CompileTimes compile_times() const override;
 
  private:
   void translate_for_cpu(Kernel& kernel) const;

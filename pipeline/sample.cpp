@@ -10,6 +10,7 @@
 
 #include "language/spatial_objects.h"
 #include "pipeline/base64.h"
+#include "schemas/reader.h"
 #include "schemas/targets.h"
 #include "support/file.h"
 
@@ -72,8 +73,10 @@ std::vector<StageFile> stage_files(const Kernel& kernel) {
   const Record& record = kernel.record;
   std::string json;
   append_record(json, record, FileFormat::Json);
-  std::vector<StageFile> files = {{kRecordFile, json}, {"kernel.py", "import warp as wp\n\n" + record.python_source}};
+  std::vector<StageFile> files = {
+      {kRecordFile, json}, {"kernel.py", std::string(source_info(record.source).module_head) + record.python_source}};
   for (const TextField& field : kTextFields) {
+    if (!field.belongs_to(record.source)) continue;
     std::optional<std::string> bytes = record.*field.member;
     if (bytes && field.base64) bytes = from_base64(*bytes);
     if (bytes && !field.base64 && !bytes->ends_with('\n')) *bytes += '\n';
@@ -84,9 +87,10 @@ std::vector<StageFile> stage_files(const Kernel& kernel) {
   return files;
 }
 
-bool holds_a_sample(const fs::path& directory) {
-  return fs::exists(directory / kRecordFile) &&
-         read_file(directory / kRecordFile).find("\"kgen_version\"") != std::string::npos;
+bool holds_a_sample(const fs::path& directory, Source source) {
+  if (!fs::exists(directory / kRecordFile)) return false;
+  const std::string record = read_file(directory / kRecordFile);
+  return record.find("\"kgen_version\"") != std::string::npos && mentioned_source(record) == source;
 }
 
 }  // namespace
@@ -104,8 +108,9 @@ std::string examples_table(const std::vector<Example>& examples) {
   int number = 0;
   for (const Example& example : examples) {
     if (number > 0) text += '\n';
-    text +=
-        fmt::format("Example {}, dim [{}]\n{}", ++number, fmt::join(example.launch.dim, ", "), example_table(example));
+    const std::vector<int>& dim = example.launch.dim;
+    text += fmt::format("Example {}{}\n{}", ++number,
+                        dim.empty() ? "" : fmt::format(", dim [{}]", fmt::join(dim, ", ")), example_table(example));
   }
   return text;
 }
@@ -120,7 +125,7 @@ std::string sample_text(const Kernel& kernel) {
   if (kernel.cpu.cooperative) {
     text += fmt::format("Block size {}, {} bytes of shared storage\n", metadata.block_size, metadata.shared_bytes);
   }
-  text += section("python_source", record.python_source);
+  text += section(source_info(record.source).program_field, record.python_source);
   if (record.specification) text += section("specification", *record.specification);
   for (const TextField& field : kTextFields) {
     const std::optional<std::string>& body = record.*field.member;
@@ -135,7 +140,7 @@ std::string sample_text(const Kernel& kernel) {
 std::vector<std::string> write_sample(const Kernel& kernel, const std::string& directory) {
   const std::vector<StageFile> files = stage_files(kernel);
   make_directory(directory);
-  const bool replacing = holds_a_sample(directory);
+  const bool replacing = holds_a_sample(directory, kernel.record.source);
   for (const StageFile& file : files) {
     if (const fs::path path = fs::path(directory) / file.name; !replacing && fs::exists(path)) {
       throw UsageError(fmt::format("{} is not from an earlier sample: move it, or name another folder", path.string()));

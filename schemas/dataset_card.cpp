@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <regex>
 
 #include "schemas/edited_card.h"
@@ -39,7 +40,15 @@ constexpr std::string_view kMetadataFeatures = R"(  - name: metadata
     - {name: verified, dtype: string}
     - {name: structure, dtype: string}
     - {name: features, sequence: string}
-    - {name: block_size, dtype: int64}
+)";
+
+constexpr std::string_view kTensorMetadataFeatures = R"(    - {name: kgen_version, dtype: string}
+    - {name: llvm_version, dtype: string}
+    - {name: target, dtype: string}
+    - {name: opt, dtype: string}
+)";
+
+constexpr std::string_view kWarpMetadataFeatures = R"(    - {name: block_size, dtype: int64}
     - {name: shared_bytes, dtype: int64}
     - {name: kgen_version, dtype: string}
     - {name: warp_version, dtype: string}
@@ -83,33 +92,39 @@ std::string configs_yaml(const Manifest& manifest) {
 }
 
 std::string features_yaml(const Manifest& manifest) {
+  const SourceInfo& source = source_info(manifest.settings.source);
+  const bool is_warp = source.source == Source::Warp;
   std::string yaml =
-      "  - {name: id, dtype: string}\n  - {name: python_source, dtype: string}\n"
-      "  - {name: specification, dtype: string}\n";
+      fmt::format("  - {{name: id, dtype: string}}\n  - {{name: {}, dtype: string}}\n", source.program_field);
+  if (is_warp) yaml += "  - {name: specification, dtype: string}\n";
   for (const TextField& field : kTextFields) {
-    if (field.is_in(manifest.settings.emit, manifest.settings.backward))
-      yaml += fmt::format("  - {{name: {}, dtype: string}}\n", field.name);
+    if (manifest.settings.has_field(field)) yaml += fmt::format("  - {{name: {}, dtype: string}}\n", field.name);
   }
   if (manifest.settings.verify == Verify::Run || manifest.kind == DatasetKind::Extracted) {
-    yaml += "  - name: examples\n    list:\n    - {name: dim, sequence: int64}\n";
+    yaml += "  - name: examples\n    list:\n";
+    if (source.is_launched) yaml += "    - {name: dim, sequence: int64}\n";
     yaml += fmt::format("    - name: inputs\n{0}    - name: outputs\n{0}", kArgumentFeatures);
     if (manifest.settings.backward) yaml += kGradientFeatures;
   }
   yaml += kMetadataFeatures;
+  yaml += is_warp ? kWarpMetadataFeatures : kTensorMetadataFeatures;
   if (manifest.settings.backward) yaml += "    - {name: backward, dtype: string}\n";
   return "dataset_info:\n  features:\n" + yaml;
 }
 
 std::string fields_table(const Settings& settings) {
-  std::string table =
-      "| field | content |\n| --- | --- |\n| `id` | A hash of `python_source` |\n"
-      "| `python_source` | One kernel and all that it needs. With `import warp as wp` above it, it is a module |\n"
-      "| `specification` | The same kernel in words and mathematics |\n";
+  const SourceInfo& source = source_info(settings.source);
+  std::string table = fmt::format("| field | content |\n| --- | --- |\n| `id` | A hash of `{0}` |\n| `{0}` | {1} |\n",
+                                  source.program_field, source.program_description);
+  if (source.source == Source::Warp) table += "| `specification` | The same kernel in words and mathematics |\n";
   for (const TextField& field : kTextFields) {
-    if (field.is_in(settings.emit, settings.backward))
-      table += fmt::format("| `{}` | {} |\n", field.name, field.description);
+    if (settings.has_field(field)) table += fmt::format("| `{}` | {} |\n", field.name, field.description);
   }
-  if (settings.verify == Verify::Run) table += "| `examples` | Launch sizes, inputs, and the arrays that changed |\n";
+  if (settings.verify == Verify::Run) {
+    table += fmt::format("| `examples` | {} |\n", source.is_launched
+                                                      ? "Launch sizes, inputs, and the arrays that changed"
+                                                      : "The arguments of `solve`, and the outputs that it gives");
+  }
   if (settings.verify == Verify::Run && settings.backward) {
     table +=
         "| `examples[i].gradients` | Seeds, and the gradients that the backward function makes of them. Null unless "
@@ -155,16 +170,18 @@ std::string counts_tables(const Manifest& manifest) {
 }
 
 std::string summary(const Manifest& manifest) {
+  const std::string_view programs = source_info(manifest.settings.source).long_title;
   if (!manifest.complete) {
-    return "**The job that writes this dataset has not finished.** Its last records may be torn: run its command "
-           "again.\n\n"
-           "Kernels in NVIDIA Warp's Python dialect";
+    return fmt::format(
+        "**The job that writes this dataset has not finished.** Its last records may be torn: run its command "
+        "again.\n\n{:c}{}",
+        std::toupper(programs[0]), programs.substr(1));
   }
-  return fmt::format("{} {} kernels in NVIDIA Warp's Python dialect ({:.1f} MB)", manifest.records(),
+  return fmt::format("{} {} {} ({:.1f} MB)", manifest.records(),
                      manifest.kind == DatasetKind::Extracted ? "real"
                      : manifest.kind == DatasetKind::Joined  ? "merged"
                                                              : "generated",
-                     static_cast<double>(manifest.bytes()) / kMegabyte);
+                     programs, static_cast<double>(manifest.bytes()) / kMegabyte);
 }
 
 }  // namespace
@@ -185,14 +202,17 @@ std::string refreshed_card(std::string card, const Manifest& manifest) {
 
 // A job that is killed leaves more in its files than it has counted, so the card of an unfinished one gives no figures.
 std::string dataset_card(const Manifest& manifest) {
+  const SourceInfo& source = source_info(manifest.settings.source);
+  const std::string& warp = manifest.settings.warp_version;
   std::string card = fmt::format(
-      "---\npretty_name: Warp kernels and their compiled forms\ntask_categories:\n- text-generation\n"
-      "tags:\n- code\n- compilers\n- nvidia-warp\n{}{}{}---\n\n"
-      "# Warp kernels and their compiled forms\n\n",
+      "---\npretty_name: {0} and their compiled forms\ntask_categories:\n- text-generation\n"
+      "tags:\n- code\n- compilers\n- {1}\n{2}{3}{4}---\n\n"
+      "# {0} and their compiled forms\n\n",
+      source.title, source.tag,
       manifest.complete ? fmt::format("size_categories:\n- {}\n", size_category(manifest.records())) : "",
       configs_yaml(manifest), features_yaml(manifest));
-  card += fmt::format("{}, each paired with its compiled forms. Made by kgen {} for Warp {}.\n\n", summary(manifest),
-                      fmt::join(manifest.kgen_versions, ", "), manifest.settings.warp_version);
+  card += fmt::format("{}, each paired with {}. Made by kgen {}{}.\n\n", summary(manifest), source.paired_with,
+                      fmt::join(manifest.kgen_versions, ", "), warp.empty() ? "" : " for Warp " + warp);
   card += code_block("from datasets import load_dataset\ndataset = load_dataset(\"path/to/this/folder\")");
   card += "\n## Fields\n\n" + fields_table(manifest.settings);
   card += "\n## Splits\n\nA kernel's structure decides its split, so no structure is in two of them.\n";

@@ -25,9 +25,8 @@ json embedded_schema(std::string_view file_name) {
 
 const json& parsed(Schema schema) {
   static const json schemas[] = {
-      embedded_schema("record.schema.json"),
-      embedded_schema("legacy_record.schema.json"),
-      embedded_schema("manifest.schema.json"),
+      embedded_schema("record.schema.json"),        embedded_schema("tensor_record.schema.json"),
+      embedded_schema("legacy_record.schema.json"), embedded_schema("manifest.schema.json"),
       embedded_schema("checkpoint.schema.json"),
   };
   return schemas[static_cast<int>(schema)];
@@ -63,10 +62,13 @@ std::vector<std::string> schema_faults(Schema schema, const json& document) {
 std::vector<std::string> record_faults(Schema schema, std::string_view text, bool allow_columns) {
   json record = parse_json(text);
   if (allow_columns) {
-    const json& known = parsed(Schema::Record);
+    const json& known = parsed(schema == Schema::LegacyRecord ? Schema::Record : schema);
     keep_known_keys(record, known["properties"]);
     if (record.contains("metadata"))
       keep_known_keys(record["metadata"], known["definitions"]["metadata"]["properties"]);
+    if (schema == Schema::TensorRecord && record.contains("examples") && record["examples"].is_array()) {
+      for (json& example : record["examples"]) keep_known_keys(example, known["definitions"]["example"]["properties"]);
+    }
   }
   return schema_faults(schema, record);
 }

@@ -9,7 +9,7 @@
 
 namespace kgen {
 
-enum class Schema : std::uint8_t { Record, LegacyRecord, Manifest, Checkpoint };
+enum class Schema : std::uint8_t { Record, TensorRecord, LegacyRecord, Manifest, Checkpoint };
 
 // Throws Error, with the line and column, if the text is not JSON.
 nlohmann::json parse_json(std::string_view text, bool allow_comments = false);

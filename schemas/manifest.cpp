@@ -16,6 +16,7 @@ void write_weights(JsonWriter& json, const std::vector<Weight>& weights) {
 
 void write_settings(JsonWriter& json, const Settings& settings) {
   json.begin_object();
+  if (settings.source != Settings().source) json.key("source").string(name_of(settings.source));
   json.key("seed").count(settings.seed);
   write_weights(json.key("categories"), settings.generator.categories);
   write_weights(json.key("features"), settings.generator.features);
@@ -31,7 +32,7 @@ void write_settings(JsonWriter& json, const Settings& settings) {
   json.key("file_bytes").count(settings.file_bytes);
   json.key("folder_records").count(settings.folder_records);
   // Here too, so that a kgen without this setting refuses to add records of its own version.
-  json.key("warp_version").string(settings.warp_version);
+  if (!settings.warp_version.empty()) json.key("warp_version").string(settings.warp_version);
   if (settings.backward) json.key("backward").boolean(true);
   json.end_object();
 }
@@ -80,7 +81,7 @@ void write_manifest(JsonWriter& json, const Manifest& manifest) {
   json.key("kind").string(kKindNames[static_cast<int>(manifest.kind)]);
   json.key("complete").boolean(manifest.complete);
   json.key("kgen_versions").strings(manifest.kgen_versions);
-  json.key("warp_version").string(manifest.settings.warp_version);
+  if (!manifest.settings.warp_version.empty()) json.key("warp_version").string(manifest.settings.warp_version);
   json.key("command").string(manifest.command);
   write_settings(json.key("settings"), manifest.settings);
   json.key("goal").begin_object();

@@ -28,6 +28,7 @@ std::string setting_text(const json& value) {
 
 void apply_settings(Settings& settings, const json& object) {
   if (!object.is_object()) throw UsageError(R"(expected an object, such as {"size": "small"})");
+  if (object.contains("source")) apply_setting(settings, "source", setting_text(object["source"]));
   for (const auto& item : object.items()) {
     std::string name = item.key();
     std::ranges::replace(name, '_', '-');
@@ -97,7 +98,10 @@ Manifest parse_manifest(const json& document) {
   document.at("kgen_versions").get_to(manifest.kgen_versions);
   apply_manifest_settings(manifest.settings, document);
   manifest.command = document.at("command");
-  if (!document.at("settings").contains("warp_version")) name_version(manifest.command, manifest.settings.warp_version);
+  if (takes_setting(manifest.settings.source, "warp-version") && !document.at("settings").contains("warp_version")) {
+    if (manifest.settings.warp_version.empty()) throw Error("warp_version: missing");
+    name_version(manifest.command, manifest.settings.warp_version);
+  }
   const json& goal = document.at("goal");
   manifest.goal = {goal.value("records", std::uint64_t{0}), goal.value("bytes", std::uint64_t{0})};
   manifest.shard = {document.at("shard").at("index"), document.at("shard").at("count")};

@@ -199,12 +199,19 @@ std::optional<Record> RecordReader::next() {
   return std::nullopt;
 }
 
+std::optional<Source> mentioned_source(std::string_view text) {
+  for (const SourceInfo& info : kSources) {
+    if (text.find(info.program_field) != std::string_view::npos) return info.source;
+  }
+  return std::nullopt;
+}
+
 std::optional<Record> parse_record_at(std::string_view text, const Place& place) {
   try {
     return parse_record(text);
   } catch (const Error& error) {
     if (dynamic_cast<const NotARecord*>(&error) != nullptr && is_json_file(place.file) && place.line == 1 &&
-        text.find("python_source") == std::string_view::npos)
+        !mentioned_source(text))
       return std::nullopt;
     throw Error(place.text() + ": " + error.what());
   }

@@ -20,6 +20,9 @@ struct Place {
   std::string text() const { return file + ":" + std::to_string(line); }
 };
 
+// Of text that may be too broken to parse: the first source whose program field it names.
+std::optional<Source> mentioned_source(std::string_view text);
+
 // Nothing for a .json file that is no record at all, such as a summary. Throws Error, naming the place.
 std::optional<Record> parse_record_at(std::string_view text, const Place& place);
 

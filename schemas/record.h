@@ -9,6 +9,7 @@
 
 #include "language/dialect.h"
 #include "language/launch.h"
+#include "schemas/source.h"
 #include "support/error.h"
 
 namespace kgen {
@@ -31,6 +32,7 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
+// Only a Warp kernel has a block size, shared bytes, a Warp version, backward code or an origin.
 struct Metadata {
   std::string kernel_name;
   std::string category;
@@ -57,7 +59,7 @@ struct Metadata {
 // A field that was not asked for has no value. kTextFields in targets.h lists the optional texts.
 struct Record {
   std::string id;
-  std::string python_source;
+  std::string python_source;                 // Stored under SourceInfo::program_field.
   std::optional<std::string> specification;  // Records of kgen 0.1.0 have none.
   std::optional<std::string> cpp_forward;
   std::optional<std::string> cpp_support;
@@ -74,8 +76,12 @@ struct Record {
   std::optional<std::string> lto_ir;  // Base64.
   std::optional<std::string> mlir;
   std::optional<std::string> amdgcn;
+  std::optional<std::string> numpy_source;  // Empty where NumPy cannot say the same.
+  std::optional<std::string> cuda_source;
+  std::optional<std::string> cuda_unfused;
   std::optional<std::vector<Example>> examples;
   Metadata metadata;
+  Source source = Source::Warp;
 
   // By the reader, from the older Python pipeline's format. It has no support code, examples, settings or versions.
   bool is_converted() const { return metadata.kgen_version.empty(); }

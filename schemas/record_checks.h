@@ -27,6 +27,7 @@ struct RecordShape {
   std::optional<bool> origin;  // None where real and generated kernels may mix.
   bool converted = false;
   bool backward = false;
+  Source source = Source::Warp;
 };
 
 RecordShape shape_of(const Record& record);

@@ -84,13 +84,14 @@ std::vector<Argument> parse_arguments(simdjson::dom::array list, std::string_vie
   return arguments;
 }
 
-std::vector<Example> parse_examples(simdjson::dom::array list) {
+std::vector<Example> parse_examples(simdjson::dom::array list, Source source) {
   std::vector<Example> examples;
   for (const element item : list) {
     const Fields fields(item, "examples");
-    examples.push_back(
-        {launch_from_stored(fields.extents("dim"), parse_arguments(fields.list("inputs"), "examples.inputs")),
-         parse_arguments(fields.list("outputs"), "examples.outputs")});
+    std::vector<Argument> inputs = parse_arguments(fields.list("inputs"), "examples.inputs");
+    examples.push_back({source_info(source).is_launched ? launch_from_stored(fields.extents("dim"), std::move(inputs))
+                                                        : Launch{.inputs = std::move(inputs)},
+                        parse_arguments(fields.list("outputs"), "examples.outputs")});
     if (!fields.has("gradients")) continue;
     const Fields gradients(fields.at("gradients"), "examples.gradients");
     examples.back().gradients = {parse_arguments(gradients.list("seeds"), "examples.gradients.seeds"),
@@ -119,7 +120,7 @@ Record convert_legacy(const Fields& fields, const Fields& given) {
   return record;
 }
 
-Metadata parse_metadata(const Fields& fields) {
+Metadata parse_metadata(const Fields& fields, Source source) {
   Metadata metadata;
   metadata.kernel_name = fields.text("kernel_name");
   metadata.category = fields.text("category");
@@ -134,14 +135,15 @@ Metadata parse_metadata(const Fields& fields) {
   for (const element feature : fields.list("features")) {
     metadata.features.emplace_back(fields.as<std::string_view>(feature, "features", "strings"));
   }
-  metadata.block_size = fields.small_count("block_size");
-  metadata.shared_bytes = fields.small_count("shared_bytes");
   metadata.kgen_version = fields.text("kgen_version");
   if (metadata.kgen_version.empty()) fields.fail("kgen_version", "is empty");
-  metadata.warp_version = fields.text("warp_version");
   metadata.llvm_version = fields.text("llvm_version");
   metadata.target = fields.text("target");
   metadata.opt = fields.text("opt");
+  if (source != Source::Warp) return metadata;
+  metadata.block_size = fields.small_count("block_size");
+  metadata.shared_bytes = fields.small_count("shared_bytes");
+  metadata.warp_version = fields.text("warp_version");
   if (fields.has("backward")) metadata.backward = fields.text("backward");
   if (fields.has("file") && !fields.text("file").empty())
     metadata.origin = {fields.text("file"), fields.small_count("line"), fields.text("license")};
@@ -172,19 +174,25 @@ bool has_gradients(const Record& record) {
 
 Record parse_record(std::string_view json) {
   const Fields fields = parse_object(json);
-  if (!fields.has("python_source") && !fields.has("metadata") && !fields.has("id"))
+  const auto source =
+      std::ranges::find_if(kSources, [&](const SourceInfo& it) { return fields.has(it.program_field); });
+  if (source == kSources.end() && !fields.has("metadata") && !fields.has("id"))
     throw NotARecord("python_source: missing, as is every other field of a record");
   Record record;
-  record.python_source = fields.text("python_source");
+  if (source != kSources.end()) record.source = source->source;
+  record.python_source = fields.text(source_info(record.source).program_field);
   const Fields metadata(fields.at("metadata"), "metadata");
-  if (!fields.has("id") && !metadata.has("kgen_version")) return convert_legacy(fields, metadata);
-  record.metadata = parse_metadata(metadata);
+  if (record.source == Source::Warp && !fields.has("id") && !metadata.has("kgen_version"))
+    return convert_legacy(fields, metadata);
+  record.metadata = parse_metadata(metadata, record.source);
   record.id = fields.text("id");
   if (fields.has_text("specification")) record.specification = fields.text("specification");
   for (const TextField& field : kTextFields) {
-    if (fields.has(field.name)) record.*field.member = fields.text(field.name);
+    const bool is_required = field.only == Source::Tensor && record.source == Source::Tensor;
+    if (is_required || (field.belongs_to(record.source) && fields.has(field.name)))
+      record.*field.member = fields.text(field.name);
   }
-  if (fields.has("examples")) record.examples = parse_examples(fields.list("examples"));
+  if (fields.has("examples")) record.examples = parse_examples(fields.list("examples"), record.source);
   return record;
 }
 

@@ -28,22 +28,23 @@ void write_gradients(JsonWriter& json, const std::optional<Gradients>& gradients
   json.end_object();
 }
 
-void write_examples(JsonWriter& json, const std::vector<Example>& examples, bool backward) {
+void write_examples(JsonWriter& json, const Record& record) {
   json.begin_array();
-  for (const Example& example : examples) {
+  for (const Example& example : *record.examples) {
     json.begin_object();
-    json.key("dim").integers(example.launch.dim);
+    if (source_info(record.source).is_launched) json.key("dim").integers(example.launch.dim);
     const Launch& launch = example.launch;
     json.key("inputs");
     launch.objects.empty() ? write_arguments(json, launch.inputs) : write_arguments(json, stored_inputs(launch));
     write_arguments(json.key("outputs"), example.outputs);
-    if (backward) write_gradients(json.key("gradients"), example.gradients);
+    if (record.metadata.backward) write_gradients(json.key("gradients"), example.gradients);
     json.end_object();
   }
   json.end_array();
 }
 
-void write_metadata(JsonWriter& json, const Metadata& metadata) {
+void write_metadata(JsonWriter& json, const Metadata& metadata, Source source) {
+  const bool is_warp = source == Source::Warp;
   json.begin_object();
   json.key("kernel_name").string(metadata.kernel_name);
   json.key("category").string(metadata.category);
@@ -54,13 +55,14 @@ void write_metadata(JsonWriter& json, const Metadata& metadata) {
   json.key("verified").string(metadata.verified);
   json.key("structure").string(hex64(metadata.structure));
   json.key("features").strings(metadata.features);
-  json.key("block_size").integer(metadata.block_size);
-  json.key("shared_bytes").integer(metadata.shared_bytes);
+  if (is_warp) json.key("block_size").integer(metadata.block_size);
+  if (is_warp) json.key("shared_bytes").integer(metadata.shared_bytes);
   json.key("kgen_version").string(metadata.kgen_version);
-  json.key("warp_version").string(metadata.warp_version);
+  if (is_warp) json.key("warp_version").string(metadata.warp_version);
   json.key("llvm_version").string(metadata.llvm_version);
   json.key("target").string(metadata.target);
   json.key("opt").string(metadata.opt);
+  if (!is_warp) return json.end_object();
   const Origin origin = metadata.origin.value_or(Origin{});
   json.key("file").string(origin.file);
   json.key("line").integer(origin.line);
@@ -83,13 +85,13 @@ void append_record(std::string& out, const Record& record, FileFormat layout) {
   JsonWriter json(out, layout == FileFormat::Json);
   json.begin_object();
   json.key("id").string(record.id);
-  json.key("python_source").string(record.python_source);
+  json.key(source_info(record.source).program_field).string(record.python_source);
   if (record.specification) json.key("specification").string(*record.specification);
   for (const TextField& field : kTextFields) {
     if (const auto& text = record.*field.member) json.key(field.name).string(*text);
   }
-  if (record.examples) write_examples(json.key("examples"), *record.examples, record.metadata.backward.has_value());
-  write_metadata(json.key("metadata"), record.metadata);
+  if (record.examples) write_examples(json.key("examples"), record);
+  write_metadata(json.key("metadata"), record.metadata, record.source);
   json.end_object();
   out += '\n';
 }

@@ -132,6 +132,35 @@ SplitShares parse_split(std::string_view list) {
   return shares;
 }
 
+// What a source takes.
+struct SourceRules {
+  Targets usual;
+  Targets always = {};
+  std::vector<std::string_view> lacks = {};  // Settings.
+};
+
+const SourceRules& rules_of(Source source) {
+  static const SourceRules kRules[] = {
+      {.usual = Settings().emit},
+      {.usual = {Target::Cuda}, .always = {Target::Cuda}, .lacks = {"features", "warp-version", "backward"}}};
+  return kRules[static_cast<int>(source)];
+}
+
+void apply_targets(Settings& settings, Targets targets) {
+  const Targets& always = rules_of(settings.source).always;
+  targets.insert(always.begin(), always.end());
+  settings.emit = std::move(targets);
+}
+
+void apply_source(Settings& settings, std::string_view name) {
+  std::vector<std::string_view> names;
+  names.reserve(kSources.size());
+  for (const SourceInfo& info : kSources) names.push_back(info.name);
+  const bool has_usual_targets = settings.emit == rules_of(settings.source).usual;
+  settings.source = parse_choice<Source>(name, names);
+  apply_targets(settings, has_usual_targets ? rules_of(settings.source).usual : settings.emit);
+}
+
 struct Setting {
   std::string_view name;
   std::string (*get)(const Settings&);
@@ -140,6 +169,7 @@ struct Setting {
 };
 
 constexpr Setting kSettings[] = {
+    {"source", [](const Settings& s) { return std::string(name_of(s.source)); }, apply_source},
     {"seed", [](const Settings& s) { return fmt::to_string(s.seed); },
      [](Settings& s, std::string_view text) { s.seed = parse_whole(text, 0); }},
     {"categories", [](const Settings& s) { return weights_text(s.generator.categories); },
@@ -149,7 +179,7 @@ constexpr Setting kSettings[] = {
     {"size", [](const Settings& s) { return std::string(name_of(s.generator.size)); },
      [](Settings& s, std::string_view text) { s.generator.size = parse_choice<KernelSize>(text, kSizeNames); }},
     {"emit", [](const Settings& s) { return targets_text(s.emit); },
-     [](Settings& s, std::string_view text) { s.emit = parse_targets(text); }},
+     [](Settings& s, std::string_view text) { apply_targets(s, parse_targets(text)); }},
     {"opt", [](const Settings& s) { return std::string(opt_level_name(s.opt_level)); },
      [](Settings& s, std::string_view text) {
        s.opt_level = parse_choice<int>(text.size() == 1 ? "O" + std::string(text) : std::string(text), kOptNames);
@@ -188,6 +218,27 @@ bool Settings::emits_for(Processor processor) const {
   return std::ranges::any_of(emit, [&](Target target) { return target_info(target).processor == processor; });
 }
 
+Settings default_settings(Source source) { return {.emit = rules_of(source).usual, .source = source}; }
+
+bool takes_setting(Source source, std::string_view name) { return !std::ranges::count(rules_of(source).lacks, name); }
+
+void check_suits_source(const Settings& settings) {
+  const Source source = settings.source;
+  for (const Setting& setting : kSettings) {
+    if (!takes_setting(source, setting.name) && setting.get(settings) != setting.get({}))
+      throw UsageError(fmt::format("--{} does not apply to --source {}: leave it out", setting.name, name_of(source)));
+  }
+  Targets known;
+  for (const TextField& field : kTextFields) {
+    if (field.belongs_to(source)) known.insert(field.target);
+  }
+  for (const Target target : settings.emit) {
+    if (known.contains(target)) continue;
+    throw UsageError(fmt::format("--emit: --source {} has no {}: choose from {}", name_of(source),
+                                 target_info(target).name, targets_text(known)));
+  }
+}
+
 std::string_view name_of(Verify verify) { return kVerifyNames[static_cast<int>(verify)]; }
 std::string_view name_of(Split split) { return kSplitNames[static_cast<int>(split)]; }
 std::string_view name_of(FileFormat layout) { return kLayoutNames[static_cast<int>(layout)]; }
@@ -210,7 +261,8 @@ std::vector<SettingText> describe(const Settings& settings) {
   std::vector<SettingText> texts;
   for (const Setting& setting : kSettings) {
     std::string value = setting.get(settings);
-    if (!setting.is_switch || value != setting.get({})) texts.push_back({setting.name, std::move(value)});
+    if ((setting.is_switch || setting.name == "source") && value == setting.get({})) continue;
+    if (takes_setting(settings.source, setting.name)) texts.push_back({setting.name, std::move(value)});
   }
   return texts;
 }
@@ -244,6 +296,7 @@ std::string describe_differences(const Settings& actual, const Settings& wanted)
     differences.push_back(setting.is_switch
                               ? fmt::format("{}--{}", is == setting.get({}) ? "no " : "", setting.name)
                               : fmt::format("--{} {} (not {})", setting.name, shown(is), shown(should_be)));
+    if (setting.name == "source") break;  // The others follow from it.
   }
   return fmt::to_string(fmt::join(differences, ", "));
 }
@@ -253,7 +306,8 @@ std::string command_flags(const Settings& settings) {
   for (const Setting& setting : kSettings) {
     const std::string value = setting.get(settings);
     const bool always = setting.name == "seed" || setting.name == "warp-version";
-    if (!always && value == setting.get({})) continue;
+    const Settings usual = setting.name == "source" ? Settings() : default_settings(settings.source);
+    if (!takes_setting(settings.source, setting.name) || (!always && value == setting.get(usual))) continue;
     flags += fmt::format(" --{}{}", setting.name, setting.is_switch ? "" : " " + value);
   }
   return flags;
@@ -266,7 +320,8 @@ std::string architectures(const Settings& settings) {
     });
   };
   std::vector<std::string_view> names;
-  if (settings.emits_for(Processor::Cpu) || settings.verify != Verify::None) names.push_back(kCpuArch);
+  const bool checks_cpu_code = settings.verify != Verify::None && rules_of(settings.source).usual.contains(Target::Cpp);
+  if (settings.emits_for(Processor::Cpu) || checks_cpu_code) names.push_back(kCpuArch);
   if (depends_on(Processor::Nvidia)) names.push_back(settings.nvidia_arch);
   if (depends_on(Processor::Amd)) names.push_back(settings.amd_arch);
   return fmt::to_string(fmt::join(names, ","));

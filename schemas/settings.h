@@ -36,10 +36,20 @@ struct Settings {
   std::uint64_t folder_records = 10'000;      // For one file per record.
   std::string warp_version;                   // No default. A later kgen's dataset may name one that is not supported.
   bool backward = false;
+  Source source = Source::Warp;
 
   const Dialect& dialect() const;  // Throws UsageError, listing the supported versions.
+  bool has_field(const TextField& field) const { return field.is_in(source, emit, backward); }
   bool emits_for(Processor processor) const;
 };
+
+Settings default_settings(Source source);
+
+// Whether the setting means anything for the source.
+bool takes_setting(Source source, std::string_view name);
+
+// Throws UsageError if a setting or a target that the source lacks was chosen.
+void check_suits_source(const Settings& settings);
 
 std::string_view name_of(Verify verify);
 std::string_view name_of(Split split);
@@ -60,10 +70,12 @@ struct SettingText {
   bool operator==(const SettingText&) const = default;
 };
 
-// Every setting, in a form that apply_setting() reads back. `backward` is among them only where it is on.
+// Every setting of the source, in a form that apply_setting() reads back. `backward` and `source` are among them only
+// where they are not the default.
 std::vector<SettingText> describe(const Settings& settings);
 
 // Throws UsageError, naming the choices, for a bad name or value. The generators check their own names later.
+// Apply "source" first, since it brings defaults of its own.
 void apply_setting(Settings& settings, std::string_view name, std::string_view value);
 
 // A flag's value: decimal, at least `low`, and below 2^63. Throws UsageError.

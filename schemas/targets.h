@@ -41,10 +41,12 @@ struct TextField {
   std::string_view file_name;  // For `kgen sample -o`.
   std::string_view description;
   bool base64 = false;
-  bool backward = false;  // Only with --backward.
+  bool backward = false;                      // Only with --backward.
+  std::optional<Source> only = Source::Warp;  // None if every source has it.
 
-  bool is_in(const Targets& targets, bool with_backward) const {
-    return targets.contains(target) && (with_backward || !backward);
+  bool belongs_to(Source source) const { return only.value_or(source) == source; }
+  bool is_in(Source source, const Targets& targets, bool with_backward) const {
+    return belongs_to(source) && targets.contains(target) && (with_backward || !backward);
   }
 };
 
@@ -64,8 +66,14 @@ inline constexpr TextField kTextFields[] = {
      "The backward CUDA kernel that Warp generates; empty if the kernel has none", false, true},
     {"cuda_backward_support", &Record::cuda_backward_support, Target::Cuda, "backward_support.cu",
      "The helpers' adjoints, which replace their stubs in `cuda_support`", false, true},
-    {"nvvm_ir", &Record::nvvm_ir, Target::Nvvm, "kernel.nvvm.ll", "NVVM IR"},
-    {"ptx", &Record::ptx, Target::Ptx, "kernel.ptx", "PTX"},
+    {"numpy_source", &Record::numpy_source, Target::Cuda, "kernel_numpy.py",
+     "The same with NumPy; empty where NumPy cannot say it", false, false, Source::Tensor},
+    {"cuda_source", &Record::cuda_source, Target::Cuda, "fused.cu",
+     "A whole CUDA program that defines `solve`, with fused kernels", false, false, Source::Tensor},
+    {"cuda_unfused", &Record::cuda_unfused, Target::Cuda, "unfused.cu",
+     "The same with a plain kernel for each operator", false, false, Source::Tensor},
+    {"nvvm_ir", &Record::nvvm_ir, Target::Nvvm, "kernel.nvvm.ll", "NVVM IR", false, false, std::nullopt},
+    {"ptx", &Record::ptx, Target::Ptx, "kernel.ptx", "PTX", false, false, std::nullopt},
     {"lto_ir", &Record::lto_ir, Target::Lto, "kernel.ltoir", "NVIDIA's LTO-IR, in base64", true},
     {"mlir", &Record::mlir, Target::Mlir, "kernel.mlir", "An MLIR `gpu.module`"},
     {"amdgcn", &Record::amdgcn, Target::Amdgcn, "kernel.amdgcn.s", "AMD GPU assembly"},

@@ -171,7 +171,7 @@ class Validation {
       ++converted_records_;
       converted_repeats_ += !same_source.empty();
     } else if (!same_source.empty()) {
-      faults.push_back("python_source: duplicate of " + same_source);
+      faults.push_back(fmt::format("{}: duplicate of {}", source_info(record.source).program_field, same_source));
     } else if (!record.metadata.origin) {  // Real kernels may share a structure.
       const std::string same_structure = earlier(structures_, record.metadata.structure);
       if (!same_structure.empty()) faults.push_back("metadata.structure: duplicate of " + same_structure);

@@ -10,7 +10,12 @@ using simdjson::dom::element;
 
 Assignment assignment_for(const Task& task, std::string_view target_name, bool prefers_self_contained) {
   if (!task.answers_in_code) return {&task};
+  if (task.has_one_target && target_name != task.default_target) {
+    throw UsageError(fmt::format("for records of the source {}, only answers in {} can be judged, not in {}",
+                                 name_of(task.source), task.default_target, target_name));
+  }
   const eval::Language& target = eval::language_named(target_name);
+  if (task.has_one_target) return {&task, &target, true};
   return {&task, &target, target.may_define_helpers() ? prefers_self_contained : !target.is_backward};
 }
 
@@ -19,11 +24,18 @@ bool has(element object, std::string_view key) {
   return object[key].error() == simdjson::SUCCESS && !object[key].is_null();
 }
 
+std::optional<Source> source_in(element record) {
+  for (const SourceInfo& info : kSources) {
+    if (has(record, info.program_field)) return info.source;
+  }
+  return std::nullopt;
+}
+
 std::optional<Assignment> assignment_in(element record) {
   if (!has(record, "task")) return std::nullopt;
   std::string_view name;
   if (record["task"].get(name)) throw Error("task: expected a string");
-  const Task& task = task_named(name);
+  const Task& task = task_named(name, source_in(record));
   std::string_view target;
   bool self_contained = false;
   if (task.answers_in_code && (record["target"].get(target) || record["self_contained"].get(self_contained)))
@@ -43,7 +55,7 @@ std::string unwrap(std::string_view json, Problem& problem) {
     if (root["id"].is_string()) problem.id = root["id"].get_string().value();
     text = column.is_string() ? std::string(column.get_string().value()) : simdjson::minify(column);
     if (parser.parse(text).get(root)) return text;
-  } else if (!has(root, "python_source") && (has(root, "prompt") || has(root, "messages"))) {
+  } else if (!source_in(root) && (has(root, "prompt") || has(root, "messages"))) {
     throw Error("the row has no `record` column: give the dataset that it came from, or export it --with-record");
   }
   problem.assignment = assignment_in(root);
@@ -65,7 +77,8 @@ Scorer Assignment::prepare(const Record& record, eval::JudgeOptions limits, eval
 }
 
 Assignment assignment_of(const PromptOptions& settled) {
-  return assignment_for(task_named(settled.task), *settled.to, settled.self_contained || settled.with_support);
+  return assignment_for(task_named(settled.task, settled.source), *settled.to,
+                        settled.self_contained || settled.with_support);
 }
 
 std::string record_column(const Record& record, const Assignment& assignment) {
@@ -78,8 +91,8 @@ std::string record_column(const Record& record, const Assignment& assignment) {
   return text + '}';
 }
 
-Assignment AssignmentOptions::with_defaults(bool prefers_self_contained) const {
-  const Task& chosen = task ? *task : task_named(kDefaultTask);
+Assignment AssignmentOptions::with_defaults(bool prefers_self_contained, std::optional<Source> source) const {
+  const Task& chosen = task_named(task ? task->name : kDefaultTask, source);
   const Assignment assignment = assignment_for(chosen, target ? target->name : chosen.default_target,
                                                self_contained.value_or(prefers_self_contained));
   if (assignment.target && self_contained && *self_contained != assignment.self_contained) {
@@ -91,9 +104,9 @@ Assignment AssignmentOptions::with_defaults(bool prefers_self_contained) const {
 
 Assignment Problem::assignment_under(const AssignmentOptions& options) const {
   // A row that names no task counts as one of `problems`, and a record as the source of a default export.
-  if (!assignment) return options.with_defaults(is_row);
+  if (!assignment) return options.with_defaults(is_row, record.source);
   const auto expect = [&](std::string_view what, const auto* own, const auto* named) {
-    if (own == nullptr || named == nullptr || own == named) return;
+    if (own == nullptr || named == nullptr || own->name == named->name) return;
     throw UsageError(fmt::format("row {} asks for {}, not {}: name no {}, and each row is scored by its own", id,
                                  own->name, named->name, what));
   };

@@ -32,7 +32,8 @@ struct AssignmentOptions {
   std::optional<bool> self_contained;
 
   // Throws UsageError if the target leaves no such choice.
-  Assignment with_defaults(bool prefers_self_contained) const;
+  // Without a source, the options are only checked: they must suit one.
+  Assignment with_defaults(bool prefers_self_contained, std::optional<Source> source = std::nullopt) const;
 };
 
 // A record, alone or from a row.

@@ -1,5 +1,6 @@
 // A task makes a prompt and an answer of a record, and says how to score a completion.
-// Each is one file: NAME_task.cpp defines `extern const Task NAME_task`, and the build lists it.
+// Each is one file: NAME_task.cpp defines `extern const Task NAME_task`, and the build lists it. A task is for the
+// records of one source, and those of different sources may share a name.
 #pragma once
 
 #include <functional>
@@ -23,6 +24,7 @@ struct PromptOptions {
   bool drop_unpredictable = true;
   bool with_support = false;
   bool self_contained = false;
+  Source source = Source::Warp;  // Of the records.
 };
 
 struct Exercise {
@@ -36,7 +38,9 @@ using Scorer = std::function<eval::Verdict(std::string_view completion)>;
 
 struct Task {
   std::string_view name;
+  Source source = Source::Warp;
   std::string_view default_target;
+  bool has_one_target = false;  // Its answers are whole programs in that language.
   bool answers_in_code = true;  // If not, a target only names the stage that the prompt shows.
   bool needs_examples = false;
 
@@ -50,7 +54,8 @@ struct Task {
   Scorer (*prepare)(const Record& record, const eval::JudgeOptions& options, eval::Sandbox& sandbox);
 };
 
-const Task& task_named(std::string_view name);  // Throws UsageError, listing the choices.
-std::string task_names();                       // With commas.
+// Of the source, or else of any. Throws UsageError, listing the choices.
+const Task& task_named(std::string_view name, std::optional<Source> source = std::nullopt);
+std::string task_names(std::optional<Source> source = std::nullopt);  // With commas.
 
 }  // namespace kgen

@@ -6,8 +6,6 @@
 #include <exception>
 #include <filesystem>
 
-#include "language/diagnostics.h"
-#include "language/source_profile.h"
 #include "schemas/data_files.h"
 #include "support/stream.h"
 
@@ -31,8 +29,30 @@ using Chunk = std::vector<Item>;
 
 Scan::Scan(std::string path, int jobs)
     : path_(std::move(path)), jobs_(jobs), reader_(path_), manifest_(checked_manifest(path_, jobs)) {
-  if (!manifest_) return;
+  if (!manifest_) {
+    find_source();
+    return;
+  }
+  source_ = manifest_->settings.source;
   for (const DataFile& file : manifest_->files) unread_[fs::path(file.path).filename()] = file.records;
+}
+
+// What it reads is kept, since the path may be a pipe.
+void Scan::find_source() {
+  while (std::optional<Line> line = read_line()) {
+    const std::optional<Record> record = parse_record_at(line->text, line->place);
+    read_ahead_.push_back(std::move(*line));
+    if (!record) continue;
+    source_ = record->source;
+    return;
+  }
+}
+
+std::optional<Scan::Line> Scan::read_line() {
+  while (const std::optional<std::string_view> text = reader_.next_text()) {
+    if (is_checkpointed(reader_.place())) return Line{std::string(*text), reader_.place()};
+  }
+  return std::nullopt;
 }
 
 // A job that is running, or was killed, has written more than it has listed, and the last record may be torn.
@@ -49,11 +69,12 @@ void Scan::run(const std::function<InOrder(ScannedRecord&)>& prepare) {
   const auto read = [&]() -> std::optional<Chunk> {
     Chunk chunk;
     for (std::size_t bytes = 0; bytes < kChunkBytes;) {
-      const std::optional<std::string_view> text = reader_.next_text();
-      if (!text) break;
-      if (!is_checkpointed(reader_.place())) continue;
-      chunk.push_back({std::string(*text), {.place = reader_.place(), .bytes = text->size() + 1}});
-      bytes += sizeof(Item) + text->size();
+      std::optional<Line> line = read_ahead_.empty() ? read_line() : std::move(read_ahead_.front());
+      if (!read_ahead_.empty()) read_ahead_.pop_front();
+      if (!line) break;
+      const std::size_t size = line->text.size();
+      chunk.push_back({std::move(line->text), {.place = std::move(line->place), .bytes = size + 1}});
+      bytes += sizeof(Item) + size;
     }
     return chunk.empty() ? std::nullopt : std::optional(std::move(chunk));
   };
@@ -62,6 +83,10 @@ void Scan::run(const std::function<InOrder(ScannedRecord&)>& prepare) {
       try {
         std::optional<Record> record = parse_record_at(item.text, item.scanned.place);
         if (!record) continue;
+        if (record->source != source_) {
+          throw Error(fmt::format("{}: is of the source {}, and the records before it are of {}: name each alone",
+                                  item.scanned.place.text(), name_of(record->source), name_of(source_)));
+        }
         item.scanned.record = std::move(*record);
         item.finish = prepare(item.scanned);
       } catch (const Error&) {
@@ -100,14 +125,6 @@ std::vector<std::string> Scan::warnings() const {
     warnings.push_back(
         fmt::format("{} of the records have no category, and count as {}", uncategorised_, kUnknownCategory));
   return warnings;
-}
-
-std::optional<int> kernel_lines(const Record& record) {
-  try {
-    return profile_source(record.python_source).kernel_lines;
-  } catch (const Refusal&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace kgen

@@ -35,7 +35,9 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 Record full_record() {
   Record record = example_record();
-  for (const TextField& field : kTextFields) record.*field.member = std::string(field.name);
+  for (const TextField& field : kTextFields) {
+    if (field.belongs_to(record.source)) record.*field.member = std::string(field.name);
+  }
   record.examples = {{{{2}, {{"x", {2}, {1, -0.5}}, {"k", {}, {3}}}}, {{"x", {2}, {3, -1.5}}}}};
   record.metadata.origin = {"a/b.py", 12, "MIT"};
   return record;

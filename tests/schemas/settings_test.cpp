@@ -25,6 +25,21 @@ TEST(Settings, BadValuesNameTheFlagAndTheChoices) {
   EXPECT_THAT(problem_with("arch", "volta"), HasSubstr("unknown architecture 'volta'"));
 }
 
+TEST(Settings, ASourceBringsItsOwnTargetsAndRefusesTheOthers) {
+  const auto tensor_with = [](const std::string& json) {
+    Settings settings;
+    apply_config_text(settings, R"({"source": "tensor")" + json + "}");
+    check_suits_source(settings);
+    return command_flags(settings);
+  };
+  EXPECT_EQ(tensor_with(""), " --source tensor --seed 42");
+  EXPECT_EQ(tensor_with(R"(, "emit": "ptx")"), " --source tensor --seed 42 --emit cuda,ptx");
+  EXPECT_THAT(error_of([&] { tensor_with(R"(, "emit": "cpp,llvm")"); }),
+              HasSubstr("no cpp: choose from cuda,nvvm,ptx"));
+  EXPECT_THAT(error_of([&] { tensor_with(R"(, "backward": true)"); }), HasSubstr("--backward does not apply"));
+  EXPECT_EQ(describe_differences(default_settings(Source::Tensor), {}), "--source tensor (not warp)");
+}
+
 TEST(Settings, SplitsFollowTheirShares) {
   EXPECT_EQ(split_of(0, {98, 1, 1}), Split::Train);
   EXPECT_EQ(split_of(UINT64_MAX / 1000 * 985, {98, 1, 1}), Split::Validation);

@@ -69,19 +69,20 @@ std::string export_card(const ExportOptions& options, const ExportResult& result
         fmt::format("  - split: {0}\n    path: data/{0}-*.{1}\n", kgen::name_of(split), name_of(options.format));
   }
   const RowOptions& rows = options.rows;
+  const SourceInfo& source = source_info(result.prompts.source);
   return fmt::format(
-      "---\npretty_name: Warp kernels from {from} to {to}\ntask_categories:\n- text-generation\n"
-      "tags:\n- code\n- compilers\n- nvidia-warp\n- trl\n"
+      "---\npretty_name: {title} from {from} to {to}\ntask_categories:\n- text-generation\n"
+      "tags:\n- code\n- compilers\n- {tag}\n- trl\n"
       "configs:\n- config_name: default\n  description: rows {checksum:016x}\n"
       "  data_files:\n{data_files}dataset_info:\n  features:\n{features}---\n\n"
-      "# Warp kernels from {from} to {to}\n\n"
+      "# {title} from {from} to {to}\n\n"
       "Rows for TRL in the `{form}` form, exported by kgen {version}. Each `id` is that of a record in the source "
       "dataset, against which `kgen eval` scores completions. `{description}` has the source, the filters and the "
       "prompt's template.\n\n| split | rows |\n| --- | ---: |\n{counts}",
-      fmt::arg("from", result.prompts.from), fmt::arg("to", *result.prompts.to), fmt::arg("data_files", data_files),
-      fmt::arg("features", features_yaml(rows)), fmt::arg("form", name_of(rows.form)),
-      fmt::arg("version", kgen_version()), fmt::arg("description", kExportFile), fmt::arg("counts", counts),
-      fmt::arg("checksum", result.checksum));
+      fmt::arg("title", source.title), fmt::arg("tag", source.tag), fmt::arg("from", result.prompts.from),
+      fmt::arg("to", *result.prompts.to), fmt::arg("data_files", data_files), fmt::arg("features", features_yaml(rows)),
+      fmt::arg("form", name_of(rows.form)), fmt::arg("version", kgen_version()), fmt::arg("description", kExportFile),
+      fmt::arg("counts", counts), fmt::arg("checksum", result.checksum));
 }
 
 std::string export_json(const ExportOptions& options, const ExportResult& result) {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "batch/interrupt.h"
+#include "pipeline/by_source.h"
 #include "support/hash.h"
 #include "tools/export/filter.h"
 #include "tools/export/rows.h"
@@ -38,7 +39,7 @@ Split split_for(const ScannedRecord& scanned) {
 class Export {
  public:
   explicit Export(const ExportOptions& options)
-      : options_(options), rows_(options.rows), scan_(options.path, options.jobs) {}
+      : options_(options), scan_(options.path, options.jobs), rows_(options.rows, scan_.source()) {}
 
   ExportResult run(const InterruptWatch& watch) {
     check_bounds(options_.filter, options_.rows);
@@ -117,8 +118,8 @@ class Export {
   }
 
   const ExportOptions& options_;
-  const RowMaker rows_;
   Scan scan_;
+  const RowMaker rows_;
   Vocabulary vocabulary_;
   std::unordered_set<std::uint64_t> unwanted_structures_;
   std::vector<SplitWriter> writers_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "pipeline/by_source.h"
 #include "support/error.h"
 
 namespace kgen::exporting {
@@ -41,7 +42,7 @@ std::optional<std::string_view> excluding_flag(const FilterOptions& filter, cons
   if (has(filter.without_categories, metadata.category)) return "--without-categories";
   if (!std::ranges::all_of(filter.features, is_feature)) return "--features";
   if (std::ranges::any_of(filter.without_features, is_feature)) return "--without-features";
-  if (filter.difficulty && filter.difficulty != difficulty_of(record.python_source)) return "--difficulty";
+  if (filter.difficulty && filter.difficulty != difficulty_of(record)) return "--difficulty";
   if (!filter.lines.is_set() || (lines && filter.lines.allows(*lines))) return std::nullopt;
   return filter.lines.low > lines || !filter.lines.high ? "--min-lines" : "--max-lines";
 }

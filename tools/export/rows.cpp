@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "pipeline/by_source.h"
 #include "schemas/json_writer.h"
 #include "support/error.h"
 #include "support/utf8.h"
@@ -28,7 +29,9 @@ void write_messages(JsonWriter& json, std::initializer_list<Message> messages) {
 
 }  // namespace
 
-RowMaker::RowMaker(RowOptions options) : options_(std::move(options)), task_(task_named(options_.prompts.task)) {
+RowMaker::RowMaker(RowOptions options, Source source)
+    : options_(std::move(options)), task_(task_named(options_.prompts.task, source)) {
+  options_.prompts.source = source;
   task_.settle(options_.prompts);
   if (!options_.system.empty() && options_.form == Form::PromptCompletion)
     throw UsageError("--system needs --form messages or --form chat");
@@ -67,7 +70,7 @@ Row RowMaker::make(Record& record) const {
     json.key("chars").count(row.chars);
     if (tokens_) json.key("tokens").count(row.tokens);
     json.key("features").strings(record.metadata.features);
-    json.key("difficulty").string(name_of(difficulty_of(record.python_source)));
+    json.key("difficulty").string(name_of(difficulty_of(record)));
   }
   // As text, which every table and collator passes on untouched.
   if (assignment_) json.key("record").string(record_column(record, *assignment_));

@@ -21,7 +21,7 @@ struct Row {
 class RowMaker {
  public:
   // Throws UsageError for options that cannot work.
-  explicit RowMaker(RowOptions options);
+  RowMaker(RowOptions options, Source source);
 
   const PromptOptions& settled_prompts() const { return options_.prompts; }
 

@@ -90,12 +90,12 @@ Split wanted_split(const json& given, const SplitShares& shares) {
 
 }  // namespace
 
-std::shared_ptr<const Pipeline> Maker::pipeline_for(const Settings& settings) {
-  return pipelines_.get(command_flags(settings), settings);
+std::shared_ptr<const RecordSource> Maker::source_for(const Settings& settings) {
+  return sources_.get(command_flags(settings), settings)->source;
 }
 
 std::string Maker::generate(const json& request) {
-  const auto pipeline = pipeline_for(settings_to_generate(request.at("settings")));
+  const auto pipeline = source_for(settings_to_generate(request.at("settings")));
   return for_each_index(request, [&](std::uint64_t index) {
     Kernel kernel = pipeline->draft(index);
     pipeline->finish({&kernel, 1});
@@ -108,16 +108,18 @@ std::string Maker::lower(const json& request) {
   const std::string script = request.at("source");
   Kernel kernel = extracted_kernel(project::standalone_source(script, request.value("kernel", ""), settings.dialect()),
                                    {"kernel.py", 1});
-  pipelines_.get("lower " + command_flags(settings), settings, PipelineExtras{.any_size = true})->process(kernel);
+  lowerings_.get(command_flags(settings), settings, PipelineExtras{.any_size = true})->process(kernel);
   if (kernel.rejection) throw Refusal(kernel.rejection->reason, kernel.rejection->detail);
   return record_json(kernel.record);
 }
 
 std::string Maker::problems(const json& request) {
   const json& given = request.at("options");
-  const Task& task = task_named(text_keyword(given, "task").value_or(kDefaultTask));
+  const Source source = source_named_in(request.at("settings"));
+  const Task& task = task_named(text_keyword(given, "task").value_or(kDefaultTask), source);
   const eval::Language& target =
       eval::language_named(text_keyword(given, "target").value_or(std::string(task.default_target)));
+  AssignmentOptions{.task = &task, .target = &target}.with_defaults(true, source);  // Refuses what cannot be judged.
   const exporting::Stage& stage = exporting::find_stage("target", target.name);
   const exporting::FilterOptions filter = filter_options(given);
   const exporting::RowOptions options = row_options(given, task, target);
@@ -126,8 +128,8 @@ std::string Maker::problems(const json& request) {
   if (task.needs_examples && settings.verify != Verify::Run)
     throw UsageError(fmt::format(R"(the task {} needs examples, and so verify="run")", task.name));
   const Split split = wanted_split(given, settings.split);
-  const auto rows = row_makers_.get(given.dump(), options);
-  const auto pipeline = pipeline_for(settings);
+  const auto rows = row_makers_.get(given.dump().append(name_of(source)), options, source);
+  const auto pipeline = source_for(settings);
 
   return for_each_index(request, [&](std::uint64_t index) {
     Kernel kernel = pipeline->draft(index);

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "pipeline/by_source.h"
 #include "pipeline/pipeline.h"
 #include "tools/export/rows.h"
 #include "tools/serve/recent.h"
@@ -16,9 +17,15 @@ class Maker {
   std::string problems(const nlohmann::json& request);
 
  private:
-  std::shared_ptr<const Pipeline> pipeline_for(const Settings& settings);
+  struct Opened {
+    explicit Opened(const Settings& settings) : source(open_source(settings)) {}
+    std::shared_ptr<RecordSource> source;
+  };
 
-  Recent<Pipeline, 4> pipelines_;
+  std::shared_ptr<const RecordSource> source_for(const Settings& settings);
+
+  Recent<Opened, 4> sources_;
+  Recent<Pipeline, 4> lowerings_;
   Recent<exporting::RowMaker, 4> row_makers_;
 };
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "pipeline/default_version.h"
+#include "pipeline/pipeline.h"
 #include "schemas/manifest.h"
 
 namespace kgen::serve {
@@ -26,11 +27,17 @@ Settings applied(const json& given, Settings settings) {
   refuse(given, {"format", "file_bytes", "folder_records"}, "only `kgen batch` writes files");
   // Inside "settings", as in a manifest, so that a keyword of that name cannot hide the others.
   apply_config_text(settings, json{{"settings", given}}.dump());
-  if (settings.warp_version.empty()) settings.warp_version = default_warp_version();
+  complete_settings(settings);
   return settings;
 }
 
 }  // namespace
+
+Source source_named_in(const json& given) {
+  Settings settings;
+  if (given.contains("source")) apply_config_text(settings, json{{"source", given["source"]}}.dump());
+  return settings.source;
+}
 
 Settings settings_to_generate(const json& given) {
   refuse(given, {"split"}, "generate() gives the records of all splits, and problems() those of one");
@@ -38,7 +45,7 @@ Settings settings_to_generate(const json& given) {
 }
 
 Settings settings_to_lower(const json& given) {
-  refuse(given, {"seed", "categories", "features", "size", "split"}, "lower() draws no kernel");
+  refuse(given, {"source", "seed", "categories", "features", "size", "split"}, "lower() draws no kernel");
   Settings settings = applied(given, {.verify = Verify::Compile});
   if (settings.verify == Verify::Run)
     throw UsageError("verify must be none or compile: kgen does not know what inputs the kernel expects");
@@ -50,9 +57,11 @@ Settings settings_for_problems(const json& given, const exporting::Stage& target
   // The least that the target can be judged with.
   const TextField* field = std::ranges::find(kTextFields, target.code, &TextField::member);
   const auto needed = field == std::end(kTextFields) ? std::nullopt : std::optional(field->target);
-  Settings least{.emit = {Target::Cpp, needed.value_or(Target::Cpp)},
-                 .opt_level = target.is_compiled() ? 2 : 0,
-                 .backward = target.is_backward};
+  Settings least = text_only(default_settings(source_named_in(given)));
+  if (needed) least.emit.insert(*needed);
+  least.verify = Verify::Run;
+  least.opt_level = target.is_compiled() ? 2 : 0;
+  least.backward = target.is_backward;
   if (difficulty == Difficulty::Easy) least.generator.size = KernelSize::Small;
 
   Settings settings = applied(given, least);

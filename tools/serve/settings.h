@@ -10,6 +10,8 @@
 
 namespace kgen::serve {
 
+Source source_named_in(const nlohmann::json& given);
+
 Settings settings_to_generate(const nlohmann::json& given);
 Settings settings_to_lower(const nlohmann::json& given);
 Settings settings_for_problems(const nlohmann::json& given, const exporting::Stage& target,

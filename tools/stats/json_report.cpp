@@ -122,8 +122,10 @@ std::string json_report(const Statistics& statistics) {
   json.end_object();
   if (statistics.fields.front().tokens.count() > 0) write_tokens(json, statistics);
   write_features(json.key("features"), statistics);
-  write_builtins(json.key("builtins"), statistics);
-  write_real_kernels(json.key("real"));
+  if (statistics.has_real_peers()) {
+    write_builtins(json.key("builtins"), statistics);
+    write_real_kernels(json.key("real"));
+  }
   json.key("backward").counts(commonest_first(statistics.backward));
   if (const std::optional<Manifest>& manifest = statistics.manifest) {
     json.key("command").string(manifest->command);

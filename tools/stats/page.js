@@ -1,6 +1,7 @@
 "use strict";
 // Text from the dataset reaches the page only as text nodes, through make() and fill().
 const { stats, samples } = JSON.parse(document.getElementById("data").textContent);
+const [programField] = Object.keys(stats.field_bytes);
 const byId = (id) => document.getElementById(id);
 const filter = byId("filter").elements;
 
@@ -62,10 +63,10 @@ function showTotals() {
   fill("totals",
     total("Records", count(stats.records), splits.map(([name, records]) => `${count(records)}\u00a0${name}`).join(", ")),
     total("Size", size(stats.bytes), `${size(stats.bytes / stats.records)} a record`),
-    total("Distinct structures", percent(stats.distinct_percent), `real kernels: ${percent(real.distinct_percent)}`),
-    total("Median lines", count(lines.median), `real kernels: ${real.lines_median}`),
-    total("Real builtin uses covered", percent(stats.builtins.real_uses_covered_percent),
-      `${count(Object.keys(stats.builtins.records).length)} builtins are called`));
+    total("Distinct structures", percent(stats.distinct_percent), real ? `real kernels: ${percent(real.distinct_percent)}` : ""),
+    total("Median lines", count(lines.median), real ? `real kernels: ${real.lines_median}` : ""),
+    real ? total("Real builtin uses covered", percent(stats.builtins.real_uses_covered_percent),
+      `${count(Object.keys(stats.builtins.records).length)} builtins are called`) : []);
 }
 
 function showCategories() {
@@ -87,16 +88,18 @@ function showRejects() {
 
 function showFeatures() {
   const features = Object.entries(stats.features).sort(([, a], [, b]) => (b.real_percent ?? -1) - (a.real_percent ?? -1));
-  fill("real-kernels", `${count(stats.real.kernels)} real kernels`);
-  fillTable("features", ["", "", "dataset", "real"], features.map(([name, feature]) => [
+  if (stats.real) fill("real-kernels", `${count(stats.real.kernels)} real kernels`);
+  fillTable("features", ["", "", "dataset", stats.real ? "real" : ""], features.map(([name, feature]) => [
     filterButton("feature", name), track(feature.percent / 100, feature.real_percent / 100), percent(feature.percent),
-    "real_percent" in feature ? percent(feature.real_percent) : "–"]));
+    "real_percent" in feature ? percent(feature.real_percent) : stats.real ? "–" : ""]));
 }
 
 function showLinesAndBuiltins() {
   const { lines, real, builtins } = stats;
   fill("lines", muted(`Median ${lines.median}, 90th percentile ${lines.p90}, longest ${lines.max}. ` +
-    `Real kernels: median ${real.lines_median}, 90th percentile ${real.lines_p90}.`), histogram(lines.histogram, count));
+    (real ? `Real kernels: median ${real.lines_median}, 90th percentile ${real.lines_p90}.` : "")),
+    histogram(lines.histogram, count));
+  if (!real) return document.querySelectorAll(".real").forEach((element) => element.remove());
   const names = (label, all) => (all.length ? [make("p", {}, muted(label), all.slice(0, 12).join(", "))] : []);
   fill("builtins", names("Commonest here: ", Object.keys(builtins.records)),
     names("Common in real kernels, missing here: ", builtins.missing));
@@ -119,7 +122,7 @@ const KEYWORDS = {
 };
 
 function tokenPattern(stage) {
-  const python = stage === "python_source";
+  const python = stage === programField || stage === "numpy_source";
   const comment = python || stage === "asm" ? "#" : /_ir$|amdgcn/.test(stage) ? ";" : "//";
   const keywords = KEYWORDS[python ? "python" : "other"].replaceAll(" ", "|");
   return new RegExp(`(?<comment>${comment}.*)|(?<string>"""[^]*?"""|"(?:[^"\\\\\\n]|\\\\.)*")|` +
@@ -157,13 +160,14 @@ function linkLines(source, generated) {
 
 function examplesText(examples) {
   const row = ({ name, shape, values }) => `  ${name}${shape.length ? `[${shape}]` : ""} = ${values.join(", ")}`;
-  return examples.map(({ dim, inputs, outputs }, index) => [`// example ${index + 1}, dim = [${dim}]`, "inputs",
+  return examples.map(({ dim, inputs, outputs }, index) => [`// example ${index + 1}${dim ? `, dim = [${dim}]` : ""}`, "inputs",
     ...inputs.map(row), "outputs", ...outputs.map(row)].join("\n")).join("\n\n");
 }
 
+const LATE_STAGES = ["specification", "numpy_source"];
 const stagesOf = (record) => Object.keys(record)
-    .filter((key) => !["id", "python_source", "metadata"].includes(key))
-    .sort((a, b) => (a === "specification") - (b === "specification"));
+    .filter((key) => !["id", programField, "metadata"].includes(key))
+    .sort((a, b) => LATE_STAGES.includes(a) - LATE_STAGES.includes(b));
 const start = new URLSearchParams(location.hash.slice(1));
 let wantedStage = start.get("stage");
 
@@ -185,7 +189,7 @@ function showSample() {
     showSample();
   };
   fill("stages", stages.map((name) => make("button", { onclick: choose(name), ariaPressed: name === stage }, name)));
-  const source = codeLines(record.python_source, "python_source");
+  const source = codeLines(record[programField], programField);
   const generated = codeLines(stage === "examples" ? examplesText(record.examples) : record[stage] ?? "", stage);
   linkLines(source, generated);
   fill("source", source);
@@ -241,6 +245,7 @@ function startBrowser() {
 
 document.title = `${stats.path} · kgen stats`;
 fill("path", stats.path);
+fill("program-field", programField);
 fill("command", stats.command ?? "");
 fill("warnings", stats.warnings.map((warning) => make("p", {}, `Note: ${warning}.`)));
 showTotals();
@@ -248,5 +253,5 @@ showCategories();
 showRejects();
 showFeatures();
 showLinesAndBuiltins();
-showSizes(Object.keys(stats.field_bytes)[1] ?? "python_source");
+showSizes(Object.keys(stats.field_bytes)[1] ?? programField);
 startBrowser();

@@ -7,9 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "schemas/source.h"
+
 namespace kgen::stats {
 
 struct RealKernels {
+  static constexpr Source kSource = Source::Warp;
+
   std::uint64_t kernels = 0;
   double distinct_percent = 0;
   double lines_median = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "pipeline/by_source.h"
 #include "support/words.h"
 #include "tools/stats/real_kernels.h"
 #include "tools/stats/samples.h"
@@ -65,7 +66,7 @@ std::vector<std::uint64_t> count_tokens(const TokenCounter& counter, const Recor
 class Tally {
  public:
   explicit Tally(Statistics& result) : result_(result) {
-    result_.fields.push_back({"python_source"});
+    result_.fields.push_back({source_info(result.source).program_field});
     for (const TextField& field : kTextFields) result_.fields.push_back({field.name});
     result_.fields.push_back({"specification"});
   }
@@ -122,7 +123,7 @@ Statistics measure(const std::string& path, std::size_t samples, int jobs, const
   Scan scan(path, jobs);
   std::optional<TokenCounter> counter;
   if (!tokenizer.empty()) counter.emplace(tokenizer);
-  Statistics result{.path = path, .manifest = scan.manifest()};
+  Statistics result{.path = path, .manifest = scan.manifest(), .source = scan.source()};
   Tally tally(result);
   SamplePicker picker(samples);
   scan.run([&](ScannedRecord& scanned) {
@@ -144,8 +145,10 @@ Statistics measure(const std::string& path, std::size_t samples, int jobs, const
   return result;
 }
 
+bool Statistics::has_real_peers() const { return source == RealKernels::kSource; }
+
 std::vector<FeatureShare> Statistics::feature_shares() const {
-  const auto& real = real_kernels().feature_percent;
+  const auto real = has_real_peers() ? real_kernels().feature_percent : RealKernels().feature_percent;
   Counts named = features;
   for (const auto& [name, share] : real) named.emplace(name, 0);
   std::vector<FeatureShare> shares;

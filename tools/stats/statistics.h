@@ -44,6 +44,7 @@ struct BuiltinCoverage {
 struct Statistics {
   std::string path;
   std::optional<Manifest> manifest;
+  Source source = Source::Warp;
   std::vector<std::string> warnings;
   Group all;
   std::map<std::string, Group> categories;
@@ -57,6 +58,8 @@ struct Statistics {
   std::uint64_t unparsed = 0;
   std::vector<ScannedRecord> samples;
 
+  // Whether real_kernels() is of this source, and so something to compare with.
+  bool has_real_peers() const;
   // The dataset's features and those of real kernels, by name.
   std::vector<FeatureShare> feature_shares() const;
   BuiltinCoverage builtin_coverage() const;

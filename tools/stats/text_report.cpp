@@ -81,10 +81,12 @@ std::string tokens(const Statistics& statistics) {
     for (const std::uint64_t budget : kTokenBudgets)
       row.push_back(share(field.pair_tokens.count_up_to(budget), field.tokens.count()));
   }
-  return table(rows) + "  A field fits a budget if it does so together with python_source.\n";
+  return table(rows) +
+         fmt::format("  A field fits a budget if it does so together with {}.\n", statistics.fields.front().name);
 }
 
 std::string variety(const Statistics& statistics) {
+  if (!statistics.has_real_peers()) return "";
   const RealKernels& real = real_kernels();
   const Group& all = statistics.all;
   const BuiltinCoverage coverage = statistics.builtin_coverage();
@@ -108,6 +110,7 @@ std::string features(const Statistics& statistics) {
     rows.push_back(
         {name, percent_text(ours), real ? percent_text(*real) : "-", real ? fmt::format("{:+.1f}", ours - *real) : ""});
   }
+  if (!statistics.has_real_peers()) std::ranges::for_each(rows, [](Row& row) { row.resize(2); });
   return table(rows);
 }
 
