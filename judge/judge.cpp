@@ -94,6 +94,7 @@ Verdict Judge::judge(std::string_view answer) const {
     outcome = refused("wrong_target",
                       fmt::format("it is an answer for --target {}, not {}", verdict.other_target->name, target.name));
   } else {
+    verdict.code = code.whole;
     outcome = sandbox_.run(suite_->trial_of(std::move(code.whole)));
   }
   verdict.compiles = outcome.compiled;

@@ -23,6 +23,7 @@ struct Verdict {
   std::optional<double> reward;
   std::optional<double> branches_reached;  // The share of the reference's that those tests take.
   const Language* other_target = nullptr;  // What it is written in, if that is plainly not the target.
+  std::string code;                        // As it was found in the answer. The detail counts its lines.
 };
 
 class Judge {

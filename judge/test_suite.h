@@ -19,6 +19,7 @@ struct JudgeOptions {
   int cpu_seconds = 10;
   int memory_mb = 1024;
   bool self_contained = false;  // A C++ or CUDA answer must define the kernel's helpers too.
+  bool practice = false;        // The model will read the verdict, and answer again.
 };
 
 struct Range {

@@ -244,7 +244,7 @@ void settle(PromptOptions& options) {
     throw UsageError("--prompt: the template needs {code} or {fenced_code}, and {interface} for the inputs");
 }
 
-Exercise pose(Record& record, const PromptOptions& options) {
+Exercise pose(Record& record, const PromptOptions& options, eval::Sandbox&) {
   if (!record.examples || record.examples->empty()) return {.left_out = "having no examples"};
   const exporting::Stage& from = exporting::find_stage("--from", options.from);
   const std::string code =
@@ -320,6 +320,7 @@ class Marker {
   Marker(const Record& record, Puzzle puzzle, const eval::JudgeOptions& limits, eval::Sandbox& sandbox)
       : puzzle_(std::move(puzzle)),
         options_{&eval::language_named("cpp"), limits.seed, /*fresh_inputs=*/0},
+        is_practice_(limits.practice),
         suite_({.id = record.id,
                 .python_source = record.python_source,
                 .cpp_support = puzzle_.translation.text.support,
@@ -339,7 +340,9 @@ class Marker {
       const std::string_view object = last_object_with(*words, puzzle_.example.outputs.front().name);
       const eval::Marks marks = suite_.mark({.results = {{read_outputs(puzzle_, object)}}});
       verdict.compiles = true;
-      if (marks.first_failure) throw run::Rejected(marks.first_failure->reason, marks.first_failure->detail);
+      // The only test is the question itself, so a counterexample would be part of the answer.
+      if (const std::optional<Rejection>& failure = marks.first_failure)
+        throw run::Rejected(failure->reason, is_practice_ ? "at least one value is off" : failure->detail);
       verdict.exact = eval::tidied(object) == json_of(puzzle_, puzzle_.example.outputs);
       verdict.correct = true;
       verdict.reason = "correct";
@@ -354,10 +357,11 @@ class Marker {
  private:
   Puzzle puzzle_;
   eval::JudgeOptions options_;
+  bool is_practice_;
   eval::TestSuite suite_;
 };
 
-Scorer prepare(const Record& record, const eval::JudgeOptions& options, eval::Sandbox& sandbox) {
+Scorer prepare(const Record& record, const TaskColumns&, const eval::JudgeOptions& options, eval::Sandbox& sandbox) {
   std::optional<Puzzle> puzzle = puzzle_in(record);
   if (!puzzle) {
     return [](std::string_view) {

@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include "schemas/json_writer.h"
+#include "support/hash.h"
+#include "tasks/feedback.h"
+
 namespace kgen {
 namespace {
 
@@ -40,7 +44,13 @@ std::optional<Assignment> assignment_in(element record) {
   bool self_contained = false;
   if (task.answers_in_code && (record["target"].get(target) || record["self_contained"].get(self_contained)))
     throw Error("task: expected a string, beside the string `target` and the boolean `self_contained`");
-  return assignment_for(task, target, self_contained);
+  Assignment assignment = assignment_for(task, target, self_contained);
+  for (const std::string_view column : task.column_names) {
+    std::string_view text;
+    if (record[column].get(text)) throw Error(fmt::format("{}: the task {} needs a string here", column, name));
+    assignment.columns[column] = text;
+  }
+  return assignment;
 }
 
 // Fills in all of the problem but its record, and returns that record's JSON. Its parser will name any fault in it.
@@ -73,7 +83,13 @@ Problem with_record(Problem problem, Record record) {
 Scorer Assignment::prepare(const Record& record, eval::JudgeOptions limits, eval::Sandbox& sandbox) const {
   limits.target = target;
   limits.self_contained = self_contained;
-  return task->prepare(record, limits, sandbox);
+  if (!limits.practice) return task->prepare(record, columns, limits, sandbox);
+  limits.seed = hash64("practice", limits.seed);
+  return [score = task->prepare(record, columns, limits, sandbox)](std::string_view completion) {
+    eval::Verdict verdict = score(completion);
+    if (verdict.correct == false) verdict.detail = feedback_on(verdict);
+    return verdict;
+  };
 }
 
 Assignment assignment_of(const PromptOptions& settled) {
@@ -88,6 +104,10 @@ std::string record_column(const Record& record, const Assignment& assignment) {
   text += fmt::format(R"(,"task":"{}")", assignment.task->name);
   if (assignment.target)
     text += fmt::format(R"(,"target":"{}","self_contained":{})", assignment.target->name, assignment.self_contained);
+  for (const auto& [name, value] : assignment.columns) {
+    text += fmt::format(R"(,"{}":)", name);
+    JsonWriter(text).string(value);
+  }
   return text + '}';
 }
 

@@ -14,7 +14,9 @@ struct Assignment {
   const Task* task = nullptr;
   const eval::Language* target = nullptr;  // Null if the answer is no code.
   bool self_contained = false;             // The answer defines the kernel's helpers too.
+  TaskColumns columns;
 
+  // For practice the tests are others than the seed's own, and a verdict's detail is feedback.
   Scorer prepare(const Record& record, eval::JudgeOptions limits, eval::Sandbox& sandbox) const;
   bool operator==(const Assignment&) const = default;
 };

@@ -4,7 +4,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -27,10 +29,14 @@ struct PromptOptions {
   Source source = Source::Warp;  // Of the records.
 };
 
+// What a row holds for its task alone, by name. Each is a column of the row, and a key of its `record` too.
+using TaskColumns = std::map<std::string_view, std::string>;
+
 struct Exercise {
   std::string prompt;
   std::string completion;
   std::string_view left_out;  // Why the record gives none, such as "having no backward code".
+  TaskColumns columns;
 };
 
 // Safe to call from many threads at once.
@@ -43,15 +49,17 @@ struct Task {
   bool has_one_target = false;  // Its answers are whole programs in that language.
   bool answers_in_code = true;  // If not, a target only names the stage that the prompt shows.
   bool needs_examples = false;
+  std::span<const std::string_view> column_names;
 
   // What the rows of `problems` are made with.
   PromptOptions (*options_for)(const eval::Language& target);
   // Fills in the defaults. Throws UsageError for options that cannot work.
   void (*settle)(PromptOptions& options);
   // It may mend the record. Throws UsageError if that lacks a stage. Safe from many threads.
-  Exercise (*pose)(Record& record, const PromptOptions& settled);
-  // Does the work that a record's completions have in common.
-  Scorer (*prepare)(const Record& record, const eval::JudgeOptions& options, eval::Sandbox& sandbox);
+  Exercise (*pose)(Record& record, const PromptOptions& settled, eval::Sandbox& sandbox);
+  // Does the work that a record's completions have in common. A record that comes without its row has no columns.
+  Scorer (*prepare)(const Record& record, const TaskColumns& columns, const eval::JudgeOptions& options,
+                    eval::Sandbox& sandbox);
 };
 
 // Of the source, or else of any. Throws UsageError, listing the choices.

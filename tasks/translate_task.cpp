@@ -129,7 +129,7 @@ void settle(PromptOptions& options) {
     throw UsageError("--prompt: the template does not show the kernel: put {code} or {fenced_code} in it");
 }
 
-Exercise pose(Record& record, const PromptOptions& options) {
+Exercise pose(Record& record, const PromptOptions& options, eval::Sandbox&) {
   Pair pair{.from = find_stage("--from", options.from),
             .to = find_stage("--to", *options.to),
             .cleaning = {*options.strip_quoted_python, options.drop_unpredictable},
@@ -146,7 +146,7 @@ Exercise pose(Record& record, const PromptOptions& options) {
   return {prompt_for(record, pair, *options.prompt), pair.completion()};
 }
 
-Scorer prepare(const Record& record, const eval::JudgeOptions& options, eval::Sandbox& sandbox) {
+Scorer prepare(const Record& record, const TaskColumns&, const eval::JudgeOptions& options, eval::Sandbox& sandbox) {
   return [judge = std::make_shared<eval::Judge>(record, options, sandbox)](std::string_view completion) {
     return judge->judge(completion);
   };

@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 from pathlib import Path
@@ -19,6 +20,14 @@ def kgen():
         return result
 
     return run
+
+
+@pytest.fixture(scope="module")
+def package():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(ROOT / "python")
+        patch.setenv("KGEN", str(KGEN))
+        yield importlib.import_module("kgen")
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,9 @@
 """kgen.run_cuda on the programs in tests/cases/cuda: NumPy's results, each fault's reason and line, and the costs."""
 
 import functools
-import importlib
 import re
 
 import pytest
-from conftest import KGEN, ROOT
 from cuda_programs import CASES, problem, read_programs
 
 RIGHT = {program.name: program for program in read_programs(CASES / "right")}
@@ -15,14 +13,6 @@ LADDERS = [
     ("matmul_naive", "matmul_tiled", "matmul_register_blocked"),
     ("sum_atomics", "sum_tree", "sum_shuffles"),
 ]
-
-
-@pytest.fixture(scope="module")
-def package():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "python")
-        patch.setenv("KGEN", str(KGEN))
-        yield importlib.import_module("kgen")
 
 
 @pytest.fixture(scope="module")

@@ -1,23 +1,13 @@
 """kgen.run_cuda and `kgen run`: arguments, the sandbox, the libraries, and counts that can be worked out by hand."""
 
-import importlib
 import math
 
 import numpy as np
 import pytest
-from conftest import KGEN, ROOT
 
 TWICE = """__global__ void twice(float* x) { x[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }
 extern "C" void solve(float* x, int n) { twice<<<(n + 255) / 256, 256>>>(x); }
 """
-
-
-@pytest.fixture(scope="module")
-def package():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "python")
-        patch.setenv("KGEN", str(KGEN))
-        yield importlib.import_module("kgen")
 
 
 def kernel(body, parameters="float* x", launch="1, 32", before=""):

@@ -20,11 +20,13 @@ std::string features_yaml(const RowOptions& rows) {
   const std::string extra =
       fmt::format("  - {{name: chars, dtype: int64}}\n{}  - {{name: features, sequence: string}}\n{}",
                   rows.tokenizer.empty() ? "" : "  - {name: tokens, dtype: int64}\n", text("difficulty"));
+  std::string own;
+  for (const std::string_view name : task_named(rows.prompts.task).column_names) own += text(name);
   return text("id") + text("category") +
          (form == Form::Messages ? messages("messages")
           : form == Form::Chat   ? messages("prompt") + messages("completion")
                                  : text("prompt") + text("completion")) +
-         (rows.extra_columns ? extra : "") + (rows.with_record ? text("record") : "");
+         own + (rows.extra_columns ? extra : "") + (rows.with_record ? text("record") : "");
 }
 
 void write_filter(JsonWriter& json, const FilterOptions& filter) {

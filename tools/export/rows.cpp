@@ -40,7 +40,7 @@ RowMaker::RowMaker(RowOptions options, Source source)
 }
 
 Row RowMaker::make(Record& record) const {
-  const auto [prompt, completion, left_out] = task_.pose(record, options_.prompts);
+  const auto [prompt, completion, left_out, columns] = task_.pose(record, options_.prompts, sandbox_);
   if (!left_out.empty()) return {.left_out = left_out};
 
   Row row;
@@ -66,6 +66,7 @@ Row RowMaker::make(Record& record) const {
       write_messages(json.key("completion"), {assistant});
       break;
   }
+  for (const auto& [name, value] : columns) json.key(name).string(value);
   if (options_.extra_columns) {
     json.key("chars").count(row.chars);
     if (tokens_) json.key("tokens").count(row.tokens);
@@ -73,7 +74,10 @@ Row RowMaker::make(Record& record) const {
     json.key("difficulty").string(name_of(difficulty_of(record)));
   }
   // As text, which every table and collator passes on untouched.
-  if (assignment_) json.key("record").string(record_column(record, *assignment_));
+  if (std::optional<Assignment> assignment = assignment_) {
+    assignment->columns = columns;
+    json.key("record").string(record_column(record, *assignment));
+  }
   json.end_object();
   row.json += '\n';
   return row;

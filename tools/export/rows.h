@@ -33,6 +33,7 @@ class RowMaker {
   const Task& task_;
   std::optional<Assignment> assignment_;  // If rows hold their records.
   std::optional<TokenCounter> tokens_;
+  mutable eval::Sandbox sandbox_;
 };
 
 }  // namespace kgen::exporting
