@@ -52,7 +52,10 @@ def test_the_wheel_holds_the_package_and_the_licences():
     with zipfile.ZipFile(os.environ["KGEN_WHEEL"]) as wheel:
         (metadata,) = (name for name in wheel.namelist() if name.endswith(".dist-info/METADATA"))
         assert "Name: kgen-data" in wheel.read(metadata).decode().splitlines()
-        assert {"kgen/__init__.py", "kgen/native/bin/kgen"} <= set(wheel.namelist())
+        modules = {str(path.relative_to(ROOT / "python")) for path in (ROOT / "python").rglob("*.py")}
+        assert {*modules, "kgen/adapters/trl.py", "kgen/native/bin/kgen"} <= set(wheel.namelist())
+        entry_points = wheel.read(metadata.replace("METADATA", "entry_points.txt")).decode()
+        assert "[inspect_ai]\nkgen = kgen.adapters.inspect_ai" in entry_points
         check_licences({name: wheel.read(name) for name in wheel.namelist() if "licenses/" in name})
 
 

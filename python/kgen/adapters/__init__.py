@@ -1,0 +1,1 @@
+"""A module for each library that trains or scores models. See adapters.md in kgen's docs."""
