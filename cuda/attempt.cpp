@@ -12,10 +12,7 @@
 #include <exception>
 #include <iostream>
 
-#include "cuda/checks/barriers.h"
-#include "cuda/checks/bounds.h"
-#include "cuda/checks/cost_counter.h"
-#include "cuda/checks/races.h"
+#include "cuda/checks/all_checks.h"
 #include "cuda/machine/host_calls.h"
 #include "cuda/messages.h"
 #include "extractor/run/confine.h"
@@ -75,21 +72,16 @@ void confine(const Limits& limits, int output) {
 
 [[noreturn]] void run_here(const Trial& trial, Chances chances, const run::Channel& channel, int output) {
   Device device(trial.executable, trial.limits, chances.order);
-  Bounds bounds(device);
-  UnsetValues unset(device, chances.filling);
-  Races races(device);
-  Barriers barriers(device);
-  CostCounter counter(device);
-  // The others rely on the first to let only valid accesses through.
-  device.observe({&bounds, &unset, &races, &counter}, {&races, &barriers, &unset, &counter});
+  const AllChecks& checks = start_checks(device, chances.filling);
 
   std::vector<const Region*> arrays;
   std::vector<EntryValue> values;
   device.on_end([&](std::string reason, std::string detail) {
     std::cout.flush();
     std::fflush(stdout);
-    Attempt result{{std::move(reason), std::move(detail)}, unset.suspects(), races.doubtful()};
-    result.run.cost = counter.total();
+    Attempt result{
+        {std::move(reason), std::move(detail)}, checks.part<UnsetValues>().suspects(), checks.part<Races>().doubtful()};
+    result.run.cost = checks.part<CostCounter>().total();
     for (const Region* array : arrays) {
       if (result.run.ok()) result.run.arrays.emplace_back(reinterpret_cast<const char*>(array->data), array->size);
     }

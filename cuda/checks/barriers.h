@@ -7,7 +7,7 @@
 
 namespace kgen::cuda {
 
-class Barriers : public Observer {
+class Barriers final : public Observer {
  public:
   explicit Barriers(Device& device) : device_(device) {}
 

@@ -7,28 +7,13 @@ namespace {
 
 constexpr Address kNullPages = 1 << 24;
 
-bool is_inside(const Use& use) {
-  const Region* region = use.region;
-  return region != nullptr && region->freed_at == 0 && use.offset() <= region->size &&
-         use.bytes <= region->size - use.offset();
-}
-
-bool is_read_only(const Region& region) { return region.space == Space::Constant || region.space == Space::Literal; }
-
 }  // namespace
-
-void Bounds::use(const Use& use) {
-  if (!is_inside(use) || (use.address & (use.site.alignment - 1)) != 0 ||
-      (use.stored != nullptr && is_read_only(*use.region))) {
-    explain(use);
-  }
-}
 
 void Bounds::use_by_host(const Use& use) {
   if (!is_inside(use)) explain(use);
 }
 
-void Bounds::explain(const Use& use) const {
+void Bounds::explain(Use use) const {
   const char* verb = run::verb_of(use.site.access);
   const Region* region = use.region;
   if (region == nullptr) {

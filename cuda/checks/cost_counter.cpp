@@ -1,12 +1,11 @@
 #include "cuda/checks/cost_counter.h"
 
 #include <algorithm>
-#include <numeric>
+#include <bit>
 
 namespace kgen::cuda {
 namespace {
 
-constexpr std::uint32_t kWordBytes = 4;
 constexpr std::uint32_t kSectorWords = 8;
 constexpr std::uint32_t kBanks = 32;
 constexpr std::uint32_t kMostLogged = 1 << 15;  // Later requests at a site are taken to cost as these do.
@@ -18,14 +17,30 @@ std::span<std::uint32_t> distinct(std::span<std::uint32_t> values) {
 }
 
 std::uint32_t sectors(std::span<std::uint32_t> words) {
+  // Most requests stay close to their first lane's sector.
+  const std::uint32_t start = words.front() / kSectorWords - 32;
+  std::uint64_t near = 0;
+  std::uint32_t distances = 0;
+  for (const std::uint32_t word : words) {
+    distances |= word / kSectorWords - start;
+    near |= std::uint64_t{1} << (word / kSectorWords - start) % 64;
+  }
+  if (distances < 64) return std::popcount(near);
   for (std::uint32_t& word : words) word /= kSectorWords;
   return distinct(words).size();
 }
 
+bool has_one_word_a_bank(std::span<const std::uint32_t> words) {
+  std::array<std::uint32_t, kBanks> last;
+  for (const std::uint32_t word : words) last[word % kBanks] = word;
+  std::uint32_t differences = 0;
+  for (const std::uint32_t word : words) differences |= last[word % kBanks] ^ word;
+  return differences == 0;
+}
+
 // The passes that the request takes, and the fewest that so many words could.
 std::pair<std::uint32_t, std::uint32_t> passes(std::span<std::uint32_t> words, std::uint32_t width) {
-  const auto [low, high] = std::ranges::minmax(words);
-  if (high + width - low <= kBanks) return {1, 1};
+  if (width == 1 && has_one_word_a_bank(words)) return {1, 1};
   std::array<std::uint8_t, kBanks> load{};
   words = distinct(words);
   for (const std::uint32_t word : words) {
@@ -47,28 +62,19 @@ Cost CostCounter::total() const {
   return cost;
 }
 
-void CostCounter::use(const Use& use) {
-  const Space space = use.region->space;
-  if (space == Space::Constant || space == Space::Literal) return;
-  if (use.site.access >= Access::Atomic) ++cost_.atomics;
-  const bool is_shared = space == Space::Shared;
-  const bool writes = use.stored != nullptr;
-  Log& log = logs_[4 * use.site.id + (is_shared ? 2 : 0) + (writes ? 1 : 0)];
-  if (log.width == 0) {
-    log.width = (use.bytes + kWordBytes - 1) / kWordBytes;
-    log.is_shared = is_shared;
-    log.writes = writes;
+bool CostCounter::make_room(Log& log, std::uint32_t request, std::size_t bytes) {
+  if (request >= kMostLogged) return false;
+  if (log.room == 0) {
+    log.width = (std::min<std::size_t>(bytes, kWidestRequest) + kWordBytes - 1) / kWordBytes;
     open_logs_.push_back(&log);
   }
-  const std::uint32_t request = log.counts[lane_]++;
-  if (request >= kMostLogged) return;
-  if (request >= log.words.size()) log.words.resize(2 * request + 1);
-  // Each region starts a sector and a row of banks, far from the others.
-  log.words[request][lane_] = use.offset() / kWordBytes + use.region->id * 0x9e377900U;
+  if (request >= log.words.size()) log.words.resize(std::min(2 * request + 1, kMostLogged));
+  log.room = log.words.size();
+  return true;
 }
 
 void CostCounter::use_by_host(const Use& use) {
-  const std::uint64_t count = (use.bytes + kSectorWords * kWordBytes - 1) / (kSectorWords * kWordBytes);
+  const std::uint64_t count = (use.bytes + kSectorBytes - 1) / kSectorBytes;
   (use.site.access == Access::Read ? cost_.sectors_read : cost_.sectors_written) += count;
 }
 
@@ -92,7 +98,14 @@ void CostCounter::settle() {
 }
 
 void CostCounter::settle_requests(Log& log) {
-  const auto [fewest, requests] = std::ranges::minmax(log.counts);
+  const bool is_shared = ((&log - logs_.data()) & 2) != 0;
+  const bool writes = ((&log - logs_.data()) & 1) != 0;
+  std::uint32_t fewest = UINT32_MAX;
+  std::uint32_t requests = 0;
+  for (const std::uint32_t count : log.counts) {
+    fewest = std::min(fewest, count);
+    requests = std::max(requests, count);
+  }
   const std::uint32_t logged = std::min(requests, kMostLogged);
   std::uint64_t needed = 0;
   std::uint64_t conflicts = 0;
@@ -102,7 +115,7 @@ void CostCounter::settle_requests(Log& log) {
     for (std::uint32_t lane = 0; request >= fewest && lane < run::kWarpSize; ++lane) {
       if (log.counts[lane] > request) lanes[active++] = lanes[lane];
     }
-    if (log.is_shared) {
+    if (is_shared) {
       const auto [taken, least] = passes({lanes.data(), active}, log.width);
       needed += least;
       conflicts += taken - least;
@@ -110,12 +123,12 @@ void CostCounter::settle_requests(Log& log) {
       needed += sectors({lanes.data(), active});
     }
   }
-  (log.is_shared ? cost_.shared_accesses
-   : log.writes  ? cost_.sectors_written
-                 : cost_.sectors_read) += needed * requests / logged;
+  (is_shared ? cost_.shared_accesses
+   : writes  ? cost_.sectors_written
+             : cost_.sectors_read) += needed * requests / logged;
   cost_.bank_conflicts += conflicts * requests / logged;
   log.counts = {};
-  log.width = 0;
+  log.room = 0;
 }
 
 void CostCounter::settle_instructions(BlockRange blocks) {
@@ -127,14 +140,18 @@ void CostCounter::settle_instructions(BlockRange blocks) {
     if (any == 0) continue;
     std::uint64_t by_threads = 0;
     std::uint32_t by_warp = 0;
+    std::uint32_t most_one_way = 0;
+    std::uint32_t most_other_way = 0;
     for (std::uint32_t lane = 0; lane < run::kWarpSize; ++lane) {
       by_threads += one_way[lane] + other_way[lane];
       by_warp = std::max(by_warp, one_way[lane] + other_way[lane]);
+      most_one_way = std::max(most_one_way, one_way[lane]);
+      most_other_way = std::max(most_other_way, other_way[lane]);
     }
     const BasicBlock& block = device_.executable().blocks[index];
     cost_.arithmetic += by_threads * block.arithmetic;
     cost_.instructions += std::uint64_t{by_warp} * block.instructions;
-    cost_.divergent_branches += std::ranges::max(one_way) + std::ranges::max(other_way) - by_warp;
+    cost_.divergent_branches += most_one_way + most_other_way - by_warp;
     one_way = other_way = {};
   }
 }

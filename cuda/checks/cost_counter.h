@@ -8,13 +8,13 @@
 
 namespace kgen::cuda {
 
-class CostCounter : public Observer {
+class CostCounter final : public Observer {
  public:
   explicit CostCounter(Device& device);
 
   Cost total() const;
 
-  void use(const Use& use) override;
+  [[gnu::always_inline]] void use(const Use& use) override;
   void use_by_host(const Use& use) override;
   void begin_launch(const Launch& /*launch*/) override { ++cost_.launches; }
   void take_turn(std::uint32_t thread) override;
@@ -23,17 +23,20 @@ class CostCounter : public Observer {
   void end_block() override { settle(); }
 
  private:
+  static constexpr std::uint32_t kWordBytes = 4;
+  static constexpr std::uint32_t kSectorBytes = 32;
+  static constexpr std::uint32_t kWidestRequest = 16;
   using Lanes = std::array<std::uint32_t, run::kWarpSize>;
 
   // The requests that the running warp has made at one site.
   struct Log {
     Lanes counts{};
     std::vector<Lanes> words;  // For each request, the word at which each lane starts.
-    std::uint32_t width = 0;   // In words. 0 while the log is empty.
-    bool is_shared = false;
-    bool writes = false;
+    std::uint32_t room = 0;    // The requests that fit. 0 while the log is empty.
+    std::uint32_t width = 0;   // In words.
   };
 
+  bool make_room(Log& log, std::uint32_t request, std::size_t bytes);
   void settle();
   void settle_requests(Log& log);
   void settle_instructions(BlockRange blocks);
@@ -42,9 +45,27 @@ class CostCounter : public Observer {
   Cost cost_;
   std::uint32_t warp_ = 0;
   std::uint32_t lane_ = 0;
-  std::vector<Log> logs_;  // Four for each site.
+  std::vector<Log> logs_;  // For each site: global reads and writes, and shared reads and writes.
   std::vector<Log*> open_logs_;
   std::vector<Lanes> counters_;
 };
+
+inline void CostCounter::use(const Use& use) {
+  if (use.region->is_read_only()) return;
+  if (use.site.access >= Access::Atomic) ++cost_.atomics;
+  const bool is_shared = use.region->space == Space::Shared;
+  const bool writes = use.site.access != Access::Read;
+  // No GPU has so wide an access, so the rest of it would be further ones.
+  if (use.bytes > kWidestRequest) {
+    (is_shared ? cost_.shared_accesses
+     : writes  ? cost_.sectors_written
+               : cost_.sectors_read) += use.bytes / kSectorBytes;
+  }
+  Log& log = logs_[4 * use.site.id + (is_shared ? 2 : 0) + (writes ? 1 : 0)];
+  const std::uint32_t request = log.counts[lane_]++;
+  if (request >= log.room && !make_room(log, request, use.bytes)) return;
+  // Each region starts a sector and a row of banks, far from the others.
+  log.words[request][lane_] = use.offset() / kWordBytes + use.region->id * 0x9e377900U;
+}
 
 }  // namespace kgen::cuda

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace kgen::cuda {
 namespace {
@@ -20,22 +19,15 @@ bool UnsetValues::is_new(std::uint32_t source) const {
   return suspects_.size() < kMostSuspects && std::ranges::count(suspects_, source, &Suspect::source) == 0;
 }
 
-UnsetValues::Marks& UnsetValues::marks_of(const Region& region) {
+void UnsetValues::add_marks(const Region& region) {
   if (region.id >= marks_.size()) marks_.resize(region.id + 1);
-  Marks& marks = marks_[region.id];
-  if (marks.empty()) {
-    marks.resize(region.size);
-    if (region.space == Space::Shared) {
-      std::fill_n(region.data, region.size, kUnsetByte);
-      used_shared_.push_back(&region);
-    }
-  }
-  return marks;
+  marks_[region.id].resize(region.size);
+  if (region.space != Space::Shared) return;
+  std::fill_n(region.data, region.size, kUnsetByte);
+  used_shared_.push_back(&region);
 }
 
-void UnsetValues::read(const Use& use) {
-  const std::uint8_t* marks = &marks_of(*use.region)[use.offset()];
-  if (use.bytes == 4 ? std::memcmp(marks, "\1\1\1\1", 4) == 0 : std::memchr(marks, 0, use.bytes) == nullptr) return;
+void UnsetValues::read_unset(Use use, const std::uint8_t* marks) {
   const std::uint32_t line = std::max(device_.line(), 1U);
   for (std::size_t at = 0; at < use.bytes; ++at) {
     if (marks[at] == 0) use.region->data[use.offset() + at] = fill_from(line);
@@ -46,13 +38,6 @@ void UnsetValues::read(const Use& use) {
       {line, reason::kUninitialized,
        device_.describe(fmt::format("reads offset {} of {}, which nothing has set, and the result depends on it",
                                     offset, use.region->name))});
-}
-
-void UnsetValues::use(const Use& use) {
-  if (!use.region->starts_unset) return;
-  if (use.site.access == Access::Read) return read(use);
-  std::uint8_t* marks = &marks_of(*use.region)[use.offset()];
-  use.bytes == 4 ? std::memset(marks, 1, 4) : std::memset(marks, 1, use.bytes);
 }
 
 void UnsetValues::peek(const Use& use) {

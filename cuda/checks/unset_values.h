@@ -2,6 +2,7 @@
 // choice gives another result, which verdict.h finds out.
 #pragma once
 
+#include <cstring>
 #include <map>
 #include <optional>
 
@@ -21,13 +22,17 @@ struct Suspect {
   std::string detail;
 };
 
-class UnsetValues : public Observer {
+class UnsetValues final : public Observer {
  public:
   UnsetValues(Device& device, Filling filling) : device_(device), filling_(filling) {}
 
   const std::vector<Suspect>& suspects() const { return suspects_; }
 
-  void use(const Use& use) override;
+  [[gnu::always_inline]] void use(const Use& use) override {
+    if (!use.region->starts_unset) return;
+    if (use.site.access == Access::Read) return read(use);
+    std::memset(marks_at(use), 1, use.bytes);
+  }
   void peek(const Use& use) override;
   void use_by_host(const Use& use) override;
   void release(const Region& region) override;
@@ -41,8 +46,22 @@ class UnsetValues : public Observer {
  private:
   using Marks = std::vector<std::uint8_t>;  // 1 for each byte that is set.
 
-  Marks& marks_of(const Region& region);
-  void read(const Use& use);
+  [[gnu::always_inline]] std::uint8_t* marks_at(const Use& use) {
+    const std::uint32_t id = use.region->id;
+    if (id >= marks_.size() || marks_[id].empty()) [[unlikely]]
+      add_marks(*use.region);
+    return &marks_[id][use.offset()];
+  }
+  [[gnu::always_inline]] void read(const Use& use) {
+    constexpr std::array<std::uint8_t, 16> kSet{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    std::uint8_t* marks = marks_at(use);
+    if (use.bytes <= kSet.size() ? std::memcmp(marks, kSet.data(), use.bytes) != 0
+                                 : std::memchr(marks, 0, use.bytes) != nullptr) [[unlikely]] {
+      read_unset(use, marks);
+    }
+  }
+  void add_marks(const Region& region);
+  void read_unset(Use use, const std::uint8_t* marks);
   std::byte fill_from(std::uint32_t source) const;
   bool is_new(std::uint32_t source) const;
 

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/DebugInfo.h>
 
+#include "cuda/checks/all_checks.h"
 #include "cuda/instrument/ir.h"
 #include "cuda/machine/device_calls.h"
 #include "cuda/machine/host_calls.h"
@@ -23,7 +24,8 @@ struct Runtime {
 
 struct Workshop {
   Workshop() {
-    for (const auto& part : {device_calls(), run::simt::instructions(), run::simt::libdevice(), run::c_runtime()})
+    for (const auto& part :
+         {device_calls(), checked_accesses(), run::simt::instructions(), run::simt::libdevice(), run::c_runtime()})
       device.add(part);
     host.add(host_calls());
     for (const run::RuntimeSymbol& symbol : device.symbols) {

@@ -5,7 +5,10 @@
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/HeaderSearchOptions.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 #include <fmt/core.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Regex.h>
@@ -26,7 +29,7 @@ namespace vfs = llvm::vfs;
 
 constexpr const char* kRoot = "/kgen";
 constexpr const char* kPrelude = "prelude.h";
-constexpr const char* kPrecompiled = "prelude.pch";
+constexpr std::array kPrecompiled = {"device.pch", "host.pch"};  // By Side.
 constexpr const char* kEmptyFolder = "/kgen/empty";
 constexpr const char* kEntryFile = "entry.cu";
 constexpr std::size_t kMostKept = 6;
@@ -73,16 +76,20 @@ class FirstError : public clang::DiagnosticConsumer {
     }
   }
 
+  std::string missing_library;  // The first such header that the program includes.
+
   std::string message() const { return message_.str().str(); }
 
   run::Rejected rejected(const std::string& entry) const {
     const std::string place = fmt::format("line {}: ", std::max(line_, 1U));
     if (is_in_entry_)
       return {reason::kCompileError, fmt::format("{}the entry `{}` cannot be called: {}", place, entry, message())};
-    const llvm::Regex library(
-        "^'(cu[a-z]+[A-Za-z_0-9]*[./]|cuda_|nccl|nv[a-zT]|npp|torch/|ATen/|c10/).*file not found");
-    if (library.match(message_))
-      return {run::reason::kUnsupported, fmt::format("{}kgen lacks this library: {}", place, message())};
+    if (!missing_library.empty() &&
+        llvm::Regex("undeclared|unknown type|no (member|type|template|namespace) |expected namespace")
+            .match(message_)) {
+      return {run::reason::kUnsupported,
+              fmt::format("{}kgen lacks the library of '{}': {}", place, missing_library, message())};
+    }
     if (llvm::Regex("reference to __global__ function .* in __(global|device)__|kernel launch from __device__")
             .match(message_)) {
       return {run::reason::kUnsupported,
@@ -95,6 +102,25 @@ class FirstError : public clang::DiagnosticConsumer {
   llvm::SmallString<128> message_;
   unsigned line_ = 0;
   bool is_in_entry_ = false;
+};
+
+// Many programs include a library that they do not use.
+class SkipLibraries : public clang::PPCallbacks {
+ public:
+  explicit SkipLibraries(std::string& first) : first_(first) {}
+
+  bool FileNotFound(llvm::StringRef name) override {
+    const llvm::Regex library(
+        R"(^((cublas(_v2|_api|Lt|Xt)?|curand(_kernel)?|cusparse(_v2|Lt)?|cufft(Xt|w)?|cusolver(Dn|Sp|_common)|cudnn(_[a-z]+)?|)"
+        R"(cutensor|nccl|npp[a-z_]*|nvrtc|nvml|nvToolsExt|cuda_profiler_api|helper_(cuda|functions|math|string|timer))\.h$|)"
+        R"((nvtx3|cutlass|cute|torch|ATen|c10|pybind11)/))");
+    if (!library.match(name)) return false;
+    if (first_.empty()) first_ = name;
+    return true;
+  }
+
+ private:
+  std::string& first_;
 };
 
 std::vector<std::string> flags_for(Side side, const std::vector<std::string>& folders) {
@@ -148,26 +174,23 @@ std::vector<std::string> flags_for(Side side, const std::vector<std::string>& fo
   return flags;
 }
 
+void add_file(vfs::InMemoryFileSystem& files, const std::string& name, llvm::StringRef text) {
+  files.addFile((fs::path(kRoot) / name).string(), 0, llvm::MemoryBuffer::getMemBuffer(text, name));
+}
+
 std::unique_ptr<clang::CompilerInstance> configure(Side side, const Precompiled& headers, const std::string* program,
                                                    FirstError& errors) {
   auto memory = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
-  const auto add = [&](const std::string& name, llvm::StringRef text) {
-    memory->addFile((fs::path(kRoot) / name).string(), 0, llvm::MemoryBuffer::getMemBuffer(text, name));
-  };
-  add(kPrelude, headers.prelude);
-  // Clang's wrapper includes the first. Sites with exercises supply the second, which only declares the entry.
-  for (const char* name : {"curand_mtgp32_kernel.h", "solve.h", "binary"})
-    add(fmt::format("{}/{}", kEmptyFolder, name), "");
-  std::vector<std::string> flags = flags_for(side, headers.folders);
-  if (program != nullptr) {
-    add(kPrecompiled, side == Side::Device ? headers.for_device : headers.for_host);
-    add(kMainFile, *program);
-    flags.insert(flags.end(), {"-include-pch", kPrecompiled});
-  }
-  flags.emplace_back(program != nullptr ? kMainFile : kPrelude);
   auto files =
       llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(llvm::makeIntrusiveRefCnt<HeaderFiles>(headers.folders));
+  files->pushOverlay(headers.files.get());
   files->pushOverlay(memory);
+  std::vector<std::string> flags = flags_for(side, headers.folders);
+  if (program != nullptr) {
+    add_file(*memory, kMainFile, *program);
+    flags.insert(flags.end(), {"-include-pch", kPrecompiled[static_cast<int>(side)]});
+  }
+  flags.emplace_back(program != nullptr ? kMainFile : kPrelude);
 
   std::vector<const char*> arguments;
   arguments.reserve(flags.size());
@@ -188,11 +211,12 @@ std::unique_ptr<clang::CompilerInstance> configure(Side side, const Precompiled&
 // Clang's own action would link in its whole back end, which needs Polly where LLVM is static.
 class ModuleAction : public clang::ASTFrontendAction {
  public:
-  explicit ModuleAction(llvm::LLVMContext& context) : context_(context) {}
+  ModuleAction(llvm::LLVMContext& context, FirstError& errors) : context_(context), errors_(errors) {}
 
   std::unique_ptr<llvm::Module> module;
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang, llvm::StringRef name) override {
+    clang.getPreprocessor().addPPCallbacks(std::make_unique<SkipLibraries>(errors_.missing_library));
     context_.setDiscardValueNames(true);
     auto consumer = clang::CreateLLVMCodeGen(clang, name, context_);
     generator_ = consumer.get();
@@ -203,11 +227,37 @@ class ModuleAction : public clang::ASTFrontendAction {
 
  private:
   llvm::LLVMContext& context_;
+  FirstError& errors_;
   clang::CodeGenerator* generator_ = nullptr;
 };
 
+// Clang lists every CUDA function, and every unused static one, to look them over at the end. With the headers' lists,
+// each program would have all of those read back, which takes longer than the rest of its compiling.
+class LeanPrecompileAction : public compile::PrecompileAction {
+ public:
+  using PrecompileAction::PrecompileAction;
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang, llvm::StringRef name) override {
+    struct Forgetter : clang::ASTConsumer {
+      explicit Forgetter(clang::CompilerInstance& instance) : clang(instance) {}
+      void HandleTranslationUnit(clang::ASTContext&) override {
+        clang::Sema& sema = clang.getSema();
+        sema.DeclsToCheckForDeferredDiags.clear();
+        sema.UnusedFileScopedDecls.erase(sema.UnusedFileScopedDecls.begin(nullptr, true),
+                                         sema.UnusedFileScopedDecls.end());
+      }
+      clang::CompilerInstance& clang;
+    };
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<Forgetter>(clang));
+    consumers.push_back(PrecompileAction::CreateASTConsumer(clang, name));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+  }
+};
+
 std::string precompile(Side side, const Precompiled& headers) {
-  std::string key = clang::getClangFullVersion() + headers.prelude;
+  const char* name = kPrecompiled[static_cast<int>(side)];
+  std::string key = clang::getClangFullVersion() + name + headers.prelude;
   for (const std::string& flag : flags_for(side, headers.folders)) key += flag + ' ';
   // Installing another version of a package changes its folders.
   for (const std::string& folder : headers.folders) {
@@ -219,7 +269,7 @@ std::string precompile(Side side, const Precompiled& headers) {
     const auto clang = configure(side, headers, nullptr, errors);
     clang->getLangOpts().CompilingPCH = true;
     clang->getFrontendOpts().DisableFree = false;
-    compile::PrecompileAction action(kPrecompiled);
+    LeanPrecompileAction action(name);
     if (!clang->ExecuteAction(action) || !action.output->IsComplete) {
       throw Error("Clang cannot compile CUDA's headers, which need those of the C++ library (from g++): " +
                   errors.message());
@@ -244,10 +294,16 @@ std::vector<std::string> system_folders(const Toolkit& toolkit) {
   return folders;
 }
 
-// Some formatters write a launch as `k << <1, 32 >> >()`, which nvcc accepts and Clang does not.
-std::string with_joined_chevrons(const std::string& text) {
+// Some formatters write a launch as `k << <1, 32 >> >()`, which nvcc accepts and Clang does not. And NVIDIA's headers
+// must not take Clang for nvcc, so only the program's own tests of __NVCC__ find a macro, by another name.
+std::string as_nvcc_reads(const std::string& text) {
   std::string joined = text;
   const std::vector<std::string_view> tokens = cpp_tokens(text);
+  for (const std::string_view token : tokens) {
+    for (std::size_t at = 0; token.starts_with('#') && (at = token.find("__NVCC__", at)) != std::string_view::npos;
+         ++at)
+      joined.replace(token.data() - text.data() + at, 8, "__KGEN__");
+  }
   std::string_view wanted = "<";
   for (std::size_t at = 1; at + 3 < tokens.size(); ++at) {
     if (tokens[at] != wanted || tokens[at + 1] != wanted || tokens[at + 2] != wanted) continue;
@@ -263,7 +319,7 @@ std::string with_joined_chevrons(const std::string& text) {
 std::string with_entry(const Source& source) {
   const char* call = source.entry == "main" ? "if (int __status = {}) exit(__status);" : "{};";
   return fmt::format("{}\n\n#line 1 \"{}\"\nextern \"C\" void {}(const __kgen_value* __values, int __count) {{ {} }}\n",
-                     with_joined_chevrons(source.text), kEntryFile, kEntryFunction,
+                     as_nvcc_reads(source.text), kEntryFile, kEntryFunction,
                      fmt::format(fmt::runtime(call), fmt::format("__kgen_call(&{}, __values, __count)", source.entry)));
 }
 
@@ -278,10 +334,21 @@ Precompiler::Precompiler(const Toolkit& toolkit)
 const Precompiled& Precompiler::of(HeaderSet headers) {
   if (kept_.contains(headers)) return kept_.at(headers);
   if (kept_.size() == kMostKept) kept_.erase(std::prev(kept_.end()));
-  Precompiled made{folders_, prelude_text() + include_lines(headers)};
-  made.for_device = precompile(Side::Device, made);
-  made.for_host = precompile(Side::Host, made);
-  return kept_[headers] = std::move(made);
+  Precompiled& made = kept_[headers] = {folders_, prelude_text() + include_lines(headers)};
+  auto* files = new vfs::InMemoryFileSystem;
+  files->Retain();
+  made.files.reset(files, [](const vfs::FileSystem* unused) { unused->Release(); });
+  add_file(*files, kPrelude, made.prelude);
+  // Clang's wrapper includes the first. Sites with exercises supply the second, which only declares the entry.
+  for (const char* name : {"curand_mtgp32_kernel.h", "solve.h", "binary"})
+    add_file(*files, fmt::format("{}/{}", kEmptyFolder, name), "");
+  for (std::size_t side = 0; side < kPrecompiled.size(); ++side) {
+    const std::string bytes = precompile(static_cast<Side>(side), made);
+    made.bytes[side] = run::ZeroPages(bytes.size() + 1);
+    auto* text = reinterpret_cast<char*>(made.bytes[side].data());
+    add_file(*files, kPrecompiled[side], {text, bytes.copy(text, bytes.size())});
+  }
+  return made;
 }
 
 std::unique_ptr<llvm::Module> translate(const Source& source, Side side, const Precompiled& headers,
@@ -289,7 +356,7 @@ std::unique_ptr<llvm::Module> translate(const Source& source, Side side, const P
   const std::string text = with_entry(source);
   FirstError errors;
   const auto clang = configure(side, headers, &text, errors);
-  ModuleAction action(context);
+  ModuleAction action(context, errors);
   if (!clang->ExecuteAction(action) || !action.module) throw errors.rejected(source.entry);
   return std::move(action.module);
 }

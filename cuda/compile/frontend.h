@@ -1,6 +1,7 @@
 // Clang, which reads a program once for the device and once for the host. It sees no file but the headers.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -8,10 +9,14 @@
 
 #include "cuda/compile/headers.h"
 #include "cuda/run.h"
+#include "extractor/run/zero_pages.h"
 
 namespace llvm {
 class LLVMContext;
 class Module;
+namespace vfs {
+class FileSystem;
+}
 }  // namespace llvm
 
 namespace kgen::cuda {
@@ -24,8 +29,8 @@ enum class Side : std::uint8_t { Device, Host };
 struct Precompiled {
   std::vector<std::string> folders;  // To search for headers.
   std::string prelude;
-  std::string for_device;
-  std::string for_host;
+  std::array<run::ZeroPages, 2> bytes;           // By Side.
+  std::shared_ptr<llvm::vfs::FileSystem> files;  // Made ahead, since that hashes their contents.
 };
 
 // Keeps the last few in memory, and all in kgen's cache.

@@ -1,6 +1,12 @@
 // What each program starts with: Clang's wrapper of NVIDIA's headers, and what nvcc has beyond that.
 #include <__clang_cuda_runtime_wrapper.h>
+#include <new>
 #include <stdio.h>
+
+#define __KGEN__ 1
+#define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
+#define __CUDACC_VER_BUILD__ 0
 
 #undef __managed__
 #define __managed__ __attribute__((device, section("kgen.managed")))

@@ -106,10 +106,13 @@ class Router {
   }
 
   // The last argument is the site.
-  llvm::Value* call(const char* hook, llvm::Type* result, llvm::SmallVector<llvm::Value*> arguments,
+  llvm::Value* call(std::string_view hook, llvm::Type* result, llvm::SmallVector<llvm::Value*> arguments,
                     std::uint32_t site) {
     arguments.push_back(builder_.getInt32(site));
-    llvm::CallInst* made = call_hook(builder_, hook, result, arguments);
+    const Site& place = executable_.sites[site];
+    const bool is_sized = place.is_plain() && (hook == hook::kLoad || hook == hook::kStore);
+    llvm::CallInst* made =
+        call_hook(builder_, is_sized ? hook::sized(hook, place.bytes) : std::string(hook), result, arguments);
     marks_.resize(executable_.sites.size());
     return marks_[site] = made;
   }

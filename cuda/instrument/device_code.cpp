@@ -135,6 +135,26 @@ void widen_shared_address(llvm::AddrSpaceCastInst& cast) {
   cast.eraseFromParent();
 }
 
+// A kernel reads these as its thread starts, with no call.
+bool read_coordinate(llvm::CallInst& call, llvm::StringRef name) {
+  constexpr std::array<llvm::StringRef, 4> kNames = {"tid", "ctaid", "ntid", "nctaid"};
+  if (!call.getFunction()->getName().starts_with(kLaunchPrefix) || !name.consume_front("llvm.nvvm.read.ptx.sreg."))
+    return false;
+  const auto [which, axis] = name.split('.');
+  const auto* found = llvm::find(kNames, which);
+  if (found == kNames.end() || axis.size() != 1 || axis[0] < 'x' || axis[0] > 'z' || !call.getType()->isIntegerTy(32))
+    return false;
+  const run::simt::Dim3& place = registers.coordinates[found - kNames.begin()];
+  Builder builder(&*call.getFunction()->front().getFirstNonPHIOrDbgOrAlloca());
+  call.replaceAllUsesWith(builder.CreateLoad(call.getType(),
+                                             pointer_to(builder, axis == "x"   ? &place.x
+                                                                 : axis == "y" ? &place.y
+                                                                               : &place.z),
+                                             true));
+  call.eraseFromParent();
+  return true;
+}
+
 void route_call(llvm::CallInst& call, const Names& provided, Executable& executable, Marks& marks) {
   if (const auto* code = dyn_cast<llvm::InlineAsm>(call.getCalledOperand())) {
     return interpret(call, code->getAsmString().str(), mark_site(call, executable, marks), executable);
@@ -146,6 +166,7 @@ void route_call(llvm::CallInst& call, const Names& provided, Executable& executa
       mark_site(call, executable, marks);
     return;
   }
+  if (read_coordinate(call, name)) return;
   const std::uint32_t site = name.starts_with("llvm.nvvm.read") ? 0 : mark_site(call, executable, marks);
   if (name.starts_with("llvm.nvvm.barrier") && name.contains("aligned.all")) executable.barriers[site];
   const std::string symbol = run::simt::intrinsic_symbol(name);

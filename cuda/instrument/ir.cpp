@@ -35,7 +35,7 @@ llvm::Constant* pointer_to(Builder& builder, const void* place) {
   return constant_pointer(builder.getContext(), reinterpret_cast<Address>(place));
 }
 
-llvm::CallInst* call_hook(Builder& builder, const char* name, llvm::Type* result,
+llvm::CallInst* call_hook(Builder& builder, llvm::StringRef name, llvm::Type* result,
                           llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
   for (const llvm::Value* argument : arguments) types.push_back(argument->getType());

@@ -28,7 +28,7 @@ std::vector<llvm::Instruction*> instructions_of(llvm::Function& function);
 
 llvm::Constant* constant_pointer(llvm::LLVMContext& context, Address address, unsigned space = 0);
 llvm::Constant* pointer_to(Builder& builder, const void* place);
-llvm::CallInst* call_hook(Builder& builder, const char* name, llvm::Type* result,
+llvm::CallInst* call_hook(Builder& builder, llvm::StringRef name, llvm::Type* result,
                           llvm::ArrayRef<llvm::Value*> arguments);
 
 // Moves the builder into code that runs before the instruction if the condition holds, which it seldom does.

@@ -14,7 +14,6 @@ namespace {
 using run::simt::BlockEnd;
 using run::simt::Dim3;
 
-constexpr std::int64_t kStepsPerAccess = 4;
 constexpr std::int64_t kStepsPerSpin = 256;
 constexpr std::size_t kReservedSharedBytes = 1024;
 constexpr int kSpinsBeforePause = 4;
@@ -55,13 +54,6 @@ Device::Device(const Executable& executable, const Limits& limits, run::ThreadOr
                  .starts_unset = is_shared,
                  .name = variable.name});
   }
-}
-
-void Device::observe(std::vector<Observer*> of_memory, std::vector<Observer*> of_threads) {
-  of_memory_ = std::move(of_memory);
-  of_threads_ = std::move(of_threads);
-  of_blocks_ = {&turns_};
-  of_blocks_.insert(of_blocks_.end(), of_threads_.begin(), of_threads_.end());
 }
 
 void Device::end(std::string reason, std::string detail) const {
@@ -106,7 +98,7 @@ Region& Device::allocate(std::size_t bytes, Space space) {
 bool Device::release(Address address) {
   Region* region = memory_.find(address);
   if (region == nullptr || region->start != address) return false;
-  tell_of_memory(&Observer::release, *region);
+  tell(&Observer::release, *region);
   if (region->can_be_freed) memory_.release(*region, line());
   return region->can_be_freed;
 }
@@ -118,13 +110,14 @@ std::byte* Device::host_view(Address address, std::size_t bytes, Access access) 
   if (address < Memory::kFirstWindow && (region == nullptr || is_near_only)) return as_pointer(address);
   const Site site{.line = line(), .access = access};
   const Use use{site, region, address, bytes};
-  tell_of_memory(&Observer::use_by_host, use);
+  tell(&Observer::use_by_host, use);
   return region->data + use.offset();
 }
 
 void Device::enter(Resident& resident) {
   resident_ = &resident;
   first_thread_ = resident.index * launch_.block.count();
+  registers.coordinates = {Dim3(), launch_.grid.place_of(resident.index), launch_.block, launch_.grid};
   run::simt::use_block(resident.block);
 }
 
@@ -139,10 +132,11 @@ BlockEnd Device::start_block(Resident& resident, std::uint32_t index, const std:
                              .grid = launch_.grid,
                              .size = launch_.block,
                              .order = order_,
-                             .observers = of_blocks_,
-                             .thread = [code = launch_.kernel->code, parameters] {
+                             .observers = {&of_blocks_, 1},
+                             .thread = [this, parameters] {
                                registers.site = 0;
-                               code(parameters);
+                               registers.coordinates[0] = launch_.block.place_of(thread());
+                               launch_.kernel->code(parameters);
                              }});
 }
 
@@ -193,60 +187,34 @@ void Device::launch(const Launch& launch, const std::byte* parameters) {
 
 Device::WarpScratch& Device::warp_scratch() const {
   resident_->scratch.resize(run::kMaxBlockSize / run::kWarpSize);
-  return resident_->scratch[thread_ / run::kWarpSize];
+  return resident_->scratch[thread() / run::kWarpSize];
 }
 
-bool Device::is_local(const Use& use) const {
-  return use.address < Memory::kFirstWindow && block().stack_holds(as_pointer(use.address));
+bool Device::is_local(Address address) const { return block().stack_holds(as_pointer(address)); }
+
+const std::byte* Device::load_local(Address address, std::size_t bytes) const {
+  const auto is_unset = [](std::byte byte) { return byte == kUnsetByte; };
+  if (std::all_of(as_pointer(address), as_pointer(address) + std::min<std::size_t>(bytes, 4), is_unset))
+    tell(&Observer::read_unset_local);
+  return as_pointer(address);
 }
 
-const std::byte* Device::load(Address address, const Site& site) {
-  registers.site = site.id;
-  if (site.acquires) {
-    spin();
-  } else {
-    resident_->spins[thread_] = 0;
-  }
-  take_steps(kStepsPerAccess);
-  const Use use{site, memory_.find(address), address, site.bytes};
-  if (is_local(use)) {
-    const auto is_unset = [](std::byte byte) { return byte == kUnsetByte; };
-    if (std::all_of(as_pointer(address), as_pointer(address) + std::min(site.bytes, 4U), is_unset))
-      tell(&Observer::read_unset_local);
-    return as_pointer(address);
-  }
-  for (Observer* observer : of_memory_) observer->use(use);
-  return use.region->data + use.offset();
+const std::byte* Device::load(Address address, const Site& site) { return load(address, site, *observer_); }
+
+void Device::store(Address address, const std::byte* value, const Site& site) {
+  store(address, value, site, *observer_);
 }
 
 const std::byte* Device::peek(Address address, const Site& site) {
   registers.site = site.id;
+  if (is_local(address)) return as_pointer(address);
   const Use use{site, memory_.find(address), address, site.bytes};
-  if (is_local(use)) return as_pointer(address);
-  for (Observer* observer : of_memory_) observer->peek(use);
+  observer_->peek(use);
   return use.region->data + use.offset();
 }
 
-void Device::store(Address address, const std::byte* value, const Site& site) {
-  registers.site = site.id;
-  take_steps(kStepsPerAccess);
-  const Use use{site, memory_.find(address), address, site.bytes, value};
-  std::byte* target = as_pointer(address);
-  if (!is_local(use)) {
-    for (Observer* observer : of_memory_) observer->use(use);
-    target = use.region->data + use.offset();
-  }
-  const bool spins = site.acquires && std::memcmp(target, value, site.bytes) == 0;
-  site.bytes == 4 ? std::memcpy(target, value, 4) : std::memcpy(target, value, site.bytes);
-  if (spins) {
-    spin();
-  } else {
-    resident_->spins[thread_] = 0;
-  }
-}
-
 void Device::spin() {
-  const int spins = ++resident_->spins[thread_];
+  const int spins = ++resident_->spins[thread()];
   if (spins < kSpinsBeforePause) return;
   take_steps(kStepsPerSpin);
   const std::uint32_t site = registers.site;

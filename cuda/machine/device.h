@@ -1,6 +1,7 @@
 // The GPU that a program sees. It runs each launch at once, a block at a time. A process has one.
 #pragma once
 
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <span>
@@ -26,7 +27,7 @@ class Device {
   Device(const Executable& executable, const Limits& limits, run::ThreadOrder order);
   static Device& current() { return *instance; }
 
-  void observe(std::vector<Observer*> of_memory, std::vector<Observer*> of_threads);
+  void observe(Observer& observer) { of_blocks_ = observer_ = &observer; }
   void on_end(std::function<void(std::string reason, std::string detail)> report) { report_ = std::move(report); }
 
   // These end the process. `deed` continues a sentence that starts with the line and the running thread.
@@ -51,14 +52,19 @@ class Device {
   const Launch& launch() const { return launch_; }
   run::simt::Block& block() const { return resident_->block; }
   std::uint32_t block_index() const { return resident_->index; }
-  std::uint32_t thread() const { return thread_; }
-  std::uint32_t thread_in_launch() const { return first_thread_ + thread_; }
+  std::uint32_t thread() const { return block().thread(); }
+  std::uint32_t thread_in_launch() const { return first_thread_ + thread(); }
   WarpScratch& warp_scratch() const;
   Address grid_workspace() const { return grid_workspace_; }
 
   const std::byte* load(Address address, const Site& site);
   const std::byte* peek(Address address, const Site& site);
   void store(Address address, const std::byte* value, const Site& site);
+  // The same, for a caller that knows the observer's type, so that its checks are inlined.
+  template <typename Known>
+  [[gnu::always_inline]] const std::byte* load(Address address, const Site& site, Known& observer);
+  template <typename Known>
+  [[gnu::always_inline]] void store(Address address, const std::byte* value, const Site& site, Known& observer);
   void spin();  // The thread has looked at a signal, and changed nothing.
   void take_steps(std::int64_t steps) const {
     registers.steps_left -= steps;
@@ -68,14 +74,12 @@ class Device {
 
   template <typename... Parameters, typename... Arguments>
   void tell(void (Observer::*event)(Parameters...), Arguments&&... arguments) const {
-    for (Observer* observer : of_threads_) (observer->*event)(arguments...);
-  }
-  template <typename... Parameters, typename... Arguments>
-  void tell_of_memory(void (Observer::*event)(Parameters...), Arguments&&... arguments) const {
-    for (Observer* observer : of_memory_) (observer->*event)(arguments...);
+    (observer_->*event)(arguments...);
   }
 
  private:
+  static constexpr std::int64_t kStepsPerAccess = 4;
+
   struct Resident {
     run::simt::Block block;
     std::uint32_t index = 0;
@@ -83,24 +87,20 @@ class Device {
     std::array<std::uint16_t, run::kMaxBlockSize> spins{};
     std::vector<WarpScratch> scratch;
   };
-  struct Turns : run::simt::Observer {
-    void take_turn(std::uint32_t thread) override { instance->thread_ = thread; }
-  };
 
   void enter(Resident& resident);
   run::simt::BlockEnd start_block(Resident& resident, std::uint32_t index, const std::byte* parameters);
   run::simt::BlockEnd resume_block(Resident& resident);
-  bool is_local(const Use& use) const;
+  bool is_local(Address address) const;
+  const std::byte* load_local(Address address, std::size_t bytes) const;
 
   static inline Device* instance = nullptr;
   const Executable& executable_;
   Limits limits_;
   run::ThreadOrder order_;
   Memory memory_;
-  std::vector<Observer*> of_memory_;
-  std::vector<Observer*> of_threads_;
-  Turns turns_;
-  std::vector<run::simt::Observer*> of_blocks_;
+  Observer* observer_ = nullptr;
+  run::simt::Observer* of_blocks_ = nullptr;
   std::function<void(std::string, std::string)> report_;
   Launch launch_;
   Address grid_workspace_ = 0;
@@ -108,7 +108,41 @@ class Device {
   std::vector<std::unique_ptr<Resident>> idle_;
   Resident* resident_ = nullptr;
   std::uint32_t first_thread_ = 0;
-  std::uint32_t thread_ = 0;
 };
+
+template <typename Known>
+inline const std::byte* Device::load(Address address, const Site& site, Known& observer) {
+  registers.site = site.id;
+  if (site.acquires) {
+    spin();
+  } else {
+    resident_->spins[thread()] = 0;
+  }
+  take_steps(kStepsPerAccess);
+  if (address < Memory::kFirstWindow && is_local(address)) [[unlikely]]
+    return load_local(address, site.bytes);
+  const Use use{site, memory_.find(address), address, site.bytes};
+  observer.use(use);
+  return use.region->data + use.offset();
+}
+
+template <typename Known>
+inline void Device::store(Address address, const std::byte* value, const Site& site, Known& observer) {
+  registers.site = site.id;
+  take_steps(kStepsPerAccess);
+  auto* target = std::bit_cast<std::byte*>(address);
+  if (address >= Memory::kFirstWindow || !is_local(address)) [[likely]] {
+    const Use use{site, memory_.find(address), address, site.bytes, value};
+    observer.use(use);
+    target = use.region->data + use.offset();
+  }
+  const bool spins = site.acquires && std::memcmp(target, value, site.bytes) == 0;
+  std::memcpy(target, value, site.bytes);
+  if (spins) {
+    spin();
+  } else {
+    resident_->spins[thread()] = 0;
+  }
+}
 
 }  // namespace kgen::cuda

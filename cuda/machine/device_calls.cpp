@@ -37,7 +37,7 @@ void fill_in_pieces(Address to, int byte, std::size_t bytes, Number write) {
 
 void leave_local(std::int64_t offset, std::size_t size, Number number) {
   registers.site = number;
-  Device::current().tell_of_memory(&Observer::leave_local, offset, size);
+  Device::current().tell(&Observer::leave_local, offset, size);
 }
 
 std::byte local_fill() {

@@ -1,6 +1,7 @@
 // What device code calls, beyond the instructions and the library of extractor/run/simt/.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "extractor/run/jit.h"
@@ -20,6 +21,9 @@ inline constexpr const char* kLocalFill = "kgen.local_fill";     // The byte tha
 inline constexpr const char* kReadUnset = "kgen.read_unset";     // (site)
 inline constexpr const char* kOutOfSteps = "kgen.out_of_steps";  // (), for the host too.
 inline constexpr const char* kUnsupported = "kgen.unsupported";  // (name), for the host too.
+
+// For a plain site of 1, 2, 4, 8 or 16 bytes. The checks provide these, with themselves inlined.
+inline std::string sized(std::string_view name, std::size_t bytes) { return std::string(name) + std::to_string(bytes); }
 }  // namespace hook
 
 std::vector<run::RuntimeSymbol> device_calls();

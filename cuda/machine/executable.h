@@ -9,6 +9,7 @@
 #include "cuda/machine/memory.h"
 #include "cuda/ptx/statement.h"
 #include "extractor/run/access_history.h"
+#include "extractor/run/simt/block.h"
 
 namespace kgen::cuda {
 
@@ -25,6 +26,10 @@ struct Site {
   bool acquires = false;      // An atomic or volatile look at a value that another thread may have signalled.
   bool signals = false;       // A volatile store in a kernel that has fences or such looks.
   bool only_decides = false;  // A read whose value is only compared.
+
+  bool is_plain() const {
+    return !is_volatile && !acquires && !signals && access <= Access::Write && alignment == bytes;
+  }
 };
 
 // Each basic block has two rows of counters, one for each way out of it, with a column for each lane.
@@ -66,6 +71,7 @@ struct Registers {
   std::int64_t steps_left = 0;
   std::uint32_t site = 0;
   std::uint32_t* lane_counters = nullptr;
+  std::array<run::simt::Dim3, 4> coordinates;  // Of a thread as it starts: threadIdx, blockIdx, blockDim and gridDim.
   std::int64_t host_steps_left = 0;
   std::uint64_t host_work = 0;
   std::uint32_t host_line = 0;

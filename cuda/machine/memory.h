@@ -15,7 +15,7 @@ namespace kgen::cuda {
 using Address = std::uint64_t;
 
 // Mapped memory is that which the host can use too. It has its true address, as literals do.
-enum class Space : std::uint8_t { Global, Shared, Constant, Mapped, Literal };
+enum class Space : std::uint8_t { Global, Shared, Mapped, Constant, Literal };
 
 inline constexpr std::byte kUnsetByte{0x7f};  // Huge as an integer and as a float.
 
@@ -29,6 +29,8 @@ struct Region {
   bool can_be_freed = false;
   std::uint32_t freed_at = 0;  // A line, once it is.
   std::string name;            // Such as "'tile'" or "the allocation of line 9".
+
+  bool is_read_only() const { return space >= Space::Constant; }
 };
 
 class Memory {

@@ -6,9 +6,10 @@
 
 namespace kgen::cuda {
 
-// One access by a thread, or a whole copy by the host, just before it is made.
+// One access by a thread, or a whole copy by the host, just before it is made. Functions that are not inlined take a
+// copy, so that the others can keep it in registers.
 struct Use {
-  const Site& site;
+  Site site;
   Region* region;  // Null for an address that is none of the device's.
   Address address;
   std::size_t bytes;
@@ -27,14 +28,13 @@ struct Launch {
 
 class Observer : public run::simt::Observer {
  public:
-  // For those that observe memory.
   virtual void use(const Use& /*use*/) {}
   virtual void use_by_host(const Use& /*use*/) {}
   virtual void release(const Region& /*region*/) {}
   virtual void leave_local(std::int64_t /*offset*/, std::size_t /*size*/) {}
   virtual void peek(const Use& /*use*/) {}  // The read within an atomic update.
 
-  // For those that observe threads. A block is put aside while it waits for another.
+  // A block is put aside while it waits for another.
   virtual void begin_launch(const Launch& /*launch*/) {}
   virtual void begin_block() {}
   virtual void put_block_aside() {}

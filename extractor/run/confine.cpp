@@ -16,28 +16,13 @@ namespace kgen::run {
 namespace {
 
 constexpr int kAllowedCalls[] = {
-    SCMP_SYS(read),
-    SCMP_SYS(write),
-    SCMP_SYS(sendto),
-    SCMP_SYS(close),
-    SCMP_SYS(brk),
-    SCMP_SYS(mmap),
-    SCMP_SYS(munmap),
-    SCMP_SYS(mremap),
-    SCMP_SYS(mprotect),
+    SCMP_SYS(sendto),         SCMP_SYS(recvfrom),     SCMP_SYS(close),           SCMP_SYS(brk),
+    SCMP_SYS(munmap),         SCMP_SYS(mremap),
     SCMP_SYS(getcpu),  // mimalloc asks, on a machine with several memory nodes.
 
-    SCMP_SYS(rt_sigprocmask),
-    SCMP_SYS(rt_sigreturn),
-    SCMP_SYS(sigaltstack),
-    SCMP_SYS(setitimer),
-    SCMP_SYS(getpid),
-    SCMP_SYS(gettid),
-    SCMP_SYS(clock_gettime),
-    SCMP_SYS(getrandom),
-    SCMP_SYS(exit),
-    SCMP_SYS(exit_group),
-    SCMP_SYS(restart_syscall),
+    SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn), SCMP_SYS(sigaltstack),     SCMP_SYS(setitimer),
+    SCMP_SYS(getpid),         SCMP_SYS(gettid),       SCMP_SYS(clock_gettime),   SCMP_SYS(getrandom),
+    SCMP_SYS(exit),           SCMP_SYS(exit_group),   SCMP_SYS(restart_syscall),
 };
 
 void lower_limit(int resource, rlim_t value, rlim_t grace = 0) {
@@ -63,7 +48,7 @@ void limit_memory(MemoryKind kind, std::size_t bytes) {
 
 void limit_cpu_time(int seconds) { lower_limit(RLIMIT_CPU, seconds, 1); }
 
-bool forbid_system_calls(OnForbiddenCall action) {
+bool forbid_system_calls(OnForbiddenCall action, Trust trust) {
   static bool confined_before = false;
   const bool trap = action == OnForbiddenCall::Trap;
   scmp_filter_ctx filter = seccomp_init(trap ? SCMP_ACT_TRAP : SCMP_ACT_ERRNO(EPERM));
@@ -71,6 +56,13 @@ bool forbid_system_calls(OnForbiddenCall action) {
   // The first filter has already given up new privileges, and forbids the call that does so.
   bool ok = seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, confined_before ? 0 : 1) == 0;
   for (const int call : kAllowedCalls) ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0) == 0;
+  const unsigned conditions = trust == Trust::None ? 1 : 0;
+  const scmp_arg_cmp standard{.arg = 0, .op = SCMP_CMP_LE, .datum_a = STDERR_FILENO};
+  const scmp_arg_cmp only_data{.arg = 2, .op = SCMP_CMP_MASKED_EQ, .datum_a = PROT_EXEC, .datum_b = 0};
+  for (const int call : {SCMP_SYS(read), SCMP_SYS(write)})
+    ok = ok && seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, call, conditions, &standard) == 0;
+  for (const int call : {SCMP_SYS(mmap), SCMP_SYS(mprotect)})
+    ok = ok && seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, call, conditions, &only_data) == 0;
   // One thread never waits for a lock, so the process has no way to sleep, and its CPU time is all the time it has.
   const scmp_arg_cmp wakes{.arg = 1, .op = SCMP_CMP_EQ, .datum_a = FUTEX_WAKE_PRIVATE};
   ok = ok && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(futex), 1, wakes) == 0;

@@ -22,8 +22,14 @@ enum class OnForbiddenCall : std::uint8_t {
   Trap,  // It raises SIGSYS.
 };
 
+enum class Trust : std::uint8_t {
+  Worker,
+  // It cannot make more code, reads and writes only the standard streams, and uses a socket only by send and recv.
+  None,
+};
+
 // Leaves the process its memory and the descriptors that it holds. It cannot open or inspect files, make sockets,
 // start processes or signal others. False if the system has no seccomp.
-bool forbid_system_calls(OnForbiddenCall action);
+bool forbid_system_calls(OnForbiddenCall action, Trust trust = Trust::Worker);
 
 }  // namespace kgen::run

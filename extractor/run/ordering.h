@@ -49,9 +49,12 @@ class Ordering {
     return {thread, now_, site};
   }
 
+  // Whatever was done before this time comes before all that is done now.
+  std::uint32_t settled_time(bool shared) const { return shared ? block_.barrier : launch_time_; }
+
   // `thread` is that of the last touch(). Each block has a shared memory of its own.
   bool comes_before(Touch earlier, std::uint32_t thread, bool shared, bool was_atomic) const {
-    if (earlier.time < launch_time_ || earlier.thread == thread) return true;
+    if (earlier.time < settled_time(shared) || earlier.thread == thread) return true;
     const std::uint32_t other = earlier.thread - first_thread_;
     const std::uint32_t warp = (thread - first_thread_) / kWarpSize;
     if (other >= block_size_) {

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import base64
 import numbers
+import tempfile
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 from kgen._errors import UsageError
 from kgen._server import Server
@@ -46,14 +46,16 @@ def run_cuda(source: str, *arguments: Any, entry: str = "solve") -> CudaRun:
     """Calls the host function `entry`. NumPy arrays are copied to device memory, and back if the run is ok."""
     if not isinstance(source, str):
         raise UsageError(f"source must be the program's text, not {type(source).__name__}")
-    values = [_value(arguments, index) for index in range(len(arguments))]
-    reply = _server.ask("run_cuda", source=source, entry=entry, arguments=values)
-    changed = [(arguments[index], index + 1, text) for index, text in reply["changed"]]
-    for array, position, _ in changed:
-        if not array.flags.writeable:
-            raise UsageError(f"the program changes argument {position}, which is read-only")
-    for array, _, text in changed:
-        array[...] = _like(array, base64.b64decode(text))
+    # As text, large arrays would take longer to send than to work on.
+    with tempfile.NamedTemporaryFile(prefix="kgen-") as file:
+        values = [_value(arguments, index, file) for index in range(len(arguments))]
+        file.flush()
+        reply = _server.ask("run_cuda", source=source, entry=entry, arguments=values, file=file.name)
+        for index in reply["changed"]:
+            if not arguments[index].flags.writeable:
+                raise UsageError(f"the program changes argument {index + 1}, which is read-only")
+        for array in (arguments[index] for index in reply["changed"]):
+            array[...] = _like(array, file.read(array.nbytes))
     return CudaRun(reply["reason"] == "ok", reply["reason"], reply["detail"], reply["output"], Cost(**reply["cost"]))
 
 
@@ -63,14 +65,14 @@ def _like(array: Any, data: bytes) -> Any:
     return numpy.frombuffer(data, array.dtype.newbyteorder("=")).reshape(array.shape)
 
 
-def _value(arguments: tuple[Any, ...], index: int) -> dict[str, Any]:
+def _value(arguments: tuple[Any, ...], index: int, file: IO[bytes]) -> dict[str, Any]:
     value = arguments[index]
     if any(kind.__name__ == "ndarray" for kind in type(value).__mro__) and not value.dtype.hasobject:
         first = next(earlier for earlier, other in enumerate(arguments) if other is value)
         if first < index:
             return {"same_as": first}
-        native = value.astype(value.dtype.newbyteorder("="), copy=False)
-        return {"array": base64.b64encode(native.tobytes()).decode()}
+        native = value.astype(value.dtype.newbyteorder("="), order="C", copy=False)
+        return {"array": file.write(native.__array__().reshape(-1).view("u1"))}
     if getattr(value, "shape", None) == ():
         value = value.item()
     if value is None:

@@ -108,8 +108,7 @@ def test_host_code_is_held_to_account(package, body, reason):
         (kernel('asm volatile("wgmma.fence.sync.aligned;");'), "wgmma"),
         (kernel('asm volatile("bar.sync 1, 32;");', launch="1, 64"), "bar.sync"),
         (kernel("x[t] = tex1Dfetch<float>(cudaTextureObject_t(), t);"), "tex"),
-        (kernel("float* row = new float[t + 1]; row[t] = 1; x[t] = row[0]; delete[] row;"), "operator new"),
-        (kernel("", before="#include <cublas_v2.h>\n"), "cublas_v2.h"),
+        (kernel("cublasHandle_t handle;", before="#include <cublas_v2.h>\n"), "cublas_v2.h"),
         (kernel("child<<<1, 1>>>();", before="__global__ void child() {}\n"), "dynamic parallelism"),
     ],
 )
@@ -148,6 +147,52 @@ def test_names_that_later_standards_took_are_free(package):
     x = np.zeros(32, np.float32)
     passes(package.run_cuda(kernel("x[t] = lerp(0, 2, t);", before=before), x))
     assert x[3] == 6
+
+
+def test_a_library_that_is_not_used_need_not_be_there(package):
+    before = "#include <cublas_v2.h>\n#include <curand_kernel.h>\n#include <torch/extension.h>\n"
+    x = np.zeros(32, np.float32)
+    passes(package.run_cuda(kernel("x[t] = t;", before=before), x))
+    assert package.run_cuda(kernel("x[t] = t", before=before), x).reason == "compile_error"
+    assert package.run_cuda(kernel("", before="#include <cuda_math.h>\n"), x).reason == "compile_error"
+
+
+def test_a_program_finds_the_macros_of_nvcc(package):
+    before = "#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 12\n#define MINOR __CUDACC_VER_MINOR__\n#endif\n"
+    passes(package.run_cuda(kernel("x[t] = MINOR;", before=before), np.zeros(32, np.float32)))
+
+
+def test_a_thread_may_use_new(package):
+    x = np.zeros(32, np.float32)
+    body = "float* row = new float[t + 1]; row[t] = t; x[t] = row[t]; delete[] row;"
+    passes(package.run_cuda(kernel(body), x))
+    assert x.tolist() == list(range(32))
+    assert package.run_cuda(kernel(body + "x[t] = row[0];"), x).reason == "use_after_free"
+
+
+def test_a_volatile_warp_needs_syncwarp_between_reads_and_writes(package):
+    def tail(step):
+        body = "__shared__ float s[64]; volatile float* v = s; v[t] = x[t]; v[t + 32] = 0; __syncwarp();"
+        return kernel(body + f"for (int d = 16; d; d /= 2) {{ {step} }} if (t == 0) x[0] = v[0];")
+
+    for step in (
+        "float sum = v[t] + v[t + d]; __syncwarp(); v[t] = sum; __syncwarp();",
+        "if (t < d) v[t] += v[t + d]; __syncwarp();",
+    ):
+        x = np.ones(32, np.float32)
+        passes(package.run_cuda(tail(step), x))
+        assert x[0] == 32
+    for step in ("v[t] += v[t + d];", "v[t] += v[t + d]; __syncwarp();"):
+        run = package.run_cuda(tail(step), np.ones(32, np.float32))
+        assert run.reason == "race" and "call __syncwarp()" in run.detail
+
+
+def test_a_volatile_flag_after_a_fence_hands_a_value_over(package):
+    body = """__shared__ float value; __shared__ volatile int ready; if (t == 0) ready = 0; __syncthreads();
+    if (t == 63) { value = 5; __threadfence_block(); ready = 1; } else { while (!ready) {} x[t] = value; }"""
+    x = np.zeros(63, np.float32)
+    passes(package.run_cuda(kernel(body, launch="1, 64"), x))
+    assert (x == 5).all()
 
 
 def test_tensor_cores_in_ptx_multiply(package):

@@ -1,8 +1,12 @@
 #include "extractor/run/simt/block.h"
 
+#include <alloca.h>
+
 #include <algorithm>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <cstring>
+#include <deque>
 #include <optional>
 #include <span>
 #include <utility>
@@ -18,25 +22,34 @@ constexpr std::size_t kPageBytes = 4096;
 
 enum class Status : std::uint8_t { Ready, AtBarrier, AtMeeting, Paused, Ended };
 
-// Destroying a fibre that has not ended would unwind the kernel's frames, which have no tables for that. All that a
-// fibre owns is on its stack, so it is simply forgotten.
-union Fibre {
+// Carries one thread after another, for as long as none of them waits.
+struct Fibre {
+  // Destroying a handle would unwind the kernel's frames, which have no tables for that. All that a fibre owns is on
+  // its stack, so it is simply forgotten.
   Fibre() : handle() {}
-  ~Fibre() {}
-  void replace(context::fiber&& other) { std::construct_at(&handle, std::move(other)); }
-  context::fiber handle;
+  ~Fibre() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+  void keep(context::fiber&& other) { std::construct_at(&handle, std::move(other)); }
+
+  context::stack_context stack;
+  union {
+    context::fiber handle;  // Empty while it runs, and before it has.
+  };
 };
 
 struct Thread {
   Status status = Status::Ready;
-  context::stack_context stack;  // Null until the thread starts.
-  Fibre self;
-  Fibre scheduler;
   std::uint32_t lanes = 0;  // Those that it waits to meet.
   std::uint32_t value = 0;
+  Fibre* fibre = nullptr;  // Null until the thread starts.
   const void* place = nullptr;
-  Exchange exchange;
 };
+
+// The frames of the caller's next call will lie in those bytes.
+[[gnu::noinline]] void fill_stack(std::size_t bytes, std::byte fill) {
+  void* below = alloca(bytes);
+  std::memset(below, std::to_integer<int>(fill), bytes);
+  asm volatile("" : : "r"(below) : "memory");
+}
 
 // Hands a fibre a stack that stays the block's.
 struct LentStack {
@@ -54,58 +67,52 @@ struct Block::State {
     std::uint32_t ended = 0;  // With those that a short block lacks.
   };
 
+  explicit State(std::uint32_t& thread) : running(thread) {}
+
+  std::uint32_t& running;
   BlockRun settings;
   std::uint32_t size = 0;
-  std::vector<Thread> threads;  // Whole warps.
+  std::vector<Thread> threads;      // Whole warps.
+  std::vector<Exchange> exchanges;  // By thread.
   std::array<Warp, kMaxBlockSize / kWarpSize> warps;
-  std::uint32_t running = 0;
+  std::uint32_t turn = 0;
   std::uint32_t ended = 0;
+  std::uint32_t paused = 0;
   BarrierCount arrived;
   BarrierCount released;
   std::optional<std::uint32_t> first_woken;
   bool suspended = false;
   std::size_t stack_bytes = 0;
-  std::vector<context::stack_context> stacks;
-  std::vector<context::stack_context> free_stacks;  // Threads that never wait all use one, which stays in the cache.
+  std::deque<Fibre> fibres;
+  std::vector<Fibre*> free_fibres;
+  Fibre caller;  // That of run().
+  Fibre* current = &caller;
+  Fibre* previous = nullptr;
 
   template <typename... Arguments>
   void tell(void (Observer::*event)(Arguments...), Arguments... arguments) const {
     for (Observer* observer : settings.observers) (observer->*event)(arguments...);
   }
 
-  context::stack_context make_stack() {
-    return stacks.emplace_back(context::protected_fixedsize_stack(stack_bytes).allocate());
+  void add_fibre() {
+    context::stack_context stack = context::protected_fixedsize_stack(stack_bytes).allocate();
+    // Stacks that all started at the top of a page would share a few sets of the cache.
+    const std::size_t gap = fibres.size() * 7 % 48 * 64;
+    stack.sp = static_cast<std::byte*>(stack.sp) - gap;
+    stack.size -= gap;
+    fibres.emplace_back().stack = stack;
+    free_fibres.push_back(&fibres.back());
   }
 
-  void free_all_stacks() {
-    for (context::stack_context& stack : stacks) context::protected_fixedsize_stack().deallocate(stack);
-    stacks.clear();
+  void free_all_fibres() {
+    current = &caller;
+    for (Fibre& fibre : fibres) context::protected_fixedsize_stack().deallocate(fibre.stack);
+    fibres.clear();
+    free_fibres.clear();
   }
 
   std::span<Thread, kWarpSize> warp_of(std::uint32_t thread) {
     return std::span(threads).subspan(thread - thread % kWarpSize).first<kWarpSize>();
-  }
-
-  void start(Thread& thread) {
-    if (free_stacks.empty()) free_stacks.push_back(make_stack());
-    thread.stack = free_stacks.back();
-    free_stacks.pop_back();
-    if (settings.filled_bytes > 0) {
-      const std::size_t used = 2 * settings.filled_bytes + 2 * kPageBytes;
-      std::fill_n(static_cast<std::byte*>(thread.stack.sp) - used, used, settings.fill);
-    }
-    thread.self.replace({std::allocator_arg, LentStack{thread.stack}, [this, &thread](context::fiber&& scheduler) {
-                           thread.scheduler.replace(std::move(scheduler));
-                           settings.thread();
-                           thread.status = Status::Ended;
-                           return std::move(thread.scheduler.handle);
-                         }});
-  }
-
-  void wait(Status status) {
-    Thread& thread = threads[running];
-    thread.status = status;
-    thread.scheduler.replace(std::move(thread.scheduler.handle).resume());
   }
 
   void release_barrier_if_full() {
@@ -134,7 +141,7 @@ struct Block::State {
     }
     for (std::uint32_t lane = 0; lane < kWarpSize; ++lane) {
       if ((exchange.present >> lane & 1) == 0) continue;
-      warp[lane].exchange = exchange;
+      exchanges[running - running % kWarpSize + lane] = exchange;
       warp[lane].status = Status::Ready;
     }
     bits.meeting &= ~exchange.present;
@@ -142,57 +149,100 @@ struct Block::State {
     first_woken = running - running % kWarpSize;
   }
 
-  void give_turn(std::uint32_t index) {
-    running = index;
-    Thread& thread = threads[index];
-    Warp& warp = warps[index / kWarpSize];
-    if (thread.stack.sp == nullptr) start(thread);
-    tell(&Observer::take_turn, index);
-    thread.self.replace(std::move(thread.self.handle).resume());
-    if (thread.status == Status::AtMeeting) {
-      warp.meeting |= 1U << index % kWarpSize;
-      release_meeting_if_full(thread.lanes);
-    }
-    if (thread.status == Status::Ended) {
-      ++ended;
-      warp.ended |= 1U << index % kWarpSize;
-      free_stacks.push_back(thread.stack);
-      tell(&Observer::end_thread, index);
-      for (const Thread& other : warp_of(index).first(warp.meeting != 0 ? kWarpSize : 0)) {
-        if (other.status == Status::AtMeeting) release_meeting_if_full(other.lanes);
-      }
+  void end_thread() {
+    Warp& warp = warps[running / kWarpSize];
+    threads[running].status = Status::Ended;
+    ++ended;
+    warp.ended |= 1U << running % kWarpSize;
+    tell(&Observer::end_thread, running);
+    for (const Thread& other : warp_of(running).first(warp.meeting != 0 ? kWarpSize : 0)) {
+      if (other.status == Status::AtMeeting) release_meeting_if_full(other.lanes);
     }
     release_barrier_if_full();
   }
 
   void wake_the_paused() {
     for (std::uint32_t index = 0; index < size; ++index) {
-      Thread& thread = threads[index];
-      if (thread.status != Status::Paused) continue;
-      thread.exchange.present = 0;
+      if (threads[index].status != Status::Paused) continue;
+      exchanges[index].present = 0;
       for (std::uint32_t lane = 0; lane < kWarpSize; ++lane) {
         const Thread& other = warp_of(index)[lane];
-        if (other.status == Status::Paused && other.place == thread.place) thread.exchange.present |= 1U << lane;
+        if (other.status == Status::Paused && other.place == threads[index].place)
+          exchanges[index].present |= 1U << lane;
       }
     }
     for (Thread& thread : threads) {
-      if (thread.status != Status::Paused) continue;
-      thread.status = Status::Ready;
-      first_woken = 0;
+      if (thread.status == Status::Paused) thread.status = Status::Ready;
     }
+    paused = 0;
+    first_woken = 0;
+  }
+
+  // The first thread in the order that can run always does, so one warp gets as far ahead of the others as it may.
+  Thread* next_turn() {
+    const bool forward = settings.order == ThreadOrder::Forward;
+    for (;; wake_the_paused()) {
+      if (first_woken) turn = forward ? *first_woken : 0;
+      first_woken.reset();
+      for (; turn < size; ++turn) {
+        const auto index = forward ? turn : static_cast<std::uint32_t>(Turns(settings.order, size)[turn]);
+        if (threads[index].status != Status::Ready) continue;
+        running = index;
+        tell(&Observer::take_turn, index);
+        return &threads[index];
+      }
+      if (paused == 0) return nullptr;
+    }
+  }
+
+  [[noreturn]] void carry_threads() {
+    for (;;) {
+      if (settings.filled_bytes > 0) fill_stack(2 * settings.filled_bytes + 2 * kPageBytes, settings.fill);
+      settings.thread();
+      end_thread();
+      Thread* next = next_turn();
+      if (next != nullptr && next->fibre == nullptr) {
+        next->fibre = current;
+      } else {
+        free_fibres.push_back(current);
+        switch_to(next);
+      }
+    }
+  }
+
+  void give_fibre(Thread& thread) {
+    if (free_fibres.empty()) add_fibre();
+    thread.fibre = free_fibres.back();
+    free_fibres.pop_back();
+    if (thread.fibre->handle) return;
+    thread.fibre->keep(
+        {std::allocator_arg, LentStack{thread.fibre->stack}, [this](context::fiber&& from) -> context::fiber {
+           previous->keep(std::move(from));
+           carry_threads();
+         }});
+  }
+
+  // For null, to the caller of run(). Each call between the kernel and a switch costs a mispredicted return.
+  [[gnu::always_inline]] void switch_to(Thread* thread) {
+    if (thread != nullptr && thread->fibre == nullptr) give_fibre(*thread);
+    Fibre* target = thread != nullptr ? thread->fibre : &caller;
+    if (target == current) return;
+    previous = std::exchange(current, target);
+    context::fiber from = std::move(target->handle).resume();
+    previous->keep(std::move(from));
   }
 };
 
-Block::Block() : state_(std::make_unique<State>()) {}
-Block::~Block() { state_->free_all_stacks(); }
+Block::Block() : state_(std::make_unique<State>(running_)) {}
+Block::~Block() { state_->free_all_fibres(); }
 
 void Block::reserve(std::size_t local_bytes, std::uint32_t stacks) {
   State& state = *state_;
   if (const std::size_t needed = 2 * local_bytes + kSpareStackBytes; needed > state.stack_bytes) {
-    state.free_all_stacks();
+    state.free_all_fibres();
     state.stack_bytes = needed + kSpareStackBytes / 4;  // So that the next kernel seldom needs new ones.
   }
-  while (state.stacks.size() < stacks) state.make_stack();
+  while (state.fibres.size() < stacks) state.add_fibre();
 }
 
 BlockEnd Block::run(BlockRun settings) {
@@ -200,14 +250,19 @@ BlockEnd Block::run(BlockRun settings) {
   state.settings = std::move(settings);
   state.size = state.settings.size.count();
   const std::size_t whole_warps = (state.size + kWarpSize - 1) / kWarpSize * kWarpSize;
-  if (state.threads.size() != whole_warps) state.threads = std::vector<Thread>(whole_warps);
-  state.free_stacks = state.stacks;
-  state.ended = 0;
+  state.threads.resize(whole_warps);
+  state.exchanges.resize(whole_warps);
+  if (state.free_fibres.size() != state.fibres.size()) {  // The last run was left halfway.
+    state.free_fibres.clear();
+    for (Fibre& fibre : state.fibres) state.free_fibres.emplace_back(&fibre)->keep({});
+  }
+  state.current = &state.caller;
+  state.ended = state.paused = 0;
   state.arrived = {};
   state.warps = {};
   for (std::uint32_t index = 0; index < whole_warps; ++index) {
     state.threads[index].status = index < state.size ? Status::Ready : Status::Ended;
-    state.threads[index].stack = {};
+    state.threads[index].fibre = nullptr;
     if (index >= state.size) state.warps[index / kWarpSize].ended |= 1U << index % kWarpSize;
   }
   return resume();
@@ -215,58 +270,55 @@ BlockEnd Block::run(BlockRun settings) {
 
 BlockEnd Block::resume() {
   State& state = *state_;
-  // The first thread in the order that can run always does, so one warp gets as far ahead of the others as it may.
-  const bool forward = state.settings.order == ThreadOrder::Forward;
-  const Turns turns(state.settings.order, state.size);
-  for (state.first_woken = 0; state.first_woken;) {
-    std::uint32_t turn = forward ? *state.first_woken : 0;
-    for (state.first_woken.reset(); turn < state.size && !state.first_woken; ++turn) {
-      const auto index = forward ? turn : static_cast<std::uint32_t>(turns[turn]);
-      if (state.threads[index].status == Status::Ready) state.give_turn(index);
-      if (std::exchange(state.suspended, false)) return BlockEnd::Suspended;
-    }
-    if (!state.first_woken) state.wake_the_paused();
-  }
+  state.first_woken = 0;
+  state.suspended = false;
+  state.switch_to(state.next_turn());
+  if (state.suspended) return BlockEnd::Suspended;
   return state.ended == state.size ? BlockEnd::Finished : BlockEnd::Deadlock;
 }
 
 bool Block::stack_holds(const void* address) const {
-  const context::stack_context& stack = state_->threads[state_->running].stack;
+  const context::stack_context& stack = state_->current->stack;
   return reinterpret_cast<std::uintptr_t>(stack.sp) - reinterpret_cast<std::uintptr_t>(address) < stack.size;
 }
 
 bool Block::overflows_at(const void* address) const {
-  if (state_->running >= state_->threads.size()) return false;
-  const context::stack_context& stack = state_->threads[state_->running].stack;
+  const context::stack_context& stack = state_->current->stack;
   const std::uintptr_t guard = reinterpret_cast<std::uintptr_t>(stack.sp) - stack.size;
   return stack.sp != nullptr && reinterpret_cast<std::uintptr_t>(address) - guard < kPageBytes;
 }
 
 const BlockRun& Block::settings() const { return state_->settings; }
-std::uint32_t Block::thread() const { return state_->running; }
 
 BarrierCount Block::barrier(bool vote) {
-  ++state_->arrived.threads;
-  state_->arrived.votes += vote ? 1 : 0;
-  state_->tell(&Observer::wait_at_barrier, state_->running);
-  state_->wait(Status::AtBarrier);
-  return state_->released;
+  State& state = *state_;
+  ++state.arrived.threads;
+  state.arrived.votes += vote ? 1 : 0;
+  state.tell(&Observer::wait_at_barrier, running_);
+  state.threads[running_].status = Status::AtBarrier;
+  state.release_barrier_if_full();
+  state.switch_to(state.next_turn());
+  return state.released;
 }
 
 const Exchange& Block::meet(std::uint32_t lanes, std::uint32_t value) {
-  Thread& thread = state_->threads[state_->running];
-  thread.lanes = lanes;
-  thread.value = value;
-  state_->tell(&Observer::wait_for_lanes, state_->running, lanes);
-  state_->wait(Status::AtMeeting);
-  return thread.exchange;
+  State& state = *state_;
+  state.tell(&Observer::wait_for_lanes, running_, lanes);
+  Thread& thread = state.threads[running_];
+  thread = {Status::AtMeeting, lanes, value, thread.fibre};
+  state.warps[running_ / kWarpSize].meeting |= 1U << running_ % kWarpSize;
+  state.release_meeting_if_full(lanes);
+  state.switch_to(state.next_turn());
+  return state.exchanges[running_];
 }
 
 std::uint32_t Block::active_lanes(const void* place) {
-  Thread& thread = state_->threads[state_->running];
-  thread.place = place;
-  state_->wait(Status::Paused);
-  return thread.exchange.present;
+  State& state = *state_;
+  state.threads[running_].place = place;
+  state.threads[running_].status = Status::Paused;
+  ++state.paused;
+  state.switch_to(state.suspended ? nullptr : state.next_turn());
+  return state.exchanges[running_].present;
 }
 
 void Block::pause() { active_lanes(nullptr); }

@@ -1,4 +1,4 @@
-// Runs a GPU's block of threads on the CPU. Each thread is a fibre, which runs until it must wait for others.
+// Runs a GPU's block of threads on the CPU. Each runs until it must wait for others, and keeps a fibre if it does.
 #pragma once
 
 #include <array>
@@ -67,7 +67,7 @@ class Block {
 
   // The rest is for the running thread to call. As on a GPU, no one waits for a thread that has ended.
   const BlockRun& settings() const;
-  std::uint32_t thread() const;
+  std::uint32_t thread() const { return running_; }
   BarrierCount barrier(bool vote);
   const Exchange& meet(std::uint32_t lanes, std::uint32_t value);
   std::uint32_t active_lanes(const void* place);  // Those that come to the same place when all have had their turn.
@@ -76,6 +76,7 @@ class Block {
 
  private:
   struct State;
+  std::uint32_t running_ = 0;
   std::unique_ptr<State> state_;
 };
 
