@@ -23,7 +23,7 @@ include(cmake/Llvm.cmake)
 include(cmake/Tuning.cmake)
 
 # Each folder uses only those before it.
-foreach(folder support language generators extractor cuda schemas pipeline batch sources stages judge tasks tools cli)
+foreach(folder support language generators extractor cuda tensor schemas pipeline batch sources stages judge tasks tools cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
@@ -31,7 +31,7 @@ endforeach()
 
 include(cmake/Layers.cmake)
 kgen_check_layers(kgen kgen_support kgen_language kgen_generators kgen_installed kgen_lower kgen_emit kgen_project
-                  kgen_compile kgen_mlir kgen_run kgen_cuda kgen_schemas kgen_pipeline kgen_batch kgen_sources kgen_stages
+                  kgen_compile kgen_mlir kgen_run kgen_cuda kgen_tensor kgen_schemas kgen_pipeline kgen_batch kgen_sources kgen_stages
                   kgen_judge kgen_tasks kgen_tools)
 include(cmake/Install.cmake)
 if(SKBUILD)
