@@ -47,8 +47,8 @@ std::string without_trailing_spaces(std::string_view text) {
   return result;
 }
 
-TrialOutcome refused(std::string reason, std::string detail) {
-  return {false, false, {.rejection = Rejection{std::move(reason), std::move(detail)}}};
+Attempt refused(std::string reason, std::string detail) {
+  return {.compiled = false, .rejection = Rejection{std::move(reason), std::move(detail)}};
 }
 
 }  // namespace
@@ -59,14 +59,15 @@ Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox
       sandbox_(sandbox),
       known_fault_(mend(record_, stage_of(*options.target).code)),
       reference_(tidied(reference_text(record_, *options.target))) {
-  if (!record.is_converted() && !known_fault_) suite_.emplace(record_, reference_, options_, sandbox);
+  if (known_fault_) return;
+  const exporting::Stage& stage = stage_of(*options.target);
+  if (!stage.is_python()) exported_ = exporting::exported_completions(stage, record_);
+  if (!record.is_converted()) suite_.emplace(record_, reference_, options_, sandbox);
 }
 
 // A model that was trained on a cleaned export can match only the cleaned text.
 bool Judge::is_reference(std::string_view code) const {
-  const exporting::Stage& stage = stage_of(*options_.target);
-  return without_trailing_spaces(code) == without_trailing_spaces(reference_) ||
-         (!stage.is_python() && exporting::is_exported_completion(stage, record_, code));
+  return without_trailing_spaces(code) == without_trailing_spaces(reference_) || exported_.contains(code);
 }
 
 Verdict Judge::judge(std::string_view answer) const {
@@ -83,7 +84,7 @@ Verdict Judge::judge(std::string_view answer) const {
   }
 
   if (!target.notation.holds_answer(answer)) verdict.other_target = language_of(code.whole);
-  TrialOutcome outcome;
+  Attempt outcome;
   if (code.unfinished_reasoning) {
     outcome = refused("unfinished_reasoning", "it ends in its reasoning, before any answer");
   } else if (code.whole.empty()) {
@@ -95,19 +96,19 @@ Verdict Judge::judge(std::string_view answer) const {
                       fmt::format("it is an answer for --target {}, not {}", verdict.other_target->name, target.name));
   } else {
     verdict.code = code.whole;
-    outcome = sandbox_.run(suite_->trial_of(std::move(code.whole)));
+    outcome = suite_->attempt(std::move(code.whole), sandbox_);
   }
   verdict.compiles = outcome.compiled;
   // The forward function alone is the reference's text, but lacks its helpers.
   if (options_.self_contained && outcome.compiled == false) verdict.exact = false;
 
-  std::optional<Rejection> failure = outcome.ran ? suite_->obstacle() : outcome.report.rejection;
+  std::optional<Rejection> failure = outcome.marks ? suite_->obstacle() : outcome.rejection;
   // Without tests even a failure to compile stays unjudged: counting only the failures would bias the score.
   // With tests, the reference has run on this machine, so only a GPU that has since gone is no fault of the answer's.
-  if (!suite_->obstacle() && (outcome.ran || failure->reason != run::reason::kGpuUnavailable)) {
+  if (!suite_->obstacle() && (outcome.marks || failure->reason != run::reason::kGpuUnavailable)) {
     verdict.reward = 0;
-    if (outcome.ran) {
-      const Marks marks = suite_->mark(outcome.report);
+    if (outcome.marks) {
+      const Marks& marks = *outcome.marks;
       if (marks.first_failure) failure = with_known_reason(*marks.first_failure);
       verdict.tests_passed = marks.passed;
       verdict.reward = failure ? kMostPartialReward * std::min(marks.earned, 1.0) : 1;

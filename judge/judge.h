@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -42,7 +43,8 @@ class Judge {
   Sandbox& sandbox_;
   std::optional<std::string> known_fault_;  // Why the reference cannot be used.
   std::string reference_;
-  std::optional<TestSuite> suite_;  // None for a record in the older format.
+  std::set<std::string, std::less<>> exported_;  // The forms that exports give it.
+  std::optional<TestSuite> suite_;               // None for a record in the older format.
 };
 
 }  // namespace kgen::eval

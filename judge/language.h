@@ -1,26 +1,23 @@
 // The targets: what a model can be asked to write. Each is one entry of the table in language.cpp.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "judge/answer/notation.h"
+#include "judge/toolchain.h"
 
 namespace kgen::eval {
-
-// What turns the code into something that runs.
-enum class Toolchain : std::uint8_t { Clang, Lowering, Jit, Ptxas };
 
 struct Language {
   std::string_view name;  // As --target spells it. The stage of that name holds the reference.
   Notation notation;
-  Toolchain toolchain;
+  const Toolchain& toolchain;
   bool on_gpu = false;
   bool is_backward = false;
 
   // A backward function is always lent its helpers, and a whole module never.
-  bool may_define_helpers() const { return toolchain == Toolchain::Clang && !is_backward; }
+  bool may_define_helpers() const { return toolchain.is_lent_support && !is_backward; }
 };
 
 const Language& language_named(std::string_view name);  // Throws UsageError, listing the choices.

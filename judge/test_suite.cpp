@@ -29,6 +29,7 @@ using run::Rejected;
 constexpr int kFewestGuessedTests = 4;     // That change an array, for a record without examples.
 constexpr std::int64_t kMostBlocks = 160;  // In all fresh tests, where a block runs each index.
 constexpr int kSpareSteps = 10;            // An answer may take this many times the reference's steps.
+constexpr std::size_t kMostKnownMarks = 64;
 constexpr const char* kReferenceFails = "reference_fails";
 constexpr const char* kNoExamples = "no_examples";
 
@@ -53,6 +54,13 @@ std::string parameters_in(std::string_view cuda, const std::string& kernel_name)
   return list;
 }
 
+std::string variants_prologue_in(std::string_view forward) {
+  constexpr std::string_view kEnd = "_wp_args = &wp_contiguous_args;\n    }";
+  const std::size_t start = forward.find("static constexpr bool wp_linear_tid");
+  const std::size_t end = forward.find(kEnd, start);
+  return std::string(end == std::string_view::npos ? "" : forward.substr(start, end + kEnd.size() - start));
+}
+
 [[noreturn]] void blame_reference(const std::string& detail) {
   throw Rejected(kReferenceFails, "the record's own code fails: " + detail);
 }
@@ -61,7 +69,7 @@ std::string parameters_in(std::string_view cuda, const std::string& kernel_name)
 
 TestSuite::TestSuite(const Record& record, const std::string& reference, const JudgeOptions& options, Sandbox& sandbox)
     : options_(options),
-      blank_{.toolchain = options.target->toolchain,
+      blank_{.target = std::string(options.target->name),
              .warp_version = record.metadata.warp_version,
              .nvidia_arch = nvidia_arch_in(record.metadata.target),
              .support = (options.target->on_gpu ? record.cuda_support : record.cpp_support).value_or(""),
@@ -87,6 +95,7 @@ TestSuite::TestSuite(const Record& record, const std::string& reference, const J
     blank_.packed_arrays.clear();
   }
   cases_.clear();
+  known_marks_.clear();
   stored_count_ = 0;
 }
 
@@ -105,9 +114,9 @@ void TestSuite::prepare(const Record& record, const std::string& reference, Sand
   if (target.is_backward) add_backward(differentiated_.emplace(translation), Device::Cpu);
   blank_.layout = run::lay_out(translation.signature);
   blank_.packed_arrays = packed_arrays(translation);
-  if (target.on_gpu && target.toolchain == Toolchain::Clang)
-    blank_.parameters = parameters_in(reference, blank_.layout.kernel_name);
-  if (translation.cooperative && (blank_.gpu || target.toolchain == Toolchain::Lowering)) {
+  blank_.variants_prologue = variants_prologue_in(translation.text.forward);
+  if (target.on_gpu) blank_.parameters = parameters_in(reference, blank_.layout.kernel_name);
+  if (translation.cooperative && (blank_.gpu || target.toolchain.suits_both_devices)) {
     prepare_blocks(record, translation, reference, sandbox);
   } else {
     prepare_cases(record, translation, reference, sandbox);
@@ -142,7 +151,7 @@ void TestSuite::prepare_cases(const Record& record, const Translation& translati
   const Language& target = *options_.target;
   make_cases(record, translation, sandbox);
   // Where the optimised code parts from the unoptimised, the input has met undefined behaviour and proves nothing.
-  if (record.llvm_ir && target.toolchain != Toolchain::Jit && blank_.blocks != Blocks::AlongLastAxis) {
+  if (record.llvm_ir && !target.toolchain.is_optimised && blank_.blocks != Blocks::AlongLastAxis) {
     keep_cases_passed_by(reference_trial(language_named("llvm"), "", *record.llvm_ir), false, sandbox);
   }
   if (target.is_backward) {
@@ -232,7 +241,7 @@ void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, S
   const run::ArgumentLayout& layout = blank_.layout;
   const bool is_backward = differentiated_ && layout.kernel_name != differentiated_->signature.name;
   trial.stored_count = stored_count_ = static_cast<int>(examples.size());
-  RunReport report = sandbox.run(trial).report;
+  RunReport report = sandbox.run(std::move(trial)).report;
   if (report.rejection) blame_reference(report.rejection->detail);
   if (report.tests.size() < examples.size()) blame_reference("it gives no outputs");
   for (std::size_t index = 0; index < examples.size(); ++index) {
@@ -250,8 +259,10 @@ void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, S
 // The trial is of one form of the reference, which must pass the stored examples.
 void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox) {
   add_launches(trial);
-  const RunReport report = sandbox.run(trial).report;
-  if (trial.toolchain == Toolchain::Ptxas && report.rejection && run::leaves_unjudged(report.rejection->reason))
+  const bool on_real_gpu = language_named(trial.target).toolchain.needs_real_gpu();
+  const TrialOutcome outcome = sandbox.run(std::move(trial));
+  const RunReport& report = outcome.report;
+  if (on_real_gpu && report.rejection && run::leaves_unjudged(report.rejection->reason))
     throw Rejected(report.rejection->reason, report.rejection->detail);
   std::vector<Case> kept;
   for (int index = 0; index < size(); ++index) {
@@ -265,6 +276,10 @@ void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& s
       if (excuses_races) each.excused.insert(race.memory);
     }
   }
+  // A test's order of threads follows from its place, so the run stands for an answer's only if none has moved.
+  known_marks_.clear();
+  if (excuses_races && kept.size() == cases_.size())
+    known_marks_[outcome.fingerprint] = {.passed = size(), .earned = 1};
   cases_ = std::move(kept);
 }
 
@@ -274,7 +289,7 @@ Trial TestSuite::reference_trial(const Language& language, std::string support, 
     trial.gpu.reset();
     trial.parameters.clear();
   }
-  trial.toolchain = language.toolchain;
+  trial.target = language.name;
   trial.support = std::move(support);
   trial.text = std::move(text);
   trial.stored_count = stored_count_;
@@ -295,6 +310,22 @@ Trial TestSuite::trial_of(std::string code) const {
   trial.stored_count = stored_count_;
   add_launches(trial);
   return trial;
+}
+
+Attempt TestSuite::attempt(std::string code, Sandbox& sandbox) const {
+  std::optional<Marks> marks;
+  const TrialOutcome outcome = sandbox.run(trial_of(std::move(code)), [&](const std::string& fingerprint) {
+    const std::scoped_lock lock(known_marks_mutex_);
+    const auto known = known_marks_.find(fingerprint);
+    if (known != known_marks_.end()) marks = known->second;
+    return marks.has_value();
+  });
+  if (marks) return {true, marks};
+  if (!outcome.ran) return {outcome.compiled, std::nullopt, outcome.report.rejection};
+  marks = mark(outcome.report);
+  const std::scoped_lock lock(known_marks_mutex_);
+  if (known_marks_.size() < kMostKnownMarks) known_marks_.emplace(outcome.fingerprint, *marks);
+  return {outcome.compiled, marks};
 }
 
 void TestSuite::add_launches(Trial& trial) const {

@@ -1,6 +1,8 @@
 // The tests for one record, and how a run does on them.
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -36,6 +38,12 @@ struct Marks {
   std::optional<Rejection> first_failure;
 };
 
+struct Attempt {
+  std::optional<bool> compiled;  // No value if the machine lacks the compiler.
+  std::optional<Marks> marks;    // If it ran.
+  std::optional<Rejection> rejection;
+};
+
 class TestSuite {
  public:
   // Runs the reference, whose text for the target is given.
@@ -47,8 +55,8 @@ class TestSuite {
   double branches_reached() const;
   int size() const { return static_cast<int>(cases_.size()); }
 
-  // Of code in the target's language, on all the tests.
-  Trial trial_of(std::string code) const;
+  // Runs code in the target's language on all the tests. Safe to call from many threads at once.
+  Attempt attempt(std::string code, Sandbox& sandbox) const;
   Marks mark(const RunReport& report) const;
 
  private:
@@ -68,6 +76,7 @@ class TestSuite {
   void order_tests(Trial trial, const std::vector<Example>& examples, Sandbox& sandbox);
   void keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox);
   Trial reference_trial(const Language& language, std::string support, std::string text) const;
+  Trial trial_of(std::string code) const;
   void add_launches(Trial& trial) const;
   std::string place_of(int index) const;
   std::string smallest_counterexample(const RunReport& report) const;
@@ -79,6 +88,9 @@ class TestSuite {
   std::optional<Translation> differentiated_;  // For a backward answer.
   int stored_count_ = 0;
   std::optional<Rejection> obstacle_;
+  // By fingerprint, since the answers in a group often differ only in their comments and names.
+  mutable std::map<std::string, Marks> known_marks_;
+  mutable std::mutex known_marks_mutex_;
 };
 
 }  // namespace kgen::eval

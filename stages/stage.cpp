@@ -97,14 +97,16 @@ StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning
   return text;
 }
 
-bool is_exported_completion(const Stage& stage, const Record& record, std::string_view text) {
+std::set<std::string, std::less<>> exported_completions(const Stage& stage, const Record& record) {
+  std::set<std::string, std::less<>> texts;
   for (const Cleaning cleaning :
        {Cleaning{false, false}, {false, true}, {true, false}, {true, true}, {false, true, true}, {true, true, true}}) {
     const StageText exported = stage_text(stage, record, cleaning);
-    if (exported.code.empty()) return false;
-    if (python_strip(exported.code) == text || python_strip(exported.whole()) == text) return true;
+    if (exported.code.empty()) break;
+    texts.emplace(python_strip(exported.code));
+    texts.emplace(python_strip(exported.whole()));
   }
-  return false;
+  return texts;
 }
 
 }  // namespace kgen::exporting

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -54,7 +55,7 @@ std::string flags_for(const Stage& stage);
 // Empty for a converted record that is for the other device. Throws UsageError if the record lacks the stage.
 StageText stage_text(const Stage& stage, const Record& record, Cleaning cleaning);
 
-// Whether the text, without white space at its ends, is a completion that some export gives for the record.
-bool is_exported_completion(const Stage& stage, const Record& record, std::string_view text);
+// Each completion that some export gives for the record, without white space around it.
+std::set<std::string, std::less<>> exported_completions(const Stage& stage, const Record& record);
 
 }  // namespace kgen::exporting

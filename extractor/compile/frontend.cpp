@@ -91,6 +91,8 @@ bool has_forward_signature(const clang::FunctionDecl& function, const std::strin
          type(2)->isPointerType() && arguments != nullptr && arguments->getName() == "wp_args_" + kernel_name;
 }
 
+Rejection needs_clean_clang() { return {"compile_error", "this text needs a clean Clang"}; }
+
 Rejection wrong_signature(const std::string& name) {
   return {"missing_forward", fmt::format("{} does not have the signature that Warp gives it", name)};
 }
@@ -135,6 +137,7 @@ class Frontend::State {
     const std::string name = forward_name(kernel_name, device_);
     parse("support.cpp", text.support);
     if (failed()) return compile_error();
+    if (memo_ && spoiled_) return needs_clean_clang();
     if (!expects_template_) {
       // Text that does not begin as Warp's does keeps C++ linkage here, and is renamed later.
       parse("forward.cpp", (text.forward.starts_with("void " + name + "(") ? "extern \"C\" " : "") + text.forward);
@@ -148,7 +151,7 @@ class Frontend::State {
     if (failed()) return compile_error();
     if (memo_ && (spoiled_ || !memo_->confirm(own_declarations_))) {
       spoiled_ = true;
-      return Rejection{"compile_error", "this text needs a clean Clang"};
+      return needs_clean_clang();
     }
     // The first kernel is parsed the plain way. So is CUDA, whose overloads also depend on the caller.
     if (!memo_ && device_ == Device::Cpu) memo_.emplace(ast());

@@ -63,8 +63,8 @@ struct Session::State {
   }
 
   std::optional<Rejection> generate(const std::string& kernel_name, const Outputs& outputs) {
-    const auto module = optimizer->optimize_kernel(frontend.forward(), forward_name(kernel_name, device),
-                                                   [this](const llvm::Function& used) { return frontend.owns(used); });
+    auto module = optimizer->optimize_kernel(frontend.forward(), forward_name(kernel_name, device),
+                                             [this](const llvm::Function& used) { return frontend.owns(used); });
     // Functions with C names may come from the C library or libdevice.
     if (auto missing = find_undefined(*module, [](llvm::StringRef name) { return !name.starts_with("_Z"); })) {
       return missing;
@@ -78,6 +78,7 @@ struct Session::State {
     }
     if (outputs.assembly != nullptr) *outputs.assembly = backend->emit(*module, CodeForm::Assembly);
     if (outputs.object != nullptr) *outputs.object = backend->emit(*module, CodeForm::Object);
+    if (outputs.module != nullptr) *outputs.module = std::move(module);
     return std::nullopt;
   }
 

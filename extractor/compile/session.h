@@ -8,6 +8,10 @@
 #include "extractor/compile/clang_setup.h"
 #include "extractor/compile/compiler.h"
 
+namespace llvm {
+class Module;
+}
+
 namespace kgen::compile {
 
 // Where each wanted output goes. With none, the text is only checked.
@@ -15,8 +19,9 @@ struct Outputs {
   std::string* ir = nullptr;
   std::string* assembly = nullptr;  // PTX, for NVIDIA.
   std::string* object = nullptr;
+  std::unique_ptr<llvm::Module>* module = nullptr;  // It must go before the session does.
 
-  bool any() const { return ir != nullptr || assembly != nullptr || object != nullptr; }
+  bool any() const { return ir != nullptr || assembly != nullptr || object != nullptr || module != nullptr; }
 };
 
 class Session {

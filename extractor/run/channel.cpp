@@ -13,7 +13,17 @@
 namespace kgen::run {
 namespace {
 
-constexpr std::size_t kChunkBytes = 1 << 20;
+constexpr std::size_t kChunkBytes = 4 << 20;
+constexpr std::size_t kCopiedBytes = 64 << 10;
+
+bool send_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(send(descriptor, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    if (count < 0) return false;
+    bytes.remove_prefix(count);
+  }
+  return true;
+}
 
 bool read_exactly(int descriptor, void* destination, std::size_t bytes) {
   for (auto* next = static_cast<char*>(destination); bytes > 0;) {
@@ -50,16 +60,11 @@ void Channel::close() {
 void Channel::finish_sending() const { shutdown(descriptor_, SHUT_WR); }
 
 bool Channel::send(std::string_view message) const {
-  // One write, so that the other end wakes once.
+  // A short message takes one write, so that the other end wakes once. A long one is not copied.
   const std::uint64_t length = message.size();
-  std::string framed(reinterpret_cast<const char*>(&length), sizeof(length));
-  framed += message;
-  for (std::string_view rest = framed; !rest.empty();) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::send(descriptor_, rest.data(), rest.size(), MSG_NOSIGNAL));
-    if (count < 0) return false;
-    rest.remove_prefix(count);
-  }
-  return true;
+  std::string start(reinterpret_cast<const char*>(&length), sizeof(length));
+  start += message.substr(0, kCopiedBytes);
+  return send_all(descriptor_, start) && send_all(descriptor_, message.substr(start.size() - sizeof(length)));
 }
 
 std::optional<std::string> Channel::receive(std::size_t max_bytes) const {

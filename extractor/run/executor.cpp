@@ -102,8 +102,7 @@ void step() {
 
 std::uint32_t thread_in_block() { return flight.block != nullptr ? flight.block->thread() : 0; }
 
-void note_access(int access, const std::byte* address, std::size_t bytes) {
-  if (flight.races == nullptr) return;
+[[gnu::noinline]] void note_watched_access(int access, const std::byte* address, std::size_t bytes) {
   const AtomicCall& call = flight.atomic_calls[thread_in_block()];
   try {
     flight.races->note(Executor::running_thread(), call.depth > 0 ? call.access : static_cast<Access>(access), address,
@@ -113,6 +112,11 @@ void note_access(int access, const std::byte* address, std::size_t bytes) {
     flight.stop = Stop::OutOfMemory;
   }
   abandon(flight.stop);
+}
+
+// Most accesses are those of unoptimised helpers to their callers' variables.
+void note_access(int access, const std::byte* address, std::size_t bytes) {
+  if (flight.races != nullptr && flight.races->may_watch(address)) note_watched_access(access, address, bytes);
 }
 
 void enter_atomic(int access) {
@@ -214,6 +218,16 @@ struct Executor::State {
   LoadedKernel kernel;
   std::vector<std::vector<std::byte>> initial_globals;
   bool damaged = false;
+
+  void adopt(LoadedKernel loaded, const ArgumentLayout& its_layout, LoadOptions its_options) {
+    kernel = std::move(loaded);
+    layout = its_layout;
+    options = its_options;
+    if (options.gpu) prepare_block(*options.gpu);
+    initial_globals.clear();
+    for (const auto global : kernel.globals) initial_globals.emplace_back(global.begin(), global.end());
+    while (buffers.size() < layout.arrays.size()) buffers.emplace_back(kMaxArrayBytes, guards);
+  }
 
   void prepare_block(const GpuKernel& gpu) {
     if (std::cmp_greater(gpu.shared_bytes, kMaxSharedBytes) || kernel.local_bytes > kMaxLocalBytes) {
@@ -339,14 +353,11 @@ Executor::Executor(Guards guards) : state_(std::make_unique<State>(guards)) {
 Executor::~Executor() = default;
 
 void Executor::load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
-  State& state = *state_;
-  state.layout = layout;
-  state.options = options;
-  state.kernel = state.jit.load(llvm_ir, layout, options);
-  if (options.gpu) state.prepare_block(*options.gpu);
-  state.initial_globals.clear();
-  for (const auto global : state.kernel.globals) state.initial_globals.emplace_back(global.begin(), global.end());
-  while (state.buffers.size() < layout.arrays.size()) state.buffers.emplace_back(kMaxArrayBytes, state.guards);
+  state_->adopt(state_->jit.load(llvm_ir, layout, options), layout, options);
+}
+
+void Executor::load(llvm::Module& module, const ArgumentLayout& layout, LoadOptions options) {
+  state_->adopt(state_->jit.load(module, layout, options), layout, options);
 }
 
 const ArgumentLayout& Executor::layout() const { return state_->layout; }

@@ -54,6 +54,7 @@ class Executor {
 
   // Replaces the kernel loaded before. Throws Rejected.
   void load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options);
+  void load(llvm::Module& module, const ArgumentLayout& layout, LoadOptions options);
   const ArgumentLayout& layout() const;
   void limit_steps(std::uint64_t steps);  // In place of kMaxSteps.
 

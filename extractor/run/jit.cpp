@@ -111,21 +111,21 @@ struct Jit::State {
     check(linker.add(home, llvm::MemoryBuffer::getMemBufferCopy({object.data(), object.size()}, home.getName())));
   }
 
-  Instrumented compile(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
-    llvm::LLVMContext context;
-    context.setDiagnosticHandlerCallBack(keep_first_error, &first_error);
-    const std::unique_ptr<llvm::Module> module = parse(llvm_ir, context, options.verify);
-    module->setTargetTriple(machine->getTargetTriple());
-    module->setDataLayout(machine->createDataLayout());
-    if (options.gpu) simt::retarget(*module, layout);
-    scalarizer.run(*module);
-    Instrumented exports = instrument(*module, layout.kernel_name, options.coverage);
-    if (options.gpu) require_supported(*module);
-    if (options.watch_races) watch_accesses(*module);
+  Instrumented compile(llvm::Module& module, const ArgumentLayout& layout, LoadOptions options) {
+    module.getContext().setDiagnosticHandlerCallBack(keep_first_error, &first_error);
+    module.setTargetTriple(machine->getTargetTriple());
+    module.setDataLayout(machine->createDataLayout());
+    if (options.gpu) simt::retarget(module, layout);
+    scalarizer.run(module);
+    Instrumented exports = instrument(module, layout.kernel_name, options.coverage);
+    if (options.gpu) require_supported(module);
+    if (options.watch_races) watch_accesses(module);
     if (options.keeps_library) {
-      if (const auto part = split_off_library(*module, in_library)) add_code(*part, library);
+      const std::string variant = fmt::format(".{:d}{:d}", options.gpu.has_value(), options.watch_races);
+      if (const auto part = split_off_library(module, variant, in_library, options.extends_library))
+        add_code(*part, library);
     }
-    add_code(*module, kernel);
+    add_code(module, kernel);
     return exports;
   }
 
@@ -165,6 +165,13 @@ Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State
 Jit::~Jit() { llvm::consumeError(state_->session.endSession()); }
 
 LoadedKernel Jit::load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options) {
+  llvm::LLVMContext context;
+  std::string ignored;
+  context.setDiagnosticHandlerCallBack(keep_first_error, &ignored);
+  return load(*parse(llvm_ir, context, options.verify), layout, options);
+}
+
+LoadedKernel Jit::load(llvm::Module& module, const ArgumentLayout& layout, LoadOptions options) {
   State& state = *state_;
   const bool last_failed = !state.first_error.empty();
   state.first_error.clear();
@@ -178,7 +185,7 @@ LoadedKernel Jit::load(const std::string& llvm_ir, const ArgumentLayout& layout,
   state.kernel.removeFromLinkOrder(state.library);
   if (options.keeps_library) state.kernel.addToLinkOrder(state.library);
 
-  const Instrumented exports = state.compile(llvm_ir, layout, options);
+  const Instrumented exports = state.compile(module, layout, options);
   LoadedKernel kernel{.forward = state.address_of<void(void*, std::size_t, void*)>(exports.forward),
                       .local_bytes = exports.local_bytes};
   if (exports.decisions.bytes > 0) {

@@ -12,6 +12,10 @@
 #include "extractor/run/gpu_kernel.h"
 #include "extractor/run/layout.h"
 
+namespace llvm {
+class Module;
+}
+
 namespace kgen::run {
 
 // A function of this process that kernels may call.
@@ -29,6 +33,7 @@ struct LoadOptions {
   bool watch_races = false;
   // Share the code of marked functions with other kernels. This trusts the marks, so it is for kgen's own IR only.
   bool keeps_library = false;
+  bool extends_library = true;   // If not, the functions that it lacks stay with the kernel, which is quicker.
   std::optional<GpuKernel> gpu;  // Set if the IR is for NVIDIA's GPUs.
 };
 
@@ -47,6 +52,7 @@ class Jit {
 
   // Replaces the kernel loaded before. Throws Rejected.
   LoadedKernel load(const std::string& llvm_ir, const ArgumentLayout& layout, LoadOptions options);
+  LoadedKernel load(llvm::Module& module, const ArgumentLayout& layout, LoadOptions options);  // It is used up.
 
  private:
   struct State;

@@ -40,12 +40,19 @@ Functions separable_functions(const llvm::Module& module) {
 
 }  // namespace
 
-std::unique_ptr<llvm::Module> split_off_library(llvm::Module& module, llvm::StringSet<>& compiled) {
-  const Functions library = separable_functions(module);
+std::unique_ptr<llvm::Module> split_off_library(llvm::Module& module, llvm::StringRef variant,
+                                                llvm::StringSet<>& compiled, bool may_extend) {
+  Functions library = separable_functions(module);
   Functions fresh;
   for (llvm::Function& function : module) {
     if (!library.contains(&function)) continue;
-    function.setName(function.getName() + "." + function.getFnAttribute(kLibraryMark).getValueAsString());
+    const std::string name =
+        (function.getName() + "." + function.getFnAttribute(kLibraryMark).getValueAsString() + variant).str();
+    if (!may_extend && !compiled.contains(name)) {
+      library.erase(&function);
+      continue;
+    }
+    function.setName(name);
     function.setLinkage(llvm::GlobalValue::ExternalLinkage);
     function.setDSOLocal(false);
     if (compiled.insert(function.getName()).second) fresh.insert(&function);

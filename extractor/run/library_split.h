@@ -12,7 +12,9 @@ class Module;
 namespace kgen::run {
 
 // Leaves only declarations of the marked functions that need nothing else from the module. Returns a module that
-// defines those which `compiled` lacks, or null if it has them all, and adds their names to it.
-std::unique_ptr<llvm::Module> split_off_library(llvm::Module& module, llvm::StringSet<>& compiled);
+// defines those which `compiled` lacks, or null if it has them all, and adds their names to it. Unless it
+// `may_extend` that, those stay where they are. The `variant` says how the code is instrumented.
+std::unique_ptr<llvm::Module> split_off_library(llvm::Module& module, llvm::StringRef variant,
+                                                llvm::StringSet<>& compiled, bool may_extend);
 
 }  // namespace kgen::run

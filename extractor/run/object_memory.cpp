@@ -316,7 +316,8 @@ void ObjectMemory::release() {
 }
 
 void ObjectMemory::hold(const std::vector<SpatialObject>& objects, bool reversed) {
-  if (objects == held_ && (objects.empty() || reversed == reversed_)) return;
+  const auto has_order = [](const SpatialObject& it) { return it.kind != SpatialObject::Kind::Volume; };
+  if (objects == held_ && (reversed == reversed_ || std::ranges::none_of(objects, has_order))) return;
   release();
   if (objects.empty()) return;
   void* const wanted = std::bit_cast<void*>(kFirstObjectId);

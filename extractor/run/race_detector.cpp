@@ -8,12 +8,19 @@
 
 namespace kgen::run {
 
+void RaceDetector::watch(Region region) {
+  const std::byte* start = region.memory.data();
+  for (std::uintptr_t zone = zone_of(start); zone <= zone_of(start + region.memory.size()); ++zone)
+    zones_.set(zone % zones_.size());
+  regions_.push_back(std::move(region));
+}
+
 void RaceDetector::watch_array(std::string name, std::span<const std::byte> memory) {
-  regions_.push_back({std::move(name), memory, false, {memory.begin(), memory.end()}});
+  watch({std::move(name), memory, false, {memory.begin(), memory.end()}});
 }
 
 void RaceDetector::watch_shared(std::span<const std::byte> memory) {
-  regions_.push_back({"shared memory", memory, true, {memory.begin(), memory.end()}});
+  watch({"shared memory", memory, true, {memory.begin(), memory.end()}});
 }
 
 void RaceDetector::begin_block() {

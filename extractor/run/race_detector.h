@@ -2,6 +2,7 @@
 // Running them in turn hides that: `total[0] = total[0] + x[i]` gives the right sum in every order.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -33,6 +34,9 @@ class RaceDetector : public simt::Observer {
     note(thread, Access::Atomic, memory.data(), memory.size());
   }
 
+  // A quick test, which is false for most other memory.
+  bool may_watch(const std::byte* address) const { return zones_[zone_of(address) % zones_.size()]; }
+
   // Call it just after the access. A thread is numbered within the launch.
   void note(std::uint32_t thread, Access access, const std::byte* address, std::size_t bytes);
 
@@ -48,10 +52,14 @@ class RaceDetector : public simt::Observer {
     AccessHistory history{shared};
   };
 
+  static std::uintptr_t zone_of(const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address) >> 16; }
+
+  void watch(Region region);
   void report(const Region& region, std::uint32_t thread, Access access, const Conflict& conflict);
 
   Ordering ordering_;
   std::vector<Region> regions_;
+  std::bitset<1 << 14> zones_;  // Those that a region touches.
   std::vector<Race> races_;
 };
 

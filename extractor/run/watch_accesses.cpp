@@ -13,6 +13,7 @@
 #include <memory>
 #include <string>
 
+#include "extractor/library_mark.h"
 #include "extractor/run/race_detector.h"
 
 namespace kgen::run {
@@ -123,13 +124,17 @@ void watch_accesses(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
-      if (llvm::isa<llvm::AtomicCmpXchgInst>(instruction)) llvm::IRBuilder<>(&instruction).CreateCall(contend);
+      if (llvm::isa<llvm::AtomicCmpXchgInst>(instruction)) {
+        llvm::IRBuilder<>(&instruction).CreateCall(contend);
+        function.removeFnAttr(kLibraryMark);  // What a swap reports depends on the whole module.
+      }
       report_accesses(instruction, swap, access);
     }
     const std::string name = atomic_name(function);
     const Access kind = name == "atomic_cas"                           ? swap
                         : name == "atomic_min" || name == "atomic_max" ? Access::Attempt
                                                                        : Access::Atomic;
+    if (name == "atomic_cas") function.removeFnAttr(kLibraryMark);
     if (!name.empty()) report_entry_and_exits(function, kind, enter, leave);
   }
 }

@@ -1,17 +1,14 @@
 #include "judge/draw/add_probes.h"
 
-#include <llvm/AsmParser/Parser.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/SourceMgr.h>
 
 #include <cmath>
 
 #include "judge/draw/probe.h"
 #include "judge/draw/probe_hooks.h"
-#include "support/error.h"
 
 namespace kgen::eval {
 namespace {
@@ -299,17 +296,10 @@ class Rewriter {
 
 }  // namespace
 
-std::string with_probes(const std::string& llvm_ir) {
-  llvm::LLVMContext context;
-  llvm::SMDiagnostic diagnostic;
-  const std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(llvm_ir, diagnostic, context);
-  if (!module) throw InternalError("LLVM cannot read Clang's IR: " + diagnostic.getMessage().str());
+void add_probes(llvm::Module& module) {
   branch_count = 0;
-  Rewriter rewriter(context);
-  for (llvm::Function& function : *module) rewriter.rewrite(function);
-  std::string text;
-  llvm::raw_string_ostream(text) << *module;
-  return text;
+  Rewriter rewriter(module.getContext());
+  for (llvm::Function& function : module) rewriter.rewrite(function);
 }
 
 }  // namespace kgen::eval

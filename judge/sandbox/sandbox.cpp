@@ -27,22 +27,25 @@ std::optional<Report> receive(const run::Channel& channel, std::size_t max_bytes
 
 }  // namespace
 
-TrialOutcome Sandbox::run(const Trial& trial) {
-  if (trial.toolchain == Toolchain::Ptxas) return ptx_bench_.run(trial);
+TrialOutcome Sandbox::run(Trial trial, const KnowsCode& knows) {
+  if (language_named(trial.target).toolchain.needs_real_gpu()) return ptx_bench_.run(trial);
+  trial.launch_axes = trial.launches.empty() ? 0 : static_cast<int>(trial.launches.front().dim.size());
   int status = 0;
   for (int attempt = 0; attempt < run::kMostAttempts; ++attempt) {
-    if (auto outcome = try_on(attempt > 0 ? pool_.start() : pool_.borrow(), trial, status)) return std::move(*outcome);
+    if (auto outcome = try_on(attempt > 0 ? pool_.start() : pool_.borrow(), trial, knows, status))
+      return std::move(*outcome);
   }
   throw Error("a worker has gone: " + run::explain_death(status).detail);
 }
 
-std::optional<std::string> Sandbox::obstacle_to(Toolchain toolchain) {
-  const auto problem = toolchain == Toolchain::Ptxas ? ptx_bench_.gpu_problem() : std::nullopt;
+std::optional<std::string> Sandbox::obstacle_to(const Toolchain& toolchain) {
+  const auto problem = toolchain.needs_real_gpu() ? ptx_bench_.gpu_problem() : std::nullopt;
   return problem ? std::optional("PTX runs only on a GPU: " + *problem) : std::nullopt;
 }
 
 // Nothing if the worker or its copy was killed from outside, which is no fault of the trial's.
-std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, int& status) {
+std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker, const Trial& trial,
+                                            const KnowsCode& knows, int& status) {
   worker->channel().send(run::encode(Toolset{trial.warp_version, trial.gpu ? Device::Cuda : Device::Cpu}));
   // Anything but an empty reply says what the worker lacks.
   if (const auto problem = worker->channel().receive(); problem != "") {
@@ -53,13 +56,16 @@ std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker,
   auto [channel, trial_end] = run::Channel::connected_pair();
   worker->channel().send_channel(trial_end);
   trial_end.close();
-  const std::string request = run::encode(trial);
-  channel.send(request);
+  // The process cannot sleep, so its limit on CPU time ends each of these waits.
+  channel.send(run::encode(trial));
+  std::string fingerprint = channel.receive(kExtraReplyBytes).value_or("");
+  const bool is_repeat = knows && !fingerprint.empty() && knows(fingerprint);
+  const std::string launches = is_repeat ? "" : run::encode(trial.launches);
+  if (!is_repeat) channel.send(launches);
   channel.finish_sending();
 
-  // The process cannot sleep, so its limit on CPU time ends each of these waits.
   const std::size_t max_bytes =
-      trial.test_order ? kMostTestBytes : request.size() * kReplyBytesPerRequestByte + kExtraReplyBytes;
+      trial.test_order ? kMostTestBytes : launches.size() * kReplyBytesPerRequestByte + kExtraReplyBytes;
   const std::optional<BuildReport> build = receive<BuildReport>(channel, max_bytes);
   const bool built = build && !build->rejection && !build->needs_block;
   std::optional<RunReport> report = built ? receive<RunReport>(channel, max_bytes) : std::nullopt;
@@ -69,16 +75,17 @@ std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker,
   if (!ending) return std::nullopt;
   pool_.give_back(std::move(worker));
 
+  if (is_repeat) return TrialOutcome();
   if (build && !build->confined) {
     throw Error("this system has no seccomp filters, and kgen runs no completion without them");
   }
   if (build && build->needs_block) {
     Trial in_blocks = trial;
     in_blocks.gpu.emplace();
-    return run(in_blocks);
+    return run(std::move(in_blocks), knows);
   }
   if (build && !built) return TrialOutcome{build->compiled, false, {.rejection = build->rejection}};
-  if (report) return TrialOutcome{true, true, std::move(*report)};
+  if (report) return TrialOutcome{true, true, std::move(*report), std::move(fingerprint)};
   if (!built && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) return std::nullopt;
   Rejection death = run::explain_death(status);
   if (!built) death.detail = "while it is compiled, " + death.detail;

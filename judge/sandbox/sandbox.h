@@ -4,6 +4,8 @@
 // so the worker never sees a completion or a reference, and no copy can find one in its memory or leave one behind.
 #pragma once
 
+#include <functional>
+
 #include "extractor/run/worker_pool.h"
 #include "judge/sandbox/ptx_bench.h"
 #include "judge/sandbox/trial.h"
@@ -12,17 +14,22 @@ namespace kgen::eval {
 
 inline constexpr std::string_view kSandboxRole = "eval";
 
+// Says from its fingerprint whether code has run on these launches before, and need not again.
+// The outcome is then empty.
+using KnowsCode = std::function<bool(const std::string& fingerprint)>;
+
 // Safe to call from many threads at once. main() must call serve_if_eval_worker().
 class Sandbox {
  public:
   // Throws Error if this system cannot confine a process, or lacks the headers of the trial's Warp.
-  TrialOutcome run(const Trial& trial);
+  TrialOutcome run(Trial trial, const KnowsCode& knows = nullptr);
 
   // Why this machine runs no code of the toolchain, if it does not.
-  std::optional<std::string> obstacle_to(Toolchain toolchain);
+  std::optional<std::string> obstacle_to(const Toolchain& toolchain);
 
  private:
-  std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, int& status);
+  std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, const KnowsCode& knows,
+                                     int& status);
 
   run::WorkerPool pool_{kSandboxRole};
   PtxBench ptx_bench_;

@@ -41,17 +41,19 @@ struct TestOrder {
 
 // It holds no expected output, so the code has nothing to copy, and only kgen's own process can give a verdict.
 struct Trial {
-  Toolchain toolchain = Toolchain::Clang;
+  std::string target;  // The name of its Language.
   std::string warp_version;
   std::string nvidia_arch;  // For PTX.
   std::string support;      // For C++ and CUDA: the record's, of which the text gets what it does not define.
   std::string text;
   std::vector<std::string> packed_arrays;  // As in CompileRequest.
+  std::string variants_prologue;           // How Warp's template for the CPU uses them. It follows from the parameters.
   run::ArgumentLayout layout;
   std::optional<run::GpuKernel> gpu;
   std::string parameters;        // For CUDA: the reference's, as C++.
   Blocks blocks = Blocks::None;  // The reference's.
-  std::vector<Launch> launches;
+  std::vector<Launch> launches;  // They travel apart, once the code proves to be new.
+  int launch_axes = 0;           // Of the first, or 0 if there is none.
   std::uint64_t most_steps = run::kMaxSteps;
   int stored_count = 0;  // The first launches are the record's examples.
   std::optional<TestOrder> test_order;
@@ -89,9 +91,9 @@ auto members(run::Is<TestOrder> auto& it) {
   return std::tie(it.seed, it.most_fresh, it.may_search, it.guess_count, it.blocks, it.promises);
 }
 auto members(run::Is<Trial> auto& it) {
-  return std::tie(it.toolchain, it.warp_version, it.support, it.text, it.packed_arrays, it.layout, it.gpu,
-                  it.parameters, it.blocks, it.launches, it.most_steps, it.stored_count, it.test_order, it.cpu_seconds,
-                  it.memory_mb);
+  return std::tie(it.target, it.warp_version, it.support, it.text, it.packed_arrays, it.variants_prologue, it.layout,
+                  it.gpu, it.parameters, it.blocks, it.launch_axes, it.most_steps, it.stored_count, it.test_order,
+                  it.cpu_seconds, it.memory_mb);
 }
 auto members(run::Is<BuildReport> auto& it) { return std::tie(it.confined, it.compiled, it.needs_block, it.rejection); }
 auto members(run::Is<Race> auto& it) { return std::tie(it.memory, it.detail); }
@@ -102,6 +104,7 @@ struct TrialOutcome {
   std::optional<bool> compiled;  // No value if the machine lacks the compiler.
   bool ran = false;              // If not, the report's rejection says why.
   RunReport report;
+  std::string fingerprint;  // Of its code, if that ran to the end of its report.
 };
 
 }  // namespace kgen::eval

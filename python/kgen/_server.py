@@ -107,7 +107,7 @@ class Process:
             with contextlib.suppress(ValueError):
                 line = self._output.readline()
             number, _, text = line.partition(b" ")
-            is_whole = line.endswith(b"\n")
+            is_whole = line.endswith(b"\n") and number.isdigit()  # Another version's program gives no number.
             with self._lock:
                 replies = [self._waiting.pop(it) for it in ([int(number)] if is_whole else list(self._waiting))]
                 is_last = not self._waiting
@@ -167,7 +167,7 @@ class Server:
                 if self._process is process:
                     self._process = None
             status = process.status()
-        raise Error(f"kgen ended {ATTEMPTS} times in a row, last with status {status}")
+        raise Error(f"{program()} ended, or answered as another version would, {ATTEMPTS} times: status {status}")
 
     def _forget_parent(self) -> None:
         self._lock = threading.Lock()
