@@ -18,7 +18,7 @@ namespace {
 
 // In the order of kCategories.
 constexpr std::array<double, kCategories.size()> kUsualShares = {8, 11, 7, 10, 17, 8, 20, 10, 9};
-constexpr double kShareOfFloat16 = 0.08;
+constexpr double kShareOfFloat16 = 0.14;
 constexpr int kMostSketches = 40;
 
 std::string_view draw_category(const std::vector<std::string>& wanted, RandomStream& random) {
@@ -31,14 +31,20 @@ std::string_view draw_category(const std::vector<std::string>& wanted, RandomStr
 
 // Likely structures would soon repeat, so a program is drawn again until it is unlikely enough. Short ones are few.
 Sketch draw_rare_sketch(std::string_view category, KernelSize size, RandomStream& random) {
-  const Type real_type = random.chance(kShareOfFloat16) ? Type::Float16 : Type::Float32;
+  Type real_type = random.chance(kShareOfFloat16) ? Type::Float16 : Type::Float32;
   const bool is_short = size == KernelSize::Small || (size == KernelSize::Mixed && random.chance(0.01));
-  const double least_bits = is_short ? 0 : size == KernelSize::Large ? 28 : 20;
+  const double least_bits = is_short ? 0 : size == KernelSize::Large ? 26 : 18;
   std::optional<Sketch> best;
   for (int attempt = 0; attempt < kMostSketches || !best; ++attempt) {
     const double fullness = is_short ? 0.5 : (size == KernelSize::Large ? 3 : 1) + 0.1 * attempt;
     Sketch sketch = draw_sketch(category, real_type, fullness, random);
     if (undoes_a_step(sketch.words)) continue;
+    // Each reduction widens the tolerance, and that of float16 starts wide.
+    const auto reductions = std::ranges::count(sketch.program.graph.nodes, Primitive::Reduce, &Node::primitive);
+    if (real_type == Type::Float16 && reductions > (category == "attention" ? 4 : 2)) {
+      real_type = Type::Float32;
+      continue;
+    }
     if (is_short ? sketch.statements.size() <= 3 : sketch.bits >= least_bits) return sketch;
     if (!best || (is_short ? sketch.statements.size() < best->statements.size() : sketch.bits > best->bits))
       best = std::move(sketch);

@@ -86,6 +86,7 @@ Exam::Exam(std::string_view torch_source, std::uint64_t seed) {
   auto tests = std::make_shared<Tests>(Tests{read_program(torch_source)});
   const Program& program = tests->program;
   std::vector<TestCase>& cases = tests->cases;
+  refuse_if_too_large(program);
   RandomStream random(seed, hash64(torch_source), "tensor tests");
   cases.push_back(draw_test_case(program, program.graph.with_derived(program.least_sizes()), Values::Ordinary, random));
   for (const Values values : {Values::Ordinary, Values::Coarse, Values::Negative, Values::Positive, Values::Tiny,

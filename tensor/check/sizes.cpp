@@ -4,6 +4,8 @@
 #include <bit>
 #include <climits>
 
+#include "language/diagnostics.h"
+
 namespace kgen::tensor {
 namespace {
 
@@ -16,6 +18,7 @@ struct Budget {
 constexpr Budget kSmall = {160, 6'000};
 constexpr Budget kMedium = {600, 20'000};
 constexpr Budget kLarge = {12'000, 150'000};
+constexpr Budget kLargest = {20'000, 200'000};
 constexpr Budget kRound = {16'384, 450'000};
 constexpr std::int64_t kMostRows = 1'200;  // An answer may spend a whole block on each.
 
@@ -79,6 +82,11 @@ bool is_batch(const Program& program, const std::string& size) {
 int next_power_of_two(std::size_t /*place*/, int size) { return static_cast<int>(std::bit_ceil(size + 1U)); }
 
 }  // namespace
+
+void refuse_if_too_large(const Program& program) {
+  if (!Measure(program).fits(program.least_sizes(), kLargest, kLargest.elements))
+    throw Refusal(reason::kLimitExceeded, "even at its least sizes it has too many elements");
+}
 
 Sizes small_sizes(const Program& program, RandomStream& random) {
   Sizes sizes = program.least_sizes();

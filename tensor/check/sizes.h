@@ -6,6 +6,9 @@
 
 namespace kgen::tensor {
 
+// Throws Refusal if even its least sizes would take too long to evaluate.
+void refuse_if_too_large(const Program& program);
+
 // All give sizes that the program allows, with the derived ones. A size may stay small to bound the work.
 Sizes small_sizes(const Program& program, RandomStream& random);   // Unequal, and few enough for a reader.
 Sizes ragged_sizes(const Program& program, RandomStream& random);  // Several tiles and blocks, none filled.

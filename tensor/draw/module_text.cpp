@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "support/words.h"
 #include "tensor/read/read.h"
 
 namespace kgen::tensor {
@@ -12,6 +13,10 @@ namespace {
 
 constexpr std::size_t kProseWidth = 84;
 constexpr std::size_t kMostWordsInATitle = 4;
+
+bool is_small_step(const std::string& word) {
+  return words::is_one_of(word, {"scale", "divide", "shift", "clamp", "softcap", "bias", "gain", "affine", "weigh", "mask", "dropout", "mean", "sum", "weighted", "masked_mean"});
+}
 
 std::string as_paragraph(std::string text) {
   for (std::size_t start = 0; text.size() - start > kProseWidth; start += 5) {
@@ -68,12 +73,13 @@ std::string description_of(const Sketch& sketch) {
   return text + ".";
 }
 
-// Its first steps and its last.
+// Small steps are the first to be left out, and then those before the last.
 std::string title_of(const Sketch& sketch) {
-  std::vector<std::string> words;
-  for (const std::string& word : sketch.words) {
-    if (words.size() == kMostWordsInATitle) words.pop_back();
-    if (words.empty() || words.back() != word) words.push_back(word);
+  std::vector<std::string> words = sketch.words;
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  while (words.size() > kMostWordsInATitle) {
+    const auto small = std::ranges::find_if(words, is_small_step);
+    words.erase(small != words.end() ? small : words.end() - 2);
   }
   return fmt::format("{}", fmt::join(words, "_"));
 }

@@ -91,7 +91,7 @@ class Sketcher {
     std::string result;
     for (std::size_t at = 0; at < text.size(); ++at) {
       if (text[at] != '$') {
-        if (text[at] != '\'') result += text[at];
+        if (text[at] != '`') result += text[at];
         continue;
       }
       const std::string_view name = words::word_at(text, at + 1);

@@ -80,6 +80,15 @@ std::vector<Kernel> schedule_roots(Plan& plan, const Policy& policy, const std::
   }
 }
 
+// A cut is idle once the fold that it was made for is stored earlier.
+bool drop_idle_cuts(Plan& plan) {
+  std::size_t dropped = 0;
+  for (const Kernel& kernel : plan.kernels) {
+    if (kernel.folds.empty() && kernel.roots[0].sink == Sink::Store) dropped += plan.stored.erase(kernel.roots[0].node);
+  }
+  return dropped > 0;
+}
+
 bool loads_from(const Kernel& reader, const Kernel& writer, const Plan& plan) {
   return std::ranges::any_of(writer.roots, [&](const Root& root) {
     return plan.stored.contains(root.node) && reader.loads.contains(root.node);
@@ -139,6 +148,7 @@ Plan make_plan(const Program& program, const Policy& policy) {
   }
   for (;;) {
     plan.kernels = schedule_roots(plan, policy, outputs);
+    if (policy.fuses && drop_idle_cuts(plan)) continue;
     if (policy.fuses) plan.kernels = merge_kernels(plan, policy, std::move(plan.kernels));
     const std::optional<Conflict> repeated = repeated_fold(plan.kernels);
     if (!repeated) break;

@@ -51,7 +51,7 @@ Index Graph::extent(const Index& count, const std::string& prefix) {
   whole.for_each_atom([&](const Atom& atom) {
     if (atom.kind == Atom::Kind::Size) bases.insert(atom.key);
   });
-  const std::string stem = prefix + "_" + (bases.size() == 1 ? *bases.begin() : "size");
+  const std::string stem = bases.size() == 1 ? prefix + "_" + *bases.begin() : "joined_size";
   std::string name = stem;
   for (int number = 2; std::ranges::count(derived_sizes, name, &DerivedSize::name) > 0; ++number)
     name = stem + std::to_string(number);

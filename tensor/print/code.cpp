@@ -65,6 +65,12 @@ void tidy(Statements& statements) {
   }
 }
 
+int count_divisions(const Index& index) {
+  int count = 0;
+  index.for_each_atom([&](const Atom& atom) { count += atom.has_operands() ? 1 : 0; });
+  return count;
+}
+
 // Breaks at the last space that is in the fewest brackets, and follows an operator or a comma.
 std::string wrapped(const std::string& indent, const std::string& text, bool is_continued = false) {
   if (indent.size() + text.size() <= kLineWidth || text.starts_with("//")) return indent + text + "\n";
@@ -208,7 +214,7 @@ Index Code::shortest(const Index& offset) const {
       const auto found = scope.definitions.find(atom.key);
       return found == scope.definitions.end() ? std::nullopt : std::optional(found->second);
     }));
-    if (other.terms().size() < best.terms().size()) best = std::move(other);
+    if (other.terms().size() < best.terms().size() && count_divisions(other) <= count_divisions(best)) best = std::move(other);
   }
   return best;
 }

@@ -59,7 +59,8 @@ std::string bytes_of(const ProgramWriter& whole, NodeId buffer) {
 void write_kernel(ProgramWriter& whole, const Kernel& kernel, const std::string& title, Names& names,
                   std::string& kernels, Code& host) {
   KernelWriter writer(whole, kernel);
-  std::optional<Launching> launching = kernel.team == Team::Tile ? write_tiles(writer) : write_vectors(writer);
+  std::optional<Launching> launching = kernel.team == Team::Tile ? write_tiles(writer) : write_transpose(writer);
+  if (!launching) launching = write_vectors(writer);
   if (!launching) launching = write_rows(writer);
   const std::string body = text_of(writer.code.detach().body);
   std::string code_only;

@@ -55,12 +55,6 @@ Product product_in(KernelWriter& writer) {
   return product;
 }
 
-std::string define_position(Code& code, const Index& flat, const std::string& value) {
-  code.introduce(flat);
-  code.line(fmt::format("const int {} = {};", c_text(flat), value));
-  return fmt::format("{} < {}", c_text(flat), c_text(flat.atom()->left));
-}
-
 // Whether the factor's neighbours in memory lie along the side, and not along the sum.
 bool lies_along(const KernelWriter& writer, const Side& side) {
   for (const Use& leaf : leaves_of(writer.whole.plan, side.factor)) {
@@ -100,26 +94,6 @@ void declare_tile(KernelWriter& writer, Side& side) {
   side.tile = writer.code.claim(name + "_tile");
   writer.code.line(fmt::format("__shared__ float {}[{}][{} + 1];", side.tile, writer.whole.constant("tile_size"),
                                writer.whole.constant("tile_depth")));
-}
-
-// The grid has one axis, since the others hold only 65535 blocks.
-std::string place_block(KernelWriter& writer, Product& product) {
-  Code& code = writer.code;
-  const std::string size = writer.whole.constant("tile_size");
-  const std::string across = writer.whole.blocks_for(product.columns.flat.atom()->left, size);
-  const std::string down = writer.whole.blocks_for(product.rows.flat.atom()->left, size);
-  const std::string column_tiles = code.define("int", "col_tiles", across);
-  const std::string row_tiles = code.define("int", "row_tiles", down);
-  product.columns.first = code.define("int", "first_col", fmt::format("blockIdx.x % {} * {}", column_tiles, size));
-  product.rows.first = code.define(
-      "int", "first_row",
-      fmt::format("blockIdx.x / {}{} * {}", column_tiles, product.batch.empty() ? "" : " % " + row_tiles, size));
-  const auto factor = [&](const std::string& text) { return text.front() == '(' ? "(" + text + ")" : text; };
-  if (product.batch.empty()) return factor(down) + " * " + factor(across);
-  const Index matrix = code.flat_variable(product.batch, "matrix");
-  define_position(code, matrix, fmt::format("blockIdx.x / ({} * {})", column_tiles, row_tiles));
-  code.unflatten(matrix, product.batch);
-  return fmt::format("{} * {} * {}", c_text(matrix.atom()->left), factor(down), factor(across));
 }
 
 // A thread's outputs lie 16 apart, in loops that exist only if it has several.
@@ -168,6 +142,31 @@ class ThreadPart {
 
 }  // namespace
 
+std::string define_position(Code& code, const Index& flat, const std::string& value) {
+  code.introduce(flat);
+  code.line(fmt::format("const int {} = {};", c_text(flat), value));
+  return fmt::format("{} < {}", c_text(flat), c_text(flat.atom()->left));
+}
+
+// The grid has one axis, since the others hold only 65535 blocks.
+BlockPlace place_block(KernelWriter& writer, const Index& row, const Index& column, const Indices& batch, const std::string& size) {
+  Code& code = writer.code;
+  const std::string across = writer.whole.blocks_for(column.atom()->left, size);
+  const std::string down = writer.whole.blocks_for(row.atom()->left, size);
+  const std::string column_tiles = code.define("int", "col_tiles", across);
+  const std::string row_tiles = code.define("int", "row_tiles", down);
+  const auto factor = [&](const std::string& text) { return text.front() == '(' ? "(" + text + ")" : text; };
+  BlockPlace place{factor(down) + " * " + factor(across)};
+  place.first_column = code.define("int", "first_col", fmt::format("blockIdx.x % {} * {}", column_tiles, size));
+  place.first_row = code.define("int", "first_row", fmt::format("blockIdx.x / {}{} * {}", column_tiles, batch.empty() ? "" : " % " + row_tiles, size));
+  if (batch.empty()) return place;
+  const Index matrix = code.flat_variable(batch, "matrix");
+  define_position(code, matrix, fmt::format("blockIdx.x / ({} * {})", column_tiles, row_tiles));
+  code.unflatten(matrix, batch);
+  place.blocks.insert(0, c_text(matrix.atom()->left) + " * ");
+  return place;
+}
+
 Launching write_tiles(KernelWriter& writer) {
   Code& code = writer.code;
   ProgramWriter& whole = writer.whole;
@@ -176,7 +175,9 @@ Launching write_tiles(KernelWriter& writer) {
   if (whole.style.has_comments) code.line("// The extra column keeps a tile's rows in different banks.");
   declare_tile(writer, product.rows);
   declare_tile(writer, product.columns);
-  const std::string blocks = place_block(writer, product);
+  const BlockPlace place = place_block(writer, product.rows.flat, product.columns.flat, product.batch, whole.constant("tile_size"));
+  product.rows.first = place.first_row;
+  product.columns.first = place.first_column;
   const ThreadPart part(writer);
 
   code.line("");
@@ -209,7 +210,7 @@ Launching write_tiles(KernelWriter& writer) {
   });
   flush_totals(writer);
   const Indices sides = extents_of({product.rows.flat, product.columns.flat, product.depth});
-  return {blocks, whole.constant("block_size"),
+  return {place.blocks, whole.constant("block_size"),
           fmt::format("Each block computes one tile of a [{0}, {2}] by [{2}, {1}] product.", c_text(sides[0]),
                       c_text(sides[1]), c_text(sides[2]))};
 }

@@ -79,10 +79,22 @@ void declare_totals(KernelWriter& writer);
 void write_root(KernelWriter& writer, const Root& root);
 void flush_totals(KernelWriter& writer);
 
-// rows.cpp, tiles.cpp and vectors.cpp each write a whole body.
+// tiles.cpp
+struct BlockPlace {
+  std::string blocks;  // How many the launch needs.
+  std::string first_row;
+  std::string first_column;
+};
+BlockPlace place_block(KernelWriter& writer, const Index& row, const Index& column, const Indices& batch, const std::string& size);
+std::string define_position(Code& code, const Index& flat, const std::string& value);  // Gives the test of its range.
+
+// Each writes a whole body, in the file of its name. The last two apply only to some kernels.
 Launching write_rows(KernelWriter& writer);
 Launching write_tiles(KernelWriter& writer);
+std::optional<Launching> write_transpose(KernelWriter& writer);
 std::optional<Launching> write_vectors(KernelWriter& writer);
+
+// writer.cpp
 std::vector<std::pair<std::string, std::string>> parameters_of(const KernelWriter& writer, std::string_view body);
 
 }  // namespace kgen::tensor

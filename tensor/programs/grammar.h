@@ -5,7 +5,7 @@
 //     if $.ndim >= 2                             When it applies. `$` is the current tensor.
 //     $weight: float[+hidden, $.shape[-1]]       A parameter, if anything uses it. `+hidden` is a new size.
 //     $k, $p ~ {3; 1|5; 2}                       Text for `$k` and `$p`. Braces choose; `{~a|b}` changes no structure.
-//     $n ~= $.ndim - 2                           The same, for a number that Python works out. `$n'd` gives `2d`.
+//     $n ~= $.ndim - 2                           The same, for a number that Python works out. A backquote ends a name.
 //     $skip = $                                  Another name, or with more on the right a line of the program.
 //     $projected := F.linear($, $weight)         A line whose result is the current tensor from then on.
 //     > activation?40                            Another rule, here in 40% of draws. It sees these names.
