@@ -90,16 +90,17 @@ Exam::Exam(std::string_view torch_source, std::uint64_t seed) {
   RandomStream random(seed, hash64(torch_source), "tensor tests");
   cases.push_back(draw_test_case(program, program.graph.with_derived(program.least_sizes()), Values::Ordinary, random));
   for (const Values values : {Values::Ordinary, Values::Coarse, Values::Negative, Values::Positive, Values::Tiny,
-                              Values::Large, Values::Large}) {
+                              Values::Large, Values::FarBelow}) {
     const Sizes sizes = small_sizes(program, random);
     cases.push_back(draw_test_case(program, sizes, values, random));
   }
   for (const std::string& size : program.sizes) {
     const Sizes sizes = with_one_long(program, size, random);
-    cases.push_back(telling_test(program, sizes, cases.size() % 3 == 0 ? Values::Coarse : Values::Ordinary, random));
+    cases.push_back(telling_test(program, sizes, cases.size() % 2 == 0 ? Values::Ordinary : Values::Coarse, random));
   }
   const Sizes ragged = ragged_sizes(program, random);
   cases.push_back(telling_test(program, ragged, Values::Ordinary, random));
+  cases.push_back(draw_test_case(program, ragged, Values::Large, random));
   cases.push_back(telling_test(program, round_sizes(program), Values::Mild, random));
   tests_ = std::move(tests);
 }

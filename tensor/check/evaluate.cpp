@@ -216,8 +216,8 @@ std::vector<Array> evaluate_outputs(const Program& program, const Sizes& sizes, 
     result.values.reserve(count_of(result.shape));
     result.errors.reserve(count_of(result.shape));
     evaluate_node(state, id, result);
-    const bool may_be_stored =
-        node.is_result || node.is(Primitive::Reduce) || node.is_map(Op::Cast) || (node.is(Primitive::Map) && node.op >= Op::Exp);
+    const bool may_be_stored = node.is_result || node.is(Primitive::Reduce) || node.is_map(Op::Cast) ||
+                               (node.is(Primitive::Map) && node.op >= Op::Exp);
     for (int at = 0; may_be_stored && node.type == Type::Float16 && at < std::ssize(result.values); ++at)
       result.errors[at] = stored_as(node.type, element(result, at)).error;
     state.arrays[id] = std::move(result);

@@ -31,7 +31,7 @@ double draw_real(Domain domain, Values values, double scale, RandomStream& rando
 double draw_whole(Domain domain, Values values, Type type, RandomStream& random) {
   // An int64 must not fit in 32 bits, and an int32 in 16 or in a float.
   const double wide = type == Type::Int64 ? 0x1p33 : 0x1p25;
-  const double size = values == Values::Large ? std::floor(random.uniform(0, random.chance(0.3) ? wide : 300))
+  const double size = values == Values::Large ? std::floor(random.uniform(0, random.chance(0.6) ? wide : 300))
                                               : random.between(0, values == Values::Coarse ? 3 : 40);
   return domain == Domain::Positive ? size + 1 : random.chance(0.5) ? size : 0 - size;
 }
@@ -93,8 +93,8 @@ Array draw_input(const Program& program, const Port& input, const Sizes& sizes, 
     } else {
       value = is_float(node.type) ? draw_real(input.domain, values, scale, random)
                                   : draw_whole(input.domain, values, node.type, random);
-      if (input.domain == Domain::Any && is_extreme && values >= Values::Negative)
-        value = (std::abs(value) + 1) * (values == Values::Negative ? -1 : 1);
+      if (input.domain == Domain::Any && is_extreme && values >= Values::Positive)
+        value = (std::abs(value) + (values == Values::FarBelow ? 250 : 1)) * (values == Values::Positive ? 1 : -1);
     }
     array.values.push_back(rounded_to(node.type, value));
   }

@@ -12,8 +12,9 @@ enum class Values : std::uint8_t {
   Coarse,    // Multiples of a half, for ties and limits.
   Large,     // An exponential overflows.
   Tiny,      // An `eps` matters.
-  Negative,  // A maximum must not start from zero,
-  Positive,  // nor a minimum.
+  Positive,  // A minimum must not start from zero,
+  Negative,  // nor a maximum,
+  FarBelow,  // even where it only keeps exponentials from underflowing.
 };
 
 struct TestCase {

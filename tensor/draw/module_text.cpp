@@ -15,7 +15,8 @@ constexpr std::size_t kProseWidth = 84;
 constexpr std::size_t kMostWordsInATitle = 4;
 
 bool is_small_step(const std::string& word) {
-  return words::is_one_of(word, {"scale", "divide", "shift", "clamp", "softcap", "bias", "gain", "affine", "weigh", "mask", "dropout", "mean", "sum", "weighted", "masked_mean"});
+  return words::is_one_of(word, {"scale", "divide", "shift", "clamp", "softcap", "bias", "gain", "affine", "weigh",
+                                 "mask", "dropout", "mean", "sum", "weighted", "masked_mean"});
 }
 
 std::string as_paragraph(std::string text) {

@@ -37,7 +37,7 @@ std::string term_text(const Index::Term& term, std::string_view slash) {
   const auto add = [&](const std::string& factor) { text += (text.empty() ? "" : " * ") + factor; };
   const bool has_number = std::abs(term.factor) != 1 || term.atoms.empty();
   for (const auto& atom : term.atoms) {
-    const bool is_alone = term.atoms.size() == 1 && !has_number;
+    const bool is_alone = term.atoms.size() == 1 && term.factor == 1;
     if (atom->kind != Atom::Kind::Size) add(bracketed_if(!is_alone && !is_word(Index(*atom)), atom_text(*atom, slash)));
   }
   if (has_number) add(std::to_string(std::abs(term.factor)));

@@ -214,7 +214,8 @@ Index Code::shortest(const Index& offset) const {
       const auto found = scope.definitions.find(atom.key);
       return found == scope.definitions.end() ? std::nullopt : std::optional(found->second);
     }));
-    if (other.terms().size() < best.terms().size() && count_divisions(other) <= count_divisions(best)) best = std::move(other);
+    if (other.terms().size() < best.terms().size() && count_divisions(other) <= count_divisions(best))
+      best = std::move(other);
   }
   return best;
 }

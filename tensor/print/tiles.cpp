@@ -149,7 +149,8 @@ std::string define_position(Code& code, const Index& flat, const std::string& va
 }
 
 // The grid has one axis, since the others hold only 65535 blocks.
-BlockPlace place_block(KernelWriter& writer, const Index& row, const Index& column, const Indices& batch, const std::string& size) {
+BlockPlace place_block(KernelWriter& writer, const Index& row, const Index& column, const Indices& batch,
+                       const std::string& size) {
   Code& code = writer.code;
   const std::string across = writer.whole.blocks_for(column.atom()->left, size);
   const std::string down = writer.whole.blocks_for(row.atom()->left, size);
@@ -158,7 +159,9 @@ BlockPlace place_block(KernelWriter& writer, const Index& row, const Index& colu
   const auto factor = [&](const std::string& text) { return text.front() == '(' ? "(" + text + ")" : text; };
   BlockPlace place{factor(down) + " * " + factor(across)};
   place.first_column = code.define("int", "first_col", fmt::format("blockIdx.x % {} * {}", column_tiles, size));
-  place.first_row = code.define("int", "first_row", fmt::format("blockIdx.x / {}{} * {}", column_tiles, batch.empty() ? "" : " % " + row_tiles, size));
+  place.first_row =
+      code.define("int", "first_row",
+                  fmt::format("blockIdx.x / {}{} * {}", column_tiles, batch.empty() ? "" : " % " + row_tiles, size));
   if (batch.empty()) return place;
   const Index matrix = code.flat_variable(batch, "matrix");
   define_position(code, matrix, fmt::format("blockIdx.x / ({} * {})", column_tiles, row_tiles));
@@ -175,7 +178,8 @@ Launching write_tiles(KernelWriter& writer) {
   if (whole.style.has_comments) code.line("// The extra column keeps a tile's rows in different banks.");
   declare_tile(writer, product.rows);
   declare_tile(writer, product.columns);
-  const BlockPlace place = place_block(writer, product.rows.flat, product.columns.flat, product.batch, whole.constant("tile_size"));
+  const BlockPlace place =
+      place_block(writer, product.rows.flat, product.columns.flat, product.batch, whole.constant("tile_size"));
   product.rows.first = place.first_row;
   product.columns.first = place.first_column;
   const ThreadPart part(writer);

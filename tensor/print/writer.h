@@ -85,7 +85,8 @@ struct BlockPlace {
   std::string first_row;
   std::string first_column;
 };
-BlockPlace place_block(KernelWriter& writer, const Index& row, const Index& column, const Indices& batch, const std::string& size);
+BlockPlace place_block(KernelWriter& writer, const Index& row, const Index& column, const Indices& batch,
+                       const std::string& size);
 std::string define_position(Code& code, const Index& flat, const std::string& value);  // Gives the test of its range.
 
 // Each writes a whole body, in the file of its name. The last two apply only to some kernels.

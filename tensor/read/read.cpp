@@ -106,7 +106,9 @@ const syntax::Node& forward_in(const syntax::Tree& module) {
 }
 
 Program read_program(std::string_view torch_source) {
-  const syntax::Tree module = syntax::parse(torch_source);
+  std::string text(torch_source);
+  std::erase(text, '\r');
+  const syntax::Tree module = syntax::parse(text);
   const syntax::Node& forward = forward_in(module);
   Context context;
   for (const syntax::Node* parameter : forward.children)
