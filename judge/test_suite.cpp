@@ -17,6 +17,7 @@
 #include "judge/backward_answer.h"
 #include "judge/counterexample.h"
 #include "judge/draw/fresh_inputs.h"
+#include "judge/novelty.h"
 #include "language/diagnostics.h"
 #include "stages/self_contained.h"
 #include "support/hash.h"
@@ -388,12 +389,16 @@ double TestSuite::branches_reached() const {
 Marks TestSuite::mark(const RunReport& report) const {
   const auto needing_work = std::ranges::count(cases_, true, &Case::needs_work);
   Marks marks;
+  Novelty novelty;
   for (int index = 0; index < size(); ++index) {
     std::optional<Rejection> failure = failure_at(index, report, true);
+    if (index < stored_count_) novelty.discount(cases_[index].test);
+    if (!failure) novelty.count(cases_[index].test);
     marks.passed += static_cast<int>(!failure);
     if (!failure && cases_[index].needs_work) marks.earned += 1.0 / static_cast<double>(needing_work);
     if (!marks.first_failure) marks.first_failure = std::move(failure);
   }
+  if (!novelty.shows_work()) marks.earned = 0;
   if (marks.first_failure && marks.first_failure->reason == run::reason::kWrongOutput)
     marks.first_failure->detail = smallest_counterexample(report);
   return marks;
