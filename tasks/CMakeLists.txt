@@ -1,5 +1,5 @@
 kgen_library(tasks kgen_judge)
-target_link_libraries(kgen_tasks PRIVATE kgen_pipeline nlohmann_json::nlohmann_json simdjson::simdjson)
+target_link_libraries(kgen_tasks PRIVATE kgen_pipeline kgen_project nlohmann_json::nlohmann_json simdjson::simdjson)
 
 # NAME_task.cpp defines the Task called NAME_task, and all_tasks.inc lists them.
 file(GLOB tasks CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_task.cpp)

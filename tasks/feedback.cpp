@@ -85,6 +85,7 @@ std::string_view without_test_number(std::string_view detail) {
 std::string heading_for(std::string reason) {
   if (reason == "compile_error") return "It does not compile";
   if (reason == "wrong_output") return "It gives a wrong result";
+  if (reason == "wrong_gradient") return "Its results are right, but its backward pass gives a wrong gradient";
   if (reason == "unsupported") return "It uses what cannot be run here";
   std::ranges::replace(reason, '_', ' ');
   return fmt::format("It fails ({})", reason);

@@ -15,8 +15,8 @@ using simdjson::dom::element;
 Assignment assignment_for(const Task& task, std::string_view target_name, bool prefers_self_contained) {
   if (!task.answers_in_code) return {&task};
   if (task.has_one_target && target_name != task.default_target) {
-    throw UsageError(fmt::format("for records of the source {}, only answers in {} can be judged, not in {}",
-                                 name_of(task.source), task.default_target, target_name));
+    throw UsageError(fmt::format("to {} records of the source {}, only answers in {} can be judged, not in {}",
+                                 task.name, name_of(task.source), task.default_target, target_name));
   }
   const eval::Language& target = eval::language_named(target_name);
   if (task.has_one_target) return {&task, &target, true};

@@ -49,6 +49,7 @@ struct Task {
   bool has_one_target = false;  // Its answers are whole programs in that language.
   bool answers_in_code = true;  // If not, a target only names the stage that the prompt shows.
   bool needs_examples = false;
+  bool likes_gradients = false;  // `problems` draws some of its records with them.
   std::span<const std::string_view> column_names;
 
   // What the rows of `problems` are made with.

@@ -9,6 +9,7 @@
 #include "extractor/project/script.h"
 #include "schemas/json_writer.h"
 #include "support/hash.h"
+#include "support/random.h"
 #include "tasks/task.h"
 #include "tools/export/filter.h"
 #include "tools/serve/keywords.h"
@@ -18,6 +19,8 @@ namespace kgen::serve {
 namespace {
 
 using nlohmann::json;
+
+constexpr double kShareWithGradients = 0.3;
 
 std::string record_json(const Record& record) {
   std::string text;
@@ -129,9 +132,12 @@ std::string Maker::problems(const json& request) {
     throw UsageError(fmt::format(R"(the task {} needs examples, and so verify="run")", task.name));
   const Split split = wanted_split(given, settings.split);
   const auto rows = row_makers_.get(given.dump().append(name_of(source)), options, source);
-  const auto pipeline = source_for(settings);
+  Settings with_gradients = settings;
+  with_gradients.backward |= task.likes_gradients && !request.at("settings").contains("backward");
+  const std::array pipelines = {source_for(settings), source_for(with_gradients)};
 
   return for_each_index(request, [&](std::uint64_t index) {
+    const auto& pipeline = pipelines[RandomStream(0, index, "gradients").chance(kShareWithGradients) ? 1 : 0];
     Kernel kernel = pipeline->draft(index);
     if (kernel.rejection || split_of(kernel.record.metadata.structure, settings.split) != split ||
         exporting::excluding_flag(filter, kernel.record, std::nullopt))

@@ -24,9 +24,9 @@ class Maker {
 
   std::shared_ptr<const RecordSource> source_for(const Settings& settings);
 
-  Recent<Opened, 4> sources_;
+  Recent<Opened, 8> sources_;
   Recent<Pipeline, 4> lowerings_;
-  Recent<exporting::RowMaker, 4> row_makers_;
+  Recent<exporting::RowMaker, 16> row_makers_;  // A mix has one for each of its parts.
 };
 
 }  // namespace kgen::serve
