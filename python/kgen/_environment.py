@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kgen._curriculum import Curriculum, checked_curriculum
 from kgen._errors import UsageError
-from kgen._judge import Completion, Judge, Verdict, _listed, _problem_text
-from kgen._values import plain, whole_number
+from kgen._judge import Completion, Judge, Verdict
+from kgen._values import listed, plain, problem_text, whole_number
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,9 @@ class Environment:
     and `start` any number side by side.
     """
 
-    def __init__(self, turns: int = 4, **options: Any) -> None:
+    def __init__(self, turns: int = 4, *, curriculum: Curriculum | None = None, **options: Any) -> None:
         self.turns = whole_number("turns", turns, 1)
+        self._curriculum = checked_curriculum(curriculum)
         if options.get("fresh_inputs") == 0:
             raise UsageError("fresh_inputs must be at least 1: feedback shows the stored examples")
         if "practice" in options:
@@ -89,7 +91,7 @@ class Episode:
         self.prompt = plain(row["prompt"])
         self.messages: list[dict[str, Any]] = _as_messages("user", self.prompt)
         self._environment = environment
-        self._problem = _problem_text(row)
+        self._problem = problem_text(row)
         self._state = _State(environment.turns)
         self._step = Step("", 0.0, False, "")
 
@@ -117,15 +119,22 @@ class Episode:
         if not self.done:
             best = self._state.best
             hidden = self._environment._hidden.score(self._problem, [best[0]])[0] if best else None
-            self._step = self._state.ending(hidden)
+            self._end(hidden)
         return self._step
 
     def _advance(self, answer: Completion, state: _State, hidden: Verdict | None) -> None:
         self._state = state
-        self._step = state.ending(hidden) if state.is_last else state.invitation()
         self.messages += _as_messages("assistant", plain(answer))
-        if not self.done:
+        if state.is_last:
+            self._end(hidden)
+        else:
+            self._step = state.invitation()
             self.messages.append({"role": "user", "content": self._step.feedback})
+
+    def _end(self, hidden: Verdict | None) -> None:
+        self._step = self._state.ending(hidden)
+        if self._environment._curriculum:
+            self._environment._curriculum.report([self._problem], [self.reward])
 
 
 @dataclass(frozen=True)
@@ -173,8 +182,8 @@ class _Turn:
     """An answer for each of some episodes, on its way through the two judges."""
 
     def __init__(self, episodes: Sequence[Episode], answers: Sequence[Completion]) -> None:
-        self.episodes: list[Episode] = _listed("episodes", episodes)
-        self.answers = _listed("answers", answers)
+        self.episodes: list[Episode] = listed("episodes", episodes)
+        self.answers = listed("answers", answers)
         if len(self.episodes) != len(self.answers) or len(set(self.episodes)) != len(self.episodes):
             raise UsageError("step_batch needs one answer for each episode, and each episode once")
         if any(episode.done for episode in self.episodes):

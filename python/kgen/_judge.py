@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Union
 
+from kgen._curriculum import Curriculum, checked_curriculum
 from kgen._errors import UsageError
 from kgen._server import Server
-from kgen._values import plain
+from kgen._values import listed, problem_text
 
 Completion = Union[str, Sequence[Mapping[str, Any]], None]
 Row = Union[Mapping[str, Any], str]
@@ -100,7 +100,8 @@ class Reward(Judge):
     The reward is None, which TRL leaves out, where the record or the machine keeps an answer from being judged.
     """
 
-    def __init__(self, target: str | None = None, **options: Any) -> None:
+    def __init__(self, target: str | None = None, *, curriculum: Curriculum | None = None, **options: Any) -> None:
+        self._curriculum = checked_curriculum(curriculum)
         self._can_judge = False
         super().__init__(target, **options)
         self.__name__ = "kgen" if target is None else f"kgen_{target}"  # For TRL's logs.
@@ -115,6 +116,12 @@ class Reward(Judge):
         self, prompts: Any = None, completions: Sequence[Completion] = (), **columns: Any
     ) -> list[float | None]:
         return [it.reward for it in await self._score_async(_Batch.of_columns(prompts, completions, columns), None)]
+
+    def _verdicts(self, batch: _Batch, replies: list[dict[str, Any]]) -> list[Verdict]:
+        verdicts = super()._verdicts(batch, replies)
+        if self._curriculum:
+            self._curriculum.report(batch.problems, [it.reward for it in verdicts])
+        return verdicts
 
     def _check(self, replies: list[dict[str, Any]]) -> None:
         self._can_judge = self._can_judge or any("obstacle" not in reply for reply in replies)
@@ -136,27 +143,27 @@ class _Batch:
 
     @classmethod
     def for_one(cls, record: Any, completions: Any) -> _Batch:
-        problem, answers = _problem_text(record), _listed("completions", completions)
+        problem, answers = problem_text(record), listed("completions", completions)
         batch = cls([problem] * len(answers), answers)
         batch.groups.setdefault(problem, [])  # A bad record is an error even without completions.
         return batch
 
     @classmethod
     def of_pairs(cls, records: Any, completions: Any) -> _Batch:
-        records, answers = _listed("records", records), _listed("completions", completions)
+        records, answers = listed("records", records), listed("completions", completions)
         if len(records) != len(answers):
             raise UsageError(f"each completion needs a record, but there are {len(answers)} and {len(records)}")
-        return cls(_each_once(_problem_text, records), answers)
+        return cls(_each_once(problem_text, records), answers)
 
     @classmethod
     def of_columns(cls, prompts: Any, completions: Any, columns: Mapping[str, Any]) -> _Batch:
-        answers, records = _listed("completions", completions), _listed("`record`", columns.get("record", ()))
+        answers, records = listed("completions", completions), listed("`record`", columns.get("record", ()))
         if len(records) != len(answers):
             raise UsageError("Reward needs a `record` for each completion: train on kgen.problems(), or add the column")
         for index, (prompt, answer) in enumerate(zip(prompts if isinstance(prompts, list) else (), answers)):
             if isinstance(prompt, str) and isinstance(answer, str):  # Its end may open the answer's reasoning.
                 answers[index] = {"prompt": prompt[-100:], "completion": answer}
-        return cls(_each_once(lambda record: _problem_text({"record": record}), records), answers)
+        return cls(_each_once(lambda record: problem_text({"record": record}), records), answers)
 
 
 def _each_once(to_text: Callable[[Any], str], records: list[Any]) -> list[str]:
@@ -164,19 +171,3 @@ def _each_once(to_text: Callable[[Any], str], records: list[Any]) -> list[str]:
     keys = [record if isinstance(record, str) else id(record) for record in records]
     texts = {key: to_text(record) for key, record in dict(zip(keys, records)).items()}
     return [texts[key] for key in keys]
-
-
-def _listed(name: str, values: Any) -> list[Any]:
-    if isinstance(values, (str, bytes, Mapping)) or not isinstance(values, Iterable):
-        raise UsageError(f"{name} must be a list, not {type(values).__name__}: put a single one in brackets")
-    return list(values)
-
-
-def _problem_text(problem: Any) -> str:
-    """The JSON of a record, or of a row with its record alone."""
-    is_row = hasattr(problem, "keys") and "record" in problem
-    record = problem["record"] if is_row else problem
-    if not isinstance(record, str) and not hasattr(record, "keys"):
-        raise UsageError(f"a `record` is {record!r}: each must be a record or its JSON, as kgen.problems() gives it")
-    text = record if isinstance(record, str) else json.dumps(plain(dict(record)))
-    return json.dumps({"record": text}) if is_row else text

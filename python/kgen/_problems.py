@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import importlib.util
-import itertools
 import os
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any, Union
 
+from kgen._curriculum import Curriculum, checked_curriculum
 from kgen._errors import UsageError
-from kgen._records import Record, checked_server, stream
+from kgen._mix import mixed_rows, parts_of
 from kgen._server import Server
 from kgen._values import plain, whole_number
 
+Choice = Union[str, Mapping[str, float]]
+
 
 def problems(
-    target: str | None = None,
+    target: Choice | None = None,
     *,
-    task: str = "translate",
+    task: Choice = "translate",
     split: str | Sequence[float] = "train",
     shares: str | Sequence[float] | None = None,
-    difficulty: Literal["easy", "medium", "hard"] | None = None,
+    difficulty: Choice | None = None,
+    curriculum: Curriculum | None = None,
     chat: bool = False,
     quoted_python: bool = False,
     tokenizer: Any = None,
@@ -35,7 +39,10 @@ def problems(
     It is a `datasets.IterableDataset` if that library is installed, and otherwise an iterator of the same rows.
     `split` is "train", "validation" or "test", of a dataset with these `shares`. Shares in its place mean their train.
     `shard=(i, n)` is the ith of n streams that share no index. The settings are those of a config file, as in `seed=5`.
+    `task`, `source`, `target` and `difficulty` may be dicts of weights, which a `curriculum` shifts in training.
     """
+    if checked_curriculum(curriculum) and difficulty is None:
+        difficulty = {"easy": 1, "medium": 1, "hard": 1}
     if not isinstance(split, str) or "," in split:
         if shares is not None:
             raise UsageError('with shares, split must be "train", "validation" or "test"')
@@ -51,18 +58,23 @@ def problems(
         "max_tokens": max_tokens,
     }
     fields = plain({"options": options, "settings": settings if shares is None else settings | {"split": shares}})
-    arguments = {"shard": _checked_shard(shard), "server": checked_server(jobs, "problems", **fields), "fields": fields}
+    with closing(Server(jobs)) as server:  # A bad setting is reported now, and no process is left running.
+        parts = parts_of(server, fields)
+    if curriculum and len(parts) == 1:
+        raise UsageError("a curriculum needs a mix to shift: give weights, or leave out the difficulty")
+    arguments: dict[str, Any] = {
+        "shard": _checked_shard(shard),
+        "server": server,
+        "parts": parts,
+        "curriculum": curriculum,
+    }
     if importlib.util.find_spec("datasets") is None:
-        return _rows(**arguments)
+        return mixed_rows(**arguments)
     from datasets import IterableDataset
 
     # No argument may be a list, which `datasets` takes for shards. Accelerate would deal those out among processes,
     # while TRL forms its groups from slices of one stream that all processes read.
-    return IterableDataset.from_generator(_rows, gen_kwargs=arguments)
-
-
-def _rows(shard: tuple[int, int], server: Server, fields: dict[str, Any]) -> Iterator[Record]:
-    return stream(server, "problems", itertools.count(*shard), **fields)
+    return IterableDataset.from_generator(mixed_rows, gen_kwargs=arguments)
 
 
 def _checked_shard(shard: Any) -> tuple[int, int]:

@@ -19,13 +19,6 @@ LONGEST_DROUGHT = 20_000
 _lowering = Server(jobs=1)
 
 
-def checked_server(jobs: int | None, request: str, **fields: Any) -> Server:
-    """Reports a bad setting now, and not at the stream's first item. It leaves no process running."""
-    with closing(Server(jobs)) as server:
-        server.ask(request, indices=[], **fields)
-    return server
-
-
 def stream(server: Server, request: str, indices: Iterator[int], **fields: Any) -> Iterator[Record]:
     """What the server makes of each index, without rejects and repeated structures."""
     seen: set[int] = set()
@@ -48,7 +41,9 @@ def generate(count: int | None = None, *, jobs: int | None = None, **settings: A
     The settings are those of a config file, such as `seed=5, emit=["cpp"]`.
     """
     count = None if count is None else whole_number("count", count, 0)
-    return _generated(checked_server(jobs, "generate", settings=settings), count, settings)
+    with closing(Server(jobs)) as server:  # A bad setting is reported now, and no process is left running.
+        server.ask("generate", indices=[], settings=settings)
+    return _generated(server, count, settings)
 
 
 def _generated(server: Server, count: int | None, settings: dict[str, Any]) -> Iterator[Record]:
