@@ -63,6 +63,7 @@ bool is_coarse(double value) { return std::abs(value) < 16384 && value * 256 == 
 
 // What the operation itself may lose. A function near zero may be computed from one near 1, as expm1 from exp.
 double own_error(Op op, double a, double b, double result) {
+  if (a == 0 && result == 0) return 0;
   const double size = std::abs(result);
   switch (op) {
     case Op::Add:
@@ -73,7 +74,7 @@ double own_error(Op op, double a, double b, double result) {
     case Op::Cast: return std::abs(rounded_to(Type::Float32, result) - result);
     case Op::Div:
     case Op::Sqrt:
-    case Op::Rsqrt: return kUnit * size + (a == 0 ? 0 : FLT_MIN);
+    case Op::Rsqrt: return kUnit * size + FLT_MIN;
     case Op::Sigmoid: return kUnit * (0.5 + size);
     case Op::Exp: return kUnit * size * (2 + std::min(std::abs(a), 100.0)) + FLT_MIN;
     case Op::Pow: return kUnit * size * (2 + std::abs(std::log(size + FLT_MIN))) + FLT_MIN;

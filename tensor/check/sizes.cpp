@@ -79,6 +79,13 @@ bool is_batch(const Program& program, const std::string& size) {
   return first.size() > 2 && first[0] == Index::size(size);
 }
 
+// Such as a batch or the heads, which come before the matrices of the first input.
+bool is_leading(const Program& program, const std::string& size) {
+  const Shape& first = program.graph[program.inputs[0].node].shape;
+  if (first.size() > 2 && std::ranges::count(program.inputs, size, &Port::name) > 0) return true;
+  return first.size() > 2 && divides(Index::size(size), product_of(std::span(first).first(first.size() == 3 ? 1 : 2)));
+}
+
 int next_power_of_two(std::size_t /*place*/, int size) { return static_cast<int>(std::bit_ceil(size + 1U)); }
 
 }  // namespace
@@ -123,16 +130,15 @@ Sizes round_sizes(const Program& program) {
   std::set<std::string> of_weights;
   for (const Port& input : program.inputs) {
     const Shape& shape = program.graph[input.node].shape;
-    if (shape.empty() || shape[0] == Index::size(program.sizes.front())) continue;
+    if (shape.size() < 2 || shape[0] == Index::size(program.sizes.front())) continue;
     product_of(shape).for_each_atom([&](const Atom& atom) { of_weights.insert(atom.key); });
   }
   Sizes sizes = program.least_sizes();
   for (const int most_of_weights : {4, 32, INT_MAX}) {
     sizes = grown(program, sizes, kRound, kMostRows / 4, [&](std::size_t place, int size) {
       const std::string& name = program.sizes[place];
-      const int most = is_batch(program, name)                                   ? 2
-                       : of_weights.contains(name) || most_of_weights == INT_MAX ? most_of_weights
-                                                                                 : 4;
+      int most = most_of_weights;
+      if (!of_weights.contains(name)) most = is_leading(program, name) ? 2 : most == INT_MAX ? most : 4;
       return size < most ? next_power_of_two(place, size) : size;
     });
   }

@@ -13,10 +13,6 @@ const Names kReservedNames = {"auto",  "bool", "default", "double", "float", "ha
                               "lane",  "long", "max",     "min",    "new",   "short",   "signed",
                               "solve", "this", "void",    "switch", "union", "template"};
 
-std::int64_t nominal_count(const Node& node) {
-  return product_of(node.shape).value([](const Atom&) { return 16; });
-}
-
 // Whether all that the outputs need of `earlier` passes through `later`.
 bool covers(const Plan& plan, const std::vector<NodeId>& outputs, NodeId later, NodeId earlier) {
   std::vector<bool> needed(plan.graph.nodes.size());
@@ -33,12 +29,13 @@ NodeId place_to_cut(const Plan& plan, const std::vector<NodeId>& outputs, Confli
                     std::optional<NodeId> lead) {
   const Graph& graph = plan.graph;
   const Node& fold = graph[conflict.fold];
-  const std::int64_t largest = nominal_count(is_matrix_product(plan, conflict.fold) ? fold : graph[fold.operands[0]]);
+  const std::int64_t largest =
+      graph.nominal_count(is_matrix_product(plan, conflict.fold) ? fold : graph[fold.operands[0]]);
   for (NodeId id = conflict.within - 1; id > conflict.fold; --id) {
     const Node& node = graph[id];
     const bool needs_lead = lead && lead != conflict.fold && graph.depends_on(id, *lead);
     if (node.is(Primitive::Map) && (node.is_result || !node.name.empty()) && !plan.stored.contains(id) && !needs_lead &&
-        nominal_count(node) <= largest && covers(plan, outputs, id, conflict.fold))
+        graph.nominal_count(node) <= largest && covers(plan, outputs, id, conflict.fold))
       return id;
   }
   return conflict.fold;

@@ -28,6 +28,11 @@ bool runs_along_rows(const Graph& graph, const Node& fold) {
   return !shape[last].constant() && product_of(std::span(shape).subspan(last + 1)) == 1;
 }
 
+// Overlapping windows would compute each value of the inner fold several times.
+bool repeats(const Graph& graph, const Node& outer, const Node& inner) {
+  return graph.nominal_count(graph[outer.operands[0]]) > 2 * graph.nominal_count(inner);
+}
+
 // Whether each axis has a variable of its own, with that axis's extent.
 bool is_plain(const Graph& graph, const Use& use) {
   for (std::size_t axis = 0; axis < use.at.size(); ++axis) {
@@ -109,7 +114,8 @@ class Fitter {
       if (std::ranges::count(kernel_.shared, use) > 0) return true;
       kernel_.shared.push_back(use);
     } else if (!is_window(plan_.graph, fold) || !std::ranges::includes(variables, scope) ||
-               kernel_.folds.contains(use.node)) {
+               kernel_.folds.contains(use.node) ||
+               (is_fold(plan_.graph[within]) && repeats(plan_.graph, plan_.graph[within], fold))) {
       return false;
     }
     kernel_.folds.insert(use.node);

@@ -67,6 +67,12 @@ Index Graph::expanded(const Index& index) const {
   });
 }
 
+std::int64_t Graph::nominal_count(const Node& node) const {
+  std::int64_t count = 1;
+  for (const Index& extent : node.shape) count *= expanded(extent).value([](const Atom&) { return 32; });
+  return count;
+}
+
 bool Graph::depends_on(NodeId later, NodeId earlier) const {
   if (later < earlier) return false;
   std::vector<bool> needed(later + 1);

@@ -90,6 +90,7 @@ struct Graph {
   Index extent(const Index& count, const std::string& prefix);
   Index expanded(const Index& index) const;  // Without derived sizes.
 
+  std::int64_t nominal_count(const Node& node) const;  // Of its elements, if all sizes were alike.
   bool depends_on(NodeId later, NodeId earlier) const;
   NodeId storage_of(NodeId id) const;  // Itself, or what it views in the same order.
 
