@@ -56,7 +56,10 @@ Places values_over(const Index& index, const Extents& shape, const Sizes& sizes)
   };
   for (int& value : table) {
     value = static_cast<int>(known.value(along));
-    for (std::size_t axis = used.size(); axis-- > 0 && ++position[axis] == used[axis];) position[axis] = 0;
+    for (std::size_t axis = used.size(); axis-- > 0;) {
+      if (++position[axis] < used[axis]) break;
+      position[axis] = 0;
+    }
   }
   Places places = broadcast_places(used, shape);
   for (int& place : places) place = table[place];

@@ -130,6 +130,7 @@ double useful_precision(const Program& program) {
 
 void refuse_poor_problem(const Program& program, RandomStream& random) {
   std::vector<bool> matters;
+  matters.reserve(program.inputs.size());
   for (const Port& input : program.inputs) matters.push_back(program.graph[input.node].is(Primitive::Position));
   std::vector<bool> varies(program.outputs.size());
   const auto all = [](const std::vector<bool>& flags) { return std::count(flags.begin(), flags.end(), false) == 0; };

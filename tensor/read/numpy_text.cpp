@@ -103,15 +103,16 @@ class Rewriter {
                                node.is(syntax::Kind::Attribute) || node.is(syntax::Kind::Subscript) ||
                                node.is(syntax::Kind::Compare) || node.is(syntax::Kind::Comparand);
     std::string text;
-    const char* copied = node.source.data();
+    std::size_t copied = 0;
     for (const syntax::Node* child : node.children) {
       if (child == nullptr) continue;
       const std::string part = text_of(*child);
       const bool may_loosen = binds_tightly && (child->is(syntax::Kind::Call) || child->is(syntax::Kind::Attribute));
-      text.append(copied, child->source.data()).append(may_loosen ? bracketed_if_compound(part) : part);
-      copied = child->source.data() + child->source.size();
+      const auto start = static_cast<std::size_t>(child->source.data() - node.source.data());
+      text.append(node.source.substr(copied, start - copied)).append(may_loosen ? bracketed_if_compound(part) : part);
+      copied = start + child->source.size();
     }
-    return text.append(copied, node.source.data() + node.source.size());
+    return text.append(node.source.substr(copied));
   }
 
  private:

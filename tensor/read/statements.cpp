@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "tensor/read/context.h"
 
 namespace kgen::tensor {

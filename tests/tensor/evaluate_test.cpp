@@ -21,6 +21,7 @@ std::vector<Array> outputs_of(const std::string& module, const Sizes& given, con
   const Program program = read_program(module);
   const Sizes sizes = program.graph.with_derived(given);
   std::vector<Array> inputs;
+  inputs.reserve(values.size());
   for (const Numbers& input : values)
     inputs.push_back(
         {shape_at(program.graph[program.inputs[inputs.size()].node].shape, sizes), input, Numbers(input.size())});
