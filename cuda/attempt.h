@@ -1,6 +1,8 @@
-// One run of a compiled program, in a confined process of its own.
+// One run of a compiled program, in two fresh and confined processes: one for its host code, and one for the device and
+// the checks. Its values go straight between kgen and the second, so the process that forks them keeps no trace.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cuda/checks/unset_values.h"
@@ -10,13 +12,6 @@
 #include "extractor/run/thread_order.h"
 
 namespace kgen::cuda {
-
-struct Trial {
-  const Executable& executable;
-  std::vector<Value> arguments;
-  Limits limits;
-  const run::Channel& private_channel;  // The program must not inherit it.
-};
 
 // What a GPU leaves to chance.
 struct Chances {
@@ -30,6 +25,10 @@ struct Attempt {
   std::string doubtful_race;  // The detail of one that may be harmless.
 };
 
-Attempt attempt(const Trial& trial, Chances chances);
+// For kgen. Nothing if the session has ended.
+std::optional<Attempt> attempt(const run::Channel& session, const std::vector<Value>& arguments, Chances chances);
+
+// For the other end, until kgen closes the session.
+void serve_attempts(const run::Channel& session, const Executable& executable, const Limits& limits);
 
 }  // namespace kgen::cuda

@@ -1,5 +1,5 @@
-// kgen sends a worker the HeaderSet of a source and a channel. On that channel a fork of the worker takes the Source
-// and then lists of Values, and answers each with a Run. When the fork has ended, the worker sends its status.
+// kgen sends a worker the HeaderSet of a source and a channel. On that channel a fork of the worker takes the Source,
+// answers with a Run, and then serves attempts. When the fork has ended, the worker sends its status.
 #pragma once
 
 #include "cuda/run.h"
@@ -8,12 +8,10 @@
 namespace kgen::cuda {
 
 inline constexpr std::string_view kRole = "program";
-inline constexpr std::size_t kMaxMessageBytes = std::size_t{1} << 31;
 
-auto members(run::Is<Value> auto& it) { return std::tie(it.kind, it.bits, it.bytes); }
 auto members(run::Is<Limits> auto& it) { return std::tie(it.steps, it.cpu_seconds, it.memory_mb); }
 auto members(run::Is<Source> auto& it) { return std::tie(it.text, it.entry, it.optimize, it.limits); }
-auto members(run::Is<Run> auto& it) { return std::tie(it.reason, it.detail, it.output, it.arrays, it.cost); }
+auto members(run::Is<Run> auto& it) { return std::tie(it.reason, it.detail, it.cost); }
 auto members(run::Is<Cost> auto& it) {
   return std::tie(it.launches, it.sectors_read, it.sectors_written, it.shared_accesses, it.bank_conflicts, it.atomics,
                   it.arithmetic, it.instructions, it.barriers, it.divergent_branches, it.host_work);

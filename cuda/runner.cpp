@@ -7,6 +7,7 @@
 
 #include "cuda/compile/headers.h"
 #include "cuda/messages.h"
+#include "cuda/verdict.h"
 
 namespace kgen::cuda {
 namespace {
@@ -44,7 +45,8 @@ Program::Program(run::WorkerPool& workers, const Source& source) : workers_(work
       throw Error("a worker could not start: " + run::explain_death(worker_->stop()).detail);
     }
   }
-  compiled_ = ask(run::encode(source));
+  const auto reply = session_->send(run::encode(source)) ? session_->receive() : std::nullopt;
+  compiled_ = reply ? run::decode<Run>(*reply) : explain_end();
 }
 
 Program::~Program() {
@@ -60,17 +62,21 @@ int Program::end_session() {
   return run::decode<int>(*status);
 }
 
-Run Program::ask(const std::string& request) {
-  if (session_->send(request)) {
-    if (const auto reply = session_->receive(kMaxMessageBytes)) return run::decode<Run>(*reply);
-  }
+Run Program::explain_end() {
   const Rejection death = run::explain_death(end_session());
-  return compiled_ = {death.reason, death.detail};
+  return {death.reason, death.detail};
 }
 
 Run Program::run(const std::vector<Value>& arguments) {
   if (array_bytes(arguments) > kMaxArrayBytes) throw UsageError("the arrays hold more than 1 GiB");
-  return compiled_.ok() ? ask(run::encode(arguments)) : compiled_;
+  if (!compiled_.ok()) return compiled_;
+  Run verdict = reach_verdict([&](Chances chances) {
+    std::optional<Attempt> made = compiled_.ok() ? attempt(*session_, arguments, chances) : std::nullopt;
+    if (!made && compiled_.ok()) compiled_ = explain_end();
+    return made ? std::move(*made) : Attempt{compiled_};
+  });
+  if (!compiled_.ok()) return compiled_;
+  return verdict;
 }
 
 Runner::Runner() : workers_(kRole) {}

@@ -24,7 +24,7 @@ class Program {
   Run run(const std::vector<Value>& arguments);
 
  private:
-  Run ask(const std::string& request);
+  Run explain_end();
   int end_session();
 
   run::WorkerPool& workers_;

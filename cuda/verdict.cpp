@@ -14,13 +14,13 @@ bool same_result(const Run& one, const Run& other) {
   return !one.ok() || !one.arrays.empty() || one.output == other.output;
 }
 
-const Suspect* unset_read_that_matters(const Trial& trial, const Attempt& first) {
+const Suspect* unset_read_that_matters(const Attempter& attempt, const Attempt& first) {
   if (first.unset_reads.empty()) return nullptr;
   for (const std::byte fill : kOtherFills) {
-    if (same_result(first.run, attempt(trial, {{fill}}).run)) continue;
+    if (same_result(first.run, attempt({{fill}}).run)) continue;
     for (const Suspect& suspect : first.unset_reads) {
       if (first.unset_reads.size() == 1) break;
-      if (!same_result(first.run, attempt(trial, {{fill, suspect.source}}).run)) return &suspect;
+      if (!same_result(first.run, attempt({{fill, suspect.source}}).run)) return &suspect;
     }
     return &first.unset_reads.front();
   }
@@ -33,15 +33,15 @@ Run with_fault(Run run, const std::string& reason, const std::string& detail) {
 
 }  // namespace
 
-Run reach_verdict(const Trial& trial) {
-  Attempt first = attempt(trial, {});
+Run reach_verdict(const Attempter& attempt) {
+  Attempt first = attempt({});
   // A read that comes too early finds nothing set, but the race is the cause.
   if (first.run.reason == run::reason::kRace) return std::move(first.run);
   if (!first.doubtful_race.empty() &&
-      !(first.run.ok() && same_result(first.run, attempt(trial, {.order = run::ThreadOrder::Reverse}).run))) {
+      !(first.run.ok() && same_result(first.run, attempt({.order = run::ThreadOrder::Reverse}).run))) {
     return with_fault(first.run, run::reason::kRace, first.doubtful_race);
   }
-  if (const Suspect* suspect = unset_read_that_matters(trial, first)) {
+  if (const Suspect* suspect = unset_read_that_matters(attempt, first)) {
     return with_fault(first.run, suspect->reason, suspect->detail);
   }
   return std::move(first.run);

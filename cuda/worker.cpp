@@ -1,12 +1,14 @@
-// A worker keeps the precompiled headers, and sees nothing of any program. A fork of it compiles one, and a fork of
-// that makes each run.
+// A worker keeps the precompiled headers, and sees nothing of any program. A fork of it compiles one, and forks of
+// that make each run.
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
+
+#include "cuda/attempt.h"
 #include "cuda/compile/build.h"
 #include "cuda/messages.h"
 #include "cuda/runner.h"
-#include "cuda/verdict.h"
 #include "extractor/run/confine.h"
 #include "extractor/run/rejected.h"
 
@@ -17,15 +19,15 @@ namespace {
   const std::optional<std::string> request = channel.receive();
   if (!request) _exit(0);
   const auto source = run::decode<Source>(*request);
-  run::limit_memory(run::MemoryKind::AddressSpace, std::size_t{1024} * 1024 * source.limits.memory_mb);
+  run::limit_memory(run::MemoryKind::AddressSpace,
+                    std::size_t{1024} * 1024 * source.limits.memory_mb + common::bytes(source.limits));
   run::limit_cpu_time(source.limits.cpu_seconds + 1);
   try {
     const Executable& executable = build(source, toolkit, headers);
     channel.send(run::encode(Run{}));
-    while (const std::optional<std::string> call = channel.receive(kMaxMessageBytes)) {
-      const Trial trial{executable, run::decode<std::vector<Value>>(*call), source.limits, channel};
-      channel.send(run::encode(reach_verdict(trial)));
-    }
+    for (char** entry = environ; *entry != nullptr; ++entry) std::memset(*entry, 0, std::strlen(*entry));
+    clearenv();
+    serve_attempts(channel, executable, source.limits);
   } catch (const run::Rejected& rejected) {
     channel.send(run::encode(Run{rejected.rejection().reason, rejected.what()}));
   }

@@ -25,8 +25,8 @@ void add_accesses(std::vector<run::RuntimeSymbol>& symbols) {
 }  // namespace
 
 const AllChecks& start_checks(Device& device, Filling filling) {
-  device.observe(started_checks.emplace(Bounds(device), UnsetValues(device, filling), Races(device), Barriers(device),
-                                        CostCounter(device)));
+  device.observe(started_checks.emplace(Bounds(device), UnsetValues(device, filling), Races(device), Streams(device),
+                                        Barriers(device), CostCounter(device)));
   return *started_checks;
 }
 

@@ -5,6 +5,7 @@
 #include "cuda/checks/bounds.h"
 #include "cuda/checks/cost_counter.h"
 #include "cuda/checks/races.h"
+#include "cuda/checks/streams.h"
 #include "cuda/checks/unset_values.h"
 #include "extractor/run/jit.h"
 
@@ -25,6 +26,10 @@ class Together final : public Observer {
   [[gnu::always_inline]] void event parameters override { (std::get<Parts>(parts_).event arguments, ...); }
   KGEN_TELL(use, (const Use& use), (use))
   KGEN_TELL(use_by_host, (const Use& use), (use))
+  KGEN_TELL(store_by_host, (const Use& use), (use))
+  KGEN_TELL(copy_with_host, (std::size_t bytes), (bytes))
+  KGEN_TELL(step_streams, (const StreamStep& step), (step))
+  KGEN_TELL(fault, (Address address), (address))
   KGEN_TELL(peek, (const Use& use), (use))
   KGEN_TELL(release, (const Region& region), (region))
   KGEN_TELL(leave_local, (std::int64_t offset, std::size_t size), (offset, size))
@@ -51,7 +56,7 @@ class Together final : public Observer {
 };
 
 // The others rely on the first to let only valid accesses through.
-using AllChecks = Together<Bounds, UnsetValues, Races, Barriers, CostCounter>;
+using AllChecks = Together<Bounds, UnsetValues, Races, Streams, Barriers, CostCounter>;
 
 // Has them observe the device, for the rest of the process's life.
 const AllChecks& start_checks(Device& device, Filling filling);

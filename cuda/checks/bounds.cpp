@@ -50,18 +50,19 @@ void Bounds::leave_local(std::int64_t offset, std::size_t size) {
                                                  run::verb_of(site.access), offset, size));
 }
 
-void explain_invalid_address(Device& device, Address address) {
-  const Region* region = device.memory().find(address);
+void Bounds::fault(Address address) {
+  const Region* region = device_.memory().find(address);
   if (region != nullptr && region->freed_at != 0) {
-    device.fail(reason::kUseAfterFree, fmt::format("uses {}, which line {} has freed", region->name, region->freed_at));
+    device_.fail(reason::kUseAfterFree,
+                 fmt::format("uses {}, which line {} has freed", region->name, region->freed_at));
   }
-  if (device.in_kernel()) {
-    if (device.block().overflows_at(std::bit_cast<const void*>(address)))
-      device.fail(reason::kMemory, "overflows its stack");
+  if (device_.in_kernel()) {
+    if (device_.block().overflows_at(std::bit_cast<const void*>(address)))
+      device_.fail(reason::kMemory, "overflows its stack");
   } else if (region != nullptr && address >= Memory::kFirstWindow) {
-    device.fail(reason::kHostReadsDevice, fmt::format("uses {}, which is in device memory", region->name));
+    device_.fail(reason::kHostReadsDevice, fmt::format("uses {}, which is in device memory", region->name));
   }
-  device.fail(reason::kCrash, address < kNullPages ? "uses a null or invalid pointer" : "uses an invalid address");
+  device_.fail(reason::kCrash, address < kNullPages ? "uses a null or invalid pointer" : "uses an invalid address");
 }
 
 }  // namespace kgen::cuda

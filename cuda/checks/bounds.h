@@ -17,6 +17,7 @@ class Bounds final : public Observer {
   }
   void peek(const Use& use) override { this->use(use); }
   void use_by_host(const Use& use) override;
+  void fault(Address address) override;
   void release(const Region& region) override;
   void leave_local(std::int64_t offset, std::size_t size) override;
 
@@ -30,8 +31,5 @@ class Bounds final : public Observer {
 
   Device& device_;
 };
-
-// For an address at which the processor has faulted.
-[[noreturn]] void explain_invalid_address(Device& device, Address address);
 
 }  // namespace kgen::cuda

@@ -53,13 +53,17 @@ std::pair<std::uint32_t, std::uint32_t> passes(std::span<std::uint32_t> words, s
 
 CostCounter::CostCounter(Device& device)
     : device_(device),
-      logs_(4 * device.executable().sites.size()),
+      logs_(KindCount * device.executable().sites.size()),
       counters_(2 * device.executable().blocks.size() + 1) {}
 
 Cost CostCounter::total() const {
   Cost cost = cost_;
-  cost.host_work = registers.host_work;
+  cost.host_work += common::work();
   return cost;
+}
+
+std::uint64_t& CostCounter::count_of(Kind kind) {
+  return kind == GlobalRead ? cost_.sectors_read : kind == GlobalWrite ? cost_.sectors_written : cost_.shared_accesses;
 }
 
 bool CostCounter::make_room(Log& log, std::uint32_t request, std::size_t bytes) {
@@ -98,8 +102,7 @@ void CostCounter::settle() {
 }
 
 void CostCounter::settle_requests(Log& log) {
-  const bool is_shared = ((&log - logs_.data()) & 2) != 0;
-  const bool writes = ((&log - logs_.data()) & 1) != 0;
+  const auto kind = static_cast<Kind>((&log - logs_.data()) % KindCount);
   std::uint32_t fewest = UINT32_MAX;
   std::uint32_t requests = 0;
   for (const std::uint32_t count : log.counts) {
@@ -115,7 +118,9 @@ void CostCounter::settle_requests(Log& log) {
     for (std::uint32_t lane = 0; request >= fewest && lane < run::kWarpSize; ++lane) {
       if (log.counts[lane] > request) lanes[active++] = lanes[lane];
     }
-    if (is_shared) {
+    if (kind == ConstantRead) {
+      conflicts += distinct({lanes.data(), active}).size() - 1;  // It serves one address at a time.
+    } else if (kind >= SharedRead) {
       const auto [taken, least] = passes({lanes.data(), active}, log.width);
       needed += least;
       conflicts += taken - least;
@@ -123,9 +128,7 @@ void CostCounter::settle_requests(Log& log) {
       needed += sectors({lanes.data(), active});
     }
   }
-  (is_shared ? cost_.shared_accesses
-   : writes  ? cost_.sectors_written
-             : cost_.sectors_read) += needed * requests / logged;
+  count_of(kind) += needed * requests / logged;
   cost_.bank_conflicts += conflicts * requests / logged;
   log.counts = {};
   log.room = 0;

@@ -16,6 +16,7 @@ class CostCounter final : public Observer {
 
   [[gnu::always_inline]] void use(const Use& use) override;
   void use_by_host(const Use& use) override;
+  void copy_with_host(std::size_t bytes) override { cost_.host_work += (bytes + kWordBytes - 1) / kWordBytes; }
   void begin_launch(const Launch& /*launch*/) override { ++cost_.launches; }
   void take_turn(std::uint32_t thread) override;
   void pass_barrier() override;
@@ -26,6 +27,7 @@ class CostCounter final : public Observer {
   static constexpr std::uint32_t kWordBytes = 4;
   static constexpr std::uint32_t kSectorBytes = 32;
   static constexpr std::uint32_t kWidestRequest = 16;
+  enum Kind : std::uint8_t { GlobalRead, GlobalWrite, SharedRead, SharedWrite, ConstantRead, KindCount };
   using Lanes = std::array<std::uint32_t, run::kWarpSize>;
 
   // The requests that the running warp has made at one site.
@@ -36,6 +38,7 @@ class CostCounter final : public Observer {
     std::uint32_t width = 0;   // In words.
   };
 
+  std::uint64_t& count_of(Kind kind);
   bool make_room(Log& log, std::uint32_t request, std::size_t bytes);
   void settle();
   void settle_requests(Log& log);
@@ -45,23 +48,20 @@ class CostCounter final : public Observer {
   Cost cost_;
   std::uint32_t warp_ = 0;
   std::uint32_t lane_ = 0;
-  std::vector<Log> logs_;  // For each site: global reads and writes, and shared reads and writes.
+  std::vector<Log> logs_;  // For each site, one of each Kind.
   std::vector<Log*> open_logs_;
   std::vector<Lanes> counters_;
 };
 
 inline void CostCounter::use(const Use& use) {
-  if (use.region->is_read_only()) return;
   if (use.site.access >= Access::Atomic) ++cost_.atomics;
-  const bool is_shared = use.region->space == Space::Shared;
-  const bool writes = use.site.access != Access::Read;
+  const Kind kind = use.region->is_read_only()
+                        ? ConstantRead
+                        : static_cast<Kind>((use.region->space == Space::Shared ? SharedRead : GlobalRead) +
+                                            (use.site.access != Access::Read ? 1 : 0));
   // No GPU has so wide an access, so the rest of it would be further ones.
-  if (use.bytes > kWidestRequest) {
-    (is_shared ? cost_.shared_accesses
-     : writes  ? cost_.sectors_written
-               : cost_.sectors_read) += use.bytes / kSectorBytes;
-  }
-  Log& log = logs_[4 * use.site.id + (is_shared ? 2 : 0) + (writes ? 1 : 0)];
+  if (use.bytes > kWidestRequest) count_of(kind) += use.bytes / kSectorBytes;
+  Log& log = logs_[KindCount * use.site.id + kind];
   const std::uint32_t request = log.counts[lane_]++;
   if (request >= log.room && !make_room(log, request, use.bytes)) return;
   // Each region starts a sector and a row of banks, far from the others.

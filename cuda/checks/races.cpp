@@ -17,7 +17,7 @@ void Races::report(const Region& region, Access access, run::Conflict conflict) 
   std::string detail = device_.describe(
       fmt::format("{} offset {} of {}, which {} {} at line {}, with no barrier between", run::verb_of(access),
                   conflict.offset, region.name, device_.name_of(conflict.earlier.thread), run::verb_of(conflict.access),
-                  earlier.line != 0 ? earlier.line : registers.host_line));
+                  earlier.line != 0 ? earlier.line : common::registers()->line));
   const std::uint32_t other = conflict.earlier.thread - (device_.thread_in_launch() - device_.thread());
   if (other < device_.launch().block.count() && other / run::kWarpSize == device_.thread() / run::kWarpSize &&
       (later.is_volatile || earlier.is_volatile)) {

@@ -1,5 +1,7 @@
 #include "cuda/compile/frontend.h"
 
+#include <clang/AST/Attr.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/Version.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
@@ -11,15 +13,16 @@
 #include <clang/Sema/Sema.h>
 #include <fmt/core.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <filesystem>
 
+#include "cuda/compile/nvcc_spelling.h"
 #include "extractor/compile/header_cache.h"
 #include "extractor/compile/precompile_action.h"
 #include "extractor/run/rejected.h"
-#include "support/cpp_tokens.h"
 
 namespace kgen::cuda {
 namespace {
@@ -66,6 +69,10 @@ class FirstError : public clang::DiagnosticConsumer {
     DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
     if (getNumErrors() != 1) return;
     if (level >= clang::DiagnosticsEngine::Error) diagnostic.FormatDiagnostic(message_);
+    if (diagnostic.getID() == clang::diag::err_shared_var_init) {
+      // The range is that of the initialiser, or of the variable's own name if a constructor is all there is.
+      constructs_shared_ = diagnostic.getNumRanges() > 0 && diagnostic.getRange(0).getEnd() == diagnostic.getLocation();
+    }
     if (line_ != 0 || !diagnostic.hasSourceManager()) return;
     const clang::SourceManager& sources = diagnostic.getSourceManager();
     for (auto place = sources.getPresumedLoc(diagnostic.getLocation()); place.isValid();
@@ -90,6 +97,8 @@ class FirstError : public clang::DiagnosticConsumer {
       return {run::reason::kUnsupported,
               fmt::format("{}kgen lacks the library of '{}': {}", place, missing_library, message())};
     }
+    if (constructs_shared_)
+      return {run::reason::kUnsupported, place + "kgen cannot have a __shared__ variable whose type has a constructor"};
     if (llvm::Regex("reference to __global__ function .* in __(global|device)__|kernel launch from __device__")
             .match(message_)) {
       return {run::reason::kUnsupported,
@@ -102,6 +111,7 @@ class FirstError : public clang::DiagnosticConsumer {
   llvm::SmallString<128> message_;
   unsigned line_ = 0;
   bool is_in_entry_ = false;
+  bool constructs_shared_ = false;
 };
 
 // Many programs include a library that they do not use.
@@ -223,9 +233,27 @@ class ModuleAction : public clang::ASTFrontendAction {
     return consumer;
   }
 
-  void EndSourceFileAction() override { module = generator_->ReleaseModule(); }
+  void EndSourceFileAction() override {
+    if (generator_->GetModule() != nullptr && !getCompilerInstance().getLangOpts().CUDAIsDevice) {
+      for (llvm::Function& function : *generator_->GetModule()) {
+        if (!function.isDeclaration() && is_runtime(function)) function.addFnAttr(kRuntimeMark);
+      }
+    }
+    module = generator_->ReleaseModule();
+  }
 
  private:
+  // A kernel's stub, or a function in one of the true files, whatever #line says.
+  bool is_runtime(const llvm::Function& function) const {
+    const clang::Decl* declaration = generator_->GetDeclForMangledName(function.getName());
+    if (declaration == nullptr) return false;
+    const clang::SourceManager& sources = getCompilerInstance().getSourceManager();
+    const llvm::StringRef file =
+        llvm::sys::path::filename(sources.getFilename(sources.getExpansionLoc(declaration->getEndLoc())));
+    return declaration->hasAttr<clang::CUDAGlobalAttr>() || file == kPrelude || file == "cuda_runtime.h" ||
+           file == "vector_types.h";
+  }
+
   llvm::LLVMContext& context_;
   FirstError& errors_;
   clang::CodeGenerator* generator_ = nullptr;
@@ -294,32 +322,10 @@ std::vector<std::string> system_folders(const Toolkit& toolkit) {
   return folders;
 }
 
-// Some formatters write a launch as `k << <1, 32 >> >()`, which nvcc accepts and Clang does not. And NVIDIA's headers
-// must not take Clang for nvcc, so only the program's own tests of __NVCC__ find a macro, by another name.
-std::string as_nvcc_reads(const std::string& text) {
-  std::string joined = text;
-  const std::vector<std::string_view> tokens = cpp_tokens(text);
-  for (const std::string_view token : tokens) {
-    for (std::size_t at = 0; token.starts_with('#') && (at = token.find("__NVCC__", at)) != std::string_view::npos;
-         ++at)
-      joined.replace(token.data() - text.data() + at, 8, "__KGEN__");
-  }
-  std::string_view wanted = "<";
-  for (std::size_t at = 1; at + 3 < tokens.size(); ++at) {
-    if (tokens[at] != wanted || tokens[at + 1] != wanted || tokens[at + 2] != wanted) continue;
-    if (wanted == "<" ? tokens[at - 1] == "operator" : tokens[at + 3] != "(") continue;
-    const auto start = joined.begin() + (tokens[at].data() - text.data());
-    const auto last = joined.begin() + (tokens[at + 2].data() - text.data());
-    if (tokens[at].data() + 1 == tokens[at + 1].data()) std::rotate(start + 2, last, last + 1);
-    wanted = wanted == "<" ? ">" : "<";
-  }
-  return joined;
-}
-
 std::string with_entry(const Source& source) {
   const char* call = source.entry == "main" ? "if (int __status = {}) exit(__status);" : "{};";
   return fmt::format("{}\n\n#line 1 \"{}\"\nextern \"C\" void {}(const __kgen_value* __values, int __count) {{ {} }}\n",
-                     as_nvcc_reads(source.text), kEntryFile, kEntryFunction,
+                     spelt_for_clang(source.text), kEntryFile, kEntryFunction,
                      fmt::format(fmt::runtime(call), fmt::format("__kgen_call(&{}, __values, __count)", source.entry)));
 }
 

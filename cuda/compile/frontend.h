@@ -23,6 +23,8 @@ namespace kgen::cuda {
 
 inline constexpr const char* kMainFile = "program.cu";
 inline constexpr const char* kEntryFunction = "__kgen_entry";
+// An attribute of the host's functions that are CUDA's runtime. No program can give it to its own.
+inline constexpr const char* kRuntimeMark = "kgen.runtime";
 
 enum class Side : std::uint8_t { Device, Host };
 

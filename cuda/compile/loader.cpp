@@ -7,35 +7,19 @@
 #include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
-#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/Support/TargetSelect.h>
-#include <llvm/Target/TargetMachine.h>
 
 #include <map>
 
 #include "cuda/run.h"
 #include "extractor/run/rejected.h"
 #include "extractor/run/worker_pool.h"
+#include "extractor/run/x86_machine.h"
 
 namespace kgen::cuda {
 namespace {
 
 namespace orc = llvm::orc;
-
-std::unique_ptr<llvm::TargetMachine> make_machine(llvm::CodeGenOptLevel level) {
-  const llvm::Triple triple("x86_64-pc-linux-gnu");
-  std::string problem;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (target == nullptr) throw Error("this LLVM cannot compile for x86-64: " + problem);
-  llvm::TargetOptions options;
-  options.TrapUnreachable = true;
-  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  // Only an explicit fma uses the instruction, and the C library's gives the same bits, slowly.
-  const char* features = __builtin_cpu_supports("fma") ? "+fma" : "";
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, "x86-64", features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small, level));
-}
 
 class Symbols : public orc::DefinitionGenerator {
  public:
@@ -62,8 +46,10 @@ class Symbols : public orc::DefinitionGenerator {
 }  // namespace
 
 struct Loader::State {
-  std::unique_ptr<llvm::TargetMachine> quick = make_machine(llvm::CodeGenOptLevel::None);
-  std::unique_ptr<llvm::TargetMachine> careful = make_machine(llvm::CodeGenOptLevel::Less);
+  // Only an explicit fma uses the instruction, and the C library's gives the same bits, slowly.
+  const char* features = __builtin_cpu_supports("fma") ? "+fma" : "";
+  std::unique_ptr<llvm::TargetMachine> quick = run::make_x86_machine(llvm::CodeGenOptLevel::None, features);
+  std::unique_ptr<llvm::TargetMachine> careful = run::make_x86_machine(llvm::CodeGenOptLevel::Less, features);
   orc::ExecutionSession session{
       llvm::cantFail(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
   orc::ObjectLinkingLayer linker{session};
@@ -80,10 +66,6 @@ struct Loader::State {
 };
 
 Loader::Loader() {
-  LLVMInitializeX86TargetInfo();
-  LLVMInitializeX86Target();
-  LLVMInitializeX86TargetMC();
-  LLVMInitializeX86AsmPrinter();
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { _Exit(run::kOutOfMemoryStatus); });
   state_ = std::make_unique<State>();
   State& state = *state_;
@@ -152,6 +134,12 @@ void* Loader::address_of(int module, const std::string& symbol) {
       state.session.intern(symbol));
   state.check(found.takeError());
   return found->getAddress().toPtr<void*>();
+}
+
+std::string_view Loader::library_of(const std::string& name) const {
+  Dl_info place{};
+  void* address = dlsym(state_->libraries, name.c_str());
+  return address != nullptr && dladdr(address, &place) != 0 ? place.dli_fname : "";
 }
 
 void* Loader::library_symbol(const std::string& name) const {

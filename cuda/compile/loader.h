@@ -25,8 +25,9 @@ class Loader {
   int add(llvm::Module& module, const std::vector<run::RuntimeSymbol>& runtime, bool optimize);
   void* address_of(int module, const std::string& symbol);
 
-  // Null if the C and C++ libraries lack it.
+  // Null, and an empty path, if the C and C++ libraries lack it.
   void* library_symbol(const std::string& name) const;
+  std::string_view library_of(const std::string& name) const;
 
  private:
   struct State;

@@ -2,6 +2,7 @@
 #include <__clang_cuda_runtime_wrapper.h>
 #include <new>
 #include <stdio.h>
+#include <time.h>
 
 #define __KGEN__ 1
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
@@ -25,6 +26,23 @@ __KGEN_EXTREMA(int, int, int)
 __KGEN_EXTREMA(long, long, long)
 __KGEN_EXTREMA(long long, long long, long long)
 __KGEN_EXTREMA(float, float, float)
+#define __KGEN_NAMED_EXTREMA(prefix, Type) \
+  inline Type prefix##min(Type a, Type b) { return min(a, b); } inline Type prefix##max(Type a, Type b) { return max(a, b); }
+__KGEN_NAMED_EXTREMA(u, unsigned)
+__KGEN_NAMED_EXTREMA(ll, long long)
+__KGEN_NAMED_EXTREMA(ull, unsigned long long)
+
+static __device__ inline float __tanhf(float x) { return tanhf(x); }
+
+// Clang's wrapper has read their definitions by another way.
+#define __SM_60_ATOMIC_FUNCTIONS_H__
+#define __DEVICE_ATOMIC_FUNCTIONS_H__
+#define __SM_20_ATOMIC_FUNCTIONS_H__
+#define __SM_32_ATOMIC_FUNCTIONS_H__
+#define __SM_20_INTRINSICS_H__
+#define __SM_30_INTRINSICS_H__
+#define __SM_32_INTRINSICS_H__
+#define __SM_61_INTRINSICS_H__
 
 // Clang lacks some of the hints for the cache.
 template <typename T> struct __kgen_same { using type = T; };

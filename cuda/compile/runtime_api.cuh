@@ -1,20 +1,24 @@
-// CUDA's runtime, over the operations of machine/host_calls.cpp. All work is done at once and in order, so streams and
-// events have nothing to wait for. A function that is missing here is `unsupported` when it is called.
+// CUDA's runtime, over the operations of host/runtime.cpp. All work is done at once and in order, so streams and events
+// only tell the checks what a GPU would wait for. A function that is missing here is `unsupported` when it is called.
+extern "C" inline cudaError_t cudaProfilerStart() { return cudaSuccess; }
+extern "C" inline cudaError_t cudaProfilerStop() { return cudaSuccess; }
+
 #ifndef __CUDA_ARCH__
 extern "C" {
 
-int __kgen_launch(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared, bool cooperative);
 bool __kgen_allow_shared(const void* kernel, size_t bytes);
 void __kgen_describe_kernel(const void* kernel, size_t* facts);
 void* __kgen_allocate(size_t bytes, bool mapped);
 bool __kgen_release(void* memory);
-void __kgen_copy(void* to, const void* from, size_t bytes);
-bool __kgen_fill(void* to, int value, size_t bytes);
+void __kgen_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes, size_t rows, cudaStream_t, bool waits);
+bool __kgen_fill(void* to, size_t pitch, int value, size_t bytes, size_t rows, cudaStream_t, bool waits);
+enum __kgen_step { __kgen_create, __kgen_enqueue, __kgen_record, __kgen_follow, __kgen_await_event, __kgen_await_stream, __kgen_await_all };
+void __kgen_step_streams(__kgen_step, cudaStream_t = 0, cudaEvent_t = 0);
 int __kgen_memory_type(const void* memory, size_t* bytes);
 
 inline cudaError_t __kgen_error = cudaSuccess;
 inline cudaError_t __kgen_status(bool fine) { return fine ? cudaSuccess : __kgen_error = cudaErrorInvalidValue; }
-inline void* __kgen_handle() { return &__kgen_error; }
+inline size_t __kgen_handles = 2;
 
 #define __KGEN_DO(name, parameters, ...) \
   inline cudaError_t name parameters {   \
@@ -96,10 +100,11 @@ __KGEN_DO(cudaGetDeviceCount, (int* count), *count = 1)
 __KGEN_DO(cudaRuntimeGetVersion, (int* version), *version = CUDART_VERSION)
 __KGEN_DO(cudaDriverGetVersion, (int* version), *version = CUDART_VERSION)
 __KGEN_DO(cudaMemGetInfo, (size_t* free, size_t* total), *free = *total = 4ULL << 30)
-__KGEN_DO(cudaDeviceSynchronize, ())
-__KGEN_DO(cudaThreadSynchronize, ())
-__KGEN_DO(cudaDeviceReset, ())
+__KGEN_DO(cudaDeviceSynchronize, (), __kgen_step_streams(__kgen_await_all))
+__KGEN_DO(cudaThreadSynchronize, (), cudaDeviceSynchronize())
+__KGEN_DO(cudaDeviceReset, (), cudaDeviceSynchronize())
 __KGEN_DO(cudaSetDeviceFlags, (unsigned))
+__KGEN_DO(cudaDeviceGetLimit, (size_t* value, cudaLimit limit), *value = limit == cudaLimitStackSize ? 1 << 10 : 8 << 20)
 __KGEN_DO(cudaDeviceSetLimit, (cudaLimit, size_t))
 __KGEN_DO(cudaDeviceSetCacheConfig, (cudaFuncCache))
 __KGEN_DO(cudaDeviceSetSharedMemConfig, (cudaSharedMemConfig))
@@ -134,15 +139,14 @@ inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, co
 }
 __KGEN_DO(cudaFuncSetCacheConfig, (const void*, cudaFuncCache))
 __KGEN_DO(cudaFuncSetSharedMemConfig, (const void*, cudaSharedMemConfig))
-__KGEN_DO(cudaLaunchCooperativeKernel, (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t),
-          __kgen_launch(kernel, grid, block, arguments, shared, true))
 inline cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* kernel, void** arguments) {
   bool cooperative = false;
   for (unsigned index = 0; index < launch->numAttrs; ++index) {
     cooperative |= launch->attrs[index].id == cudaLaunchAttributeCooperative && launch->attrs[index].val.cooperative;
   }
-  __kgen_launch(kernel, launch->gridDim, launch->blockDim, arguments, launch->dynamicSmemBytes, cooperative);
-  return cudaSuccess;
+  using Launch = cudaError_t (*)(const void*, dim3, dim3, void**, size_t, cudaStream_t);
+  return (cooperative ? (Launch)cudaLaunchCooperativeKernel : (Launch)cudaLaunchKernel)(
+      kernel, launch->gridDim, launch->blockDim, arguments, launch->dynamicSmemBytes, launch->stream);
 }
 
 // Allocation
@@ -155,7 +159,13 @@ __KGEN_DO(cudaMalloc3D, (cudaPitchedPtr* it, cudaExtent size), it->xsize = size.
 __KGEN_DO(cudaMallocHost, (void** memory, size_t bytes), *memory = bytes ? __kgen_allocate(bytes, true) : nullptr)
 __KGEN_DO(cudaHostAlloc, (void** memory, size_t bytes, unsigned), cudaMallocHost(memory, bytes))
 __KGEN_DO(cudaMallocManaged, (void** memory, size_t bytes, unsigned), cudaMallocHost(memory, bytes))
-__KGEN_DO(cudaHostGetDevicePointer, (void** device, void* host, unsigned), *device = host)
+__KGEN_DO(cudaHostRegister, (void*, size_t, unsigned))
+__KGEN_DO(cudaHostUnregister, (void*))
+void __kgen_refuse_registered() __asm__("cudaHostGetDevicePointer of registered memory");
+__KGEN_DO(cudaHostGetDevicePointer, (void** device, void* host, unsigned), size_t bytes;
+          if (!__kgen_memory_type(*device = host, &bytes)) __kgen_refuse_registered())
+__KGEN_DO(cudaDeviceGetDefaultMemPool, (cudaMemPool_t* pool, int), *pool = (cudaMemPool_t)++__kgen_handles)
+__KGEN_DO(cudaMemPoolSetAttribute, (cudaMemPool_t, cudaMemPoolAttr, void*))
 inline cudaError_t cudaFree(void* memory) { return __kgen_status(memory == nullptr || __kgen_release(memory)); }
 inline cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
 inline cudaError_t cudaFreeAsync(void* memory, cudaStream_t) { return cudaFree(memory); }
@@ -171,21 +181,33 @@ inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* it, const voi
 }
 
 // Copies. As with unified addressing, the pointers say which way one goes.
-__KGEN_DO(cudaMemcpy, (void* to, const void* from, size_t bytes, cudaMemcpyKind), __kgen_copy(to, from, bytes))
-__KGEN_DO(cudaMemcpyAsync, (void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t), __kgen_copy(to, from, bytes))
-__KGEN_DO(cudaMemcpy2D, (void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind),
-          if (width > to_pitch || width > from_pitch) return __kgen_status(false);
-          for (size_t row = 0; row < height; ++row) __kgen_copy((char*)to + row * to_pitch, (char*)from + row * from_pitch, width))
-inline cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-                                     size_t height, cudaMemcpyKind kind, cudaStream_t) {
-  return cudaMemcpy2D(to, to_pitch, from, from_pitch, width, height, kind);
+inline cudaError_t __kgen_copy_rows(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                                    size_t height, cudaStream_t stream, bool waits) {
+  if (width > to_pitch || width > from_pitch) return __kgen_status(false);
+  __kgen_copy(to, to_pitch, from, from_pitch, width, height, stream, waits);
+  return cudaSuccess;
 }
-inline cudaError_t cudaMemset(void* to, int value, size_t bytes) { return __kgen_status(__kgen_fill(to, value, bytes)); }
-inline cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t) { return cudaMemset(to, value, bytes); }
-__KGEN_DO(cudaMemset2D, (void* to, size_t pitch, int value, size_t width, size_t height),
-          for (size_t row = 0; row < height; ++row) cudaMemset((char*)to + row * pitch, value, width))
-__KGEN_DO(cudaMemset2DAsync, (void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t),
-          cudaMemset2D(to, pitch, value, width, height))
+inline cudaError_t __kgen_copy_layers(const cudaMemcpy3DParms* it, cudaStream_t stream, bool waits) {
+  const auto layer = [](const cudaPitchedPtr& memory, cudaPos start, size_t z) {
+    return (char*)memory.ptr + ((start.z + z) * memory.ysize + start.y) * memory.pitch + start.x;
+  };
+  for (size_t z = 0; z < it->extent.depth; ++z) {
+    if (__kgen_copy_rows(layer(it->dstPtr, it->dstPos, z), it->dstPtr.pitch, layer(it->srcPtr, it->srcPos, z),
+                         it->srcPtr.pitch, it->extent.width, it->extent.height, stream, waits)) return __kgen_error;
+  }
+  return cudaSuccess;
+}
+#define __KGEN_TRANSFER(name, call, ...)                                                             \
+  inline cudaError_t name(__VA_ARGS__) { cudaStream_t stream = 0; bool waits = true; return call; } \
+  inline cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) { bool waits = false; return call; }
+__KGEN_TRANSFER(cudaMemcpy, (__kgen_copy(to, 0, from, 0, bytes, 1, stream, waits), cudaSuccess),
+                void* to, const void* from, size_t bytes, cudaMemcpyKind)
+__KGEN_TRANSFER(cudaMemcpy2D, __kgen_copy_rows(to, to_pitch, from, from_pitch, width, height, stream, waits),
+                void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind)
+__KGEN_TRANSFER(cudaMemcpy3D, __kgen_copy_layers(it, stream, waits), const cudaMemcpy3DParms* it)
+__KGEN_TRANSFER(cudaMemset, __kgen_status(__kgen_fill(to, 0, value, bytes, 1, stream, waits)), void* to, int value, size_t bytes)
+__KGEN_TRANSFER(cudaMemset2D, __kgen_status(__kgen_fill(to, pitch, value, width, height, stream, waits)),
+                void* to, size_t pitch, int value, size_t width, size_t height)
 
 // Symbols. The host's name for a variable of the device has the device's address.
 inline cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) { return __kgen_status(__kgen_memory_type(symbol, bytes)); }
@@ -194,37 +216,37 @@ inline cudaError_t cudaGetSymbolAddress(void** memory, const void* symbol) {
   *memory = (void*)symbol;
   return cudaGetSymbolSize(&bytes, symbol);
 }
-__KGEN_DO(cudaMemcpyToSymbol, (const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind),
-          void* to; if (cudaGetSymbolAddress(&to, symbol)) return __kgen_error; __kgen_copy((char*)to + offset, from, bytes))
-__KGEN_DO(cudaMemcpyFromSymbol, (void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind),
-          void* from; if (cudaGetSymbolAddress(&from, symbol)) return __kgen_error; __kgen_copy(to, (char*)from + offset, bytes))
-inline cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t) {
-  return cudaMemcpyToSymbol(symbol, from, bytes, offset, kind);
+inline cudaError_t __kgen_copy_symbol(const void* symbol, void* to, const void* from, size_t bytes, cudaStream_t stream, bool waits) {
+  size_t size;
+  return cudaGetSymbolSize(&size, symbol) ? __kgen_error : __kgen_copy_rows(to, bytes, from, bytes, bytes, 1, stream, waits);
 }
-inline cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t) {
-  return cudaMemcpyFromSymbol(to, symbol, bytes, offset, kind);
-}
+__KGEN_TRANSFER(cudaMemcpyToSymbol, __kgen_copy_symbol(symbol, (char*)symbol + offset, from, bytes, stream, waits),
+                const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind)
+__KGEN_TRANSFER(cudaMemcpyFromSymbol, __kgen_copy_symbol(symbol, to, (char*)symbol + offset, bytes, stream, waits),
+                void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind)
 
 // Streams and events. Any two events are a millisecond apart.
-__KGEN_DO(cudaStreamCreate, (cudaStream_t* stream), *stream = (cudaStream_t)__kgen_handle())
-__KGEN_DO(cudaStreamCreateWithFlags, (cudaStream_t* stream, unsigned), cudaStreamCreate(stream))
-__KGEN_DO(cudaStreamCreateWithPriority, (cudaStream_t* stream, unsigned, int), cudaStreamCreate(stream))
+__KGEN_DO(cudaStreamCreateWithFlags, (cudaStream_t* stream, unsigned flags),
+          __kgen_step_streams(__kgen_create, *stream = (cudaStream_t)(2 * ++__kgen_handles + (flags & cudaStreamNonBlocking))))
+__KGEN_DO(cudaStreamCreate, (cudaStream_t* stream), cudaStreamCreateWithFlags(stream, 0))
+__KGEN_DO(cudaStreamCreateWithPriority, (cudaStream_t* stream, unsigned flags, int), cudaStreamCreateWithFlags(stream, flags))
 __KGEN_DO(cudaDeviceGetStreamPriorityRange, (int* least, int* greatest), if (least) *least = 0; if (greatest) *greatest = -5)
 __KGEN_DO(cudaStreamDestroy, (cudaStream_t))
-__KGEN_DO(cudaStreamSynchronize, (cudaStream_t))
-__KGEN_DO(cudaStreamQuery, (cudaStream_t))
-__KGEN_DO(cudaStreamWaitEvent, (cudaStream_t, cudaEvent_t, unsigned))
+__KGEN_DO(cudaStreamSynchronize, (cudaStream_t stream), __kgen_step_streams(__kgen_await_stream, stream))
+__KGEN_DO(cudaStreamQuery, (cudaStream_t stream), cudaStreamSynchronize(stream))
+__KGEN_DO(cudaStreamWaitEvent, (cudaStream_t stream, cudaEvent_t event, unsigned), __kgen_step_streams(__kgen_follow, stream, event))
 __KGEN_DO(cudaStreamSetAttribute, (cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*))
 __KGEN_DO(cudaStreamIsCapturing, (cudaStream_t, cudaStreamCaptureStatus* status), *status = cudaStreamCaptureStatusNone)
-__KGEN_DO(cudaStreamAddCallback, (cudaStream_t stream, cudaStreamCallback_t call, void* data, unsigned), call(stream, cudaSuccess, data))
-__KGEN_DO(cudaLaunchHostFunc, (cudaStream_t, cudaHostFn_t call, void* data), call(data))
-__KGEN_DO(cudaEventCreate, (cudaEvent_t* event), *event = (cudaEvent_t)__kgen_handle())
+__KGEN_DO(cudaStreamAddCallback, (cudaStream_t stream, cudaStreamCallback_t call, void* data, unsigned),
+          cudaStreamSynchronize(stream), call(stream, cudaSuccess, data))
+__KGEN_DO(cudaLaunchHostFunc, (cudaStream_t stream, cudaHostFn_t call, void* data), cudaStreamSynchronize(stream), call(data))
+__KGEN_DO(cudaEventCreate, (cudaEvent_t* event), *event = (cudaEvent_t)++__kgen_handles)
 __KGEN_DO(cudaEventCreateWithFlags, (cudaEvent_t* event, unsigned), cudaEventCreate(event))
 __KGEN_DO(cudaEventDestroy, (cudaEvent_t))
-__KGEN_DO(cudaEventRecord, (cudaEvent_t, cudaStream_t))
-__KGEN_DO(cudaEventRecordWithFlags, (cudaEvent_t, cudaStream_t, unsigned))
-__KGEN_DO(cudaEventSynchronize, (cudaEvent_t))
-__KGEN_DO(cudaEventQuery, (cudaEvent_t))
+__KGEN_DO(cudaEventRecord, (cudaEvent_t event, cudaStream_t stream), __kgen_step_streams(__kgen_record, stream, event))
+__KGEN_DO(cudaEventRecordWithFlags, (cudaEvent_t event, cudaStream_t stream, unsigned), cudaEventRecord(event, stream))
+__KGEN_DO(cudaEventSynchronize, (cudaEvent_t event), __kgen_step_streams(__kgen_await_event, 0, event))
+__KGEN_DO(cudaEventQuery, (cudaEvent_t event), cudaEventSynchronize(event))
 __KGEN_DO(cudaEventElapsedTime, (float* milliseconds, cudaEvent_t, cudaEvent_t), *milliseconds = 1)
 }
 #endif

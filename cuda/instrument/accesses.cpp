@@ -120,15 +120,16 @@ class Router {
   // Whether the address is the thread's own. If so, its bounds are checked.
   bool stays_local(llvm::Instruction& instruction, llvm::Value* address, llvm::Value* bytes, Access access) {
     const llvm::Value* object = object_of(address);
-    if (isa_and_nonnull<llvm::Argument>(object)) return function_.getName().starts_with(kLaunchPrefix);
+    const auto* parameters = function_.getName().starts_with(kLaunchPrefix) ? function_.getArg(0) : nullptr;
     const auto* variable = llvm::dyn_cast_or_null<llvm::AllocaInst>(object);
-    if (variable == nullptr || !variable->isStaticAlloca()) return false;
-    llvm::Value* size = builder_.getInt64(*variable->getAllocationSize(function_.getDataLayout()));
+    if (variable != nullptr ? !variable->isStaticAlloca() : object == nullptr || object != parameters) return false;
+    llvm::Value* size =
+        builder_.getInt64(variable != nullptr ? variable->getAllocationSize(function_.getDataLayout())->getFixedValue()
+                                              : parameters->getDereferenceableBytes());
     std::int64_t known = 0;
-    llvm::Value* offset =
-        llvm::GetPointerBaseWithConstantOffset(address, known, function_.getDataLayout()) == variable
-            ? builder_.getInt64(known)
-            : builder_.CreateSub(as_number(address), as_number(const_cast<llvm::AllocaInst*>(variable)));
+    llvm::Value* offset = llvm::GetPointerBaseWithConstantOffset(address, known, function_.getDataLayout()) == object
+                              ? builder_.getInt64(known)
+                              : builder_.CreateSub(as_number(address), as_number(const_cast<llvm::Value*>(object)));
     llvm::Value* leaves = builder_.CreateOr(builder_.CreateICmpUGT(offset, builder_.CreateSub(size, bytes)),
                                             builder_.CreateICmpUGT(bytes, size));
     if (leaves == builder_.getFalse()) return true;

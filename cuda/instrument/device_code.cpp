@@ -26,8 +26,9 @@ BasicBlock weigh(const llvm::BasicBlock& block) {
       continue;
     const bool computes = isa<llvm::BinaryOperator, llvm::UnaryOperator, llvm::CmpInst>(instruction) ||
                           (call != nullptr && !call->getType()->isVoidTy() && !call->mayHaveSideEffects());
-    weight.arithmetic += computes ? 1 : 0;
-    weight.instructions += computes || call != nullptr || instruction.mayReadOrWriteMemory() ? 1 : 0;
+    const std::uint32_t operations = computes ? operations_of(instruction) : 0;
+    weight.arithmetic += operations;
+    weight.instructions += std::max(operations, call != nullptr || instruction.mayReadOrWriteMemory() ? 1U : 0U);
   }
   return weight;
 }
@@ -192,6 +193,7 @@ std::size_t instrument(llvm::Function& function, const Names& provided, Executab
   const std::vector<llvm::Instruction*> ends = weigh_blocks(function, executable);
   Marks marks;
   std::size_t local_bytes = 0;
+  contain_device_code(function, executable);
   check_unset_values(function, executable);
   route_accesses(function, executable, marks);
   for (llvm::Instruction* instruction : instructions_of(function)) {
@@ -209,7 +211,7 @@ std::size_t instrument(llvm::Function& function, const Names& provided, Executab
   }
   find_sites_past_barriers(marks, executable);
   add_counters(function, ends, first_block);
-  count_steps(function, registers.steps_left, [&](Builder& builder, std::uint32_t line) {
+  count_steps(function, &registers.steps_left, [&](Builder& builder, std::uint32_t line) {
     Site& site = add_site(executable, function.front().front());
     site.line = line;
     if (line != 0) builder.CreateStore(builder.getInt32(site.id), pointer_to(builder, &registers.site));

@@ -1,7 +1,7 @@
-// Host code runs as it is, but keeps its line and its work in the Registers.
-#include <llvm/IR/DebugInfoMetadata.h>
+// Host code runs as it is, but keeps its line and counts its work.
 #include <llvm/IR/InlineAsm.h>
 
+#include "cuda/compile/frontend.h"
 #include "cuda/instrument/ir.h"
 #include "cuda/machine/device_calls.h"
 
@@ -62,45 +62,62 @@ void drop_thread_locals(llvm::Module& module) {
   }
 }
 
-void refuse_assembly(llvm::CallInst& call) {
+// Assembly, and the instructions that are not plain arithmetic, could ask the system or find the count of work.
+void refuse_machine_code(llvm::CallInst& call) {
+  const auto* code = dyn_cast<llvm::InlineAsm>(call.getCalledOperand());
+  const llvm::StringRef name = code != nullptr ? "asm" : call.getCalledOperand()->getName();
+  if (code == nullptr && (!name.starts_with("llvm.x86.") || name.starts_with("llvm.x86.sse"))) return;
   Builder builder(&call);
-  if (!llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->getAsmString().empty() || !call.use_empty()) {
-    call_hook(builder, hook::kUnsupported, builder.getVoidTy(), {builder.CreateGlobalString("asm")});
-  }
+  if (code == nullptr || !code->getAsmString().empty() || !call.use_empty())
+    call_hook(builder, hook::kUnsupported, builder.getVoidTy(), {builder.CreateGlobalString(name)});
   if (!call.use_empty()) call.replaceAllUsesWith(llvm::PoisonValue::get(call.getType()));
   call.eraseFromParent();
 }
 
-void note_line(Builder& builder, std::uint32_t line) {
-  if (line != 0) builder.CreateStore(builder.getInt32(line), pointer_to(builder, &registers.host_line), true);
+// The runtime's work is not counted, so none of the program's may be inlined into it.
+void keep_work_out_of_runtime(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (!function.hasFnAttribute(kRuntimeMark)) continue;
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (auto* call = dyn_cast<llvm::CallBase>(&instruction)) call->setIsNoInline();
+    }
+  }
 }
 
-void instrument(llvm::BasicBlock& block, bool is_work) {
-  std::uint64_t work = 0;
+void note_line(Builder& builder, std::uint32_t line) {
+  if (line != 0) builder.CreateStore(builder.getInt32(line), pointer_to(builder, &common::registers()->line), true);
+}
+
+std::uint64_t work_of(const llvm::Instruction& instruction) {
+  if (isa<llvm::PHINode, llvm::BranchInst, llvm::AllocaInst, llvm::ReturnInst>(instruction)) return 0;
+  // The code generator makes such a copy itself, where the library's would have counted.
+  const auto* copy = dyn_cast<llvm::MemIntrinsic>(&instruction);
+  const auto* bytes =
+      copy != nullptr && copy->isForceInlined() ? dyn_cast<llvm::ConstantInt>(copy->getLength()) : nullptr;
+  return operations_of(instruction) + (bytes != nullptr ? bytes->getZExtValue() / 4 : 0);
+}
+
+void note_lines(llvm::BasicBlock& block) {
   std::uint32_t noted = 0;
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(block)) {
-    work += isa<llvm::BinaryOperator, llvm::UnaryOperator, llvm::CmpInst, llvm::LoadInst, llvm::StoreInst>(instruction)
-                ? 1
-                : 0;
+  for (llvm::Instruction& instruction : block) {
     if (!instruction.mayReadOrWriteMemory() && !instruction.isIntDivRem()) continue;
     Builder builder(&instruction);
     if (const std::uint32_t line = line_of(instruction); line != noted) note_line(builder, noted = line);
     if (isa<llvm::CallBase>(instruction)) noted = 0;
-    if (auto* call = dyn_cast<llvm::CallInst>(&instruction); call != nullptr && call->isInlineAsm())
-      refuse_assembly(*call);
   }
-  if (work == 0 || !is_work) return;
-  Builder builder(block.getTerminator());
-  llvm::Value* total = pointer_to(builder, &registers.host_work);
-  builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), total), builder.getInt64(work)),
-                      total);
 }
 
-// The program's own, or a library's that it uses, but not the runtime's.
-bool does_work(const llvm::Function& function) {
-  const llvm::DISubprogram* place = function.getSubprogram();
-  return place != nullptr && !place->getFilename().ends_with("prelude.h") &&
-         !place->getFilename().ends_with("cuda_runtime.h") && !place->getFilename().ends_with("vector_types.h");
+void instrument(llvm::BasicBlock& block, bool is_runtime) {
+  std::uint64_t work = 0;
+  for (const llvm::Instruction& instruction : block) work += work_of(instruction);
+  // What the runtime does belongs to the line that calls it.
+  if (!is_runtime) note_lines(block);
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(block)) {
+    if (auto* call = dyn_cast<llvm::CallInst>(&instruction)) refuse_machine_code(*call);
+  }
+  // At its start, since a call in it need not return.
+  Builder builder(&block, block.getFirstInsertionPt());
+  if (work > 0 && !is_runtime) call_hook(builder, hook::kWork, builder.getVoidTy(), {builder.getInt64(work)});
 }
 
 }  // namespace
@@ -109,13 +126,12 @@ void instrument_host_code(llvm::Module& module, const Loader& loader, const Exec
   bind_variables(module, executable);
   add_construct_function(module);
   drop_thread_locals(module);
+  keep_work_out_of_runtime(module);
   loader.run_passes(module, "always-inline,elim-avail-extern,globaldce,function(sroa<preserve-cfg>)");
   for (llvm::Function& function : module) {
-    // What a kernel's stub does belongs to the line of the launch.
-    if (function.isDeclaration() || function.getName().contains("__device_stub__")) continue;
-    const bool is_work = does_work(function);
-    for (llvm::BasicBlock& block : function) instrument(block, is_work);
-    count_steps(function, registers.host_steps_left, note_line);
+    if (function.isDeclaration()) continue;
+    for (llvm::BasicBlock& block : function) instrument(block, function.hasFnAttribute(kRuntimeMark));
+    count_steps(function, &common::registers()->steps_left, note_line);
   }
 }
 

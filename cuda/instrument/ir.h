@@ -10,6 +10,7 @@
 #include <set>
 
 #include "cuda/compile/loader.h"
+#include "cuda/host/library.h"
 #include "cuda/machine/executable.h"
 
 namespace kgen::cuda {
@@ -18,10 +19,14 @@ using Builder = llvm::IRBuilder<>;
 using Names = std::set<std::string, std::less<>>;
 
 inline constexpr std::string_view kLaunchPrefix = "kgen.launch.";  // With a kernel's name: what a thread runs.
+inline constexpr const char* kManagedSection = "kgen.managed";     // As prelude.cuh has it.
 inline constexpr const char* kConstructFunction = "kgen.construct";
 
 // The innermost line of the user's source that the instruction comes from, or 0.
 std::uint32_t line_of(const llvm::Instruction& instruction);
+
+// One, or more for vectors and very wide numbers.
+std::uint32_t operations_of(const llvm::Instruction& instruction);
 
 // A copy, for a loop that changes the function.
 std::vector<llvm::Instruction*> instructions_of(llvm::Function& function);
@@ -35,13 +40,15 @@ llvm::CallInst* call_hook(Builder& builder, llvm::StringRef name, llvm::Type* re
 void enter_branch(Builder& builder, llvm::Value* condition, llvm::Instruction& instruction);
 
 // Takes one from `steps` at each turn of a loop. `on_none_left` is given the loop's line.
-void count_steps(llvm::Function& function, std::int64_t& steps,
+void count_steps(llvm::Function& function, std::int64_t* steps,
                  const std::function<void(Builder&, std::uint32_t)>& on_none_left);
 
-// A function that nothing defines is `unsupported` when it is called, if it is NVIDIA's. Else this throws Rejected.
-void refuse_missing_functions(llvm::Module& module, const std::function<bool(const std::string&)>& is_provided);
+// A function that is not provided is a fault when it is called. For a variable, or a missing function that is not
+// NVIDIA's, this throws Rejected.
+void refuse_missing_symbols(llvm::Module& module, const std::function<Standing(const std::string&)>& standing_of);
 
 // The steps, in order. Each fills in its part of the Executable.
+void contain_module(llvm::Module& module);  // For both sides. Throws Rejected.
 void link_libdevice(llvm::Module& module, const std::string& path, const Names& provided);
 void prepare_kernels(llvm::Module& module, const Loader& loader, Executable& executable);
 void place_variables(llvm::Module& module, Executable& executable);
@@ -50,6 +57,7 @@ void instrument_host_code(llvm::Module& module, const Loader& loader, const Exec
 
 // For instrument_device_code().
 Site& add_site(Executable& executable, const llvm::Instruction& instruction);
+void contain_device_code(llvm::Function& function, Executable& executable);
 void check_unset_values(llvm::Function& function, Executable& executable);
 void route_accesses(llvm::Function& function, Executable& executable, std::vector<llvm::Instruction*>& marks);
 

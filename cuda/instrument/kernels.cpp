@@ -34,6 +34,7 @@ void add_launcher(llvm::Function& function, Kernel& kernel) {
     arguments.push_back(parameter.hasByValAttr() ? builder.CreateAddrSpaceCast(address, parameter.getType())
                                                  : builder.CreateLoad(held, address));
   }
+  if (end > 0) launcher->addDereferenceableParamAttr(0, end);
   function.getFnAttribute("nvvm.maxntid").getValueAsString().getAsInteger(10, kernel.max_threads);
   function.setCallingConv(llvm::CallingConv::C);
   builder.CreateCall(&function, arguments)

@@ -34,7 +34,7 @@ std::string short_name(const llvm::GlobalVariable& global) {
 
 Space space_of(const llvm::GlobalVariable& global) {
   if (global.getAddressSpace() == run::simt::kSharedAddressSpace) return Space::Shared;
-  if (global.getSection() == "kgen.managed") return Space::Mapped;
+  if (global.getSection() == kManagedSection) return Space::Mapped;
   if (global.getAddressSpace() == kConstantAddressSpace) return Space::Constant;
   return global.isConstant() ? Space::Literal : Space::Global;
 }
@@ -44,6 +44,7 @@ Space space_of(const llvm::GlobalVariable& global) {
 void place_variables(llvm::Module& module, Executable& executable) {
   std::size_t shared = Memory::kReservedShared;
   std::size_t windows = 0;
+  Address mapped = common::kMapped;
   for (llvm::GlobalVariable& global : llvm::make_early_inc_range(module.globals())) {
     const Space space = space_of(global);
     const auto move_to = [&](Address address) {
@@ -60,11 +61,13 @@ void place_variables(llvm::Module& module, Executable& executable) {
     Variable variable{global.getName().str(), short_name(global), space,
                       module.getDataLayout().getTypeAllocSize(global.getValueType())};
     if (space == Space::Shared) charge_kernels(global, variable.bytes, executable);
-    if (space != Space::Mapped) {
-      variable.address = space == Space::Shared ? Memory::shared_address(++shared) : Memory::window_address(++windows);
-      move_to(variable.address);
-    }
-    if (shared > Memory::kSharedVariables || windows > Memory::kWindows / 2) {
+    variable.address =
+        space == Space::Shared ? Memory::shared_address(++shared)
+        : space == Space::Mapped
+            ? std::exchange(mapped, llvm::alignTo(mapped + variable.bytes + 2 * Memory::kMargin, Memory::kMargin))
+            : Memory::window_address(++windows);
+    move_to(variable.address);
+    if (shared > Memory::kSharedVariables || windows > Memory::kWindows / 2 || !common::holds(mapped)) {
       throw run::Rejected(run::reason::kUnsupported, "line 1: it has more variables on the device than kgen can keep");
     }
     // It stays, to hold the contents.

@@ -31,9 +31,8 @@ std::byte* as_pointer(Address address) { return std::bit_cast<std::byte*>(addres
 }  // namespace
 
 Device::Device(const Executable& executable, const Limits& limits, run::ThreadOrder order)
-    : executable_(executable), limits_(limits), order_(order) {
+    : executable_(executable), limits_(limits), order_(order), memory_(common::kWork + common::bytes(limits)) {
   instance = this;
-  registers = {.host_steps_left = static_cast<std::int64_t>(limits.steps)};
   memory_.add({.start = Memory::shared_address(0),
                .data = new std::byte[kMaxSharedBytes],
                .space = Space::Shared,
@@ -47,9 +46,12 @@ Device::Device(const Executable& executable, const Limits& limits, run::ThreadOr
                .name = "the shared memory of cooperative groups"});
   for (const Variable& variable : executable.variables) {
     const bool is_shared = variable.space == Space::Shared;
+    std::byte* data = is_shared ? new std::byte[variable.bytes] : variable.data;
+    if (variable.space == Space::Mapped)
+      data = static_cast<std::byte*>(std::memcpy(as_pointer(variable.address), data, variable.bytes));
     memory_.add({.start = variable.address,
                  .size = variable.bytes,
-                 .data = is_shared ? new std::byte[variable.bytes] : variable.data,
+                 .data = data,
                  .space = variable.space,
                  .starts_unset = is_shared,
                  .name = variable.name});
@@ -63,7 +65,7 @@ void Device::end(std::string reason, std::string detail) const {
 
 std::uint32_t Device::line() const {
   const std::uint32_t in_device_code = in_kernel() ? executable_.sites[registers.site].line : 0;
-  return in_device_code != 0 ? in_device_code : registers.host_line;
+  return in_device_code != 0 ? in_device_code : common::registers()->line;
 }
 
 std::string Device::name_of(std::uint32_t thread_in_launch) const {
@@ -87,7 +89,7 @@ void Device::run_out_of_steps() const {
 
 Region& Device::allocate(std::size_t bytes, Space space) {
   try {
-    return memory_.allocate(bytes, space, fmt::format("the allocation of line {}", line()));
+    return memory_.allocate(bytes, space, fmt::format("the allocation of line {}", line()), !in_kernel());
   } catch (const std::length_error&) {
     fail(reason::kUnsupported, fmt::format("holds about {} allocations, and kgen can keep no more", Memory::kWindows));
   } catch (const std::bad_alloc&) {
@@ -103,15 +105,20 @@ bool Device::release(Address address) {
   return region->can_be_freed;
 }
 
-std::byte* Device::host_view(Address address, std::size_t bytes, Access access) {
-  Region* region = memory_.find(address);
-  const bool is_near_only =
-      region != nullptr && address < Memory::kFirstWindow && address - region->start >= region->size;
-  if (address < Memory::kFirstWindow && (region == nullptr || is_near_only)) return as_pointer(address);
-  const Site site{.line = line(), .access = access};
-  const Use use{site, region, address, bytes};
-  tell(&Observer::use_by_host, use);
-  return region->data + use.offset();
+const std::byte* Device::read_for_host(Address address, std::size_t bytes) {
+  const Use use{{}, memory_.find(address), address, bytes};
+  observer_->use_by_host(use);
+  return use.region->data + use.offset();
+}
+
+void Device::write_for_host(Address address, std::size_t bytes, const std::function<void(std::byte*)>& give) {
+  Use use{{.access = Access::Write}, memory_.find(address), address, bytes};
+  observer_->use_by_host(use);
+  std::vector<std::byte> values(bytes);
+  give(values.data());
+  use.stored = values.data();
+  observer_->store_by_host(use);
+  std::ranges::copy(values, use.region->data + use.offset());
 }
 
 void Device::enter(Resident& resident) {
@@ -135,6 +142,7 @@ BlockEnd Device::start_block(Resident& resident, std::uint32_t index, const std:
                              .observers = {&of_blocks_, 1},
                              .thread = [this, parameters] {
                                registers.site = 0;
+                               locals().clear();
                                registers.coordinates[0] = launch_.block.place_of(thread());
                                launch_.kernel->code(parameters);
                              }});
@@ -153,8 +161,7 @@ void Device::launch(const Launch& launch, const std::byte* parameters) {
   launch_ = launch;
   memory_.shared().front()->size = launch.dynamic_shared_bytes;
   // Where cooperative groups count the blocks that have come to a barrier of the grid.
-  if (launch.cooperative && grid_workspace_ == 0)
-    grid_workspace_ = memory_.add_argument(std::string(64, '\0'), 0).start;
+  if (launch.cooperative && grid_workspace_ == 0) grid_workspace_ = memory_.add_argument(64, 0).start;
   tell(&Observer::begin_launch, launch_);
   const std::uint64_t blocks = launch.grid.count();
   const run::Turns turns(order_, blocks);
@@ -190,7 +197,20 @@ Device::WarpScratch& Device::warp_scratch() const {
   return resident_->scratch[thread() / run::kWarpSize];
 }
 
-bool Device::is_local(Address address) const { return block().stack_holds(as_pointer(address)); }
+// The rest of a stack is kgen's, and has the addresses to return to.
+bool Device::is_local(Address address, std::size_t bytes) const {
+  if (!block().stack_holds(as_pointer(address)) || locals().empty()) return false;
+  const auto offset_in = [&](std::span<std::byte> variable) {
+    return static_cast<std::int64_t>(address - reinterpret_cast<Address>(variable.data()));
+  };
+  const auto excess = [&](std::span<std::byte> variable) {
+    const std::int64_t offset = offset_in(variable);
+    return std::max<std::int64_t>({0, -offset, offset + static_cast<std::int64_t>(bytes - variable.size())});
+  };
+  const std::span<std::byte> nearest = *std::ranges::min_element(locals(), {}, excess);
+  if (excess(nearest) > 0) tell(&Observer::leave_local, offset_in(nearest), nearest.size());
+  return true;
+}
 
 const std::byte* Device::load_local(Address address, std::size_t bytes) const {
   const auto is_unset = [](std::byte byte) { return byte == kUnsetByte; };
@@ -207,7 +227,7 @@ void Device::store(Address address, const std::byte* value, const Site& site) {
 
 const std::byte* Device::peek(Address address, const Site& site) {
   registers.site = site.id;
-  if (is_local(address)) return as_pointer(address);
+  if (is_local(address, site.bytes)) return as_pointer(address);
   const Use use{site, memory_.find(address), address, site.bytes};
   observer_->peek(use);
   return use.region->data + use.offset();

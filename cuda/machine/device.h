@@ -20,6 +20,7 @@ using namespace run::reason;
 
 class Device {
  public:
+  static constexpr std::size_t kDefaultSharedBytes = 48 << 10;
   static constexpr std::size_t kMaxSharedBytes = 163 << 10;  // With the kernel's attribute set, as on an A100.
   static constexpr std::size_t kLaneWords = 24;
   using WarpScratch = std::array<std::array<std::uint64_t, kLaneWords>, run::kWarpSize>;
@@ -45,7 +46,8 @@ class Device {
   void launch(const Launch& launch, const std::byte* parameters);
   Region& allocate(std::size_t bytes, Space space);
   bool release(Address address);  // False if no allocation starts there.
-  std::byte* host_view(Address address, std::size_t bytes, Access access);
+  const std::byte* read_for_host(Address address, std::size_t bytes);
+  void write_for_host(Address address, std::size_t bytes, const std::function<void(std::byte* values)>& give);
 
   // For the running thread.
   bool in_kernel() const { return resident_ != nullptr; }
@@ -55,6 +57,7 @@ class Device {
   std::uint32_t thread() const { return block().thread(); }
   std::uint32_t thread_in_launch() const { return first_thread_ + thread(); }
   WarpScratch& warp_scratch() const;
+  std::vector<std::span<std::byte>>& locals() const { return resident_->locals[thread()]; }  // Its variables in memory.
   Address grid_workspace() const { return grid_workspace_; }
 
   const std::byte* load(Address address, const Site& site);
@@ -86,12 +89,13 @@ class Device {
     std::vector<std::vector<std::byte>> shared;  // While it is put aside.
     std::array<std::uint16_t, run::kMaxBlockSize> spins{};
     std::vector<WarpScratch> scratch;
+    std::array<std::vector<std::span<std::byte>>, run::kMaxBlockSize> locals;
   };
 
   void enter(Resident& resident);
   run::simt::BlockEnd start_block(Resident& resident, std::uint32_t index, const std::byte* parameters);
   run::simt::BlockEnd resume_block(Resident& resident);
-  bool is_local(Address address) const;
+  bool is_local(Address address, std::size_t bytes) const;
   const std::byte* load_local(Address address, std::size_t bytes) const;
 
   static inline Device* instance = nullptr;
@@ -119,7 +123,7 @@ inline const std::byte* Device::load(Address address, const Site& site, Known& o
     resident_->spins[thread()] = 0;
   }
   take_steps(kStepsPerAccess);
-  if (address < Memory::kFirstWindow && is_local(address)) [[unlikely]]
+  if (address < Memory::kFirstWindow && is_local(address, site.bytes)) [[unlikely]]
     return load_local(address, site.bytes);
   const Use use{site, memory_.find(address), address, site.bytes};
   observer.use(use);
@@ -131,7 +135,7 @@ inline void Device::store(Address address, const std::byte* value, const Site& s
   registers.site = site.id;
   take_steps(kStepsPerAccess);
   auto* target = std::bit_cast<std::byte*>(address);
-  if (address >= Memory::kFirstWindow || !is_local(address)) [[likely]] {
+  if (address >= Memory::kFirstWindow || !is_local(address, site.bytes)) [[likely]] {
     const Use use{site, memory_.find(address), address, site.bytes, value};
     observer.use(use);
     target = use.region->data + use.offset();

@@ -51,6 +51,11 @@ void read_unset(Number number) {
   Device::current().tell(&Observer::read_unset_local);
 }
 
+void refuse_call(Number number) {
+  registers.site = number;
+  Device::current().fail(reason::kCrash, "calls through a pointer to no function of that type");
+}
+
 void fail_assertion(Address test) {
   Device::current().fail(reason::kCrash,
                          fmt::format("fails the assertion `{}`", device_string(Device::current(), test)));
@@ -76,12 +81,16 @@ std::vector<run::RuntimeSymbol> device_calls() {
       runtime_symbol(hook::kPtx, +[](Number number, std::uint64_t* operands) {
         ptx::execute(Device::current().executable().statements[number], operands, Device::current());
       }),
+      runtime_symbol(hook::kAddLocal, +[](std::byte* start, std::size_t bytes) { Device::current().locals().emplace_back(start, bytes); }),
+      runtime_symbol(hook::kCountLocals, +[] { return Device::current().locals().size(); }),
+      runtime_symbol(hook::kKeepLocals, +[](std::size_t count) { Device::current().locals().resize(count); }),
+      runtime_symbol(hook::kBadCall, refuse_call),
       runtime_symbol(hook::kLeaveLocal, leave_local),
       runtime_symbol(hook::kLocalFill, local_fill),
       runtime_symbol(hook::kReadUnset, read_unset),
       runtime_symbol(hook::kOutOfSteps, +[] { Device::current().run_out_of_steps(); }),
       runtime_symbol(hook::kUnsupported, refuse),
-      runtime_symbol("vprintf", +[](Address format, const std::byte* values) { return print(Device::current(), format, values); }),
+      runtime_symbol("vprintf", +[](Address format, Address values) { return print(Device::current(), format, values); }),
       runtime_symbol("__assertfail", fail_assertion),
       runtime_symbol("malloc", +[](std::size_t bytes) { return Device::current().allocate(bytes, Space::Mapped).start; }),
       runtime_symbol("free", +[](Address address) { Device::current().release(address); }),

@@ -55,6 +55,10 @@ struct Kernel {
   std::size_t shared_bytes = 0;
   std::size_t local_bytes = 0;
   BlockRange blocks;
+
+  std::size_t parameter_bytes() const {
+    return parameters.empty() ? 0 : parameters.back().offset + parameters.back().bytes;
+  }
 };
 
 struct Variable {
@@ -63,18 +67,15 @@ struct Variable {
   Space space = Space::Global;
   std::size_t bytes = 0;
   Address address = 0;        // As the program sees it.
-  std::byte* data = nullptr;  // Null for shared memory.
+  std::byte* data = nullptr;  // Its first contents. Null for shared memory.
 };
 
-// What compiled code reads and writes without a call.
+// What device code reads and writes without a call.
 struct Registers {
   std::int64_t steps_left = 0;
   std::uint32_t site = 0;
   std::uint32_t* lane_counters = nullptr;
   std::array<run::simt::Dim3, 4> coordinates;  // Of a thread as it starts: threadIdx, blockIdx, blockDim and gridDim.
-  std::int64_t host_steps_left = 0;
-  std::uint64_t host_work = 0;
-  std::uint32_t host_line = 0;
 };
 inline Registers registers;
 
@@ -88,8 +89,8 @@ struct Executable {
   std::vector<Site> sites{1};  // The first stands for none.
   // The barriers at which all threads must meet, each with the sites that lie beyond it and any loop around it.
   std::map<std::uint32_t, std::vector<std::uint32_t>> barriers;
-  std::vector<BasicBlock> blocks;
-  BlockRange function_blocks;  // Those outside the kernels.
+  std::vector<BasicBlock> blocks{{1, 1}};  // The first stands for each further instruction of some inline PTX.
+  BlockRange function_blocks;              // Those outside the kernels.
   std::vector<ptx::Statement> statements;
   std::map<std::string, Kernel> kernels;
   std::vector<Variable> variables;

@@ -3,20 +3,15 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cstring>
 #include <new>
 #include <stdexcept>
 
 namespace kgen::cuda {
 namespace {
 
-constexpr std::size_t kMargin = 4096;  // Around mapped memory.
+constexpr std::size_t kLargeBytes = 1 << 20;
 
-std::byte* map_with_margins(std::size_t bytes) {
-  void* start = mmap(nullptr, bytes + 2 * kMargin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
-  return static_cast<std::byte*>(start) + kMargin;
-}
+Address rounded_up(Address address, std::size_t unit) { return (address + unit - 1) / unit * unit; }
 
 }  // namespace
 
@@ -32,6 +27,7 @@ Region& Memory::add(Region region) {
   Region& added = regions_.emplace_back(std::move(region));
   if (added.start < kFirstWindow) {
     mapped_[added.start] = &added;
+    next_mapped_ = added.start + added.size + 2 * kMargin;
     return added;
   }
   const bool is_shared = added.space == Space::Shared;
@@ -42,21 +38,40 @@ Region& Memory::add(Region region) {
   return added;
 }
 
-Region& Memory::add_argument(std::string_view bytes, std::size_t position) {
-  Region& region = allocate(bytes.size(), Space::Global, "argument " + std::to_string(position));
-  std::memcpy(region.data, bytes.data(), bytes.size());
-  region.starts_unset = region.can_be_freed = false;
-  return region;
+Region& Memory::add_argument(std::size_t bytes, std::size_t position) {
+  return allocate_window({.size = bytes, .name = "argument " + std::to_string(position)});
 }
 
-Region& Memory::allocate(std::size_t bytes, Space space, std::string name) {
+// Freed addresses stay empty until the end is reached, to catch a stale pointer.
+Address Memory::place_mapped(std::size_t bytes, std::size_t alignment) {
+  const auto fits = [&] { return rounded_up(next_mapped_, alignment) + bytes + kMargin <= mapped_end_; };
+  if (!fits() && !mapped_.empty() && mapped_.rbegin()->second->freed_at != 0) {
+    auto last = std::prev(mapped_.end());
+    while (last != mapped_.begin() && std::prev(last)->second->freed_at != 0) --last;
+    next_mapped_ = last->first;
+    mapped_.erase(last, mapped_.end());
+  }
+  if (!fits()) throw std::bad_alloc();
+  return rounded_up(next_mapped_, alignment);
+}
+
+Region& Memory::allocate(std::size_t bytes, Space space, std::string name, bool for_host) {
   if (bytes >= std::size_t{1} << (kWindowBits - 1)) throw std::bad_alloc();
   Region region{.size = bytes, .space = space, .can_be_freed = true, .name = std::move(name)};
-  if (space == Space::Mapped) {
-    region.data = map_with_margins(bytes);
-    region.start = reinterpret_cast<Address>(region.data);
-    return add(std::move(region));
+  if (space != Space::Mapped) {
+    region.starts_unset = true;
+    Region& added = allocate_window(std::move(region));
+    std::fill_n(added.data, bytes, kUnsetByte);
+    return added;
   }
+  region.start = place_mapped(bytes, for_host ? common::kPageBytes : kMargin);
+  region.data = std::bit_cast<std::byte*>(region.start);
+  Region& added = add(std::move(region));
+  if (for_host) next_mapped_ = rounded_up(next_mapped_, common::kPageBytes);
+  return added;
+}
+
+Region& Memory::allocate_window(Region region) {
   // A freed window stays empty for as long as it can, to catch a stale pointer.
   if (windows_.size() < kWindows) {
     region.start = window_address(windows_.size());
@@ -65,22 +80,26 @@ Region& Memory::allocate(std::size_t bytes, Space space, std::string name) {
     region.start = freed_windows_.front();
     freed_windows_.pop_front();
   }
-  region.data = new std::byte[bytes];
-  std::fill_n(region.data, bytes, kUnsetByte);
-  region.starts_unset = true;
+  if (region.size >= kLargeBytes) {
+    region.large_data = run::ZeroPages(region.size);
+    region.data = region.large_data.data();
+  } else {
+    region.small_data = std::make_unique<std::byte[]>(region.size);
+    region.data = region.small_data.get();
+  }
   return add(std::move(region));
 }
 
 void Memory::release(Region& region, std::uint32_t line) {
   region.freed_at = std::max(line, 1U);
-  if (region.space == Space::Mapped) {
-    mprotect(region.data - kMargin, region.size + 2 * kMargin, PROT_NONE);
-    madvise(region.data - kMargin, region.size + 2 * kMargin, MADV_DONTNEED);
-  } else {
-    delete[] region.data;
+  if (region.space != Space::Mapped) {
     freed_windows_.push_back(region.start);
+  } else if (region.size >= common::kPageBytes) {
+    madvise(region.data, region.size / common::kPageBytes * common::kPageBytes, MADV_REMOVE);
   }
   region.data = nullptr;
+  region.small_data.reset();
+  region.large_data = {};
 }
 
 }  // namespace kgen::cuda

@@ -26,10 +26,24 @@ struct Launch {
   bool cooperative = false;
 };
 
+// As cudaStream_t has it: 0 and 1 are the default stream. Those that do not wait for that one are odd.
+using Stream = std::uint64_t;
+
+struct StreamStep {
+  // runtime_api.cuh has the same.
+  enum Kind : std::uint8_t { Create, Enqueue, Record, FollowEvent, AwaitEvent, AwaitStream, AwaitAll } kind;
+  Stream stream = 0;
+  std::uint64_t event = 0;
+};
+
 class Observer : public run::simt::Observer {
  public:
   virtual void use(const Use& /*use*/) {}
   virtual void use_by_host(const Use& /*use*/) {}
+  virtual void store_by_host(const Use& /*use*/) {}  // After that, once the values are known.
+  virtual void copy_with_host(std::size_t /*bytes*/) {}
+  virtual void step_streams(const StreamStep& /*step*/) {}
+  virtual void fault(Address /*address*/) {}  // The processor's.
   virtual void release(const Region& /*region*/) {}
   virtual void leave_local(std::int64_t /*offset*/, std::size_t /*size*/) {}
   virtual void peek(const Use& /*use*/) {}  // The read within an atomic update.

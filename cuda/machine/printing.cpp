@@ -8,13 +8,14 @@ namespace {
 
 class PackedValues {
  public:
-  explicit PackedValues(const std::byte* values) : values_(values) {}
+  PackedValues(Device& device, Address values) : device_(device), values_(values) {}
 
   template <typename T>
   T next() {
     T value{};
     offset_ = (offset_ + sizeof(T) - 1) / sizeof(T) * sizeof(T);
-    if (values_ != nullptr) std::memcpy(&value, values_ + offset_, sizeof(T));
+    if (values_ != 0)
+      std::memcpy(&value, device_.peek(values_ + offset_, {.id = registers.site, .bytes = sizeof(T)}), sizeof(T));
     offset_ += sizeof(T);
     ++count_;
     return value;
@@ -22,7 +23,8 @@ class PackedValues {
   int count() const { return count_; }
 
  private:
-  const std::byte* values_;
+  Device& device_;
+  Address values_;
   std::size_t offset_ = 0;
   int count_ = 0;
 };
@@ -56,9 +58,9 @@ std::string device_string(Device& device, Address address) {
   return text;
 }
 
-int print(Device& device, Address format, const std::byte* values) {
+int print(Device& device, Address format, Address values) {
   const std::string text = device_string(device, format);
-  PackedValues packed(values);
+  PackedValues packed(device, values);
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::size_t end =
         text[at] == '%' ? text.find_first_not_of("#0- +.*123456789hlzjt", at + 1) : std::string::npos;

@@ -127,10 +127,19 @@ Word address_of(const Step& step, std::size_t index, bool shared) {
 }
 
 const Table& memory_instructions() {
-  static const Table table = {{"ld", load},         {"ldu", load},         {"st", store},
-                              {"atom", update},     {"red", update},       {"cp", copy_async},
-                              {"membar", fence},    {"fence", fence},      {"cvta", convert_address},
-                              {"prefetch", ignore}, {"prefetchu", ignore}, {"isspacep", test_space}};
+  static const Table table = {{"ld", load},
+                              {"ldu", load},
+                              {"st", store},
+                              {"atom", update},
+                              {"red", update},
+                              {"cp", copy_async},
+                              {"membar", fence},
+                              {"fence", fence},
+                              {"cvta", convert_address},
+                              {"prefetch", ignore},
+                              {"prefetchu", ignore},
+                              {"isspacep", test_space},
+                              {"createpolicy", [](Step& step) { step.out(0); }}};
   return table;
 }
 

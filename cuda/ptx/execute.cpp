@@ -67,12 +67,14 @@ void execute(const Statement& statement, std::uint64_t* operands, Device& device
   std::array<Word, kMaxRegisters> registers;
   std::fill_n(registers.begin(), statement.registers, 0);
   std::copy_n(operands, statement.operands, registers.begin());
+  std::uint32_t executed = 0;
   for (std::size_t next = 0; next < statement.instructions.size();) {
     const Instruction& instruction = statement.instructions[next];
     Step step{instruction, registers.data(), device, statement.site, next + 1};
     if (instruction.guard.kind == Operand::Sink || step.read(instruction.guard, kPredicate) != 0)
       instruction.execute(step);
     device.take_steps(2);
+    if (executed++ > 0) ++*cuda::registers.lane_counters;
     next = step.next;
   }
   std::copy_n(registers.begin(), statement.operands, operands);

@@ -74,8 +74,9 @@ Shape shape_of(const Step& step) {
     };
     shape = {number_after('m'), number_after('n'), number_after('k')};
   }
-  if (shape.k == 0 || std::max({shape.m * shape.n, shape.m * shape.k, shape.n * shape.k}) > kMostElements)
-    step.refuse();
+  constexpr std::array<unsigned, 3> kShapes[] = {{16, 8, 4},  {16, 8, 8},  {16, 8, 16}, {16, 8, 32}, {16, 16, 16},
+                                                 {32, 8, 16}, {8, 32, 16}, {16, 16, 8}, {8, 8, 4}};
+  if (std::ranges::count(kShapes, std::array{shape.m, shape.n, shape.k}) == 0 || step.has("pred")) step.refuse();
   return shape;
 }
 

@@ -58,8 +58,9 @@ std::optional<Type> type_named(std::string_view name) {
 
 // Types that no instruction here knows. An instruction must not run as if it lacked one.
 bool is_exotic_type(std::string_view name) {
-  return name == "b128" || name == "b1" || name == "s4" || name == "u4" || name == "u16x2" || name == "s16x2" ||
-         name == "f32x2" || name.starts_with("ue") || (name.size() >= 4 && name[0] == 'e' && name[2] == 'm');
+  return name == "b128" || name == "b1" || name == "s4" || name == "u4" ||
+         (name.ends_with("x2") && name != "x2" && name != "f16x2" && name != "bf16x2") || name.starts_with("ue") ||
+         (name.size() >= 4 && name[0] == 'e' && name[2] == 'm');
 }
 
 void add_modifier(Instruction& instruction, const std::string& name) {

@@ -11,11 +11,9 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Pass.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
-#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include "extractor/run/instrument.h"
@@ -24,29 +22,12 @@
 #include "extractor/run/simt/retarget.h"
 #include "extractor/run/watch_accesses.h"
 #include "extractor/run/worker_pool.h"
+#include "extractor/run/x86_machine.h"
 
 namespace kgen::run {
 namespace {
 
 namespace orc = llvm::orc;
-
-std::unique_ptr<llvm::TargetMachine> make_machine() {
-  LLVMInitializeX86TargetInfo();
-  LLVMInitializeX86Target();
-  LLVMInitializeX86TargetMC();
-  LLVMInitializeX86AsmPrinter();
-  LLVMInitializeX86AsmParser();
-  const llvm::Triple triple("x86_64-unknown-linux-gnu");
-  std::string problem;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (target == nullptr) throw Error("this LLVM cannot compile for x86-64: " + problem);
-  llvm::TargetOptions options;
-  options.TrapUnreachable = true;
-  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  // A kernel runs for microseconds, so the quickest code generator wins: no optimisation, and FastISel.
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, "x86-64", "", options, llvm::Reloc::PIC_, llvm::CodeModel::Small, llvm::CodeGenOptLevel::None));
-}
 
 void keep_first_error(const llvm::DiagnosticInfo* diagnostic, void* destination) {
   auto& text = *static_cast<std::string*>(destination);
@@ -72,7 +53,8 @@ std::unique_ptr<llvm::Module> parse(const std::string& llvm_ir, llvm::LLVMContex
 
 // All of it is set up once and serves every kernel.
 struct Jit::State {
-  std::unique_ptr<llvm::TargetMachine> machine = make_machine();
+  // A kernel runs for microseconds, so the quickest code generator wins: no optimisation, and FastISel.
+  std::unique_ptr<llvm::TargetMachine> machine = make_x86_machine(llvm::CodeGenOptLevel::None);
   llvm::SmallVector<char, 0> object;
   llvm::raw_svector_ostream object_stream{object};
   llvm::legacy::PassManager scalarizer;
@@ -140,6 +122,7 @@ struct Jit::State {
 
 Jit::Jit(std::span<const RuntimeSymbol> runtime) : state_(std::make_unique<State>()) {
   State& state = *state_;
+  LLVMInitializeX86AsmParser();
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { _Exit(kOutOfMemoryStatus); });
   // FastISel gives up on a block at its first short vector, and the general selector takes several times as long.
   state.scalarizer.add(llvm::createScalarizerPass({.ScalarizeLoadStore = true}));

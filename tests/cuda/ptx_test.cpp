@@ -15,7 +15,8 @@ namespace {
 Word result_of(std::string_view text, std::vector<Word> operands) {
   static const Executable executable;
   static Device device(executable, {}, run::ThreadOrder::Forward);
-  registers.steps_left = 1000;
+  static std::uint32_t further_instructions = 0;
+  registers = {.steps_left = 1000, .lane_counters = &further_instructions};
   operands.insert(operands.begin(), 0);
   const Statement statement = parse(text, operands.size());
   EXPECT_EQ(statement.unknown, "") << text;

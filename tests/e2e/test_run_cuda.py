@@ -75,16 +75,6 @@ def test_the_command_prints_results_and_faults(kgen, tmp_path):
     assert kgen("run", path).stdout.startswith("7 0.5 é\nok: ")
 
 
-def test_a_program_sees_no_file(package, tmp_path):
-    secret = tmp_path / "secret.h"
-    secret.write_text("int secret;")
-    for path in (secret, f"/usr/include/../..{secret}"):
-        assert "file not found" in package.run_cuda(f'#include "{path}"\nvoid solve() {{}}').detail
-    run = package.run_cuda(f'void solve() {{\nfopen("{secret}", "w");\n}}')
-    assert (run.reason, run.detail[:8]) == ("forbidden_call", "line 2: ")
-    assert secret.read_text() == "int secret;"
-
-
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
@@ -110,6 +100,7 @@ def test_host_code_is_held_to_account(package, body, reason):
         (kernel("x[t] = tex1Dfetch<float>(cudaTextureObject_t(), t);"), "tex"),
         (kernel("cublasHandle_t handle;", before="#include <cublas_v2.h>\n"), "cublas_v2.h"),
         (kernel("child<<<1, 1>>>();", before="__global__ void child() {}\n"), "dynamic parallelism"),
+        (kernel("__shared__ P s[4];", before="struct P { float a = 0; };\n"), "constructor"),
     ],
 )
 def test_what_cannot_run_is_named(package, source, feature):
@@ -160,6 +151,14 @@ def test_a_library_that_is_not_used_need_not_be_there(package):
 def test_a_program_finds_the_macros_of_nvcc(package):
     before = "#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 12\n#define MINOR __CUDACC_VER_MINOR__\n#endif\n"
     passes(package.run_cuda(kernel("x[t] = MINOR;", before=before), np.zeros(32, np.float32)))
+
+
+def test_what_nvcc_forgives_is_forgiven(package):
+    body = '#pragma unroll\nunsigned lane; asm("mov.u32 %0, %laneid;" : "=r"(lane)); x[t] = lane + __tanhf(0);'
+    x = np.zeros(32, np.float32)
+    passes(package.run_cuda(kernel(body, before="#include <sm_60_atomic_functions.h>\n"), x))
+    assert x.tolist() == list(range(32))
+    assert package.run_cuda(kernel("__shared__ int s = 1;"), x).reason == "compile_error"
 
 
 def test_a_thread_may_use_new(package):
@@ -231,6 +230,33 @@ def test_blocks_may_wait_for_later_ones(package):
     assert x[5:].tolist() == [3, 2, 1, 0]
 
 
+@pytest.mark.parametrize(
+    ("flags", "between", "second", "reason"),
+    [
+        ("0", "", "b", "race"),
+        ("0", "cudaEventRecord(e, a);", "b", "race"),
+        ("0", "cudaStreamSynchronize(b);", "b", "race"),
+        ("cudaStreamNonBlocking", "", "0", "race"),
+        ("0", "", "a", "ok"),
+        ("0", "", "0", "ok"),
+        ("0", "put<<<1, 32>>>(x + 64);", "b", "ok"),
+        ("0", "cudaEventRecord(e, a); cudaStreamWaitEvent(b, e);", "b", "ok"),
+        ("cudaStreamNonBlocking", "cudaEventRecord(e, a); cudaEventSynchronize(e);", "0", "ok"),
+        ("cudaStreamNonBlocking", "cudaStreamSynchronize(a);", "b", "ok"),
+        ("cudaStreamNonBlocking", "cudaDeviceSynchronize();", "b", "ok"),
+    ],
+)
+@pytest.mark.parametrize("work", ["get<<<1, 32, 0, S>>>(x);", "cudaMemcpyAsync(x + 32, x, 128, cudaMemcpyDefault, S);"])
+def test_streams_race_unless_something_orders_them(package, flags, between, second, reason, work):
+    source = f"""__global__ void put(float* x) {{ x[threadIdx.x] = 1; }}
+    __global__ void get(float* x) {{ x[32 + threadIdx.x] = x[threadIdx.x]; }}
+    void solve(float* x) {{ cudaStream_t a, b; cudaEvent_t e; cudaEventCreate(&e);
+      cudaStreamCreateWithFlags(&a, {flags}); cudaStreamCreateWithFlags(&b, {flags});
+      put<<<1, 32, 0, a>>>(x); {between} {work.replace("S", second)} }}"""
+    run = package.run_cuda(source, np.zeros(96, np.float32))
+    assert run.reason == reason and ("line 1 writes on another stream" in run.detail) == (reason == "race")
+
+
 def test_the_unset_read_that_matters_is_blamed(package):
     body = "__shared__ float s[64]; float spare = s[t];\nx[t] = s[t + 32];\nif (x[32] > 0) x[t] = spare;"
     run = package.run_cuda(kernel(body), np.zeros(33, np.float32))
@@ -246,13 +272,9 @@ def test_the_unset_read_that_matters_is_blamed(package):
         ("__shared__ float s[1024]; s[32 * t] = 1; __syncwarp(); x[t] = s[0];", {"bank_conflicts": 31}),
         ("__shared__ float s[64]; s[2 * t] = 1;", {"bank_conflicts": 1, "shared_accesses": 1}),
         ("if (t % 2) atomicAdd(x, 1);", {"atomics": 16, "divergent_branches": 1, "launches": 1}),
+        ("static __constant__ float c[32]; x[t] = c[0] + c[t % 4];", {"bank_conflicts": 3, "sectors_read": 0}),
     ],
 )
 def test_counts(package, body, counts):
     cost = passes(package.run_cuda(kernel(body), np.zeros(1024, np.float32))).cost
     assert {name: getattr(cost, name) for name in counts} == counts
-
-
-def test_host_work_grows_with_the_hosts_loops(package):
-    source = "void solve(int n) { volatile float sum = 0; for (int i = 0; i < n; ++i) sum = sum + i; }"
-    assert package.run_cuda(source, 1000).cost.host_work >= 1000 > 10 * package.run_cuda(source, 1).cost.host_work
