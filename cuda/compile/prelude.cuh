@@ -1,8 +1,14 @@
 // What each program starts with: Clang's wrapper of NVIDIA's headers, and what nvcc has beyond that.
 #include <__clang_cuda_runtime_wrapper.h>
-#include <new>
+#include <assert.h>
+#include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
+#include <limits>
+#include <new>
+#include <utility>
 
 #define __KGEN__ 1
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)

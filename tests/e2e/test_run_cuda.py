@@ -155,6 +155,7 @@ def test_a_program_finds_the_macros_of_nvcc(package):
 
 def test_what_nvcc_forgives_is_forgiven(package):
     body = '#pragma unroll\nunsigned lane; asm("mov.u32 %0, %laneid;" : "=r"(lane)); x[t] = lane + __tanhf(0);'
+    body += "assert(t < INT_MAX);"
     x = np.zeros(32, np.float32)
     passes(package.run_cuda(kernel(body, before="#include <sm_60_atomic_functions.h>\n"), x))
     assert x.tolist() == list(range(32))
