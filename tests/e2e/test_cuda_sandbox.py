@@ -26,7 +26,7 @@ def test_a_program_sees_no_file(run, tmp_path):
     for body in (f'fopen("{secret}", "w");', f'std::ofstream file("{secret}");'):
         result = run(host(body, "#include <fstream>"))
         assert (result.reason, result.detail[:8]) == ("forbidden_call", "line 3: ")
-    assert not run(host('extern char text[]; puts(text);', f'asm("text: .incbin \\"{secret}\\"");')).ok
+    assert not run(host("extern char text[]; puts(text);", f'asm("text: .incbin \\"{secret}\\"");')).ok
     assert secret.read_text() == "int secret;"
     assert passes(run(host('puts(getenv("HOME") ? "yes" : "no");'))).output == "no\n"
 
@@ -75,7 +75,7 @@ def test_device_code_has_no_way_out(run, before, body, reason):
 
 def test_an_index_stays_within_the_parameters(run):
     source = """struct Row { float at[4]; };
-    __global__ void k(const __grid_constant__ Row row, float* x) { x[0] = row.at[4000]; }
+    __global__ void k(const __grid_constant__ Row row, float* x) { x[0] = row.at[4 + threadIdx.x]; }
     void solve(float* x) { k<<<1, 1>>>(Row{}, x); }"""
     assert run(source).reason == "out_of_bounds"
 
