@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "support/error.h"
 
 namespace kgen::cuda {
 
@@ -65,11 +68,23 @@ struct Limits {
   int memory_mb = 8192;
 };
 
+struct DeviceTarget {
+  std::string arch;
+  int opt_level = 2;
+};
+
+struct DeviceCode {
+  std::optional<Rejection> rejection;
+  std::string nvvm_ir;  // It calls libdevice, which the PTX has linked in.
+  std::string ptx;
+};
+
 struct Source {
   std::string text;
   std::string entry = "solve";
   bool optimize = false;  // Takes longer to compile and less time to run. The results are the same.
   Limits limits;
+  std::optional<DeviceTarget> emitted_for;  // Then it cannot run, and the detail of compiling holds its IR and PTX.
 };
 
 }  // namespace kgen::cuda

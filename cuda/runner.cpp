@@ -8,6 +8,7 @@
 #include "cuda/compile/headers.h"
 #include "cuda/messages.h"
 #include "cuda/verdict.h"
+#include "extractor/compile/compiler.h"
 
 namespace kgen::cuda {
 namespace {
@@ -84,6 +85,19 @@ Runner::Runner() : workers_(kRole) {}
 Run Runner::run(Source source, const std::vector<Value>& arguments) {
   source.optimize = source.optimize || array_bytes(arguments) >= kBytesWorthOptimizing;
   return compile(source).run(arguments);
+}
+
+DeviceCode Runner::device_code(std::string text, DeviceTarget target) {
+  const Run built = compile({.text = std::move(text), .emitted_for = std::move(target)}).compiled();
+  if (!built.ok()) return {Rejection{built.reason, built.detail}};
+  const auto texts = run::decode<std::vector<std::string>>(built.detail);
+  return {std::nullopt, texts.at(0), texts.at(1)};
+}
+
+void check_arch(const std::string& arch) {
+  check_nvidia_arch(arch);
+  if (arch.starts_with("sm_7"))
+    throw UsageError(fmt::format("--arch: whole CUDA programs need sm_80 or later, not {}", arch));
 }
 
 }  // namespace kgen::cuda

@@ -44,9 +44,15 @@ class Runner {
   // Optimises where the arrays are large enough to repay that.
   Run run(Source source, const std::vector<Value>& arguments);
 
+  // The kernels of a program that defines `solve`. The architecture must pass check_arch().
+  DeviceCode device_code(std::string text, DeviceTarget target);
+
  private:
   run::WorkerPool workers_;
 };
+
+// Throws UsageError for one that is unknown, or older than what programs are compiled for.
+void check_arch(const std::string& arch);
 
 // For main(), as kgen::serve_if_worker() is.
 void serve_if_worker(int argc, char** argv);

@@ -7,6 +7,7 @@
 
 #include "cuda/attempt.h"
 #include "cuda/compile/build.h"
+#include "cuda/compile/device_code.h"
 #include "cuda/messages.h"
 #include "cuda/runner.h"
 #include "extractor/run/confine.h"
@@ -23,6 +24,11 @@ namespace {
                     std::size_t{1024} * 1024 * source.limits.memory_mb + common::bytes(source.limits));
   run::limit_cpu_time(source.limits.cpu_seconds + 1);
   try {
+    if (source.emitted_for) {
+      const DeviceCode code = emit_device_code(source, toolkit, headers);
+      channel.send(run::encode(Run{.detail = run::encode(std::vector{code.nvvm_ir, code.ptx})}));
+      _exit(0);
+    }
     const Executable& executable = build(source, toolkit, headers);
     channel.send(run::encode(Run{}));
     for (char** entry = environ; *entry != nullptr; ++entry) std::memset(*entry, 0, std::strlen(*entry));
