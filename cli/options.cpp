@@ -8,6 +8,7 @@
 #include "generators/generator.h"
 #include "pipeline/default_version.h"
 #include "schemas/manifest.h"
+#include "tensor/draft.h"
 
 namespace kgen::cli {
 namespace {
@@ -28,10 +29,13 @@ std::vector<SettingFlag> setting_flags() {
        "Warp kernels with their compiled forms, or PyTorch with fused CUDA [warp]"},
       {"seed", "-s,--seed", "N", "The same seed and settings give the same records"},
       {"categories", "-c,--categories", "NAME[=WEIGHT],...",
-       fmt::format("From {}. The default is all, weighted like real code", fmt::join(category_names(), ", ")), true},
+       fmt::format("From {}. The default is all, weighted like real code. With --source tensor, from {}",
+                   fmt::join(category_names(), ", "), fmt::join(tensor::kCategories, ", ")),
+       true},
       {"features", "--features", "NAME=FACTOR,...", "Make a feature more or less common; 0 rules it out", true},
       {"size", "--size", "small|mixed|large", "How long and difficult kernels are"},
-      {"emit", "--emit", "TARGET,...", fmt::format("From {}", fmt::join(targets, ", ")), true},
+      {"emit", "--emit", "TARGET,...",
+       fmt::format("From {}. --source tensor has cuda, and may add nvvm and ptx", fmt::join(targets, ", ")), true},
       {"opt", "--opt", "O0|O1|O2|O3", "Clang's optimisation level"},
       {"verify", "--verify", "none|compile|run", "What a kernel must pass; run also stores examples"},
       {"arch", "--arch", "ARCH,...", "An NVIDIA architecture, an AMD one, or one of each", true},

@@ -7,6 +7,7 @@
 
 #include "extractor/mlir/tools.h"
 #include "pipeline/known_faults.h"
+#include "pipeline/tensor_check.h"
 
 namespace kgen {
 namespace {
@@ -59,6 +60,11 @@ DeepCheck::DeepCheck(Device device) {
 }
 
 std::vector<std::string> DeepCheck::faults(const Record& record) {
+  if (record.source == Source::Tensor) {
+    if (gpu_)
+      throw UsageError("--device cuda launches one kernel of each record, and a tensor record is a whole program");
+    return tensor_faults(record, programs_, [this](std::string text) { note(std::move(text)); });
+  }
   const bool has_examples = record.examples && !record.examples->empty();
   if (gpu_ && (!record.ptx || !record.examples)) {
     throw Error("--device cuda needs records with ptx and examples: make them with --emit ptx and --verify run");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/runner.h"
 #include "pipeline/derive_again.h"
 #include "pipeline/gpu_check.h"
 
@@ -34,6 +35,7 @@ class DeepCheck {
   std::set<std::string> notes_;
   Deriver deriver_;
   Runner runner_;
+  cuda::Runner programs_;
   std::optional<GpuCheck> gpu_;
 };
 

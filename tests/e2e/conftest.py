@@ -46,6 +46,14 @@ def warp(request, warps):
 
 
 @pytest.fixture(scope="session")
+def tensor_dataset(kgen, tmp_path_factory):
+    """Twenty tensor records. Copy it before changing it."""
+    path = tmp_path_factory.mktemp("tensor") / "dataset"
+    kgen("batch", "--source", "tensor", "-n", 20, "--checkpoint", path)
+    return path
+
+
+@pytest.fixture(scope="session")
 def default_dataset(kgen, tmp_path_factory):
     """Sixty records of seed 42 with the default settings. Copy it before changing it."""
     path = tmp_path_factory.mktemp("default") / "dataset"
