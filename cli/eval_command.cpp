@@ -19,7 +19,8 @@ void add_eval_command(CLI::App& app) {
       fmt::format("What the model was asked for. From {} [each row's, or {}]", task_names(), kDefaultTask));
   command->add_option_function<std::string>(
       "--target", [options](const std::string& name) { options->assignment.target = &eval::language_named(name); },
-      fmt::format("What the model wrote. From {} [each row's, or cpp]", eval::language_names()));
+      fmt::format("What the model wrote. From {} [each row's, or cpp; for a tensor record, cuda]",
+                  eval::language_names()));
   command->add_option("-o,--verdicts", options->verdicts, "The verdict file [COMPLETIONS with .verdicts.jsonl]");
   command->add_option("-k", options->ks, "The k of pass@k, separated by commas [1,5,10,100 and the number sampled]")
       ->delimiter(',')
@@ -38,6 +39,10 @@ void add_eval_command(CLI::App& app) {
   add_number("--timeout", options->judge.cpu_seconds, "CPU seconds to compile and run one completion",
              eval::kCpuSecondsRange);
   add_number("--memory-mb", options->judge.memory_mb, "Memory to compile and run one completion", eval::kMemoryRange);
+  command
+      ->add_option("--cost-weight", options->judge.cost_weight,
+                   "How much more a right whole program earns for a lower estimate [1 for optimize, or else 0]")
+      ->check(CLI::Range(0.0, eval::kMostCostWeight));
   add_number("-j,--jobs", options->threads, "Completions to judge at once; 0 is one for each core", {0, 4096});
   command->callback([options] { fmt::print("{}", eval::evaluate(*options)); });
 }

@@ -46,11 +46,13 @@ void add_row_options(CLI::App& command, exporting::RowOptions& rows) {
       ->type_name("TASK");
   command
       .add_option("--from", prompts.from,
-                  "The stage in the prompt: python, specification, backward, or a target of --emit [python]")
+                  "The stage in the prompt: python, specification, backward, or a target of --emit. For a tensor "
+                  "record: python, numpy, cuda, unfused, nvvm or ptx [python]")
       ->type_name("STAGE");
-  command.add_option("--to", prompts.to, "The stage in the completion [cpp]")->type_name("STAGE");
+  command.add_option("--to", prompts.to, "The stage in the completion [cpp; for a tensor record, cuda]")
+      ->type_name("STAGE");
   add_export_choice(command, "--form", exporting::kFormNames, rows.form,
-                    "Two strings, one conversation, or two lists of messages [prompt-completion]");
+                    "Two strings, one conversation, two lists of messages, or Python files [prompt-completion]");
   add_export_choice(command, "--quoted-python", kQuoting, prompts.strip_quoted_python,
                     "The Python in Warp's comments [keep if --from has it and --to is not python]");
   command.add_flag("--drop-unpredictable,!--keep-unpredictable", prompts.drop_unpredictable,
@@ -125,6 +127,11 @@ void add_export_command(CLI::App& app) {
       ->type_name("N");
   static constexpr std::array<std::string_view, 3> kSplitChoices = {"train", "validation", "test"};
   add_export_choice(command, "--split", kSplitChoices, options->split, "Put every row in this split");
+  command
+      .add_option("--elements", options->elements,
+                  fmt::format("With --form kernelbench, the size of the largest tensor [{}]", exporting::kMostElements))
+      ->type_name("N")
+      ->check(CLI::Range(std::uint64_t{1}, exporting::kMostElements).description(""));
   add_jobs_option(command, options->jobs);
   add_row_options(command, options->rows);
   add_filter_options(command, options->filter);

@@ -12,9 +12,6 @@
 namespace kgen::eval {
 namespace {
 
-constexpr std::size_t kMaxCompletionBytes = 4 << 20;
-constexpr double kMostPartialReward = 0.5;  // So that no wrong answer comes near a right one.
-
 const exporting::Stage& stage_of(const Language& target) { return exporting::find_stage("--target", target.name); }
 
 const std::string& reference_text(const Record& record, const Language& target) {

@@ -10,6 +10,9 @@
 
 namespace kgen::eval {
 
+inline constexpr std::size_t kMaxCompletionBytes = 4 << 20;
+inline constexpr double kMostPartialReward = 0.5;  // So that no wrong answer comes near a right one.
+
 // What cannot be judged has no value.
 struct Verdict {
   std::optional<bool> exact;
@@ -20,8 +23,10 @@ struct Verdict {
   int stored_examples = 0;  // The tests that `correct` rests on.
   int fresh_inputs = 0;
   int tests_passed = 0;
-  // One if it is correct. Otherwise at most a half, for the tests that it passes by doing something.
+  // One if it is correct, unless cost counts. Otherwise at most a half, for the tests that it passes by doing
+  // something.
   std::optional<double> reward;
+  std::optional<cuda::Cost> cost;          // Of a whole program that is correct.
   std::optional<double> branches_reached;  // The share of the reference's that those tests take.
   const Language* other_target = nullptr;  // What it is written in, if that is plainly not the target.
   std::string code;                        // As it was found in the answer. The detail counts its lines.

@@ -20,8 +20,9 @@ struct JudgeOptions {
   int fresh_inputs = 64;  // At most, for each record. Those that do not suit the reference are dropped.
   int cpu_seconds = 10;
   int memory_mb = 1024;
-  bool self_contained = false;  // A C++ or CUDA answer must define the kernel's helpers too.
-  bool practice = false;        // The model will read the verdict, and answer again.
+  bool self_contained = false;        // A C++ or CUDA answer must define the kernel's helpers too.
+  bool practice = false;              // The model will read the verdict, and answer again.
+  std::optional<double> cost_weight;  // For whole programs. Without a value, the task has its own.
 };
 
 struct Range {
@@ -30,6 +31,7 @@ struct Range {
 };
 inline constexpr Range kFreshInputsRange = {0, 1000};
 inline constexpr Range kCpuSecondsRange = {1, 3600};
+inline constexpr double kMostCostWeight = 100;
 inline constexpr Range kMemoryRange = {256, 65536};
 
 struct Marks {

@@ -286,4 +286,11 @@ AnswerCode extract_code(std::string_view answer, const Notation& notation, std::
   return {block, with_needed_blocks(block, pieces, notation)};
 }
 
+std::vector<std::string> fenced_blocks(std::string_view answer, const Notation& notation) {
+  const std::vector<std::string> pieces = split_at_fences(final_words(answer, notation).value_or(""));
+  std::vector<std::string> blocks;
+  for (std::size_t index = 1; index < pieces.size(); index += 2) blocks.push_back(tidied(dedented(pieces[index])));
+  return blocks;
+}
+
 }  // namespace kgen::eval

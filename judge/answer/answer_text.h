@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "judge/answer/notation.h"
 
@@ -28,5 +29,8 @@ struct AnswerCode {
 // Peels off reasoning, later turns, tags, Markdown and prose. Of several blocks with a kernel the last counts, but
 // a Python kernel called `kernel_name` comes before any other.
 AnswerCode extract_code(std::string_view answer, const Notation& notation, std::string_view kernel_name);
+
+// Each fenced block of the final words, tidied.
+std::vector<std::string> fenced_blocks(std::string_view answer, const Notation& notation);
 
 }  // namespace kgen::eval

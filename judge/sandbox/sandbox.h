@@ -6,6 +6,7 @@
 
 #include <functional>
 
+#include "cuda/runner.h"
 #include "extractor/run/worker_pool.h"
 #include "judge/sandbox/ptx_bench.h"
 #include "judge/sandbox/trial.h"
@@ -27,12 +28,16 @@ class Sandbox {
   // Why this machine runs no code of the toolchain, if it does not.
   std::optional<std::string> obstacle_to(const Toolchain& toolchain);
 
+  // For whole CUDA programs.
+  cuda::Runner& programs() { return programs_; }
+
  private:
   std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, const KnowsCode& knows,
                                      int& status);
 
   run::WorkerPool pool_{kSandboxRole};
   PtxBench ptx_bench_;
+  cuda::Runner programs_;
 };
 
 }  // namespace kgen::eval

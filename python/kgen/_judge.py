@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Union
 
+from kgen._cuda import Cost
 from kgen._curriculum import Curriculum, checked_curriculum
 from kgen._errors import UsageError
 from kgen._server import Server
@@ -29,6 +30,7 @@ class Verdict:
     tests_passed: int
     branches_reached: float | None
     reward: float | None
+    cost: Cost | None  # Of a whole CUDA program that is correct.
 
 
 class Judge:
@@ -91,7 +93,7 @@ class Judge:
     def _verdicts(self, batch: _Batch, replies: list[dict[str, Any]]) -> list[Verdict]:
         self._check(replies)
         verdicts = {problem: iter(reply["verdicts"]) for problem, reply in zip(batch.groups, replies)}
-        return [Verdict(**next(verdicts[problem])) for problem in batch.problems]
+        return [_verdict(next(verdicts[problem])) for problem in batch.problems]
 
 
 class Reward(Judge):
@@ -171,3 +173,7 @@ def _each_once(to_text: Callable[[Any], str], records: list[Any]) -> list[str]:
     keys = [record if isinstance(record, str) else id(record) for record in records]
     texts = {key: to_text(record) for key, record in dict(zip(keys, records)).items()}
     return [texts[key] for key in keys]
+
+
+def _verdict(fields: dict[str, Any]) -> Verdict:
+    return Verdict(**fields | {"cost": fields["cost"] and Cost(**fields["cost"])})

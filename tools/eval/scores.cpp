@@ -8,6 +8,7 @@
 #include <set>
 
 #include "extractor/run/rejected.h"
+#include "tools/cost_json.h"
 
 namespace kgen::eval {
 namespace {
@@ -35,14 +36,20 @@ struct Group {
   Tally correct;
   std::map<std::string_view, Tally> correct_by_record;
   std::map<std::string_view, double> branches_by_record;
+  double total_reward = 0;
+  int rewarded = 0;
 
   void add(const Entry& entry) {
     exact.add(entry.verdict.exact);
     compiles.add(entry.verdict.compiles);
     correct.add(entry.verdict.correct);
+    total_reward += entry.verdict.reward.value_or(0);
+    rewarded += entry.verdict.reward.has_value();
     correct_by_record[entry.id].add(entry.verdict.correct);
     if (entry.verdict.branches_reached) branches_by_record[entry.id] = *entry.verdict.branches_reached;
   }
+
+  std::optional<double> reward() const { return rewarded == 0 ? std::nullopt : std::optional(total_reward / rewarded); }
 
   std::optional<double> branches_reached() const {
     double sum = 0;
@@ -109,6 +116,7 @@ Json to_json(const Group& group, const std::set<int>& ks) {
           {"compiles", or_null(group.compiles.share())},
           {"correct", or_null(group.correct.share())},
           {"pass_at_k", passes},
+          {"reward", or_null(group.reward())},
           {"branches_reached", or_null(group.branches_reached())}};
 }
 
@@ -122,7 +130,8 @@ Json to_json(const Verdict& verdict) {
           {"fresh_inputs", verdict.fresh_inputs},
           {"tests_passed", verdict.tests_passed},
           {"branches_reached", or_null(verdict.branches_reached)},
-          {"reward", or_null(verdict.reward)}};
+          {"reward", or_null(verdict.reward)},
+          {"cost", verdict.cost ? cost_json<Json>(*verdict.cost) : Json()}};
 }
 
 std::string cell(std::optional<double> share) {
@@ -176,6 +185,8 @@ std::string text_report(std::span<const Entry> entries, const ReportOptions& opt
     text += "\n";
   }
   for (const auto& [reason, count] : summary.reasons) text += fmt::format("{:8}  {}\n", count, reason);
+  if (std::ranges::any_of(entries, [](const Entry& it) { return it.verdict.cost && it.verdict.reward; }))
+    text += fmt::format("\nThe mean reward is {:.3f}", *summary.overall.reward());
   return text + fmt::format("\nThe verdicts are in {}\n", options.verdicts_path);
 }
 
@@ -241,7 +252,7 @@ std::vector<std::string> warnings(std::span<const Entry> entries, const ReportOp
     notes.push_back(fmt::format("{} of the completions belong to another target: score them with --target {}", count,
                                 language->name));
   }
-  note(count_records(entries, [](const Verdict& it) { return it.correct.has_value() && it.stored_examples == 0; }),
+  note(count_records(entries, [](const Verdict& it) { return it.branches_reached && it.stored_examples == 0; }),
        "there are no stored examples, so `correct` rests on guessed inputs that may miss branches");
   note(count_records(entries, [](const Verdict& it) { return it.branches_reached && it.fresh_inputs == 0; }),
        "no fresh input was used, so `correct` rests on the stored examples alone");

@@ -29,6 +29,14 @@ std::string features_yaml(const RowOptions& rows) {
          own + (rows.extra_columns ? extra : "") + (rows.with_record ? text("record") : "");
 }
 
+std::string kernelbench_card(const std::string& counts) {
+  return fmt::format(
+      "# Tensor programs as KernelBench problems\n\nExported by kgen {}. Each folder of `data/` is a split, and a "
+      "`base_path` for KernelBench's loader. Its levels 1 to 3 hold the easy, medium and hard programs. `{}` has the "
+      "source and the filters.\n\n| split | problems |\n| --- | ---: |\n{}",
+      kgen_version(), kExportFile, counts);
+}
+
 void write_filter(JsonWriter& json, const FilterOptions& filter) {
   json.begin_object();
   json.key("categories").strings(filter.categories);
@@ -71,6 +79,7 @@ std::string export_card(const ExportOptions& options, const ExportResult& result
         fmt::format("  - split: {0}\n    path: data/{0}-*.{1}\n", kgen::name_of(split), name_of(options.format));
   }
   const RowOptions& rows = options.rows;
+  if (rows.form == Form::KernelBench) return kernelbench_card(counts);
   const SourceInfo& source = source_info(result.prompts.source);
   return fmt::format(
       "---\npretty_name: {title} from {from} to {to}\ntask_categories:\n- text-generation\n"
@@ -101,6 +110,7 @@ std::string export_json(const ExportOptions& options, const ExportResult& result
   json.key("to").string(*result.prompts.to);
   json.key("form").string(name_of(rows.form));
   json.key("format").string(name_of(options.format));
+  if (rows.form == Form::KernelBench) json.key("elements").count(options.elements.value_or(kMostElements));
   json.key("prompt").string(*result.prompts.prompt);
   json.key("system").string(rows.system);
   json.key("quoted_python").string(*result.prompts.strip_quoted_python ? "strip" : "keep");
@@ -128,9 +138,12 @@ std::string export_json(const ExportOptions& options, const ExportResult& result
 std::string export_summary(const ExportOptions& options, const ExportResult& result) {
   std::uint64_t bytes = 0;
   for (const ExportedFile& file : result.files) bytes += file.bytes;
-  std::string text =
-      fmt::format("{} row{} from {} to {}, {:.1f} MB, in {}\n", result.rows(), result.rows() == 1 ? "" : "s",
-                  result.prompts.from, *result.prompts.to, static_cast<double>(bytes) / kMegabyte, options.output);
+  const char* plural = result.rows() == 1 ? "" : "s";
+  const std::string kind = options.rows.form == Form::KernelBench
+                               ? fmt::format("KernelBench problem{}", plural)
+                               : fmt::format("row{} from {} to {}", plural, result.prompts.from, *result.prompts.to);
+  std::string text = fmt::format("{} {}, {:.1f} MB, in {}\n", result.rows(), kind,
+                                 static_cast<double>(bytes) / kMegabyte, options.output);
   text += fmt::format("  splits      train {}, validation {}, test {}\n", result.rows(Split::Train),
                       result.rows(Split::Validation), result.rows(Split::Test));
   for (const auto& [flag, records] : result.filtered) text += fmt::format("  left out    {} by {}\n", records, flag);

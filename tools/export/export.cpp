@@ -10,6 +10,7 @@
 #include "pipeline/by_source.h"
 #include "support/hash.h"
 #include "tools/export/filter.h"
+#include "tools/export/kernelbench.h"
 #include "tools/export/rows.h"
 #include "tools/export/staging.h"
 #include "tools/scan.h"
@@ -36,10 +37,17 @@ Split split_for(const ScannedRecord& scanned) {
   return scanned.place.split.value_or(split_of(scanned.record.metadata.structure, Settings().split));
 }
 
+const RowOptions& checked_rows(const ExportOptions& options, Source source) {
+  check_kernelbench_options(options, source);
+  return options.rows;
+}
+
 class Export {
  public:
   explicit Export(const ExportOptions& options)
-      : options_(options), scan_(options.path, options.jobs), rows_(options.rows, scan_.source()) {}
+      : options_(options),
+        scan_(options.path, options.jobs),
+        rows_(checked_rows(options, scan_.source()), scan_.source()) {}
 
   ExportResult run(const InterruptWatch& watch) {
     check_bounds(options_.filter, options_.rows);
@@ -50,6 +58,7 @@ class Export {
     for (const Split split : kSplits) {
       writers_.emplace_back(staging.path(), split, options_, converter ? &*converter : nullptr);
     }
+    if (options_.rows.form == Form::KernelBench) problems_.emplace(staging.path());
     const auto stop_if_interrupted = [&] {
       if (watch.interrupted()) throw Error("interrupted");
     };
@@ -87,7 +96,7 @@ class Export {
     if (!excluded) {
       if (options_.rows.with_record && record.is_converted())
         throw UsageError("--with-record: a record in the older format cannot be judged");
-      row = rows_.make(record);
+      row = problems_ ? kernelbench_problem(record, options_.elements.value_or(kMostElements)) : rows_.make(record);
       excluded = why_left_out(row);
     }
     return [this, &scanned, excluded, line = std::move(row.json)] {
@@ -99,7 +108,7 @@ class Export {
       }
       if (metadata.origin && !metadata.origin->license.empty()) result_.licenses.insert(metadata.origin->license);
       const Split split = options_.split.value_or(split_for(scanned));
-      writers_[static_cast<int>(split)].add(line);
+      problems_ ? problems_->add(split, scanned.record, line) : writers_[static_cast<int>(split)].add(line);
       result_.checksum = hash64(line, result_.checksum + static_cast<int>(split));
     };
   }
@@ -108,6 +117,7 @@ class Export {
     result_.warnings = scan_.warnings();
     std::ranges::move(vocabulary_.check(options_.filter), std::back_inserter(result_.warnings));
     for (SplitWriter& writer : writers_) std::ranges::copy(writer.finish(), std::back_inserter(result_.files));
+    if (problems_) result_.files = problems_->files();
     if (result_.files.empty()) {
       std::string causes;
       for (const auto& [flag, records] : result_.filtered) causes += fmt::format("\n  {} left out {}", flag, records);
@@ -123,6 +133,7 @@ class Export {
   Vocabulary vocabulary_;
   std::unordered_set<std::uint64_t> unwanted_structures_;
   std::vector<SplitWriter> writers_;
+  std::optional<ProblemWriter> problems_;  // In their place.
   ExportResult result_;
 };
 

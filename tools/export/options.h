@@ -14,9 +14,10 @@
 
 namespace kgen::exporting {
 
-// TRL calls these standard prompt-completion, conversational language modelling, and conversational prompt-completion.
-enum class Form : std::uint8_t { PromptCompletion, Messages, Chat };
-inline constexpr std::array<std::string_view, 3> kFormNames = {"prompt-completion", "messages", "chat"};
+// TRL calls the first three standard prompt-completion, conversational language modelling, and conversational
+// prompt-completion.
+enum class Form : std::uint8_t { PromptCompletion, Messages, Chat, KernelBench };
+inline constexpr std::array<std::string_view, 4> kFormNames = {"prompt-completion", "messages", "chat", "kernelbench"};
 
 enum class Format : std::uint8_t { Jsonl, ZstdJsonl, Parquet };
 inline constexpr std::array<std::string_view, 3> kFormatNames = {"jsonl", "jsonl.zst", "parquet"};  // And extensions.
@@ -54,6 +55,8 @@ struct FilterOptions {
   std::vector<std::string> without_structures_of;  // Paths of records.
 };
 
+inline constexpr std::uint64_t kMostElements = 1 << 24;  // And the default. The harness keeps indices in float32.
+
 struct ExportOptions {
   std::string path;
   std::string output;
@@ -62,6 +65,7 @@ struct ExportOptions {
   Format format = Format::Jsonl;
   std::uint64_t file_bytes = 256 * kMegabyte;  // Of JSON, before it is compressed.
   std::optional<Split> split;                  // For every row.
+  std::optional<std::uint64_t> elements;       // For KernelBench.
   bool overwrite = false;
   int jobs = 0;
 };

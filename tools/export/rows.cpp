@@ -65,6 +65,7 @@ Row RowMaker::make(Record& record) const {
       write_messages(json.key("prompt"), {system, user});
       write_messages(json.key("completion"), {assistant});
       break;
+    case Form::KernelBench: throw InternalError("a KernelBench problem is no row");
   }
   for (const auto& [name, value] : columns) json.key(name).string(value);
   if (options_.extra_columns) {

@@ -46,9 +46,11 @@ void Staging::require_only_own_files() const {
   require_no_foreign_files(directory_, {kStagingFolder, kExportFile, kCardFile, "data"});
   const fs::path data = fs::path(directory_) / "data";
   if (!fs::exists(data)) return;  // It was killed while publishing.
-  for (const fs::directory_entry& entry : fs::directory_iterator(data)) {
-    const std::string name = "data" / entry.path().filename();
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(data)) {
+    const std::string name = "data" / entry.path().lexically_relative(data);
     if (listed.contains(name) && entry.is_regular_file()) continue;
+    const auto inside = listed.lower_bound(name + '/');
+    if (inside != listed.end() && inside->starts_with(name + '/') && !entry.is_symlink()) continue;
     throw UsageError(fmt::format("{} holds files that are not its export's, such as {}: name a new or empty directory",
                                  directory_, name));
   }

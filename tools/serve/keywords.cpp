@@ -39,6 +39,12 @@ std::optional<bool> flag_keyword(const json& keywords, const char* name) {
   return keyword<bool>(keywords, name, "True or False", [](const json& value) { return value.is_boolean(); });
 }
 
+std::optional<double> number_keyword(const json& keywords, const char* name, double high) {
+  return keyword<double>(keywords, name, fmt::format("a number from 0 to {}", high), [&](const json& value) {
+    return value.is_number() && value.get<double>() >= 0 && value.get<double>() <= high;
+  });
+}
+
 std::optional<std::uint64_t> count_keyword(const json& keywords, const char* name, std::uint64_t low,
                                            std::uint64_t high) {
   return keyword<std::uint64_t>(

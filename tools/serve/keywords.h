@@ -10,6 +10,7 @@ namespace kgen::serve {
 
 std::optional<std::string> text_keyword(const nlohmann::json& keywords, const char* name);
 std::optional<bool> flag_keyword(const nlohmann::json& keywords, const char* name);
+std::optional<double> number_keyword(const nlohmann::json& keywords, const char* name, double high);  // From 0.
 std::optional<std::uint64_t> count_keyword(const nlohmann::json& keywords, const char* name, std::uint64_t low,
                                            std::uint64_t high = UINT64_MAX);
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/error.h"
+#include "tools/cost_json.h"
 
 namespace kgen::serve {
 namespace {
@@ -32,8 +33,7 @@ std::string run_cuda(cuda::Runner& runner, const nlohmann::json& request) {
   for (const json& value : request.at("arguments")) arguments.push_back(cuda_value(value, arrays));
   const cuda::Run run = runner.run({request.at("source"), request.at("entry")}, arguments);
   json reply = {{"reason", run.reason}, {"detail", run.detail}, {"output", run.output}, {"changed", json::array()}};
-  for (const auto& [name, count] : run.cost.counts()) reply["cost"][name] = count;
-  reply["cost"]["estimate"] = run.cost.estimate();
+  reply["cost"] = cost_json<json>(run.cost);
   for (std::size_t index = 0, array = 0; run.ok() && index < arguments.size(); ++index) {
     if (arguments[index].kind != cuda::Value::Kind::Array) continue;
     const std::string& after = run.arrays[array++];

@@ -21,8 +21,8 @@ namespace {
 using nlohmann::json;
 
 void check_names(const json& given) {
-  constexpr std::array kNames = {"task",         "target",  "seed",      "self_contained",
-                                 "fresh_inputs", "timeout", "memory_mb", "practice"};
+  constexpr std::array kNames = {"task",    "target",    "seed",     "self_contained", "fresh_inputs",
+                                 "timeout", "memory_mb", "practice", "cost_weight"};
   for (const auto& item : given.items()) {
     if (std::ranges::count(kNames, item.key()) == 0)
       throw UsageError(fmt::format("unknown option '{}': choose from {}", item.key(), fmt::join(kNames, ", ")));
@@ -43,6 +43,7 @@ eval::JudgeOptions judge_options(const json& given) {
   };
   options.seed = count_keyword(given, "seed", 0).value_or(options.seed);
   options.practice = flag_keyword(given, "practice").value_or(false);
+  options.cost_weight = number_keyword(given, "cost_weight", eval::kMostCostWeight);
   read("fresh_inputs", options.fresh_inputs, eval::kFreshInputsRange);
   read("timeout", options.cpu_seconds, eval::kCpuSecondsRange);
   read("memory_mb", options.memory_mb, eval::kMemoryRange);
