@@ -18,6 +18,7 @@ from pathlib import Path
 
 import gpu_program_cases
 import gpu_record_cases
+import gpu_tensor_cases
 from gpu_runner.case import Case
 from gpu_runner.program import ProgramCase
 
@@ -27,6 +28,7 @@ MOST_BYTES = 50_000_000
 SUITES: dict[str, Callable[[argparse.Namespace], Iterable[Case | ProgramCase]]] = {
     "records": gpu_record_cases.cases,
     "programs": gpu_program_cases.cases,
+    "tensor": gpu_tensor_cases.cases,
 }
 
 
@@ -53,11 +55,13 @@ def main() -> None:
     parser.add_argument("--suite", action="append", choices=SUITES, help="pack only this; may be repeated")
     parser.add_argument("-n", "--count", type=int, default=1000, help="records to pack [1000]")
     parser.add_argument("--dataset", type=Path, help="take them from this, made with --emit cuda,ptx, not from a batch")
+    parser.add_argument("--tensor-count", type=int, default=300, help="tensor records to pack [300]")
+    parser.add_argument("--tensor-dataset", type=Path, help="take them from this, not from a batch")
     parser.add_argument("--arch", default="sm_75", help="the oldest GPU that the code is for [sm_75]")
     parser.add_argument("--kgen", type=Path, default=os.environ.get("KGEN", HERE.parents[1] / "build/kgen"))
     options = parser.parse_args()
-    if options.count < 1 or options.output.is_dir() or not options.output.parent.is_dir():
-        parser.error("--count must be positive, and --output a file in a folder that exists")
+    if min(options.count, options.tensor_count) < 1 or options.output.is_dir() or not options.output.parent.is_dir():
+        parser.error("counts must be positive, and --output a file in a folder that exists")
     suites = {name: SUITES[name](options) for name in options.suite or SUITES}
     pack(suites, options.output, gpu_program_cases.runtime_libraries())
 

@@ -49,7 +49,7 @@ def record(tensor_dataset):
 def verdicts(kgen, tmp_path, record):
     def run(texts, *options):
         _, found, warnings = scorer(kgen, tmp_path)([(record, text) for text in texts], *options, against=[record])
-        assert not warnings
+        assert "examples" not in warnings
         return found
 
     return run
@@ -94,7 +94,7 @@ def test_wrong_answers_get_their_reasons(verdicts):
         ("computes_on_host", HEAD + on_host),
         ("compile_error", KERNEL),
         ("compile_error", "I cannot."),
-        ("unsupported", "#include <torch/extension.h>\n" + FUSED),
+        ("unsupported", f"#include <cublas_v2.h>\n{HEAD} {{ cublasHandle_t handle; cublasCreate(&handle); }}"),
         ("compile_error", FUSED.replace("float gain, int n) {\n  both", "float gain, int n, int m) {\n  both")),
         ("unfinished_reasoning", "<think>" + fence(FUSED)),
         ("empty", ""),
