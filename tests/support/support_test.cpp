@@ -6,6 +6,7 @@
 #include "support/hash.h"
 #include "support/number_text.h"
 #include "support/random.h"
+#include "support/text.h"
 
 namespace kgen {
 namespace {
@@ -33,6 +34,13 @@ TEST(RandomStream, NeighbouringSeedsAndIndicesShareNoValue) {
       for (int draw = 0; draw < 50; ++draw) EXPECT_TRUE(seen.insert(random.next()).second);
     }
   }
+}
+
+TEST(Text, SplitsAsPythonDoes) {
+  using Parts = std::vector<std::string_view>;
+  EXPECT_EQ(split("a/bc", '/'), (Parts{"a", "bc"}));
+  EXPECT_EQ(split("/a//", '/'), (Parts{"", "a", "", ""}));
+  EXPECT_EQ(split("", '/'), Parts{""});
 }
 
 TEST(RandomStream, WeightsSetTheShares) {
