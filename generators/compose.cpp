@@ -1,7 +1,6 @@
 #include "generators/compose.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
 #include "generators/differentiable.h"
@@ -46,12 +45,9 @@ const Domain& draw_domain(const Policy& policy, bool abstract, RandomStream& ran
 }
 
 bool has_mlir(const Node& node) {
-  constexpr std::array<std::string_view, 10> kLacking = {
-      "closest_point_edge_edge", "curlnoise", "eig3", "erfcinv", "erfinv",
-      "intersect_tri_tri",       "pnoise",    "qr3",  "svd2",    "svd3"};
   const Operation* operation = node.operation;
   return operation == nullptr ||
-         (std::ranges::count(kLacking, operation->name) == 0 &&
+         (!(operation->traits & kLacksMlir) &&
           (!(operation->traits & kLibrary) || (operation->typing != Typing::Table && !(operation->traits & kEffect))));
 }
 
@@ -74,7 +70,12 @@ class Draft {
     if (free && policy_.allows(kBitOps) && random_.chance(0.6)) policy_.allowed |= kIntDivOrMod & ~policy_.ruled_out;
     Composer& composer = start(draw_domain(policy_, free, random_));
     composer.open();
-    return free ? compose_freely(composer, category_.subject) : category_.compose(composer);
+    if (free) return compose_freely(composer, category_.subject);
+    if (category_.compose) return category_.compose(composer);
+    if (!composer.add_step(category_.subject)) return false;
+    composer.fill(category_.subject, category_.focus);
+    composer.store_results();
+    return composer.has_used(category_.subject);
   }
 
   bool is_whole() const { return !composer_->builder.failed() && !has_loose_ends(program()); }

@@ -1,7 +1,7 @@
 // From a category to a finished kernel: the list of passes.
 #pragma once
 
-#include "generators/categories/category.h"
+#include "generators/categories.h"
 #include "generators/generator.h"
 
 namespace kgen::gen {

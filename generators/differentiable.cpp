@@ -118,10 +118,8 @@ class Foresight {
       sound_ &= !program_.variables[info.variable].written;
       result.varies = true;
     }
-    constexpr std::array<std::string_view, 8> kFlat = {"floor", "ceil", "round", "rint",
-                                                       "trunc", "sign", "step",  "nonzero"};
     const bool is_real = !info.type.is_numeric() || is_float(info.type.scalar());
-    result.varies &= is_real && std::ranges::count(kFlat, name) == 0;
+    result.varies &= is_real && !(info.operation && (info.operation->traits & trait::kFlat));
     return result;
   }
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "support/ranges.h"
+
 namespace kgen::gen {
 namespace {
 
@@ -42,10 +44,8 @@ Traits with_dependents(Traits features) {
 }
 
 double factor_of(const GeneratorSettings& settings, std::string_view feature) {
-  for (const Weight& weight : settings.features) {
-    if (weight.name == feature) return weight.weight;
-  }
-  return 1;
+  const Weight* given = find_by(settings.features, feature, &Weight::name);
+  return given ? given->weight : 1;
 }
 
 Style draw_style(RandomStream& random) {

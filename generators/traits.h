@@ -47,8 +47,10 @@ inline constexpr Traits kTree = 1ULL << 39;  // A random expression tree.
 inline constexpr Traits kVector = 1ULL << 40;
 
 // Of operations, and always allowed.
-inline constexpr Traits kEffect = 1ULL << 48;   // It must run where it stands, and may change its operands.
-inline constexpr Traits kLibrary = 1ULL << 49;  // It works on more than numbers: arrays, tiles, meshes or text.
+inline constexpr Traits kEffect = 1ULL << 48;     // It must run where it stands, and may change its operands.
+inline constexpr Traits kLibrary = 1ULL << 49;    // It works on more than numbers: arrays, tiles, meshes or text.
+inline constexpr Traits kFlat = 1ULL << 50;       // Its derivative is zero wherever it has one.
+inline constexpr Traits kLacksMlir = 1ULL << 51;  // extractor/mlir/builtins has no row for it.
 
 }  // namespace trait
 

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "support/error.h"
+#include "support/ranges.h"
+#include "support/text.h"
 
 namespace kgen::gen {
 namespace {
@@ -223,9 +225,7 @@ static_assert(kRoles.size() <= RoleSet().size());
 constexpr std::size_t kAbstractRoles = 10;
 
 std::vector<const Role*> role_list(std::string_view keys) {
-  std::vector<const Role*> list;
-  for (const std::string_view key : split_names(keys)) list.push_back(&find_role(key));
-  return list;
+  return transformed(split(keys, '/'), [](std::string_view key) { return &find_role(key); });
 }
 
 std::vector<Domain> make_domains() {
@@ -282,8 +282,7 @@ const Role& find_role(std::string_view key) {
 const Role* role_in_name(std::string_view name) {
   for (; !name.empty(); name = name.substr(0, name.find('_') == std::string_view::npos ? 0 : name.rfind('_'))) {
     for (std::size_t start = 0; start < name.size(); start = std::min(name.find('_', start), name.size()) + 1) {
-      const auto* found = std::ranges::find(kRoles, name.substr(start), &Role::key);
-      if (found != kRoles.end()) return found;
+      if (const Role* found = find_by(kRoles, name.substr(start), &Role::key)) return found;
     }
   }
   return nullptr;
@@ -307,15 +306,6 @@ const Role& role_after_change(const Role& role) {
 std::span<const Domain> domains() {
   static const std::vector<Domain> all = make_domains();
   return all;
-}
-
-std::vector<std::string_view> split_names(std::string_view list) {
-  std::vector<std::string_view> names;
-  while (!list.empty()) {
-    names.push_back(first_name(list));
-    list.remove_prefix(std::min(list.size(), names.back().size() + 1));
-  }
-  return names;
 }
 
 }  // namespace kgen::gen

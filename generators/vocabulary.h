@@ -131,8 +131,6 @@ struct Domain {
 
 std::span<const Domain> domains();
 
-// The names in a list.
-std::vector<std::string_view> split_names(std::string_view list);
 inline std::string_view first_name(std::string_view list) { return list.substr(0, list.find('/')); }
 inline std::string_view last_name(std::string_view list) { return list.substr(list.rfind('/') + 1); }
 

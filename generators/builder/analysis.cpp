@@ -18,10 +18,6 @@ constexpr double kLargestSigned = 25;
 constexpr double kLargestPositive = 300;
 constexpr double kSmallest = 0.01;
 
-std::string_view mirrored(std::string_view symbol) {
-  return symbol == "<" ? ">" : symbol == "<=" ? ">=" : symbol == ">" ? "<" : symbol == ">=" ? "<=" : symbol;
-}
-
 std::string_view opposite(std::string_view symbol) {
   if (symbol == "==" || symbol == "!=") return symbol == "==" ? "!=" : "==";
   return symbol == "<" ? ">=" : symbol == "<=" ? ">" : symbol == ">" ? "<=" : "<";

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "language/builtins.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 
@@ -97,7 +98,7 @@ bool Builder::is_visible(VariableId variable) const {
   const Variable& info = program.variables[variable];
   if (info.storage != Storage::Local) return true;
   if (info.function != function_) return false;
-  return info.block == 0 || std::ranges::find(blocks_, info.block, &OpenBlock::id) != blocks_.end();
+  return info.block == 0 || contains(blocks_, info.block, &OpenBlock::id);
 }
 
 NodeId Builder::literal(double value, Scalar scalar) {
@@ -359,6 +360,12 @@ void Builder::append(Statement statement) {
   body().push_back(statement);
 }
 
+void Builder::run(const Statement& statement) {
+  if (failed()) return;
+  append(statement);
+  analysis_.run_statement(body(), body().size() - 1);
+}
+
 void Builder::assign(NodeId target, NodeId value) {
   if (type_of(target) != type_of(value)) refuse("an assignment changes the type");
   if (failed()) return;
@@ -375,8 +382,7 @@ void Builder::assign(NodeId target, NodeId value) {
     whole.definition = kNone;
     whole.written = whole.storage == Storage::Array;
   }
-  append({.kind = StatementKind::Assign, .target = target, .value = value});
-  analysis_.run_statement(body(), body().size() - 1);
+  run({.kind = StatementKind::Assign, .target = target, .value = value});
 }
 
 void Builder::atomic(std::string_view name, NodeId element, NodeId value) {
@@ -384,22 +390,15 @@ void Builder::atomic(std::string_view name, NodeId element, NodeId value) {
   if (type_of(element) != type_of(value)) refuse("an atomic's operand has the wrong type");
   if (failed()) return;
   program.variables[program.nodes[element].variable].written = true;
-  append({.kind = StatementKind::Atomic, .target = element, .value = value, .atomic = name});
-  analysis_.run_statement(body(), body().size() - 1);
+  run({.kind = StatementKind::Atomic, .target = element, .value = value, .atomic = name});
 }
 
-void Builder::perform(StatementKind kind, NodeId value) {
-  if (failed()) return;
-  append({.kind = kind, .value = value});
-  analysis_.run_statement(body(), body().size() - 1);
-}
+void Builder::perform(StatementKind kind, NodeId value) { run({.kind = kind, .value = value}); }
 
 void Builder::jump(StatementKind kind, NodeId value) {
   if (kind != StatementKind::Return) use(kBreakOrContinue);
   if (kind == StatementKind::Return && !in_helper()) use(kEarlyReturn);
-  if (failed()) return;
-  append({.kind = kind, .value = value});
-  analysis_.run_statement(body(), body().size() - 1);
+  run({.kind = kind, .value = value});
 }
 
 int Builder::loop_depth() const {
@@ -449,6 +448,7 @@ void Builder::open_next_branch(StatementKind kind, NodeId condition) {
 }
 
 void Builder::close() {
+  if (failed()) return;
   OpenBlock open = std::move(blocks_.back());
   blocks_.pop_back();
   analysis_.resume(std::move(open.before));

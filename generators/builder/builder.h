@@ -73,7 +73,11 @@ class Builder {
   NodeId field(NodeId whole, std::string_view name);
   NodeId atomic_call(std::string_view name, std::span<const NodeId> element_and_values);
   NodeId apply(const Operation& operation, std::span<const NodeId> operands);
+  NodeId unary(std::string_view symbol, NodeId operand) { return apply(*find_operator(symbol), {&operand, 1}); }
   NodeId binary(std::string_view symbol, NodeId left, NodeId right);
+  NodeId call(std::string_view name, std::initializer_list<NodeId> operands) {
+    return apply(*find_function(name), operands);
+  }
   NodeId construct(const Type& type, std::span<const NodeId> operands);
   NodeId choice(NodeId condition, NodeId if_true, NodeId if_false);
   NodeId call_helper(int function, std::span<const NodeId> arguments);
@@ -109,6 +113,7 @@ class Builder {
   void check_decisions(NodeId expression);
 
  private:
+  void run(const Statement& statement);  // Appends it and analyses it.
   void use_type(const Type& type);
   std::optional<Type> result_type(const Operation& operation, std::span<const NodeId> operands);
   NodeId looked_through(NodeId node) const;

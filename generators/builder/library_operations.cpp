@@ -36,12 +36,12 @@ constexpr Operation query(std::string_view name, Estimate (*rule)(Application&),
   return {.name = name, .rule = rule, .traits = kLibrary | traits};
 }
 
-constexpr Operation untabled(std::string_view name, Estimate (*rule)(Application&), Typing typing) {
+constexpr Operation untabled(std::string_view name, Typing typing, Estimate (*rule)(Application&)) {
   return {.name = name, .rule = rule, .traits = kLibrary | kEffect, .typing = typing};
 }
 
 // Python's own, and those that Warp writes in Python, are in no table either.
-constexpr Operation in_python(std::string_view name, Estimate (*rule)(Application&), Typing typing) {
+constexpr Operation in_python(std::string_view name, Typing typing, Estimate (*rule)(Application&)) {
   return {.name = name, .rule = rule, .traits = kLibrary, .typing = typing};
 }
 
@@ -55,31 +55,30 @@ using A = Application;
 using T = Typing;
 
 constexpr std::array kLibraryFunctions = {
-    in_python(
-        "len", [](A&) { return Estimate::between(2, 6); }, T::Integer),
+    in_python("len", T::Integer, [](A&) { return Estimate::between(2, 6); }),
     query("lower_bound", position),
     query("sample_cdf", position, kRandom),
     query("block_dim", [](A&) { return Estimate::between(1, kLargestBlock); }),
     query("transform_set_translation", nothing, kEffect),
     query("transform_set_rotation", nothing, kEffect),
     query("print", nothing, kEffect),
-    untabled("printf", nothing, T::Nothing),
+    untabled("printf", T::Nothing, nothing),
 
-    in_python("norm_l1", norm, T::Component),
-    in_python("norm_l2", norm, T::Component),
-    in_python("norm_huber", norm, T::Component),
-    in_python("norm_pseudo_huber", norm, T::Component),
-    in_python("smooth_normalize", unit, T::First),
-    in_python("quat_between_vectors", unit, T::Rotation),
-    in_python("quat_from_euler", unit, T::Rotation),
-    in_python("quat_twist", unit, T::Rotation),
-    in_python("quat_twist_angle", angle, T::Component),
-    in_python("quat_twist_angle_signed", angle, T::Component),
-    in_python("quat_to_rpy", angle, T::Point),
-    in_python("velocity_at_point", moved, T::Last),
-    in_python("transform_twist", moved, T::Last),
-    in_python("transform_wrench", moved, T::Last),
-    in_python("quat_to_euler", angle, T::Point),
+    in_python("norm_l1", T::Component, norm),
+    in_python("norm_l2", T::Component, norm),
+    in_python("norm_huber", T::Component, norm),
+    in_python("norm_pseudo_huber", T::Component, norm),
+    in_python("smooth_normalize", T::First, unit),
+    in_python("quat_between_vectors", T::Rotation, unit),
+    in_python("quat_from_euler", T::Rotation, unit),
+    in_python("quat_twist", T::Rotation, unit),
+    in_python("quat_twist_angle", T::Component, angle),
+    in_python("quat_twist_angle_signed", T::Component, angle),
+    in_python("quat_to_rpy", T::Point, angle),
+    in_python("velocity_at_point", T::Last, moved),
+    in_python("transform_twist", T::Last, moved),
+    in_python("transform_wrench", T::Last, moved),
+    in_python("quat_to_euler", T::Point, angle),
 
     query("bvh_query_aabb", first, kEffect),
     query("bvh_query_ray", first, kEffect),
@@ -120,56 +119,48 @@ constexpr std::array kLibraryFunctions = {
     query("tile_bvh_query_ray", first, kEffect),
     query("tile_mesh_query_aabb", first, kEffect),
     query("tile_query_valid", yes_or_no, kEffect),
-    untabled("tile_bvh_query_next", hit_or_none, T::Integer),
-    untabled("tile_mesh_query_aabb_next", hit_or_none, T::Integer),
+    untabled("tile_bvh_query_next", T::Integer, hit_or_none),
+    untabled("tile_mesh_query_aabb_next", T::Integer, hit_or_none),
 
-    untabled("tile", first, T::First),
-    untabled("untile", first, T::First),
-    untabled("tile_zeros", nothing, T::Dtype),
-    untabled(
-        "tile_ones", [](A&) { return Estimate::exactly(1); }, T::Dtype),
-    untabled("tile_full", second, T::Dtype),
-    untabled(
-        "tile_arange", [](A& call) { return Estimate::between(0, call[0].high - 1); }, T::Dtype),
-    untabled("tile_load", first, T::First),
-    untabled("tile_load_indexed", first, T::First),
-    untabled("tile_store", nothing, T::Nothing),
-    untabled("tile_store_indexed", nothing, T::Nothing),
-    untabled("tile_atomic_add", nothing, T::Nothing),
-    untabled("tile_scatter_masked", nothing, T::Nothing),
-    untabled("tile_sort", nothing, T::Nothing),
-    untabled("tile_astype", first, T::Dtype),
-    untabled("tile_broadcast", first, T::First),
-    untabled("tile_extract", first, T::First),
-    untabled("tile_map", first, T::First),  // Its one operand is the call that is made on each element.
-    untabled("tile_reshape", first, T::First),
-    untabled("tile_squeeze", first, T::First),
-    untabled("tile_transpose", first, T::First),
-    untabled("tile_view", first, T::First),
-    untabled("tile_sum", tile_total, T::First),
-    untabled("tile_min", first, T::First),
-    untabled("tile_max", first, T::First),
-    untabled(
-        "tile_argmin", [](A&) { return Estimate::between(0, kLargestTile - 1); }, T::Integer),
-    untabled(
-        "tile_argmax", [](A&) { return Estimate::between(0, kLargestTile - 1); }, T::Integer),
-    untabled(
-        "tile_reduce", [](A& call) { return total(call[1]); }, T::Last),
-    untabled(
-        "tile_dot", [](A& call) { return total(product(call[0], call[1])); }, T::First),
-    untabled(
-        "tile_matmul", [](A& call) { return total(product(call[0], call[1])); }, T::First),
-    untabled(
-        "tile_diag_add", [](A& call) { return either(call[0], sum(call[0], call[1])); }, T::First),
-    untabled("tile_cholesky", first, T::First),
-    untabled("tile_cholesky_inplace", nothing, T::Nothing),
-    untabled("tile_cholesky_solve", solved, T::Last),
-    untabled("tile_lower_solve", solved, T::Last),
-    untabled("tile_upper_solve", solved, T::Last),
-    untabled("tile_lower_solve_inplace", nothing, T::Nothing),
-    untabled("tile_upper_solve_inplace", nothing, T::Nothing),
-    untabled("tile_scan_inclusive", tile_total, T::First),
-    untabled("tile_scan_exclusive", tile_total, T::First),
+    untabled("tile", T::First, first),
+    untabled("untile", T::First, first),
+    untabled("tile_zeros", T::Dtype, nothing),
+    untabled("tile_ones", T::Dtype, [](A&) { return Estimate::exactly(1); }),
+    untabled("tile_full", T::Dtype, second),
+    untabled("tile_arange", T::Dtype, [](A& call) { return Estimate::between(0, call[0].high - 1); }),
+    untabled("tile_load", T::First, first),
+    untabled("tile_load_indexed", T::First, first),
+    untabled("tile_store", T::Nothing, nothing),
+    untabled("tile_store_indexed", T::Nothing, nothing),
+    untabled("tile_atomic_add", T::Nothing, nothing),
+    untabled("tile_scatter_masked", T::Nothing, nothing),
+    untabled("tile_sort", T::Nothing, nothing),
+    untabled("tile_astype", T::Dtype, first),
+    untabled("tile_broadcast", T::First, first),
+    untabled("tile_extract", T::First, first),
+    untabled("tile_map", T::First, first),  // Its one operand is the call that is made on each element.
+    untabled("tile_reshape", T::First, first),
+    untabled("tile_squeeze", T::First, first),
+    untabled("tile_transpose", T::First, first),
+    untabled("tile_view", T::First, first),
+    untabled("tile_sum", T::First, tile_total),
+    untabled("tile_min", T::First, first),
+    untabled("tile_max", T::First, first),
+    untabled("tile_argmin", T::Integer, [](A&) { return Estimate::between(0, kLargestTile - 1); }),
+    untabled("tile_argmax", T::Integer, [](A&) { return Estimate::between(0, kLargestTile - 1); }),
+    untabled("tile_reduce", T::Last, [](A& call) { return total(call[1]); }),
+    untabled("tile_dot", T::First, [](A& call) { return total(product(call[0], call[1])); }),
+    untabled("tile_matmul", T::First, [](A& call) { return total(product(call[0], call[1])); }),
+    untabled("tile_diag_add", T::First, [](A& call) { return either(call[0], sum(call[0], call[1])); }),
+    untabled("tile_cholesky", T::First, first),
+    untabled("tile_cholesky_inplace", T::Nothing, nothing),
+    untabled("tile_cholesky_solve", T::Last, solved),
+    untabled("tile_lower_solve", T::Last, solved),
+    untabled("tile_upper_solve", T::Last, solved),
+    untabled("tile_lower_solve_inplace", T::Nothing, nothing),
+    untabled("tile_upper_solve_inplace", T::Nothing, nothing),
+    untabled("tile_scan_inclusive", T::First, tile_total),
+    untabled("tile_scan_exclusive", T::First, tile_total),
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "generators/builder/common_rules.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
@@ -376,14 +377,14 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"bit_or", bit_mix, kBitOps},
     {"bit_xor", bit_mix, kBitOps},
     {"cbrt", cube_root, kMath},
-    {"ceil", [](A& call) { return rounded(call, 0, 1); }},
+    {"ceil", [](A& call) { return rounded(call, 0, 1); }, kFlat},
     {"clamp", clamp},
-    {"closest_point_edge_edge", [](A& call) { return Estimate{0, 4 * any_operand(call).reach() + 1, 0.7, 0.4}; }},
+    {"closest_point_edge_edge", [](A& call) { return Estimate{0, 4 * any_operand(call).reach() + 1, 0.7, 0.4}; }, kLacksMlir},
     {"copysign", [](A& call) { return Estimate::around_zero(call[0].reach(), call[0].size()); }},
     {"cos", cosine, kMath},
     {"cosh", [](A& call) { return hyperbolic(call, true); }, kMath},
     {"cross", [](A& call) { return sum(product(call[0], call[1]), negated(product(call[0], call[1]))); }, kVector},
-    {"curlnoise", [](A&) { return Estimate::around_zero(20, 1); }, kRandom},
+    {"curlnoise", [](A&) { return Estimate::around_zero(20, 1); }, kRandom | kLacksMlir},
     {"cw_div", divide, kVector},
     {"cw_mul", componentwise, kVector},
     {"ddot", dot, kMatrix},
@@ -392,18 +393,18 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"diag", with_zeros, kMatrix},
     {"div", divide},
     {"dot", dot, kVector},
-    {"eig3", factors, kMatrix},
+    {"eig3", factors, kMatrix | kLacksMlir},
     {"erf", [](A& call) { return saturating(call, 1); }, kMath},
     {"erfc", [](A&) { return Estimate::between(0, 2); }, kMath},
-    {"erfcinv", [](A& call) { return inverse_error(call, 1); }, kMath},
-    {"erfinv", [](A& call) { return inverse_error(call, 0); }, kMath},
+    {"erfcinv", [](A& call) { return inverse_error(call, 1); }, kMath | kLacksMlir},
+    {"erfinv", [](A& call) { return inverse_error(call, 0); }, kMath | kLacksMlir},
     {"exp", [](A& call) { return exponential(call[0]); }, kMath},
-    {"floor", [](A& call) { return rounded(call, 1, 0); }},
+    {"floor", [](A& call) { return rounded(call, 1, 0); }, kFlat},
     {"floordiv", floor_divide, kIntDivOrMod},
     {"frac", [](A& call) { return Estimate::between(call[0].low < 0 ? -1 : 0, 1); }},
     {"get_diag", first, kMatrix},
     {"identity", [](A&) { return Estimate::between(0, 1); }, kMatrix},
-    {"intersect_tri_tri", yes_or_no},
+    {"intersect_tri_tri", yes_or_no, kLacksMlir},
     // Only matrices are inverted that are diagonally dominant by their role.
     {"inverse", [](A&) { return Estimate::around_zero(20, 0.6); }, kMatrix},
     {"invert", complement, kBitOps},
@@ -425,14 +426,14 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"mul", multiply},
     {"neg", minus},
     {"noise", noise, kRandom},
-    {"nonzero", [](A& call) { return truth(call, true, call[0].low <= 0 && call[0].high >= 0); }},
+    {"nonzero", [](A& call) { return truth(call, true, call[0].low <= 0 && call[0].high >= 0); }, kFlat},
     {"normalize", unit, kVector},
     {"outer", [](A& call) { return product(call[0], call[1]); }, kMatrix},
-    {"pnoise", noise, kRandom},
+    {"pnoise", noise, kRandom | kLacksMlir},
     {"poisson", [](A&) { return Estimate{0, 1000, 2, 1.5}; }, kRandom},
     {"pos", first},
     {"pow", power, kMath},
-    {"qr3", factors, kMatrix},
+    {"qr3", factors, kMatrix | kLacksMlir},
     {"quat_from_axis_angle", unit},
     {"quat_from_matrix", unit},
     {"quat_identity", unit},
@@ -449,8 +450,8 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"randi", random_integer, kRandom},
     {"randn", [](A&) { return Estimate::around_zero(6, 1); }, kRandom},
     {"randu", [](A& call) { return call.operands.size() == 1 ? Estimate::between(0, 0xffffffff) : random_integer(call); }, kRandom},
-    {"rint", [](A& call) { return rounded(call, 0.5, 0.5); }},
-    {"round", [](A& call) { return rounded(call, 0.5, 0.5); }},
+    {"rint", [](A& call) { return rounded(call, 0.5, 0.5); }, kFlat},
+    {"round", [](A& call) { return rounded(call, 0.5, 0.5); }, kFlat},
     {"rshift", shift<-1>, kBitOps},
     {"sample_triangle", unit, kRandom},
     {"sample_unit_cube", unit, kRandom},
@@ -461,7 +462,7 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"sample_unit_sphere", unit, kRandom},
     {"sample_unit_sphere_surface", unit, kRandom},
     {"sample_unit_square", unit, kRandom},
-    {"sign", sign},
+    {"sign", sign, kFlat},
     {"sin", sine, kMath},
     {"sinh", [](A& call) { return hyperbolic(call, false); }, kMath},
     {"skew", [](A& call) { return Estimate::around_zero(call[0].reach(), call[0].size()); }, kMatrix},
@@ -474,10 +475,10 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"spatial_top", first},
     {"sqrt", [](A& call) { return root(call[0]); }, kMath},
     {"static", first, kStatic},
-    {"step", step},
+    {"step", step, kFlat},
     {"sub", subtract},
-    {"svd2", factors, kMatrix},
-    {"svd3", factors, kMatrix},
+    {"svd2", factors, kMatrix | kLacksMlir},
+    {"svd3", factors, kMatrix | kLacksMlir},
     {"tan", tangent, kMath},
     {"tanh", [](A& call) { return saturating(call, 1); }, kMath},
     {"trace", [](A& call) { return repeated_sum(call[0], call.first_type.rows()); }, kMatrix},
@@ -489,7 +490,7 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"transform_point", [](A& call) { return sum(call[0], rotated(call[1])); }},
     {"transform_vector", rotate_second},
     {"transpose", first, kMatrix},
-    {"trunc", [](A& call) { return rounded(call, 0.5, 0.5); }},
+    {"trunc", [](A& call) { return rounded(call, 0.5, 0.5); }, kFlat},
     {"where", nullptr},
 });
 
@@ -504,16 +505,16 @@ Estimate range_of(Scalar scalar) {
 
 }  // namespace
 
-const Operation* find_operator(std::string_view symbol) {
-  const auto* found = std::ranges::find(kOperators, symbol, &Operation::symbol);
-  return found == kOperators.end() ? nullptr : found;
+const Operation* find_operator(std::string_view symbol) { return find_by(kOperators, symbol, &Operation::symbol); }
+
+std::string_view mirrored(std::string_view symbol) {
+  return symbol == "<" ? ">" : symbol == "<=" ? ">=" : symbol == ">" ? "<" : symbol == ">=" ? "<=" : symbol;
 }
 
 const Operation* find_function(std::string_view name) {
   const auto* found = std::ranges::lower_bound(kFunctions, name, {}, &Operation::name);
   if (found != kFunctions.end() && found->name == name) return found;
-  const auto other = std::ranges::find(library_functions(), name, &Operation::name);
-  return other == library_functions().end() ? nullptr : &*other;
+  return find_by(library_functions(), name, &Operation::name);
 }
 
 std::span<const Operation> operators() { return kOperators; }

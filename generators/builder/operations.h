@@ -60,6 +60,9 @@ struct Operation {
 const Operation* find_operator(std::string_view symbol);
 const Operation* find_function(std::string_view name);
 
+// The comparison with its sides swapped.
+std::string_view mirrored(std::string_view symbol);
+
 std::span<const Operation> operators();
 std::span<const Operation> numeric_functions();
 std::span<const Operation> library_functions();

@@ -32,6 +32,13 @@ bool Program::has_effect(NodeId node) const {
   return found;
 }
 
+bool Program::reads(const Body& body, VariableId variable) const {
+  bool found = false;
+  for (const Statement& statement : body)
+    walk_reads(statement, [&](NodeId node) { found |= nodes[node].variable == variable; });
+  return found;
+}
+
 std::size_t block_end(const Body& body, std::size_t header) {
   std::size_t end = header + 1;
   while (end < body.size() && body[end].depth > body[header].depth) ++end;

@@ -33,7 +33,7 @@ enum class NodeKind : std::uint8_t {
   HelperCall,  // Of the function `number`.
   Tuple,
   ThreadId,
-  Pattern,     // Python and then, after a bar, words. In both, each {} is an operand.
+  Pattern,     // Python, in which each {} is an operand.
   View,        // What is left of the array `variable` after the operands as indices.
   Field,       // Of the operand, by the name `pattern`.
   Slice,       // Of components: the operands are the first and one past the last. With none, it is all of them.
@@ -203,6 +203,7 @@ struct Program {
 
   // Whether it, or anything below it, must run exactly where it stands.
   bool has_effect(NodeId node) const;
+  bool reads(const Body& body, VariableId variable) const;
 
   // Calls `visit` on a node and all below it.
   template <typename Visit>

@@ -6,6 +6,7 @@
 #include "generators/composer/expressions.h"
 #include "generators/composer/reader.h"
 #include "generators/idioms/catalog.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
@@ -22,25 +23,17 @@ constexpr std::size_t kMaxDerivation = 4;
 constexpr std::array kGeneralTopics = {Topic::Scalars, Topic::Branches, Topic::Loops,
                                        Topic::Atomics, Topic::Vectors,  Topic::Matrices};
 
-std::vector<VariableId> variables_of(std::span<const Binding> bindings) {
-  std::vector<VariableId> variables;
-  variables.reserve(bindings.size());
-  for (const Binding& binding : bindings) variables.push_back(binding.variable);
-  return variables;
-}
-
 // What "the value" or "the vector" is in the idiom's summary, unless the idiom changes it first.
 const Role* subject_of(const Program& program, Tokens tokens, std::span<const Binding> bindings) {
   if (std::ranges::any_of(tokens, [](const Token* token) { return token->is("vary"); })) return nullptr;
   for (const std::string_view hole : {"$vector", "$scalar"}) {
-    const auto found = std::ranges::find(bindings, hole, &Binding::hole);
-    if (found != bindings.end()) return program.variables[found->variable].role;
+    if (const Binding* found = find_by(bindings, hole, &Binding::hole)) return program.variables[found->variable].role;
   }
   return nullptr;
 }
 
 bool is_unbound_value(const Token& token, std::span<const Binding> bindings) {
-  return token.kind == TokenKind::Value && std::ranges::find(bindings, token.text, &Binding::hole) == bindings.end();
+  return token.kind == TokenKind::Value && !contains(bindings, token.text, &Binding::hole);
 }
 
 }  // namespace
@@ -229,8 +222,7 @@ bool Composer::try_idiom(const Idiom& idiom, VariableId seed) {
 
 void Composer::apply(const Idiom& idiom, VariableId seed) {
   Program& program = builder.program;
-  const auto keeps_to_interior = [](const Step& step) { return step.names == "interior"; };
-  if (idiom.interior && std::ranges::none_of(program.steps, keeps_to_interior) && !apply_one_of(Topic::Interior)) {
+  if (idiom.interior && !contains(program.steps, "interior", &Step::names) && !apply_one_of(Topic::Interior)) {
     builder.refuse("no guard keeps to the interior");
     return;
   }
@@ -312,7 +304,7 @@ std::vector<Binding> Composer::bind_computed(Tokens tokens, VariableId seed) {
   for (const Token* token : tokens) {
     if (builder.failed()) break;
     if (!is_unbound_value(*token, bindings) || token->role->is_setting()) continue;
-    const std::vector<VariableId> taken = variables_of(bindings);
+    const std::vector<VariableId> taken = transformed(bindings, &Binding::variable);
     VariableId found = nesting_ == 0 || !is_abstract(*token->role) ? values.pending(*token->role, taken) : kNone;
     if (found == kNone) found = derive(*token->role, taken);
     if (found != kNone) bind(*token, found);
@@ -343,7 +335,7 @@ void Composer::bind_inputs(Tokens tokens, bool hoist, std::vector<Binding>& bind
       bindings.push_back({token.text, kNone});
       continue;
     }
-    const std::vector<VariableId> taken = variables_of(bindings);
+    const std::vector<VariableId> taken = transformed(bindings, &Binding::variable);
     VariableId found = general_role(role) == &role && random.chance(0.35) ? values.any_local(role, taken) : kNone;
     if (found == kNone) found = values.input(role, token.constant, taken);
     // Only a variable can be narrowed by a guard, and only one is worth indexing.
@@ -428,7 +420,7 @@ void Composer::store(VariableId result) {
                         builder.program.variables[array].type == builder.program.variables[result].type &&
                         random.chance(is_abstract(role) ? 0.12 : 0.6);
   if (!in_place) {
-    array = values.output_array(role, {}, indices);
+    array = values.named_array(role, {}, indices, {}, true);
     builder.program.variables[array].source = result;
   }
   const NodeId target = builder.element(array, indices);

@@ -1,8 +1,8 @@
 #include "generators/composer/expressions.h"
 
-#include <algorithm>
 #include <initializer_list>
 
+#include "generators/composer/author.h"
 #include "generators/composer/reader.h"
 
 namespace kgen::gen {
@@ -73,12 +73,12 @@ const Grammar& grammar() {
   return rules;
 }
 
-class Grower {
+class Grower : Author {
  public:
   Grower(Composer& composer, std::span<const NodeId> operands, bool with_math)
-      : composer_(composer), builder_(composer.builder), unused_(operands.rbegin(), operands.rend()), math_(with_math) {
+      : Author(composer), unused_(operands.rbegin(), operands.rend()), math_(with_math) {
     for (const NodeId operand : operands) {
-      builder_.program.walk(operand, [&](NodeId node) { taken_.push_back(builder_.program.nodes[node].variable); });
+      program_.walk(operand, [&](NodeId node) { taken_.push_back(program_.nodes[node].variable); });
     }
   }
 
@@ -90,8 +90,8 @@ class Grower {
     while (!unused_.empty() && !builder_.failed()) {
       const NodeId rest = unused_.back();
       unused_.pop_back();
-      const bool scales = builder_.type_of(rest) != type || (!type.is_composite() && composer_.random.chance(0.3));
-      whole = builder_.binary(scales ? "*" : composer_.random.pick({"+", "-"}), whole, rest);
+      const bool scales = builder_.type_of(rest) != type || (!type.is_composite() && random_.chance(0.3));
+      whole = builder_.binary(scales ? "*" : random_.pick({"+", "-"}), whole, rest);
     }
     return whole;
   }
@@ -102,16 +102,15 @@ class Grower {
       if (token.kind == TokenKind::Value) return coefficient(*token.role);
       if (token.is("it")) return subject;
       const Type wanted = token.is("_") ? type : builder_.type_of(find_role(token.text.substr(1)));
-      return depth > 1 && composer_.random.chance(0.65) ? grow(wanted, depth - 1) : leaf(wanted);
+      return depth > 1 && random_.chance(0.65) ? grow(wanted, depth - 1) : leaf(wanted);
     };
     for (int attempt = 0; attempt < 12 && !builder_.failed(); ++attempt) {
-      const Idiom& formula = composer_.random.pick(list);
-      const Policy& policy = composer_.policy;
-      if (!policy.allows(formula.needs) || (formula.width != 0 && formula.width != policy.width)) continue;
+      const Idiom& formula = random_.pick(list);
+      if (!policy_.allows(formula.needs) || (formula.width != 0 && formula.width != policy_.width)) continue;
       Builder::Checkpoint before = builder_.checkpoint();
       const std::vector<NodeId> unused = unused_;
       const std::size_t taken = taken_.size();
-      const NodeId value = read_formula(composer_, formula.instantiate(policy.allowed, composer_.random), fill);
+      const NodeId value = read_formula(composer_, formula.instantiate(policy_.allowed, random_), fill);
       if (!builder_.failed() && builder_.estimate(value).size() > largest(value)) builder_.refuse("too large");
       builder_.check_decisions(value);
       if (!builder_.failed()) {
@@ -136,10 +135,10 @@ class Grower {
       list = &rules.integers;
     } else if (type.is_composite()) {
       list = type.is(TypeKind::Matrix) ? &rules.matrices : &rules.vectors;
-    } else if (math_ && composer_.random.chance(used_math_ ? 0.4 : 0.85)) {
+    } else if (math_ && random_.chance(used_math_ ? 0.4 : 0.85)) {
       list = &rules.math;
       used_math_ = true;
-    } else if (composer_.has_used(kVector | kBuiltinCall) && composer_.random.chance(0.1)) {
+    } else if (composer_.has_used(kVector | kBuiltinCall) && random_.chance(0.1)) {
       list = &rules.from_vectors;
     }
     return try_formulas(*list, type, depth);
@@ -152,36 +151,34 @@ class Grower {
       return operand;
     }
     if (builder_.in_helper()) {
-      const VariableId parameter = composer_.random.pick(builder_.program.functions.back().parameters);
-      if (builder_.program.variables[parameter].type == type) return builder_.read(parameter);
+      const VariableId parameter = random_.pick(program_.functions.back().parameters);
+      if (program_.variables[parameter].type == type) return builder_.read(parameter);
     }
     const Role* role = general_role_for(type);
     if (!role || builder_.in_helper()) return builder_.refuse("nothing of the type is at hand");
-    VariableId found = composer_.random.chance(0.55) ? composer_.values.any_local(*role, taken_) : kNone;
-    if (found == kNone) found = composer_.values.input(*role, false, taken_);
+    VariableId found = random_.chance(0.55) ? values_.any_local(*role, taken_) : kNone;
+    if (found == kNone) found = values_.input(*role, false, taken_);
     return take(found);
   }
 
   NodeId coefficient(const Role& role) {
     const bool plain = role.form == Form::Real && (role.is_setting() || role.uniform_rate > 0);
-    if (plain && (builder_.in_helper() || composer_.random.chance(1.3 * composer_.policy.literal_rate))) {
-      return composer_.values.round_number(role.low, role.high);
+    if (plain && (builder_.in_helper() || random_.chance(1.3 * policy_.literal_rate))) {
+      return values_.round_number(role.low, role.high);
     }
     if (builder_.in_helper()) return builder_.refuse("nothing of the type is at hand");
-    return take(composer_.values.input(role, false, taken_));
+    return take(values_.input(role, false, taken_));
   }
 
   // A result that is read only in some branch is still worth storing.
   NodeId take(VariableId variable) {
     taken_.push_back(variable);
-    const bool pending = builder_.program.variables[variable].pending;
-    const NodeId value = composer_.values.read(variable);
-    builder_.program.variables[variable].pending = pending && builder_.depth() > 0;
+    const bool pending = program_.variables[variable].pending;
+    const NodeId value = values_.read(variable);
+    program_.variables[variable].pending = pending && builder_.depth() > 0;
     return value;
   }
 
-  Composer& composer_;
-  Builder& builder_;
   std::vector<NodeId> unused_;  // The next one is last.
   std::vector<VariableId> taken_;
   bool math_;

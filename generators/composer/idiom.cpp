@@ -5,20 +5,15 @@
 #include <charconv>
 #include <string>
 
+#include "support/text.h"
+
 namespace kgen::gen {
 namespace {
 
 using namespace trait;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || is_upper(c) || c == '_'; }
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 const Role& role_of_hole(std::string_view hole) {
   const std::string key = lower_case(hole.substr(1, hole.find_first_of("0123456789") - 1));

@@ -7,16 +7,17 @@
 #include <string>
 #include <utility>
 
+#include "generators/composer/author.h"
 #include "generators/composer/expressions.h"
 #include "support/error.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
 
-class Reader {
+class Reader : Author {
  public:
-  Reader(Composer& composer, Tokens tokens)
-      : composer_(composer), builder_(composer.builder), values_(composer.values), tokens_(tokens) {}
+  Reader(Composer& composer, Tokens tokens) : Author(composer), tokens_(tokens) {}
 
   std::vector<Binding> bindings;
   bool keeps_meaning = true;
@@ -28,7 +29,7 @@ class Reader {
   void read_all() {
     block(0);
     for (const Local& local : locals_) {
-      Variable& variable = builder_.program.variables[local.variable];
+      Variable& variable = program_.variables[local.variable];
       variable.pending = variable.role != nullptr;
       if (!local.read && !variable.role && !surroundings) builder_.refuse("a local is never read");
     }
@@ -111,13 +112,13 @@ class Reader {
     if (comment.empty() || peek().is("need")) return;
     builder_.start_paragraph();
     const Phrase words = std::exchange(comment, {});
-    if (composer_.random.chance(composer_.policy.style.comment_rate)) builder_.comment(words);
+    if (random_.chance(policy_.style.comment_rate)) builder_.comment(words);
   }
 
   void statement(int depth) {
     if (peek().kind == TokenKind::Comment) {
       const std::string_view text = next().text;
-      if (builder_.in_helper() || !composer_.random.chance(composer_.policy.style.comment_rate)) return;
+      if (builder_.in_helper() || !random_.chance(policy_.style.comment_rate)) return;
       builder_.comment({text});
       builder_.start_paragraph();
     } else if (accept("if")) {
@@ -153,7 +154,7 @@ class Reader {
   void body(int depth, bool closes = true) {
     expect(":");
     block(depth + 1);
-    if (closes && !builder_.failed()) builder_.close();
+    if (closes) builder_.close();
   }
 
   // "if" expression ":" block ("elif" expression ":" block)* ["else" ":" block]
@@ -167,7 +168,7 @@ class Reader {
       builder_.open_next_branch(last ? StatementKind::Else : StatementKind::Elif, last ? kNone : expression());
       body(depth, false);
     }
-    if (!left_open_ && !builder_.failed()) builder_.close();
+    if (!left_open_) builder_.close();
   }
 
   // "while" ["[" NUMBER "]"] expression ":" block
@@ -188,8 +189,7 @@ class Reader {
     expect("in");
     Statement header = {.kind = StatementKind::For, .reversed = accept("reversed")};
     if (header.reversed) expect("(");
-    header.value =
-        accept("range") ? builder_.program.add({.kind = NodeKind::Tuple}, arguments("(", ")")) : expression();
+    header.value = accept("range") ? program_.add({.kind = NodeKind::Tuple}, arguments("(", ")")) : expression();
     if (header.reversed) expect(")");
     const Local* known = find_local(name.text);
     const VariableId counter = known ? known->variable : declare(name, Scalar::Int32);
@@ -198,12 +198,7 @@ class Reader {
     builder_.open(header);
     body(depth);
     locals_[position].read = true;
-    bool read = false;
-    for (const Statement& statement : builder_.body()) {
-      builder_.program.walk_reads(statement,
-                                  [&](NodeId node) { read |= builder_.program.nodes[node].variable == counter; });
-    }
-    builder_.program.variables[counter].names = read ? name.names : "_";
+    program_.variables[counter].names = program_.reads(builder_.body(), counter) ? name.names : "_";
   }
 
   // "wp.atomic_NAME" "(" OUTPUT indices "," expression ")"
@@ -237,7 +232,7 @@ class Reader {
     std::vector<NodeId> targets;
     targets.reserve(names.size());
     for (const Token* name : names) targets.push_back(builder_.read(declare(*name, type.members()[targets.size()])));
-    builder_.assign(builder_.program.add({.kind = NodeKind::Tuple, .type = type}, targets), value);
+    builder_.assign(program_.add({.kind = NodeKind::Tuple, .type = type}, targets), value);
   }
 
   // (NAME [indices] | OUTPUT indices) ("=" | "+=" | ...) expression
@@ -261,20 +256,17 @@ class Reader {
     }
     if (!sign.is("=")) {
       const Operation& update = *find_operator(sign.text.substr(0, sign.text.size() - 1));
-      value = composer_.policy.allows(trait::kAugmentedAssign) ? builder_.apply(update, std::array{target, value})
-                                                               : builder_.tidy_binary(update, target, value);
+      value = policy_.allows(trait::kAugmentedAssign) ? builder_.apply(update, std::array{target, value})
+                                                      : builder_.tidy_binary(update, target, value);
     }
     builder_.assign(target, value);
   }
 
-  Local* find_local(std::string_view name) {
-    const auto found = std::ranges::find(locals_, name, &Local::name);
-    return found == locals_.end() ? nullptr : &*found;
-  }
+  Local* find_local(std::string_view name) { return find_by(locals_, name, &Local::name); }
 
   VariableId bound(std::string_view hole) const {
-    const auto found = std::ranges::find(bindings, hole, &Binding::hole);
-    return found == bindings.end() ? kNone : found->variable;
+    const Binding* found = find_by(bindings, hole, &Binding::hole);
+    return found ? found->variable : kNone;
   }
 
   const Role* role_of(const Token& token) {
@@ -282,14 +274,14 @@ class Reader {
     const VariableId lender = bound(token.inherits);
     if (lender == kNone || (!keeps_meaning && token.kind == TokenKind::Name))
       return &find_role(token.inherits.substr(1));
-    return &role_after_change(*builder_.program.variables[lender].role);
+    return &role_after_change(*program_.variables[lender].role);
   }
 
   VariableId declare(const Token& name, const Type& type) {
     const Role* role = role_of(name);
     if (role && builder_.type_of(*role) != type) builder_.refuse("a result does not have its role's type");
     const VariableId variable = builder_.declare({.type = type, .role = role, .names = name.names});
-    if (role || name.is(head)) builder_.program.variables[variable].block = base_block_;  // Every branch sets it.
+    if (role || name.is(head)) program_.variables[variable].block = base_block_;  // Every branch sets it.
     if (surroundings && !builder_.in_helper()) surroundings->introduce(name.text, variable);
     locals_.push_back({name.text, variable});
     return variable;
@@ -303,8 +295,7 @@ class Reader {
       ++at_;
       const auto tighter = static_cast<Precedence>(static_cast<int>(operation->precedence) + 1);
       NodeId right = accept("?") ? values_.threshold(left, 0) : binary(tighter);
-      if (composer_.policy.commute_rate > 0 && commutes(*operation, left, right) &&
-          composer_.random.chance(composer_.policy.commute_rate)) {
+      if (policy_.commute_rate > 0 && commutes(*operation, left, right) && random_.chance(policy_.commute_rate)) {
         std::swap(left, right);
       }
       left = builder_.tidy_binary(*operation, left, right);
@@ -313,7 +304,7 @@ class Reader {
   }
 
   bool commutes(const Operation& operation, NodeId left, NodeId right) const {
-    const Program& program = builder_.program;
+    const Program& program = program_;
     const bool scales = !builder_.type_of(left).is_composite() || !builder_.type_of(right).is_composite();
     // A longer product stays in order, or it would need parentheses.
     const Operation* inner = program.nodes[left].operation;
@@ -324,9 +315,9 @@ class Reader {
 
   // unary: ("-" | "~") unary | "not" binary | postfix
   NodeId unary() {
-    if (accept("-")) return builder_.apply(*find_operator("neg"), std::array{unary()});
-    if (accept("~")) return builder_.apply(*find_operator("~"), std::array{unary()});
-    if (accept("not")) return builder_.apply(*find_operator("not"), std::array{binary(Precedence::Not)});
+    if (accept("-")) return builder_.unary("neg", unary());
+    if (accept("~")) return builder_.unary("~", unary());
+    if (accept("not")) return builder_.unary("not", binary(Precedence::Not));
     return postfix();
   }
 
@@ -354,14 +345,14 @@ class Reader {
     while (!accept(close) && !builder_.failed()) {
       if (accept("$here")) {
         const std::vector<NodeId> indices = values_.own_indices();
-        list.insert(list.end(), indices.end() - builder_.program.rank, indices.end());
+        list.insert(list.end(), indices.end() - program_.rank, indices.end());
       } else if (accept("*")) {
         further_extents_.push_back(static_cast<int>(next().low));
       } else if (peek().kind == TokenKind::Keyword) {
         const std::string_view name = next().text;
         const NodeId value = expression();
-        list.push_back(builder_.program.add(
-            {.kind = NodeKind::Keyword, .type = builder_.type_of(value), .pattern = name}, std::array{value}));
+        list.push_back(program_.add({.kind = NodeKind::Keyword, .type = builder_.type_of(value), .pattern = name},
+                                    std::array{value}));
       } else if (accept("?")) {
         list.push_back(values_.threshold(list.front(), function == "wp.min" || list.size() == 2 ? 1 : -1));
       } else {
@@ -377,9 +368,9 @@ class Reader {
     switch (token.kind) {
       case TokenKind::Number:
         // Loops with such a bound are unrolled, which a very short kernel has no room for.
-        if (!token.real && composer_.policy.budget < 12) return builder_.literal(token.low, Scalar::Int32);
+        if (!token.real && policy_.budget < 12) return builder_.literal(token.low, Scalar::Int32);
         if (token.real) return values_.round_number(token.low, token.high);
-        return builder_.literal(composer_.random.between(static_cast<int>(token.low), static_cast<int>(token.high)),
+        return builder_.literal(random_.between(static_cast<int>(token.low), static_cast<int>(token.high)),
                                 Scalar::Int32);
       case TokenKind::Value:
         if (fill) return (*fill)(token);
@@ -387,10 +378,10 @@ class Reader {
         if (const VariableId variable = bound(token.text); variable != kNone) return values_.read(variable);
         return values_.round_number(token.role->low, token.role->high);
       case TokenKind::Index:
-        return builder_.read(values_.cursor[static_cast<int>(token.low) - (builder_.program.batched ? 0 : 1)]);
+        return builder_.read(values_.cursor[static_cast<int>(token.low) - (program_.batched ? 0 : 1)]);
       case TokenKind::Size: return values_.size(static_cast<int>(token.low), token.constant);
       case TokenKind::Member: return values_.member(token.text);
-      case TokenKind::Text: return builder_.program.add({.kind = NodeKind::Text, .pattern = token.text});
+      case TokenKind::Text: return program_.add({.kind = NodeKind::Text, .pattern = token.text});
       case TokenKind::Input:
       case TokenKind::Output: return array_element(token);
       case TokenKind::Name: return peek().is("(") ? call(token) : name(token);
@@ -402,7 +393,7 @@ class Reader {
     const std::vector<NodeId> parts = arguments("(", ")");
     if (builder_.failed()) return 0;
     const bool single = parts.size() == 1 && !tokens_[at_ - 2]->is(",");
-    return single ? parts[0] : builder_.program.add({.kind = NodeKind::Tuple}, parts);
+    return single ? parts[0] : program_.add({.kind = NodeKind::Tuple}, parts);
   }
 
   NodeId setting(const Token& token) {
@@ -428,7 +419,7 @@ class Reader {
 
   NodeId array_element(const Token& token) {
     std::vector<NodeId> indices = arguments("[", "]");
-    if (builder_.program.batched) indices.insert(indices.begin(), builder_.read(values_.cursor.front()));
+    if (program_.batched) indices.insert(indices.begin(), builder_.read(values_.cursor.front()));
     if (indices.size() > kMaxRank) builder_.refuse("an array has too many axes");
     if (builder_.failed()) return 0;
     if (surroundings) return named_array(token, indices);
@@ -439,7 +430,7 @@ class Reader {
         if (binding.hole.starts_with('&')) taken.push_back(binding.variable);
       }
       array = token.kind == TokenKind::Input ? values_.input_array(*token.role, indices, taken)
-                                             : values_.output_array(*role_of(token), token.names, indices);
+                                             : values_.named_array(*role_of(token), token.names, indices, {}, true);
       bindings.push_back({token.text, array});
     }
     return token.kind == TokenKind::Input ? values_.load(array, indices) : builder_.element(array, indices);
@@ -454,17 +445,17 @@ class Reader {
         shared != kNone) {
       return builder_.read(shared);
     }
-    if (token.operation) return builder_.program.add({.kind = NodeKind::Text, .pattern = token.text});
+    if (token.operation) return program_.add({.kind = NodeKind::Text, .pattern = token.text});
     if (const std::optional<Type> type = type_named(token.text))
-      return builder_.program.add({.kind = NodeKind::TypeName, .type = *type});
+      return program_.add({.kind = NodeKind::TypeName, .type = *type});
     if (token.text.starts_with("wp.Volume."))
-      return builder_.program.add({.kind = NodeKind::Text, .type = Scalar::Int32, .pattern = token.text});
-    if (token.is("wp.inf")) return builder_.literal(kInfinity, composer_.policy.real);
-    if (token.is("wp.nan")) return builder_.literal(NAN, composer_.policy.real);
-    if (token.is("wp.tau")) return builder_.literal(2 * std::numbers::pi, composer_.policy.real);
+      return program_.add({.kind = NodeKind::Text, .type = Scalar::Int32, .pattern = token.text});
+    if (token.is("wp.inf")) return builder_.literal(kInfinity, policy_.real);
+    if (token.is("wp.nan")) return builder_.literal(NAN, policy_.real);
+    if (token.is("wp.tau")) return builder_.literal(2 * std::numbers::pi, policy_.real);
     if (token.is("EPS")) return values_.epsilon();
-    if (token.is("DIM")) return builder_.literal(composer_.policy.width, Scalar::Int32);
-    if (token.is("wp.pi")) return builder_.literal(std::numbers::pi, composer_.policy.real);
+    if (token.is("DIM")) return builder_.literal(policy_.width, Scalar::Int32);
+    if (token.is("wp.pi")) return builder_.literal(std::numbers::pi, policy_.real);
     if (token.is("True") || token.is("False")) return builder_.literal(token.is("True") ? 1 : 0, Scalar::Bool);
     if (surroundings) return builder_.refuse("a name is out of sight");
     return fill ? (*fill)(token) : malformed("unknown name");
@@ -474,13 +465,12 @@ class Reader {
     if (token.text.starts_with("wp.atomic_")) return atomic_call(token);
     const std::vector<NodeId> operands = arguments("(", ")", token.text);
     if (builder_.failed()) return 0;
-    const Policy& policy = composer_.policy;
     if (token.operation) return builder_.apply(*token.operation, operands);
     if (token.is("vary")) return composer_.vary(operands[0]);
     if (token.is("test")) return random_condition(composer_, operands[0]);
     if (token.is("tree") || token.is("curve")) {
       builder_.use(trait::kTree);
-      return random_expression(composer_, operands, policy.tree_depth, token.is("curve"));
+      return random_expression(composer_, operands, policy_.tree_depth, token.is("curve"));
     }
     for (Helper& helper : helpers_) {
       if (!helper.name->is(token.text)) continue;
@@ -495,14 +485,13 @@ class Reader {
   void define(Helper& helper, std::span<const NodeId> first_arguments) {
     const std::size_t call_site = std::exchange(at_, helper.parameters);
     std::vector<Local> outer_locals = std::exchange(locals_, {});
-    std::vector<Estimate> estimates;
-    for (const NodeId argument : first_arguments) estimates.push_back(builder_.estimate(argument));
+    const auto estimates = transformed(first_arguments, [&](NodeId argument) { return builder_.estimate(argument); });
     helper.function = builder_.begin_helper(helper.name->names);
     for (std::size_t index = 0; index < first_arguments.size() && !builder_.failed(); ++index) {
       expect(index == 0 ? "(" : ",");
       const VariableId parameter = declare(next(), builder_.type_of(first_arguments[index]));
       builder_.known(parameter) = estimates[index];
-      builder_.program.functions[helper.function].parameters.push_back(parameter);
+      program_.functions[helper.function].parameters.push_back(parameter);
     }
     expect(")");
     body(0, false);
@@ -513,14 +502,14 @@ class Reader {
   }
 
   std::optional<Type> type_named(std::string_view name) const {
-    const Scalar real = composer_.policy.real;
+    const Scalar real = policy_.real;
     if (name == "float") return real;
     if (name == "int") return Scalar::Int32;
     if (name == "bool") return Scalar::Bool;
     if (!name.starts_with("wp.")) return std::nullopt;
     name.remove_prefix(3);
     if (name.starts_with("vec") || (name.starts_with("mat") && !name.starts_with("matrix"))) {
-      const int width = name.size() > 3 ? name[3] - '0' : composer_.policy.width;
+      const int width = name.size() > 3 ? name[3] - '0' : policy_.width;
       if (name.starts_with("mat")) return Type::matrix(width, width, real);
       return Type::vector(width, name.ends_with('i') ? Scalar::Int32 : real);
     }
@@ -534,9 +523,6 @@ class Reader {
     return std::nullopt;
   }
 
-  Composer& composer_;
-  Builder& builder_;
-  Values& values_;
   Tokens tokens_;
   std::size_t at_ = 0;
   std::vector<Local> locals_;

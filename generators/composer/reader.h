@@ -17,8 +17,8 @@ class Surroundings {
   virtual void derive_all(Tokens tokens) = 0;
 
   virtual bool is_quantity(std::string_view name) const = 0;
-  virtual VariableId find(
-      std::string_view name) const = 0;  // A local, a setting or an array; kNone if none is in sight.
+  // A local, a setting or an array; kNone if none is in sight.
+  virtual VariableId find(std::string_view name) const = 0;
   virtual void introduce(std::string_view name, VariableId variable) = 0;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/ranges.h"
+
 namespace kgen::gen {
 namespace {
 
@@ -174,15 +176,9 @@ VariableId Values::input_array(const Role& hole, std::span<const NodeId> indices
   const Role& role = table && hole.key == "scalar" ? find_role("datum") : concrete(hole, taken);
   const int rank = static_cast<int>(indices.size());
   if (role.key == "padded") std::fill_n(axes.begin(), rank, kNone);
-  const bool shared = !is_abstract(role) && std::ranges::find(axes, kNone) == axes.end();
+  const bool shared = !is_abstract(role) && !contains(axes, kNone);
   const VariableId found = shared ? find_array(role, axes, rank, taken) : kNone;
   return found != kNone ? found : declare_array(role, axes, rank, false);
-}
-
-VariableId Values::output_array(const Role& role, std::string_view names, std::span<const NodeId> indices) {
-  const VariableId array = declare_array(role, axes_of(indices), static_cast<int>(indices.size()), true);
-  program_.variables[array].names = names;
-  return array;
 }
 
 VariableId Values::named_array(const Role& role, std::string_view names, std::span<const NodeId> indices,
@@ -210,10 +206,7 @@ VariableId Values::input_of_type(const Type& type, const Role& role, bool per_th
 }
 
 std::vector<NodeId> Values::own_indices() {
-  std::vector<NodeId> indices;
-  indices.reserve(cursor.size());
-  for (const VariableId index : cursor) indices.push_back(builder_.read(index));
-  return indices;
+  return transformed(cursor, [&](VariableId index) { return builder_.read(index); });
 }
 
 NodeId Values::load(VariableId array, std::span<const NodeId> indices) {

@@ -28,7 +28,6 @@ class Values {
   // A parameter, a constant or an array with an element for each thread.
   VariableId input(const Role& hole, bool constant, Taken taken);
   VariableId input_array(const Role& hole, std::span<const NodeId> indices, Taken taken);
-  VariableId output_array(const Role& role, std::string_view names, std::span<const NodeId> indices);
   VariableId own_array(const Role& role, Taken taken) const;  // An existing input, or none.
 
   // These make a new input or output each time.

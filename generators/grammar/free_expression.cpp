@@ -4,7 +4,9 @@
 #include <array>
 #include <numbers>
 
+#include "generators/composer/author.h"
 #include "generators/composer/expressions.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
@@ -27,16 +29,10 @@ enum class Syntax : std::uint8_t {
   Gather
 };
 
-class FreeGrower {
+class FreeGrower : Author {
  public:
   explicit FreeGrower(Composer& composer, const InputSource* plain_inputs = nullptr)
-      : builder_(composer.builder),
-        program_(builder_.program),
-        values_(composer.values),
-        policy_(composer.policy),
-        random_(composer.random),
-        plain_inputs_(plain_inputs),
-        operators_only_(!is_plain() && random_.chance(kOperatorShare)) {}
+      : Author(composer), plain_inputs_(plain_inputs), operators_only_(!is_plain() && random_.chance(kOperatorShare)) {}
 
   NodeId grow(const Type& type, int depth, Need need = Need::Any) {
     if (need >= Need::Axis || (need == Need::Fraction && random_.chance(0.7))) depth = 0;
@@ -71,7 +67,6 @@ class FreeGrower {
 
   Type vector() const { return Type::vector(policy_.width, policy_.real); }
   Type matrix() const { return Type::matrix(policy_.width, policy_.width, policy_.real); }
-  NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
   NodeId convert(const Type& type, NodeId value) { return builder_.construct(type, std::array{value}); }
 
   bool is_allowed(const Type& type) const {
@@ -103,9 +98,7 @@ class FreeGrower {
         const NodeId right = operand(type, depth);
         return builder_.binary(random_.pick({"and", "or"}), left, right);
       }
-      case Syntax::Negation:
-        return builder_.apply(*find_operator("not"),
-                              std::array{operand(random_.chance(0.8) ? type : Scalar::Int32, depth)});
+      case Syntax::Negation: return builder_.unary("not", operand(random_.chance(0.8) ? type : Scalar::Int32, depth));
       case Syntax::Choice: {
         const NodeId condition = operand(Scalar::Bool, depth);
         const NodeId if_true = operand(type, depth, need);
@@ -128,15 +121,13 @@ class FreeGrower {
 
   NodeId from_table(const Type& type, int depth, Need need) {
     const std::span<const Production> productions = productions_of(type, policy_.real, policy_.width);
-    std::vector<double> weights;
-    weights.reserve(productions.size());
-    for (const Production& each : productions) {
+    const std::vector<double> weights = transformed(productions, [&](const Production& each) {
       const bool fits =
           !(operators_only_ && each.operation->symbol.empty()) &&
           policy_.allows(each.operation->traits | (each.operation->symbol.empty() ? kBuiltinCall : 0)) &&
           std::ranges::all_of(each.operands, [&](const Production::Operand& part) { return is_allowed(part.type); });
-      weights.push_back(!fits ? 0 : is_plain() ? each.everyday_weight : each.weight);
-    }
+      return !fits ? 0 : is_plain() ? each.everyday_weight : each.weight;
+    });
     if (std::ranges::none_of(weights, [](double weight) { return weight > 0; }))
       return builder_.refuse("no formula fits");
     const Production& chosen = productions[random_.weighted(weights)];
@@ -216,7 +207,7 @@ class FreeGrower {
     }
     if (type == Scalar::Int32 && policy_.allows(kBuiltinCall) && !(policy_.ruled_out & kHelperCall) &&
         random_.chance(0.3))
-      return builder_.apply(*find_function("len"), std::array{leaf(vector(), Need::Any)});
+      return builder_.call("len", {leaf(vector(), Need::Any)});
     const int width = random_.between(2, 4);
     if (type == Scalar::Int32 && random_.chance(0.4)) return convert(type, narrow_component(width, depth));
     if (random_.chance(0.25))
@@ -252,8 +243,7 @@ class FreeGrower {
       if (type.is(TypeKind::Quaternion) && random_.chance(0.5)) return permuted_rotation();
       if (type.is(TypeKind::Quaternion) || random_.chance(0.2)) {
         if (!single) return builder_.refuse("no formula fits");
-        return builder_.apply(*find_function(type.is(TypeKind::Quaternion) ? "quat_identity" : "transform_identity"),
-                              {});
+        return builder_.call(type.is(TypeKind::Quaternion) ? "quat_identity" : "transform_identity", {});
       }
       add(vector(), 1, depth);
       add(Type::quaternion(policy_.real), 1, depth);
@@ -354,16 +344,12 @@ class FreeGrower {
                                                     : (*plain_inputs_)(type, role_for(type, need), need);
     // The more inputs there are of the type, the less likely is another.
     if (random_.between(0, seen * seen) == 0 || (seen == 1 && random_.chance(0.5))) {
-      found = values_.input_of_type(type, role_for(type, need), random_.chance(need == Need::Any ? 0.75 : 0.4));
+      const Role& role = role_for(type, need);
+      found = values_.input_of_type(type, role, random_.chance(need == Need::Any ? 0.75 : 0.4));
     }
     return values_.read(found);
   }
 
-  Builder& builder_;
-  Program& program_;
-  Values& values_;
-  const Policy& policy_;
-  RandomStream& random_;
   const InputSource* plain_inputs_;
   bool operators_only_;
 };

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "generators/composer/author.h"
 #include "generators/grammar/free_expression.h"
 #include "generators/text/usage.h"
 
@@ -11,15 +12,9 @@ namespace {
 
 using namespace trait;
 
-class FreeWriter {
+class FreeWriter : Author {
  public:
-  FreeWriter(Composer& composer, Traits subject)
-      : composer_(composer),
-        builder_(composer.builder),
-        program_(builder_.program),
-        policy_(composer.policy),
-        random_(composer.random),
-        subject_(subject) {}
+  FreeWriter(Composer& composer, Traits subject) : Author(composer), subject_(subject) {}
 
   bool run() {
     builder_.use(kTree);
@@ -63,7 +58,6 @@ class FreeWriter {
 
   int room() const { return policy_.budget - static_cast<int>(program_.nodes.size()); }
   Type type() const { return program_.variables[result_].type; }
-  NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
   NodeId expression(const Type& type, Need need = Need::Any) {
     return free_expression(
         composer_, type,
@@ -88,21 +82,8 @@ class FreeWriter {
   }
 
   Type any_type() {
-    const Scalar real = policy_.real;
-    const int width = policy_.width;
     const double vectors = policy_.allows(kVecOrMat) ? 1 : 0;
     const double rigid = policy_.allows(kQuatOrTransform) ? 1 : 0;
-    const std::array<Type, 11> types = {real,
-                                        Scalar::Int32,
-                                        Scalar::Bool,
-                                        Scalar::UInt32,
-                                        Type::vector(width, real),
-                                        Type::matrix(width, width, real),
-                                        Type::vector(width, Scalar::Int32),
-                                        Type::quaternion(real),
-                                        Type::transform(real),
-                                        Type::vector(6, real),
-                                        Type::matrix(6, 6, real)};
     const std::array<double, 11> weights = {6,
                                             policy_.allows(kBitOps)        ? 24.0
                                             : policy_.allows(kIntDivOrMod) ? 9.0
@@ -116,7 +97,7 @@ class FreeWriter {
                                             2 * rigid,
                                             3 * rigid,
                                             rigid};
-    return types[random_.weighted(weights)];
+    return palette(policy_.real, policy_.width)[random_.weighted(weights)];
   }
 
   Type result_type() {
@@ -172,7 +153,10 @@ class FreeWriter {
   // target OP value, with any operator that keeps the type.
   NodeId combined(NodeId target) {
     const Type own = builder_.type_of(target);
-    if (own == Scalar::Bool) return builder_.binary(random_.pick({"and", "or"}), target, expression(own));
+    if (own == Scalar::Bool) {
+      const std::string_view connective = random_.pick({"and", "or"});
+      return builder_.binary(connective, target, expression(own));
+    }
     const std::string_view symbol =
         builder_.estimate(target).reach() == 0 ? random_.pick({"+", "+", "-"})
         : is_float(own.scalar())
@@ -228,13 +212,13 @@ class FreeWriter {
         block();
       }
     }
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
   }
 
   void jump() {
     builder_.open({.kind = StatementKind::If, .value = condition()});
     builder_.jump(random_.chance(0.5) || in_while_ ? StatementKind::Break : StatementKind::Continue);
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
     if (!write(&FreeWriter::update)) builder_.refuse("no formula fits");
   }
 
@@ -246,13 +230,12 @@ class FreeWriter {
   void loop() {
     const bool by_hand = policy_.allows(kWhile) && (!policy_.allows(kFor) || random_.chance(0.5));
     const bool outer_while = std::exchange(in_while_, by_hand);
-    const NodeId count = random_.chance(0.4)
-                             ? integer(random_.between(2, 3))
-                             : composer_.values.size(find_extent(random_.pick({"step", "tap", "unit"})));
+    const NodeId count = random_.chance(0.4) ? integer(random_.between(2, 3))
+                                             : values_.size(find_extent(random_.pick({"step", "tap", "unit"})));
     const VariableId counter = builder_.declare({.type = Scalar::Int32, .names = "k/j/n/m"});
     by_hand ? while_loop(counter, count) : for_loop(counter, count);
     in_while_ = outer_while;
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
   }
 
   void for_loop(VariableId counter, NodeId count) {
@@ -266,11 +249,7 @@ class FreeWriter {
         {.kind = StatementKind::For, .target = builder_.read(counter), .value = range, .reversed = form == 3});
     program_.variables[counter].pending = true;
     if (!builder_.failed()) loop_body();
-    bool read = false;
-    for (const Statement& line : builder_.body()) {
-      program_.walk_reads(line, [&](NodeId node) { read |= program_.nodes[node].variable == counter; });
-    }
-    if (!read) program_.variables[counter].names = "_";
+    if (!program_.reads(builder_.body(), counter)) program_.variables[counter].names = "_";
   }
 
   void while_loop(VariableId counter, NodeId count) {
@@ -287,9 +266,9 @@ class FreeWriter {
     builder_.open(
         {.kind = StatementKind::While, .value = endless ? builder_.literal(1, Scalar::Bool) : test, .most_trips = 6});
     if (endless && !builder_.failed()) {
-      builder_.open({.kind = StatementKind::If, .value = builder_.apply(*find_operator("not"), std::array{test})});
+      builder_.open({.kind = StatementKind::If, .value = builder_.unary("not", test)});
       builder_.jump(StatementKind::Break);
-      if (!builder_.failed()) builder_.close();
+      builder_.close();
     }
     if (!builder_.failed()) loop_body();
     const NodeId target = builder_.read(counter);
@@ -297,10 +276,10 @@ class FreeWriter {
   }
 
   NodeId output(const Type& element, std::span<const NodeId> indices, std::string_view names) {
-    const VariableId array = composer_.values.output_array(find_role(is_float(element.scalar()) ? "scalar"
-                                                                     : element == Scalar::Bool  ? "toggle"
-                                                                                                : "integer"),
-                                                           names, indices);
+    const Role& role = find_role(is_float(element.scalar()) ? "scalar"
+                                 : element == Scalar::Bool  ? "toggle"
+                                                            : "integer");
+    const VariableId array = values_.named_array(role, names, indices, {}, true);
     program_.variables[array].type = element;
     return builder_.element(array, indices);
   }
@@ -327,26 +306,25 @@ class FreeWriter {
       return accumulate(expression(random_.chance(0.5) ? Scalar::Int32 : policy_.real));
     // Whichever thread claims a slot first, the count of claims is the same.
     std::vector<NodeId> slot = {free_expression(composer_, Scalar::Int32, 1, Need::Small)};
-    if (program_.batched) slot.insert(slot.begin(), builder_.read(composer_.values.cursor.front()));
+    if (program_.batched) slot.insert(slot.begin(), builder_.read(values_.cursor.front()));
     const bool swaps = random_.chance(0.6);
     std::vector<NodeId> operands = {shared_output(Scalar::Int32, slot, "claimed/visited/locks"), integer(1)};
     if (swaps) operands.insert(operands.begin() + 1, integer(0));
     const NodeId earlier = builder_.atomic_call(swaps ? "cas" : "exch", operands);
     builder_.open({.kind = StatementKind::If, .value = builder_.binary("==", earlier, integer(0))});
     builder_.atomic("add", shared_output(Scalar::Int32, std::array{integer(0)}, "num_claimed/distinct"), integer(1));
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
   }
 
   void report() {
-    const NodeId own = builder_.read(composer_.values.cursor.back());
+    const NodeId own = builder_.read(values_.cursor.back());
     if (random_.chance(0.4)) {
       NodeId claim = builder_.binary(">=", own, integer(0));
       if (policy_.allows(kAndOr) && random_.chance(0.4))
         claim = builder_.binary("and", claim, builder_.binary("<", own, integer(random_.pick({1024, 65536}))));
       return builder_.perform(StatementKind::Assert, claim);
     }
-    if (random_.chance(0.3))
-      return builder_.perform(StatementKind::Effect, builder_.apply(*find_function("print"), std::array{own}));
+    if (random_.chance(0.3)) return builder_.perform(StatementKind::Effect, builder_.call("print", {own}));
     constexpr std::array<std::string_view, 7> kFormats = {R"("reached\n")",
                                                           R"("thread %d\n")",
                                                           R"("thread %d: %d\n")",
@@ -365,7 +343,7 @@ class FreeWriter {
     if (program_.kernel().size() > 4) builder_.start_paragraph();
     const NodeId value = builder_.read(result_);
     if (subject_ & kAtomic) return accumulate(value);
-    const NodeId target = output(type(), composer_.values.own_indices(), "out/result/output/dst");
+    const NodeId target = output(type(), values_.own_indices(), "out/result/output/dst");
     if (type().rows() <= 4 && !type().is(TypeKind::Quaternion) && type() != Scalar::Bool &&
         policy_.allows(kAugmentedAssign) && random_.chance(0.5)) {
       const std::string_view symbol = type().is_composite()       ? random_.pick({"+", "-"})
@@ -376,11 +354,6 @@ class FreeWriter {
     builder_.assign(target, value);
   }
 
-  Composer& composer_;
-  Builder& builder_;
-  Program& program_;
-  const Policy& policy_;
-  RandomStream& random_;
   Traits subject_;
   int base_depth_ = builder_.depth();
   VariableId result_ = kNone;

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "support/ranges.h"
+
 namespace kgen::gen {
 
 using namespace trait;
 
-Places::Places(Composer& composer)
-    : composer_(composer),
-      builder_(composer.builder),
-      program_(builder_.program),
-      random_(composer.random),
-      naming_rate_(random_.pick({0.0, 0.0, 0.15, 0.3, 0.8})) {}
+Places::Places(Composer& composer) : Author(composer), naming_rate_(random_.pick({0.0, 0.0, 0.15, 0.3, 0.8})) {}
 
 void Places::open(int axes, bool oversized) {
   program_.batched = axes > 1 && (axes > 3 || oversized || random_.chance(0.7));
@@ -21,7 +18,7 @@ void Places::open(int axes, bool oversized) {
   program_.sizes[kItemExtent + 1] = axes > 3 ? 2 : 3;
   program_.sizes[kItemExtent + 2] = 2;
   composer_.write_thread_indices(oversized);
-  Tuple& own = composer_.values.cursor;
+  Tuple& own = values_.cursor;
   if (axes == 0) {
     program_.variables[own.front()].names = "_";
     program_.variables[own.front()].block = kNone;  // Out of every expression's sight.
@@ -41,13 +38,14 @@ VariableId Places::look_up(bool may_be_missing) {
   NodeId value = input(role, scalar, to_read());
   if (scalar == Scalar::UInt32 && random_.chance(0.4)) value = builder_.construct(Scalar::Int32, std::array{value});
   if (!may_be_missing && scalar == Scalar::Int32 && random_.chance(0.25)) {
-    value = builder_.binary(random_.chance(0.85) ? "+" : "*", value, any_index());
+    const std::string_view symbol = random_.chance(0.85) ? "+" : "*";
+    value = builder_.binary(symbol, value, any_index());
   }
   return named(value, &role);
 }
 
 VariableId Places::reorder(bool may_be_missing) {
-  const Tuple& own = composer_.values.cursor;
+  const Tuple& own = values_.cursor;
   const Role& role = find_role(may_be_missing ? "destination" : "order");
   const Indices from = random_.chance(0.6) ? read(own) : read({own.back()});
   return named(permuted(role, from), &role);
@@ -55,8 +53,8 @@ VariableId Places::reorder(bool may_be_missing) {
 
 // An element of a new array, which holds the values of the thread's last index in another order.
 NodeId Places::permuted(const Role& role, const Indices& from) {
-  const Estimate last = builder_.known(composer_.values.cursor.back());
-  const VariableId map = composer_.values.named_array(role, {}, from, {}, false);
+  const Estimate last = builder_.known(values_.cursor.back());
+  const VariableId map = values_.named_array(role, {}, from, {}, false);
   Estimate range = Estimate::between(role.low, program_.sizes[last.extent] - 1);
   range.extent = last.extent;
   range.owner = last.owner;
@@ -66,7 +64,7 @@ NodeId Places::permuted(const Role& role, const Indices& from) {
 
 // One index for the last two of the thread's, or for its only one after an offset.
 VariableId Places::flatten() {
-  const Tuple& own = composer_.values.cursor;
+  const Tuple& own = values_.cursor;
   const NodeId last = builder_.read(own.back());
   const int extent = builder_.known(own.back()).extent;
   NodeId start = kNone;
@@ -75,7 +73,7 @@ VariableId Places::flatten() {
   } else if (random_.chance(0.7)) {
     start = perhaps_named(block_start(builder_.read(own[own.size() - 2]), program_.sizes[extent]), find_role("block"));
   } else {
-    start = builder_.binary("*", builder_.read(own[own.size() - 2]), composer_.values.size(extent));
+    start = builder_.binary("*", builder_.read(own[own.size() - 2]), values_.size(extent));
   }
   return named(builder_.binary("+", start, last), nullptr, "index/idx/flat/k");
 }
@@ -84,18 +82,16 @@ void Places::adopt(VariableId index) {
   program_.variables[index].pending = true;
   const unsigned owner = builder_.known(index).owner;
   Tuple tuple;
-  for (const VariableId own : composer_.values.cursor) {
+  for (const VariableId own : values_.cursor) {
     if (owner != 0 && (builder_.known(own).owner & owner) == 0) tuple.push_back(own);
   }
-  if (owner == 0 && composer_.values.cursor.size() > 1 && random_.chance(0.5)) tuple = {composer_.values.cursor[0]};
+  if (owner == 0 && values_.cursor.size() > 1 && random_.chance(0.5)) tuple = {values_.cursor[0]};
   tuple.push_back(index);
   tuples_.insert(tuples_.end(), owner == 0 ? 2 : 3, tuple);
 }
 
 Places::Indices Places::read(const Tuple& tuple) {
-  Indices indices;
-  for (const VariableId index : tuple) indices.push_back(composer_.values.read(index));
-  return indices;
+  return transformed(tuple, [&](VariableId index) { return values_.read(index); });
 }
 
 const Places::Tuple* Places::choose(bool owned) {
@@ -111,7 +107,7 @@ const Places::Tuple* Places::choose(bool owned) {
 NodeId Places::any_index() {
   const Tuple* tuple = choose(false);
   const bool is_fixed = tuple == nullptr || random_.chance(0.2);
-  const NodeId index = is_fixed ? fixed_index() : composer_.values.read(random_.pick(*tuple));
+  const NodeId index = is_fixed ? fixed_index() : values_.read(random_.pick(*tuple));
   if (is_fixed) return random_.chance(0.1) ? looked_up(index) : index;
   constexpr std::array kWeights = {9.0, 1.5, 1.5, 1.0, 0.8, 5.0};
   switch (random_.weighted(kWeights)) {
@@ -128,8 +124,7 @@ NodeId Places::any_index() {
 NodeId Places::fixed_index() {
   if (random_.chance(0.7)) return integer(random_.pick({0, 0, 0, 0, 0, 1, 1, 2}));
   const Role& role = find_role("position_in");
-  return composer_.values.read(random_.chance(0.5) ? composer_.values.input(role, false, {})
-                                                   : composer_.values.named_setting(role, {}, false));
+  return values_.read(random_.chance(0.5) ? values_.input(role, false, {}) : values_.named_setting(role, {}, false));
 }
 
 NodeId Places::looked_up(NodeId index) { return input(find_role(random_.pick({"node", "body", "world"})), {index}); }
@@ -137,9 +132,9 @@ NodeId Places::looked_up(NodeId index) { return input(find_role(random_.pick({"n
 Places::Indices Places::to_read() {
   const Tuple* tuple = random_.chance(0.72) ? choose(false) : nullptr;
   Indices indices = tuple != nullptr ? read(*tuple) : Indices{any_index()};
-  const bool has_axes = composer_.policy.allows(kNdArray);
+  const bool has_axes = policy_.allows(kNdArray);
   if (counter_ != kNone && (program_.variables[counter_].pending || random_.chance(0.75))) {
-    const NodeId counter = composer_.values.read(counter_);
+    const NodeId counter = values_.read(counter_);
     if (has_axes && indices.size() < 3 && random_.chance(0.5)) {
       indices.insert(random_.chance(0.8) ? indices.end() : indices.end() - 1, counter);
     } else {
@@ -156,18 +151,17 @@ Places::Indices Places::to_read() {
 Places::Indices Places::to_write() {
   if (counter_ != kNone) {
     const Row row = row_to_write(static_cast<int>(builder_.known(counter_).high) + 1);
-    return within(row, composer_.values.read(counter_));
+    return within(row, values_.read(counter_));
   }
   if (tuples_.empty()) return to_read();
   if (random_.chance(0.05)) {
     const Row row = row_to_write(4);
-    return within(row, random_.chance(0.6)
-                           ? integer(random_.between(0, 2))
-                           : composer_.values.read(composer_.values.input(find_role("position_in"), false, {})));
+    return within(row, random_.chance(0.6) ? integer(random_.between(0, 2))
+                                           : values_.read(values_.input(find_role("position_in"), false, {})));
   }
   const Tuple& tuple = *choose(true);
   Indices indices = read(tuple);
-  if (tuple == composer_.values.cursor && random_.chance(0.07)) indices.back() = permuted(find_role("order"), indices);
+  if (tuple == values_.cursor && random_.chance(0.07)) indices.back() = permuted(find_role("order"), indices);
   if (random_.chance(0.04)) indices.back() = builder_.binary("+", offset_parameter(), indices.back());
   return indices;
 }
@@ -175,7 +169,7 @@ Places::Indices Places::to_write() {
 Places::Row Places::row_to_write(int length) {
   if (tuples_.empty()) return {{}, Row::Form::LastAxis};
   Indices start = read(*choose(true));
-  if (composer_.policy.allows(kNdArray) && start.size() < 4 && random_.chance(0.6))
+  if (policy_.allows(kNdArray) && start.size() < 4 && random_.chance(0.6))
     return {start, random_.chance(0.8) ? Row::Form::LastAxis : Row::Form::FirstAxis};
   NodeId& last = start.back();
   last = random_.chance(0.4)   ? perhaps_named(block_start(last, length), find_role("block"))
@@ -217,7 +211,7 @@ NodeId Places::block_start(NodeId index, int length) {
 }
 
 VariableId Places::declare(const Role& role, const Indices& indices, bool output) {
-  const VariableId array = composer_.values.named_array(role, {}, indices, {}, output);
+  const VariableId array = values_.named_array(role, {}, indices, {}, output);
   for (std::size_t axis = 0; axis < indices.size(); ++axis) {
     if (program_.nodes[indices[axis]].kind != NodeKind::Variable) program_.variables[array].axes[axis] = kNone;
   }

@@ -3,11 +3,11 @@
 
 #include <vector>
 
-#include "generators/composer/composer.h"
+#include "generators/composer/author.h"
 
 namespace kgen::gen {
 
-class Places {
+class Places : Author {
  public:
   using Indices = std::vector<NodeId>;
 
@@ -58,12 +58,7 @@ class Places {
   NodeId permuted(const Role& role, const Indices& from);
   NodeId offset_parameter();
   NodeId block_start(NodeId index, int length);
-  NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
 
-  Composer& composer_;
-  Builder& builder_;
-  Program& program_;
-  RandomStream& random_;
   std::vector<Tuple> tuples_;
   VariableId counter_ = kNone;
   double naming_rate_;

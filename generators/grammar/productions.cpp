@@ -6,24 +6,11 @@
 
 #include "generators/vocabulary.h"
 #include "language/builtins.h"
+#include "support/ranges.h"
+#include "support/text.h"
 
 namespace kgen::gen {
 namespace {
-
-std::vector<Type> palette(Scalar real, int width) {
-  std::vector<Type> types = {real,
-                             Scalar::Int32,
-                             Scalar::Bool,
-                             Scalar::UInt32,
-                             Type::vector(width, real),
-                             Type::matrix(width, width, real),
-                             Type::vector(width, Scalar::Int32)};
-  if (width == 3) {
-    types.insert(types.end(),
-                 {Type::quaternion(real), Type::transform(real), Type::vector(6, real), Type::matrix(6, 6, real)});
-  }
-  return types;
-}
 
 Need need_of(const Operation& operation, const Builtin& builtin, std::size_t index, std::string_view parameter) {
   const std::string_view name = operation.name;
@@ -47,7 +34,7 @@ bool keeps_rotations(const Production& production) {
 
 double weight_of(const Production& production) {
   const Operation& operation = *production.operation;
-  const bool spells_operator = std::ranges::count(operators(), operation.name, &Operation::name) > 0;
+  const bool spells_operator = contains(operators(), operation.name, &Operation::name);
   double weight = operation.name == "pos" ? 0.05 : operation.name == "invert" || operation.symbol == "**" ? 2 : 1;
   weight *= !operation.symbol.empty() ? (operation.precedence == Precedence::Sign ? 4 : 7) : spells_operator ? 0.25 : 1;
   if (production.operands.size() > 3) weight *= 0.3;
@@ -81,10 +68,9 @@ double everyday_weight_of(const Production& production) {
        0.6},
   });
   const Operation& operation = *production.operation;
-  const auto has_it = [&](const Band& band) { return std::ranges::count(split_names(band.names), operation.name) > 0; };
+  const auto has_it = [&](const Band& band) { return std::ranges::count(split(band.names, '/'), operation.name) > 0; };
   const auto* band = std::ranges::find_if(kBands, has_it);
-  const bool spells_operator =
-      operation.symbol.empty() && std::ranges::count(operators(), operation.name, &Operation::name) > 0;
+  const bool spells_operator = operation.symbol.empty() && contains(operators(), operation.name, &Operation::name);
   double weight = band == kBands.end() ? 0.05 : spells_operator ? band->weight / 100 : band->weight;
   // Most builtins take any vector, but meet the usual one.
   const Type& first = production.operands.empty() ? production.result : production.operands[0].type;
@@ -108,7 +94,7 @@ void add_matches(const Builtin& builtin, const BuiltinOverload& overload, std::s
     partial.result = overload.results[0].instantiate(bindings);
     partial.weight = weight_of(partial);
     partial.everyday_weight = everyday_weight_of(partial);
-    if (std::ranges::count(types, partial.result) > 0 && keeps_rotations(partial)) all.push_back(partial);
+    if (contains(types, partial.result) && keeps_rotations(partial)) all.push_back(partial);
     return;
   }
   const BuiltinParameter& parameter = overload.parameters[index];
@@ -142,6 +128,21 @@ std::vector<Production> all_productions(Scalar real, int width) {
 }
 
 }  // namespace
+
+std::vector<Type> palette(Scalar real, int width) {
+  std::vector<Type> types = {real,
+                             Scalar::Int32,
+                             Scalar::Bool,
+                             Scalar::UInt32,
+                             Type::vector(width, real),
+                             Type::matrix(width, width, real),
+                             Type::vector(width, Scalar::Int32)};
+  if (width == 3) {
+    types.insert(types.end(),
+                 {Type::quaternion(real), Type::transform(real), Type::vector(6, real), Type::matrix(6, 6, real)});
+  }
+  return types;
+}
 
 std::span<const Production> productions_of(const Type& result, Scalar real, int width) {
   static std::array<std::vector<Production>, 6> tables;

@@ -25,7 +25,10 @@ struct Production {
   double everyday_weight;  // Nearer to how often people write it.
 };
 
-// Those that yield `result`, among the types that go with a kernel's precision and vector width.
+// The types that go with a kernel's precision and vector width. The rigid ones come last, and only for a width of 3.
+std::vector<Type> palette(Scalar real, int width);
+
+// Those that yield `result`, among the types of the palette.
 std::span<const Production> productions_of(const Type& result, Scalar real, int width);
 
 }  // namespace kgen::gen

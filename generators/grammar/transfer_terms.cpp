@@ -9,15 +9,6 @@ namespace kgen::gen {
 
 using namespace trait;
 
-TransferTerms::TransferTerms(Composer& composer, Places& places)
-    : composer_(composer),
-      builder_(composer.builder),
-      program_(builder_.program),
-      values_(composer.values),
-      policy_(composer.policy),
-      random_(composer.random),
-      places_(places) {}
-
 double TransferTerms::liking(Traits traits) const {
   return !policy_.allows(traits) ? 0 : has_all(policy_.favoured, traits) ? 1.4 : 0.7;
 }
@@ -33,8 +24,6 @@ NodeId TransferTerms::condition(bool usually) {
 NodeId TransferTerms::fetch(const Role& role) {
   return places_.perhaps_named(places_.input(role, places_.to_read()), role);
 }
-
-NodeId TransferTerms::negated(NodeId test) { return builder_.apply(*find_operator("not"), std::array{test}); }
 
 NodeId TransferTerms::choice_or_flag(std::string_view role, std::initializer_list<std::string_view> members) {
   if (random_.chance(0.25)) return builder_.read(values_.named_setting(find_role(role), {}, false));
@@ -141,7 +130,7 @@ NodeId TransferTerms::formula(const Role& content) {
 NodeId TransferTerms::constant(const Type& type) {
   const Scalar scalar = type.scalar();
   if (type.is(TypeKind::Quaternion) || type.is(TypeKind::Transform)) {
-    return builder_.apply(*find_function(type.is(TypeKind::Quaternion) ? "quat_identity" : "transform_identity"), {});
+    return builder_.call(type.is(TypeKind::Quaternion) ? "quat_identity" : "transform_identity", {});
   }
   if (type.is_composite()) {
     std::vector<NodeId> zeros(random_.pick({0, 1, 1, type.component_count() > 16 ? 1 : type.component_count()}));
@@ -163,7 +152,8 @@ NodeId TransferTerms::updated(NodeId target, const Role& content) {
                          : target;
   if (type == Scalar::Int32 && random_.chance(0.35)) return builder_.binary("+", old, integer(1));
   if (!type.is_composite() && random_.chance(0.12)) {
-    return builder_.apply(*find_function(random_.pick({"max", "min"})), std::array{old, expression(content, 0)});
+    const std::string_view extreme = random_.pick({"max", "min"});
+    return builder_.call(extreme, {old, expression(content, 0)});
   }
   if (is_float(type.scalar()) && !is_rigid && random_.chance(0.25)) {
     const NodeId factor = expression(find_role("positive"), 0);
@@ -175,8 +165,7 @@ NodeId TransferTerms::updated(NodeId target, const Role& content) {
     const NodeId bits = random_.chance(0.5) ? integer(1) : builder_.binary("&", fetch(content), integer(3));
     return builder_.binary("|", old, builder_.binary("<<", bits, fetch(find_role("small"))));
   }
-  if (symbol == "&")
-    return builder_.binary("&", old, builder_.apply(*find_operator("~"), std::array{expression(content, 0)}));
+  if (symbol == "&") return builder_.binary("&", old, builder_.unary("~", expression(content, 0)));
   return builder_.binary(symbol, old, random_.chance(0.4) ? expression(content, 0) : formula(content));
 }
 

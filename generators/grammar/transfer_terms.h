@@ -4,14 +4,14 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "generators/composer/composer.h"
+#include "generators/composer/author.h"
 #include "generators/grammar/places.h"
 
 namespace kgen::gen {
 
-class TransferTerms {
+class TransferTerms : Author {
  public:
-  TransferTerms(Composer& composer, Places& places);
+  TransferTerms(Composer& composer, Places& places) : Author(composer), places_(places) {}
 
   // A factor on the weight of anything that has these traits.
   double liking(Traits traits) const;
@@ -30,15 +30,8 @@ class TransferTerms {
   NodeId check_count(bool usually);
   NodeId check_toggle(bool usually);
   NodeId choice_or_flag(std::string_view role, std::initializer_list<std::string_view> members);
-  NodeId negated(NodeId test);
-  NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
+  NodeId negated(NodeId test) { return builder_.unary("not", test); }
 
-  Composer& composer_;
-  Builder& builder_;
-  Program& program_;
-  Values& values_;
-  const Policy& policy_;
-  RandomStream& random_;
   Places& places_;
 };
 

@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "generators/composer/author.h"
 #include "generators/grammar/free_expression.h"
 #include "generators/grammar/places.h"
 #include "generators/grammar/transfer_terms.h"
+#include "support/text.h"
 
 namespace kgen::gen {
 namespace {
@@ -34,15 +36,10 @@ constexpr std::array kContents = std::to_array<Content>({
     {"spatial_inertia", 0.4, kQuatOrTransform},
 });
 
-class TransferWriter {
+class TransferWriter : Author {
  public:
   explicit TransferWriter(Composer& composer)
-      : composer_(composer),
-        builder_(composer.builder),
-        program_(builder_.program),
-        values_(composer.values),
-        policy_(composer.policy),
-        random_(composer.random),
+      : Author(composer),
         places_(composer),
         terms_(composer, places_),
         returns_(random_.chance(0.6 * terms_.liking(kEarlyReturn))),
@@ -76,7 +73,6 @@ class TransferWriter {
     return static_cast<double>(std::ranges::count_if(program_.nodes, is_drawn) +
                                std::ranges::count(program_.variables, Storage::Parameter, &Variable::storage));
   }
-  NodeId integer(int value) { return builder_.literal(value, Scalar::Int32); }
 
   bool write(Writer writer) {
     return attempt(builder_, 3, [&](const Builder::Checkpoint& before) {
@@ -116,7 +112,7 @@ class TransferWriter {
     while (builder_.depth() > 1 && !builder_.failed()) builder_.close();
     const NodeId own = builder_.read(values_.cursor.front());
     builder_.assign(own, builder_.binary("+", own, builder_.read(stride_)));
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
   }
 
   // The condition is the one to stop on if the author returns early, and otherwise the one to go on.
@@ -124,7 +120,7 @@ class TransferWriter {
     builder_.open({.kind = StatementKind::If, .value = condition});
     if (!returns_ || builder_.failed()) return;
     builder_.jump(StatementKind::Return);
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
   }
 
   void prepare() {
@@ -174,7 +170,7 @@ class TransferWriter {
     std::ranges::transform(kContents, weights.begin(), [&](const Content& it) {
       return it.weight * (it.needs == 0 ? 1 : terms_.liking(it.needs));
     });
-    return find_role(random_.pick(split_names(kContents[random_.weighted(weights)].roles)));
+    return find_role(random_.pick(split(kContents[random_.weighted(weights)].roles, '/')));
   }
 
   // That of a result which nothing has stored yet, or often that of the last store.
@@ -270,7 +266,7 @@ class TransferWriter {
       const NodeId other = random_.chance(0.3) ? terms_.updated(target, role) : value(role);
       if (program_.same(target, other)) builder_.refuse("an operation is pointless");
       builder_.assign(target, other);
-      if (!builder_.failed()) builder_.close();
+      builder_.close();
     }
     program_.variables[local].pending = true;
   }
@@ -317,7 +313,7 @@ class TransferWriter {
       builder_.open_next_branch(StatementKind::Else, kNone);
       store_each(elements, usually ? 0.5 : 0);
     }
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
   }
 
   void fall_back() {
@@ -326,7 +322,7 @@ class TransferWriter {
     builder_.open({.kind = StatementKind::If, .value = terms_.condition(false)});
     store_each(elements, 0.75);
     builder_.jump(StatementKind::Return);
-    if (!builder_.failed()) builder_.close();
+    builder_.close();
     store_each(elements, 0);
   }
 
@@ -372,8 +368,8 @@ class TransferWriter {
     if (is_guarded) builder_.open({.kind = StatementKind::If, .value = terms_.check(true)});
     if (!builder_.failed()) write_body();
     places_.set_counter(kNone);
-    if (is_guarded && !builder_.failed()) builder_.close();
-    if (!builder_.failed()) builder_.close();
+    if (is_guarded) builder_.close();
+    builder_.close();
   }
 
   void store_in_loop() {
@@ -441,12 +437,6 @@ class TransferWriter {
     call_it("reset_entries/clear_buffers/init_arrays", "set entries to fixed values");
   }
 
-  Composer& composer_;
-  Builder& builder_;
-  Program& program_;
-  Values& values_;
-  const Policy& policy_;
-  RandomStream& random_;
   Places places_;
   TransferTerms terms_;
   bool returns_;  // The author's guards return early, rather than hold the rest.

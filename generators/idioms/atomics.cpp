@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kAtomicTexts[] = {
+const IdiomList kAtomicIdioms = {
     {"reduce_sum/sum_all/accumulate_total", "add the value to a global sum", R"py(
         wp.atomic_add(@total/sum_out/accum:$scalar[0], {$scalar|$scalar * $weight|vary($scalar)}))py"},
     {"dot_product/inner_product", "accumulate a dot product", R"py(
@@ -67,9 +66,5 @@ constexpr IdiomText kAtomicTexts[] = {
         wp.atomic_add(@buckets/bucket_count:count[$integer % #bin], 1))py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kAtomicIdioms = kAtomicTexts;
 
 }  // namespace kgen::gen

@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kBodyTexts[] = {
+const IdiomList kBodyIdioms = {
     {"integrate_bodies/rigid_step", "advance the pose by the body's velocity", R"py(
         x/pos = wp.transform_get_translation($pose)
         r/rot = wp.transform_get_rotation($pose)
@@ -137,7 +136,7 @@ constexpr IdiomText kBodyTexts[] = {
         q_new/q:rotation = wp.quat_from_axis_angle(wp.vec3(0.0, 0.0, 1.0), yaw) * $rotation)py"},
 };
 
-constexpr IdiomText kJointTexts[] = {
+const IdiomList kJointIdioms = {
     {"pd_control/joint_pd/compute_torques", "apply PD control", R"py(
         tau/u:effort = $stiffness * ({$target|$action} - $coordinate) - $damping * $coordinate_rate {|+ $effort})py"},
     {"tracking_error/position_error", "compute the tracking error", R"py(
@@ -210,10 +209,5 @@ constexpr IdiomText kJointTexts[] = {
                 tau += &coefficient[a, b] * &coordinate_rate[(a + b) % #i] {|* $dt})py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kBodyIdioms = kBodyTexts;
-constinit const IdiomList kJointIdioms = kJointTexts;
 
 }  // namespace kgen::gen

@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kBranchTexts[] = {
+const IdiomList kBranchIdioms = {
     {"select/branch/piecewise", "choose between two expressions", R"py(
         if test($scalar):
             y/r/picked:$scalar = vary($scalar)
@@ -138,9 +137,5 @@ constexpr IdiomText kBranchTexts[] = {
             @kept[$here] = {$vector * $fraction|-$vector|$vector2})py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kBranchIdioms = kBranchTexts;
 
 }  // namespace kgen::gen

@@ -1,6 +1,7 @@
 // Every idiom. Each file of this folder holds a topic or two, in the notation of composer/idiom.h.
 #pragma once
 
+#include <initializer_list>
 #include <span>
 
 #include "generators/composer/idiom.h"
@@ -10,7 +11,7 @@ namespace kgen::gen {
 std::span<const Idiom> catalog();
 std::span<const Idiom> idioms_on(Topic topic);
 
-using IdiomList = std::span<const IdiomText>;
+using IdiomList = std::initializer_list<IdiomText>;
 
 extern const IdiomList kAtomicIdioms, kBodyIdioms, kBoundsIdioms, kBranchIdioms, kFieldIdioms, kGuardIdioms,
     kImageIdioms, kIntegerIdioms, kInteriorIdioms, kJointIdioms, kLearningIdioms, kLoopIdioms, kMatrixIdioms,

@@ -1,11 +1,11 @@
 // Fields on a grid: local physics, and stencils in one to three dimensions.
 #include "generators/idioms/catalog.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kFieldTexts[] = {
+const IdiomList kFieldIdioms = {
     {"diffuse/heat_step/explicit_diffusion", "take an explicit diffusion step", R"py(
         u_new/updated:$scalar = $scalar + $diffusivity * $dt * $curvature {|/ ($spacing * $spacing)})py"},
     {"wave_step/solve_wave", "advance the wave equation", R"py(
@@ -67,7 +67,7 @@ constexpr IdiomText kFieldTexts[] = {
             u_bc = {$scalar|vary($scalar)})py"},
 };
 
-constexpr IdiomText kStencilTexts[] = {
+const IdiomList kStencilIdioms = {
     {"second_difference/laplacian_1d", "compute the second difference", R"py(
         interior
         lap/d2:curvature = &scalar[$i - 1] - 2.0 * &scalar[$i] + &scalar[$i + 1])py"},
@@ -192,10 +192,5 @@ constexpr IdiomText kStencilTexts[] = {
             total += &scalar[$i, $j, z] * $spacing)py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kFieldIdioms = kFieldTexts;
-constinit const IdiomList kStencilIdioms = kStencilTexts;
 
 }  // namespace kgen::gen

@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kBoundsTexts[] = {
+const IdiomList kBoundsIdioms = {
     {"bounds", "", R"py(
         if $i >= #i:
             return)py"},
@@ -20,7 +19,7 @@ constexpr IdiomText kBoundsTexts[] = {
             ...)py"},
 };
 
-constexpr IdiomText kGuardTexts[] = {
+const IdiomList kGuardIdioms = {
     {"active", "skip each inactive %", R"py(
         if {$mask == 0|$mask != 1|$byte_mask == 0|not $toggle}:
             return)py"},
@@ -59,7 +58,7 @@ constexpr IdiomText kGuardTexts[] = {
             ...)py"},
 };
 
-constexpr IdiomText kInteriorTexts[] = {
+const IdiomList kInteriorIdioms = {
     {"interior", "leave the two ends untouched", R"py(
         if $i == 0 or $i == #i - 1:
             return)py"},
@@ -89,11 +88,5 @@ constexpr IdiomText kInteriorTexts[] = {
             return)py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kBoundsIdioms = kBoundsTexts;
-constinit const IdiomList kGuardIdioms = kGuardTexts;
-constinit const IdiomList kInteriorIdioms = kInteriorTexts;
 
 }  // namespace kgen::gen

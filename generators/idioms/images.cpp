@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kImageTexts[] = {
+const IdiomList kImageIdioms = {
     {"grayscale/luminance/to_gray", "convert to luminance", R"py(
         lum/gray:intensity = {0.299 * $color[0] + 0.587 * $color[1] + 0.114 * $color[2]|wp.dot($color, wp.vec3(0.2126, 0.7152, 0.0722))})py"},
     {"gamma_correct/apply_gamma", "apply gamma correction", R"py(
@@ -83,9 +82,5 @@ constexpr IdiomText kImageTexts[] = {
         avg/accum:$scalar = $scalar + ($scalar2 - $scalar) / float($frame + 1))py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kImageIdioms = kImageTexts;
 
 }  // namespace kgen::gen

@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kIntegerTexts[] = {
+const IdiomList kIntegerIdioms = {
     {"int_ops/combine_ints/remap_ids", "", R"py(
         m/r/code:$integer = tree($integer {|, $integer2}))py"},
     {"ceil_div/count_blocks", "count the blocks that are needed", R"py(
@@ -107,9 +106,5 @@ constexpr IdiomText kIntegerTexts[] = {
         v/signed:scalar = $scalar * float(2 * coin - 1))py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kIntegerIdioms = kIntegerTexts;
 
 }  // namespace kgen::gen

@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kLearningTexts[] = {
+const IdiomList kLearningIdioms = {
     {"rectify/activation_fn", "apply a rectifier", R"py(
         y/act:activation = {wp.max($scalar, 0.0)|wp.where($scalar > 0.0, $scalar, $scalar * 0.01~0.2)|wp.max($scalar, 0.1 * $scalar)})py"},
     {"elu/apply_elu/activation_fn", "apply ELU", R"py(
@@ -139,7 +138,7 @@ constexpr IdiomText kLearningTexts[] = {
         w/weight:parameter = float(nibble - 8) * $quantum)py"},
 };
 
-constexpr IdiomText kSignalTexts[] = {
+const IdiomList kSignalIdioms = {
     {"oscillator/synthesize/sine_wave", "synthesize a sine wave", R"py(
         t/time_s = float($i) * $dt
         s/wave:sample = $amplitude * wp.sin(2.0 * wp.pi * $frequency * t + {$angle|$sample}))py"},
@@ -201,10 +200,5 @@ constexpr IdiomText kSignalTexts[] = {
         pcm/encoded:pcm = wp.int16(wp.clamp($scalar, -1.0, 1.0) * 32767.0))py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kLearningIdioms = kLearningTexts;
-constinit const IdiomList kSignalIdioms = kSignalTexts;
 
 }  // namespace kgen::gen

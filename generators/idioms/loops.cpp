@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kLoopTexts[] = {
+const IdiomList kLoopIdioms = {
     {"row_sum/reduce_row/accumulate", "sum over a row", R"py(
         total/acc/s:scalar = float(0.0)
         for k/c/col in range({#col|$length}):
@@ -198,9 +197,5 @@ constexpr IdiomText kLoopTexts[] = {
                 acc += {v * &coefficient[b]|vary(v) * &weight[b]})py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kLoopIdioms = kLoopTexts;
 
 }  // namespace kgen::gen

@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kMatrixTexts[] = {
+const IdiomList kMatrixIdioms = {
     {"combine_matrices/matrix_ops", "", R"py(
         M/C/combined:$matrix = tree($matrix {|, $matrix2}))py"},
     {"mat_vec/transform_vectors/apply_matrix", "multiply the vector by a matrix", R"py(
@@ -82,9 +81,5 @@ constexpr IdiomText kMatrixTexts[] = {
         M/shifted:$matrix = $matrix + wp.identity() * wp.static({$GAIN * $GAIN|1.0 / $POSITIVE}))py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kMatrixIdioms = kMatrixTexts;
 
 }  // namespace kgen::gen

@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kParticleTexts[] = {
+const IdiomList kParticleIdioms = {
     {"integrate_particles/semi_implicit_euler/step_particles", "integrate with semi-implicit Euler", R"py(
         v_new/v1:velocity = $velocity + {$force * $inv_mass|($force * $inv_mass + $pull)|$force / $mass|$acceleration} * $dt
         x_new/x1:position = $position + v_new * $dt)py"},
@@ -176,7 +175,7 @@ constexpr IdiomText kParticleTexts[] = {
         x_world/p_world:position = wp.transform_point(&pose[$body], $position))py"},
 };
 
-constexpr IdiomText kMeshTexts[] = {
+const IdiomList kMeshIdioms = {
     {"eval_springs/spring_forces", "compute the spring force", R"py(
         a/i0 = $edge[0]
         b/i1 = $edge[1]
@@ -268,10 +267,5 @@ constexpr IdiomText kMeshTexts[] = {
                 total += &coefficient[a, b] * wp.dot(pa, &position[&node[$i, b]]))py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kParticleIdioms = kParticleTexts;
-constinit const IdiomList kMeshIdioms = kMeshTexts;
 
 }  // namespace kgen::gen

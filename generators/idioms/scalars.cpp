@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kScalarTexts[] = {
+const IdiomList kScalarIdioms = {
     {"combine/evaluate/map_values/elementwise", "", R"py(
         t/tmp/term/y:$scalar = tree($scalar))py"},
     {"combine_terms/fused_op/mix_inputs", "", R"py(
@@ -79,9 +78,5 @@ constexpr IdiomText kScalarTexts[] = {
         @half_out/out_fp16/packed:half[$here] = wp.float16($scalar * {0.1|0.3|0.7|0.9}))py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kScalarIdioms = kScalarTexts;
 
 }  // namespace kgen::gen

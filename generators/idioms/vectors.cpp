@@ -2,10 +2,9 @@
 #include "generators/idioms/catalog.h"
 
 namespace kgen::gen {
-namespace {
 
 // clang-format off
-constexpr IdiomText kVectorTexts[] = {
+const IdiomList kVectorIdioms = {
     {"combine_vectors/vector_ops/mix_vectors", "", R"py(
         r/w/combined:$vector = tree($vector {|, $vector2}))py"},
     {"vec_axpy/add_scaled/offset_by", "add a scaled vector", R"py(
@@ -102,9 +101,5 @@ constexpr IdiomText kVectorTexts[] = {
             @flat/components/packed:scalar[$i * DIM + c] = $vector[c])py"},
 };
 // clang-format on
-
-}  // namespace
-
-constinit const IdiomList kVectorIdioms = kVectorTexts;
 
 }  // namespace kgen::gen

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "generators/composer/author.h"
 #include "generators/composer/reader.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
@@ -28,12 +30,10 @@ double trait_factor(Traits needs, Traits offers, const Policy& policy, Traits wa
 
 bool is_builtin(const Token& token) { return token.kind == TokenKind::Name && token.text.starts_with("wp."); }
 
-class Planner final : public Surroundings {
+class Planner final : public Surroundings, Author {
  public:
   Planner(Composer& composer, const Job& job, Traits wanted, const IdiomObserver* observer)
-      : composer_(composer),
-        builder_(composer.builder),
-        policy_(composer.policy),
+      : Author(composer),
         job_(job),
         wanted_(wanted),
         observer_(observer),
@@ -41,9 +41,9 @@ class Planner final : public Surroundings {
                            0.9)) {}
 
   bool run() {
-    builder_.program.names = job_.names;
-    builder_.program.purpose = {job_.summary};
-    if (job_.subject->block_wide && std::ranges::count(job_.tokens, "lane", &Token::text) != 0) declare_lane();
+    program_.names = job_.names;
+    program_.purpose = {job_.summary};
+    if (job_.subject->block_wide && contains(job_.tokens, "lane", &Token::text)) declare_lane();
     builder_.start_paragraph();
     return apply(job_, "", {});
   }
@@ -51,7 +51,7 @@ class Planner final : public Surroundings {
   void derive_all(Tokens tokens) override {
     for (const Token* token : tokens) {
       if (token->kind != TokenKind::Name || !is_quantity(token->text) || builder_.failed()) continue;
-      if (find(token->text) == kNone && std::ranges::count(in_progress_, token->text) == 0) derive(token->text);
+      if (find(token->text) == kNone && !contains(in_progress_, token->text)) derive(token->text);
     }
   }
 
@@ -71,9 +71,9 @@ class Planner final : public Surroundings {
   void declare_lane() {
     const VariableId lane = builder_.declare({.type = Scalar::Int32, .names = "lane/t/thread"});
     builder_.known(lane) = Estimate::between(0, 2);
-    std::vector<NodeId> indices = composer_.values.own_indices();
+    std::vector<NodeId> indices = values_.own_indices();
     indices.push_back(builder_.read(lane));
-    builder_.body().front().target = builder_.program.add({.kind = NodeKind::Tuple}, indices);
+    builder_.body().front().target = program_.add({.kind = NodeKind::Tuple}, indices);
     introduce("lane", lane);
   }
 
@@ -83,9 +83,7 @@ class Planner final : public Surroundings {
     const double weight = (detail_ * size + (1 - detail_) * 4 / size / size) *
                           trait_factor(rule.needs & ~builder_.used(), rule.offers, policy_,
                                        (wanted_ | (policy_.favoured & (kScarce | kAndOr))) & ~builder_.used());
-    const auto is_new = [&](const Token& token) {
-      return is_builtin(token) && std::ranges::count(builtins_, token.text) == 0;
-    };
+    const auto is_new = [&](const Token& token) { return is_builtin(token) && !contains(builtins_, token.text); };
     return builtins_.size() >= kUsualBuiltins && std::ranges::any_of(rule.tokens, is_new) ? 0.15 * weight : weight;
   }
 
@@ -99,11 +97,9 @@ class Planner final : public Surroundings {
       if (!read(*again.rule, again.tokens, name, {})) builder_.refuse("a quantity cannot be derived again");
       return;
     }
-    std::vector<double> weights;
-    weights.reserve(rules.size());
-    for (const Idiom& rule : rules) weights.push_back(weight_of(rule));
+    std::vector<double> weights = transformed(rules, [&](const Idiom& rule) { return weight_of(rule); });
     while (std::ranges::any_of(weights, [](double weight) { return weight > 0; })) {
-      const std::size_t chosen = composer_.random.weighted(weights);
+      const std::size_t chosen = random_.weighted(weights);
       if (apply(rules[chosen], name, {rules[chosen].summary})) return;
       weights[chosen] = 0;
     }
@@ -112,8 +108,8 @@ class Planner final : public Surroundings {
 
   bool apply(const Idiom& rule, std::string_view head, Phrase comment) {
     Traits usual = policy_.allowed & (policy_.favoured | ~kFeatures | builder_.used() | rule.needs);
-    if (composer_.random.chance(0.3) || (rule.offers & wanted_ & ~builder_.used()) != 0) usual = policy_.allowed;
-    return read(rule, rule.instantiate(usual, composer_.random, detail_), head, comment);
+    if (random_.chance(0.3) || (rule.offers & wanted_ & ~builder_.used()) != 0) usual = policy_.allowed;
+    return read(rule, rule.instantiate(usual, random_, detail_), head, comment);
   }
 
   // If the builder refuses any of it, nothing changes.
@@ -121,7 +117,7 @@ class Planner final : public Surroundings {
     Builder::Checkpoint before = builder_.checkpoint();
     const std::array sizes = {known_.size(), applied_.size(), builtins_.size()};
     for (const Token* token : tokens) {
-      if (is_builtin(*token) && std::ranges::count(builtins_, token->text) == 0) builtins_.push_back(token->text);
+      if (is_builtin(*token) && !contains(builtins_, token->text)) builtins_.push_back(token->text);
     }
     in_progress_.push_back(head);
     read_rule(composer_, tokens, head, comment, *this);
@@ -145,7 +141,7 @@ class Planner final : public Surroundings {
     if (!(policy_.favoured & kHelperCall) || policy_.block_wide || rule.cost < 9 ||
         (rule.offers & wanted_ & kStatements) != 0)
       return;
-    Program& program = builder_.program;
+    Program& program = program_;
     const auto is_pure = [&](const Statement& statement) {
       const bool computes = statement.kind == StatementKind::Assign
                                 ? program.nodes[statement.target].kind != NodeKind::Load
@@ -153,7 +149,7 @@ class Planner final : public Surroundings {
       return computes && (statement.value == kNone || !program.has_effect(statement.value));
     };
     if (!std::ranges::all_of(std::span(program.kernel()).subspan(before.statements), is_pure) ||
-        !composer_.random.chance(composer_.has_used(kHelperCall) ? policy_.outline_rate : 0.8))
+        !random_.chance(composer_.has_used(kHelperCall) ? policy_.outline_rate : 0.8))
       return;
     program.steps.push_back({.names = "compute/compute/eval/get/calc",
                              .summary = {rule.summary},
@@ -171,9 +167,6 @@ class Planner final : public Surroundings {
     std::vector<const Token*> tokens;
   };
 
-  Composer& composer_;
-  Builder& builder_;
-  const Policy& policy_;
   const Job& job_;
   Traits wanted_;
   const IdiomObserver* observer_;

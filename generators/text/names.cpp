@@ -4,6 +4,9 @@
 #include <array>
 #include <numeric>
 
+#include "support/ranges.h"
+#include "support/text.h"
+
 namespace kgen::gen {
 namespace {
 
@@ -11,11 +14,6 @@ namespace {
 constexpr std::array kReserved = std::to_array<std::string_view>(
     {"abs", "all", "any", "bin",  "bytes", "dir",   "filter", "hash",  "id",  "input", "lambda", "len",
      "map", "max", "min", "next", "pow",   "range", "ret",    "round", "sum", "enum",  "types",  "wp"});
-
-std::string upper_case(std::string name) {
-  for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return name;
-}
 
 // ShapeType becomes SHAPE_TYPE.
 std::string constant_case(std::string_view name) {
@@ -82,9 +80,7 @@ class Namer {
   }
 
  private:
-  bool is_free(std::string_view name) const {
-    return std::ranges::find(claimed_, name) == claimed_.end() && std::ranges::find(kReserved, name) == kReserved.end();
-  }
+  bool is_free(std::string_view name) const { return !contains(claimed_, name) && !contains(kReserved, name); }
 
   std::string claim(std::string name) {
     const std::size_t length = name.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/text/usage.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
@@ -17,9 +18,7 @@ void erase_statement(Body& body, int at) {
 }
 
 NodeId reads_of(Program& program, std::span<const VariableId> variables) {
-  std::vector<NodeId> reads;
-  reads.reserve(variables.size());
-  for (const VariableId variable : variables) reads.push_back(program.add_read(variable));
+  const std::vector<NodeId> reads = transformed(variables, [&](VariableId each) { return program.add_read(each); });
   return reads.size() == 1 ? reads[0] : program.add({.kind = NodeKind::Tuple}, reads);
 }
 
@@ -191,7 +190,7 @@ bool reads_oddly(const Program& program, const Statement& reader, NodeId read, N
   bool odd = false;
   program.walk_reads(reader, [&](NodeId node) {
     const Node& outer = program.nodes[node];
-    if (std::ranges::count(program.operands(node), read) == 0) return;
+    if (!contains(program.operands(node), read)) return;
     if (outer.kind == NodeKind::Component && program.operands(node)[0] == read) {
       odd = inner.kind != NodeKind::Load || node == reader.target;
     }

@@ -5,6 +5,7 @@
 
 #include "generators/text/prose.h"
 #include "generators/text/spelling.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
@@ -45,11 +46,12 @@ class Printer {
            style_.enumerations != Enumerations::Prefixed;
   }
 
+  bool has_classes() const {
+    return std::ranges::any_of(program_.variables, [&](const Variable& member) { return is_in_class(member); });
+  }
+
   void imports() {
-    const bool enums =
-        style_.enumerations == Enumerations::IntEnum &&
-        std::ranges::any_of(program_.variables, [&](const Variable& member) { return is_in_class(member); });
-    if (enums) out_ += "import enum\n";
+    if (style_.enumerations == Enumerations::IntEnum && has_classes()) out_ += "import enum\n";
     if (std::ranges::any_of(program_.functions, &Function::generic)) out_ += "from typing import Any\n";
     if (!out_.empty()) out_ += "\n\n";
   }
@@ -62,12 +64,9 @@ class Printer {
   void enumerations() {
     const bool plain = style_.enumerations == Enumerations::Class;
     const std::string margin = style_.namespaced ? "    " : "";
-    if (style_.namespaced &&
-        std::ranges::any_of(program_.variables, [&](const Variable& it) { return is_in_class(it); }))
-      out_ += "class types:\n";
+    if (style_.namespaced && has_classes()) out_ += "class types:\n";
     for (const Variable& first : program_.variables) {
-      if (!is_in_class(first) ||
-          &*std::ranges::find(program_.variables, first.enumeration, &Variable::enumeration) != &first)
+      if (!is_in_class(first) || find_by(program_.variables, first.enumeration, &Variable::enumeration) != &first)
         continue;
       out_.append(margin).append("class ").append(first.enumeration);
       out_ += plain ? ":\n" : first.enumeration.ends_with("Flags") ? "(enum.IntFlag):\n" : "(enum.IntEnum):\n";
@@ -108,7 +107,7 @@ class Printer {
         const Node& info = program_.nodes[node];
         if (info.kind != NodeKind::HelperCall && info.kind != NodeKind::HelperName) return;
         const auto function = static_cast<std::size_t>(info.number);
-        if (std::ranges::count(printed_, function) > 0) return;
+        if (contains(printed_, function)) return;
         printed_.push_back(function);
         helpers_of(program_.functions[function]);
         helper(function);
@@ -129,9 +128,8 @@ class Printer {
 
   void helper(std::size_t function) {
     const Function& info = program_.functions[function];
-    std::vector<std::string> parameters;
-    parameters.reserve(info.parameters.size());
-    for (const VariableId parameter : info.parameters) parameters.push_back(helper_parameter(parameter, info.generic));
+    const auto parameters =
+        transformed(info.parameters, [&](VariableId each) { return helper_parameter(each, info.generic); });
     const Type& result = program_.nodes[info.body.back().value].type;
     const bool annotated = style_.return_annotations && result.is_numeric() && !info.generic;
     out_ += "@wp.func\n";
@@ -416,7 +414,7 @@ class Printer {
       case NodeKind::HelperCall: call(names_.functions[static_cast<int>(info.number)], operands); break;
       case NodeKind::HelperName: out_ += names_.functions[static_cast<int>(info.number)]; break;
       case NodeKind::TypeName: out_ += type_text(info.type, style_); break;
-      case NodeKind::Pattern: pattern(info.pattern.substr(0, info.pattern.find('|')), operands); break;
+      case NodeKind::Pattern: pattern(info.pattern, operands); break;
       case NodeKind::Tuple:
         out_ += '(';
         list(operands);

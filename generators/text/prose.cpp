@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "support/ranges.h"
+#include "support/text.h"
+
 namespace kgen::gen {
 namespace {
 
@@ -17,10 +20,7 @@ std::vector<std::string> main_phrases(const Program& program, std::size_t limit)
     const auto general = std::ranges::find_if(steps, [](const Step* step) { return step->general; });
     steps.erase(general == steps.end() ? steps.begin() : general);
   }
-  std::vector<std::string> phrases;
-  phrases.reserve(steps.size());
-  for (const Step* step : steps) phrases.push_back(wording(step->summary, *program.domain));
-  return phrases;
+  return transformed(steps, [&](const Step* step) { return wording(step->summary, *program.domain); });
 }
 
 }  // namespace
@@ -36,10 +36,7 @@ std::string wording(const Phrase& phrase, const Domain& domain) {
   return text;
 }
 
-std::string capitalized(std::string text) {
-  if (text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
-  return text;
-}
+std::string capitalized(const std::string& text) { return upper_case(text.substr(0, 1)) + text.substr(1); }
 
 std::string third_person(std::string_view phrase) {
   const std::string_view verb = phrase.substr(0, phrase.find(' '));
@@ -68,11 +65,7 @@ std::string docstring(const Program& program, std::size_t width) {
   }
 }
 
-std::string summary(const Program& program) {
-  std::vector<std::string> phrases = main_phrases(program, 4);
-  for (std::string& text : phrases) text = third_person(text);
-  return listed(phrases);
-}
+std::string summary(const Program& program) { return listed(transformed(main_phrases(program, 4), third_person)); }
 
 std::string description(const Program& program, const Names& names) {
   std::string work = summary(program);

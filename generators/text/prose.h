@@ -11,7 +11,7 @@
 namespace kgen::gen {
 
 std::string wording(const Phrase& phrase, const Domain& domain);
-std::string capitalized(std::string text);
+std::string capitalized(const std::string& text);
 
 // "scale the value" becomes "scales the value".
 std::string third_person(std::string_view phrase);

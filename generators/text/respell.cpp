@@ -6,6 +6,7 @@
 
 #include "generators/text/usage.h"
 #include "language/builtins.h"
+#include "support/ranges.h"
 
 namespace kgen::gen {
 namespace {
@@ -226,7 +227,7 @@ class Respeller {
     if (limit == kNone || program_.variables[limit].storage == Storage::Constant || program_.variables[limit].written ||
         program_.variables[counter].names == "_" || find_usage(program_, inside)[limit].writes > 0 ||
         find_usage(program_, body())[counter].writes > 1 ||
-        std::ranges::count(inside, StatementKind::Continue, &Statement::kind) > 0 ||
+        contains(inside, StatementKind::Continue, &Statement::kind) ||
         (node(bounds.back()).kind == NodeKind::Variable && program_.variables[limit].storage == Storage::Local &&
          !is_loaded(limit))) {
       return;
@@ -424,11 +425,7 @@ class Respeller {
       replace(id,
               tested ? number : program_.add({.kind = NodeKind::Construct, .type = Scalar::Bool}, std::array{number}));
     } else if (operation.precedence == Precedence::Comparison && !equality && wants(0.1)) {
-      const std::string_view mirror = operation.symbol == "<"    ? ">"
-                                      : operation.symbol == ">"  ? "<"
-                                      : operation.symbol == "<=" ? ">="
-                                                                 : "<=";
-      replace(id, make(find_operator(mirror), Scalar::Bool, {operand(id, 1), operand(id, 0)}));
+      replace(id, make(find_operator(mirrored(operation.symbol)), Scalar::Bool, {operand(id, 1), operand(id, 0)}));
     } else if (operation.precedence <= Precedence::Comparison && operation.name != "not" && wants(0.07)) {
       const NodeId opposite = negation(detached(id));
       replace(id, make(find_operator("not"), Scalar::Bool, {opposite}));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "generators/composer/author.h"
 #include "generators/composer/expressions.h"
 #include "generators/tiles/tile_writer.h"
 
@@ -12,15 +13,9 @@ namespace {
 using namespace trait;
 using Tiling = TileWriter::Tiling;
 
-class TileSteps {
+class TileSteps : Author {
  public:
-  explicit TileSteps(Composer& composer)
-      : composer_(composer),
-        builder_(composer.builder),
-        program_(composer.builder.program),
-        random_(composer.random),
-        policy_(composer.policy),
-        writer_(composer) {}
+  explicit TileSteps(Composer& composer) : Author(composer), writer_(composer) {}
 
   bool run() {
     begin();
@@ -80,7 +75,7 @@ class TileSteps {
   }
 
   Estimate estimate_of(std::string_view function, std::initializer_list<NodeId> operands) {
-    const NodeId elementwise = builder_.apply(*find_function(function), operands);
+    const NodeId elementwise = builder_.call(function, operands);
     const Estimate estimate = builder_.estimate(elementwise);
     builder_.check_decisions(elementwise);
     return estimate;
@@ -88,8 +83,8 @@ class TileSteps {
 
   NodeId coefficient() {
     if (!is_real()) return builder_.literal(random_.between(2, 5), type().scalar());
-    if (random_.chance(policy_.literal_rate)) return composer_.values.round_number(0.25, 2.5);
-    return builder_.read(composer_.values.input(find_role("gain"), false, {}));
+    if (random_.chance(policy_.literal_rate)) return values_.round_number(0.25, 2.5);
+    return builder_.read(values_.input(find_role("gain"), false, {}));
   }
 
   // The number of elements, as one of them.
@@ -113,8 +108,7 @@ class TileSteps {
       const Role& vectors = find_role(random_.pick({"velocity", "point", "force"}));
       const VariableId loaded = writer_.load(vectors, builder_.type_of(vectors), Fill::Spread);
       announce("tile_norms/block_magnitudes", "take the length of each vector");
-      const NodeId value =
-          writer_.call("wp.tile_map(wp.length, {})|the length of each vector of {}", element, {builder_.read(loaded)});
+      const NodeId value = writer_.call("wp.tile_map(wp.length, {})", element, {builder_.read(loaded)});
       tile_ = writer_.define("lengths/norms/mags", value, estimate_of("length", {builder_.read(loaded)}));
     } else if (policy_.allows(kFloat16) && element == policy_.real) {
       tile_ = writer_.load(role, Scalar::Float16, Fill::Spread);
@@ -126,7 +120,7 @@ class TileSteps {
 
   void widen() {
     const NodeId dtype = program_.add({.kind = NodeKind::TypeName, .type = policy_.real});
-    const NodeId value = writer_.call("wp.tile_astype({}, dtype={})|{} converted to {}", policy_.real, {tile(), dtype});
+    const NodeId value = writer_.call("wp.tile_astype({}, dtype={})", policy_.real, {tile(), dtype});
     tile_ = writer_.define("real/converted/widened", value, known());
   }
 
@@ -134,7 +128,7 @@ class TileSteps {
     if (is_real() || known().size() > 150 || known().low < 0) return false;
     announce("tile_to_float/convert_tile", "convert the tile to real numbers", true);
     widen();
-    return become("scaled/normalized", builder_.binary("*", tile(), composer_.values.round_number(0.01, 0.05)));
+    return become("scaled/normalized", builder_.binary("*", tile(), values_.round_number(0.01, 0.05)));
   }
 
   bool combine() {
@@ -171,18 +165,15 @@ class TileSteps {
     if (is_real() && random_.chance(0.65)) {
       const std::string_view name = random_.pick({"sin", "cos", "tanh", "abs", "exp", "sqrt", "log", "atan"});
       const Estimate estimate = estimate_of(name, {tile()});
-      tile_ = writer_.define(
-          "mapped/y/activated",
-          writer_.call("wp.tile_map(wp.{}, {})|the elementwise {} of {}", type(), {writer_.text(name), tile()}),
-          estimate);
+      tile_ = writer_.define("mapped/y/activated",
+                             writer_.call("wp.tile_map(wp.{}, {})", type(), {writer_.text(name), tile()}), estimate);
       return true;
     }
     const std::string_view name = random_.pick({"max", "min"});
-    const NodeId bound = random_.chance(0.5) ? composer_.values.threshold(tile(), name == "max" ? -1 : 1)
+    const NodeId bound = random_.chance(0.5) ? values_.threshold(tile(), name == "max" ? -1 : 1)
                                              : builder_.read(writer_.load(data_role(), type(), Fill::Spread));
     const Estimate estimate = estimate_of(name, {tile(), bound});
-    const NodeId value = writer_.call("wp.tile_map(wp.{}, {}, {})|the elementwise {} of {} and {}", type(),
-                                      {writer_.text(name), tile(), bound});
+    const NodeId value = writer_.call("wp.tile_map(wp.{}, {}, {})", type(), {writer_.text(name), tile(), bound});
     tile_ = writer_.define("bounded/clipped/limited", value, estimate);
     return true;
   }
@@ -218,10 +209,9 @@ class TileSteps {
                  const int depth = random_.between(1, 2);
                  return random_expression(composer_, operands, depth, random_.chance(0.6));
                });
-    const NodeId value =
-        tiles.size() == 1 ? writer_.call("wp.tile_map({}, {})|{} applied to each element of {}", type(), {name, tile()})
-                          : writer_.call("wp.tile_map({}, {}, {})|{} applied elementwise to {} and {}", type(),
-                                         {name, tile(), builder_.read(tiles[1])});
+    const NodeId value = tiles.size() == 1
+                             ? writer_.call("wp.tile_map({}, {})", type(), {name, tile()})
+                             : writer_.call("wp.tile_map({}, {}, {})", type(), {name, tile(), builder_.read(tiles[1])});
     tile_ = writer_.define("mapped/transformed/y/values", value, estimate);
     return true;
   }
@@ -229,7 +219,7 @@ class TileSteps {
   bool transpose() {
     if (!writer_.is_square()) return false;
     announce("transpose_tile/symmetrize_tile", "add the tile to its transpose", true);
-    const NodeId flipped = writer_.call("wp.tile_transpose({})|the transpose of {}", type(), {tile()});
+    const NodeId flipped = writer_.call("wp.tile_transpose({})", type(), {tile()});
     const VariableId other = writer_.define("flipped/transposed", flipped, known());
     return become("sym/symmetric", builder_.binary("+", tile(), builder_.read(other)));
   }
@@ -241,16 +231,14 @@ class TileSteps {
       std::string_view call, names, summary, result;
       bool sums;
     };
-    constexpr Scan kInclusive = {"wp.tile_scan_inclusive({})|the inclusive prefix sums of {}, in row-major order",
-                                 "prefix_sum/block_scan/cumulative_sum", "take the inclusive prefix sum",
-                                 "prefix/running/cumsum", true};
-    constexpr Scan kExclusive = {"wp.tile_scan_exclusive({})|the exclusive prefix sums of {}, in row-major order",
-                                 "exclusive_scan/block_offsets/scan_offsets", "take the exclusive prefix sum",
-                                 "starts/before/prefix", true};
-    constexpr Scan kMax = {"wp.tile_scan_max_inclusive({})|the running maxima of {}, in row-major order",
-                           "running_max/cummax", "take the running maximum", "peaks/high_water", false};
-    constexpr Scan kMin = {"wp.tile_scan_min_inclusive({})|the running minima of {}, in row-major order",
-                           "running_min/cummin", "take the running minimum", "lows/low_water", false};
+    constexpr Scan kInclusive = {"wp.tile_scan_inclusive({})", "prefix_sum/block_scan/cumulative_sum",
+                                 "take the inclusive prefix sum", "prefix/running/cumsum", true};
+    constexpr Scan kExclusive = {"wp.tile_scan_exclusive({})", "exclusive_scan/block_offsets/scan_offsets",
+                                 "take the exclusive prefix sum", "starts/before/prefix", true};
+    constexpr Scan kMax = {"wp.tile_scan_max_inclusive({})", "running_max/cummax", "take the running maximum",
+                           "peaks/high_water", false};
+    constexpr Scan kMin = {"wp.tile_scan_min_inclusive({})", "running_min/cummin", "take the running minimum",
+                           "lows/low_water", false};
     const Scan chosen = random_.pick({kInclusive, kInclusive, kExclusive, kExclusive, kMax, kMin});
     if (!chosen.sums && (is_unsigned(type().scalar()) || std::exchange(monotonic_, true))) return false;
     announce(chosen.names, chosen.summary);
@@ -269,8 +257,7 @@ class TileSteps {
         random_.pick({Scalar::Float32, Scalar::Float32, Scalar::Int32, Scalar::Int32, Scalar::UInt32, Scalar::Int64});
     const VariableId keys =
         writer_.load(find_role(is_float(scalar) ? "priority" : "rank"), scalar, Fill::Distinct, true);
-    writer_.effect(writer_.call("wp.tile_sort({}, {})|sort the keys {} in ascending order, and permute {} with them",
-                                Type(), {builder_.read(keys), tile()}));
+    writer_.effect(writer_.call("wp.tile_sort({}, {})", Type(), {builder_.read(keys), tile()}));
     if (random_.chance(0.5)) writer_.store(keys, "sorted_keys/keys_out");
     return true;
   }
@@ -278,20 +265,19 @@ class TileSteps {
   // A one-element tile.
   VariableId reduce(std::string_view kind, VariableId tile, std::string_view names) {
     const Estimate each = builder_.known(tile);
-    const NodeId value = writer_.call("wp.tile_{}({})|the one-element tile with the {} of all of {}", type(),
-                                      {writer_.text(kind), builder_.read(tile)});
+    const NodeId value = writer_.call("wp.tile_{}({})", type(), {writer_.text(kind), builder_.read(tile)});
     return writer_.define(names, value, kind == "sum" ? repeated_sum(each, writer_.element_count()) : each);
   }
 
-  NodeId only_element(VariableId single) { return writer_.call("{}[0]|{}[0]", type(), {builder_.read(single)}); }
+  NodeId only_element(VariableId single) { return writer_.call("{}[0]", type(), {builder_.read(single)}); }
 
   // Subtracts a one-element tile from every element.
   void subtract(VariableId single, std::string_view names, const Estimate& estimate) {
     const bool maps = random_.chance(0.5);
-    const NodeId amount = maps ? only_element(single)
-                               : writer_.call("wp.tile_broadcast({}, shape={})|({} repeated to shape {})", type(),
-                                              {builder_.read(single), writer_.shape(true)});
-    const NodeId value = maps ? writer_.call("wp.tile_map(wp.sub, {}, {})|{} − {}", type(), {tile(), amount})
+    const NodeId amount =
+        maps ? only_element(single)
+             : writer_.call("wp.tile_broadcast({}, shape={})", type(), {builder_.read(single), writer_.shape(true)});
+    const NodeId value = maps ? writer_.call("wp.tile_map(wp.sub, {}, {})", type(), {tile(), amount})
                               : builder_.binary("-", tile(), amount);
     tile_ = writer_.define(names, value, estimate);
   }
@@ -318,8 +304,7 @@ class TileSteps {
     announce("rms_norm/normalize_tile", "normalize by the root mean square");
     const VariableId squares = writer_.define("sq/squares", builder_.binary("*", tile(), tile()), squared(known()));
     const NodeId mean = builder_.binary("/", only_element(reduce("sum", squares, "sum_sq/ss")), count());
-    const NodeId root =
-        builder_.apply(*find_function("sqrt"), std::array{builder_.binary("+", mean, composer_.values.epsilon())});
+    const NodeId root = builder_.call("sqrt", {builder_.binary("+", mean, values_.epsilon())});
     const VariableId rms = writer_.define("rms/norm", root, builder_.estimate(root));
     const NodeId value = builder_.binary("/", tile(), builder_.read(rms));
     const double reach = std::sqrt(static_cast<double>(writer_.element_count())) + 0.1;
@@ -333,7 +318,7 @@ class TileSteps {
     centered_ = true;  // Its mean is a constant.
     announce("softmax/block_softmax", "take the softmax");
     subtract(reduce("max", tile_, "peak/row_max"), "shifted/stable", Estimate::between(-8, 0));
-    const NodeId powers = writer_.call("wp.tile_map(wp.exp, {})|the elementwise exp of {}", type(), {tile()});
+    const NodeId powers = writer_.call("wp.tile_map(wp.exp, {})", type(), {tile()});
     tile_ = writer_.define("exps/e", powers, {0, 1, 0.3, 0.3});
     const NodeId total = only_element(reduce("sum", tile_, "denom/total"));
     const double even = 1.0 / writer_.element_count();
@@ -345,8 +330,8 @@ class TileSteps {
     if (writer_.layout() == Tiling::Patches && random_.chance(0.5)) {
       const int axis = random_.between(0, 1);
       announce(axis == 0 ? "column_sums" : "row_sums", axis == 0 ? "sum each column" : "sum each row");
-      const NodeId value = writer_.call("wp.tile_sum({}, axis={})|the sums of {} along axis {}", type(),
-                                        {tile(), builder_.literal(axis, Scalar::Int32)});
+      const NodeId value =
+          writer_.call("wp.tile_sum({}, axis={})", type(), {tile(), builder_.literal(axis, Scalar::Int32)});
       writer_.store_axis(writer_.define("sums/partial", value, repeated_sum(known(), 8)), 1 - axis,
                          "partial_sums/sums_out");
       return;
@@ -354,36 +339,28 @@ class TileSteps {
     // Centered values sum to nothing, and a softmax to one.
     const bool sums = last_ != &TileSteps::center && last_ != &TileSteps::softmax && random_.chance(0.55);
     const bool lowest = !sums && last_ != &TileSteps::center && random_.chance(0.4);
-    announce(sums     ? "block_sum/reduce_tile/tile_total"
-             : lowest ? "block_min/tile_minimum"
-                      : "block_max/tile_maximum",
-             sums     ? "sum the tile"
-             : lowest ? "find the minimum"
-                      : "find the maximum");
+    struct Reduction {
+      std::string_view function, kind, names, summary, result, output;
+    };
+    constexpr Reduction kSum = {"add",          "sum",           "block_sum/reduce_tile/tile_total",
+                                "sum the tile", "s/block_total", "block_sums/partials/sums_out"};
+    constexpr Reduction kMin = {"min",         "min",           "block_min/tile_minimum", "find the minimum",
+                                "lo/smallest", "minima/min_out"};
+    constexpr Reduction kMax = {"max",        "max",           "block_max/tile_maximum", "find the maximum",
+                                "hi/largest", "maxima/max_out"};
+    const Reduction& chosen = sums ? kSum : lowest ? kMin : kMax;
+    announce(chosen.names, chosen.summary);
     VariableId result = kNone;
     if (random_.chance(0.25)) {
-      const NodeId value =
-          writer_.call("wp.tile_reduce(wp.{}, {})|the one-element tile with the reduction by {} of all of {}", type(),
-                       {writer_.text(sums     ? "add"
-                                     : lowest ? "min"
-                                              : "max"),
-                        tile()});
+      const NodeId value = writer_.call("wp.tile_reduce(wp.{}, {})", type(), {writer_.text(chosen.function), tile()});
       result = writer_.define("reduced/r", value, repeated_sum(known(), sums ? writer_.element_count() : 1));
     } else {
-      result = reduce(sums     ? "sum"
-                      : lowest ? "min"
-                               : "max",
-                      tile_,
-                      sums     ? "s/block_total"
-                      : lowest ? "lo/smallest"
-                               : "hi/largest");
+      result = reduce(chosen.kind, tile_, chosen.result);
     }
     if (sums && policy_.allows(kAtomic)) {
       writer_.add_atomically(result, 1, "result/grand_total/total_out");
     } else {
-      writer_.store_one_a_block(result, sums     ? "block_sums/partials/sums_out"
-                                        : lowest ? "minima/min_out"
-                                                 : "maxima/max_out");
+      writer_.store_one_a_block(result, chosen.output);
     }
   }
 
@@ -400,11 +377,6 @@ class TileSteps {
     }
   }
 
-  Composer& composer_;
-  Builder& builder_;
-  Program& program_;
-  RandomStream& random_;
-  const Policy& policy_;
   TileWriter writer_;
   VariableId tile_ = kNone;
   Step last_ = nullptr;

@@ -12,17 +12,15 @@ const Domain& domain_of(TileWriter::Tiling layout) {
 
 }  // namespace
 
-TileWriter::TileWriter(Composer& composer)
-    : composer_(composer), builder_(composer.builder), program_(composer.builder.program) {
-  RandomStream& random = composer.random;
-  if (composer.policy.allows(trait::kNdArray)) layout_ = random.chance(0.6) ? Tiling::Rows : Tiling::Patches;
-  tuples_ = random.chance(0.3);
+TileWriter::TileWriter(Composer& composer) : Author(composer) {
+  if (composer.policy.allows(trait::kNdArray)) layout_ = random_.chance(0.6) ? Tiling::Rows : Tiling::Patches;
+  tuples_ = random_.chance(0.3);
   if (layout_ == Tiling::Patches) {
-    sides_ = {random.pick({2, 4, 4}), random.pick({4, 4, 8})};
-    program_.dim = {2, random.between(1, 2)};
+    sides_ = {random_.pick({2, 4, 4}), random_.pick({4, 4, 8})};
+    program_.dim = {2, random_.between(1, 2)};
   } else {
-    sides_ = {random.pick({4, 6, 8, 8, 8, 12, 16, 16, 32, 64})};
-    program_.dim = {sides_[0] < 12 ? random.between(2, 3) : 2};
+    sides_ = {random_.pick({4, 6, 8, 8, 8, 12, 16, 16, 32, 64})};
+    program_.dim = {sides_[0] < 12 ? random_.between(2, 3) : 2};
   }
   program_.domain = &domain_of(layout_);
   program_.rank = 1;
@@ -47,7 +45,7 @@ NodeId TileWriter::call(std::string_view pattern, const Type& type, std::initial
 }
 
 NodeId TileWriter::side(int axis) {
-  if (!composer_.policy.allows(trait::kConstant)) return builder_.literal(sides_[axis], Scalar::Int32);
+  if (!policy_.allows(trait::kConstant)) return builder_.literal(sides_[axis], Scalar::Int32);
   if (side_constants_[axis] == kNone) {
     const std::string_view names = layout_ == Tiling::Patches ? (axis == 0 ? "tile_m" : "tile_n")
                                    : layout_ == Tiling::Rows  ? "row_len/tile_width/num_cols/tile_size"
@@ -61,27 +59,26 @@ NodeId TileWriter::side(int axis) {
 }
 
 NodeId TileWriter::shape(bool as_tuple) {
-  if (layout_ == Tiling::Patches) return call("({}, {})|({}, {})", Type(), {side(0), side(1)});
-  return tuples_ || as_tuple ? call("({},)|{}", Type(), {side(0)}) : side(0);
+  if (layout_ == Tiling::Patches) return call("({}, {})", Type(), {side(0), side(1)});
+  return tuples_ || as_tuple ? call("({},)", Type(), {side(0)}) : side(0);
 }
 
 NodeId TileWriter::storage() {
   return text(
-      composer_.random.pick({"", "", "", "", R"(, storage="shared"| in shared memory)",
-                             R"(, storage="shared"| in shared memory)", R"(, storage="register"| in registers)"}));
+      random_.pick({"", "", "", "", R"(, storage="shared")", R"(, storage="shared")", R"(, storage="register")"}));
 }
 
-NodeId TileWriter::start(int axis) { return call("{} * {}|{}·{}", Scalar::Int32, {index(axis), side(axis)}); }
+NodeId TileWriter::start(int axis) { return call("{} * {}", Scalar::Int32, {index(axis), side(axis)}); }
 
 NodeId TileWriter::offset() {
   if (layout_ == Tiling::Rows) return text("");
-  if (layout_ == Tiling::Patches) return call(", offset=({}, {})| starting at ({}, {})", Type(), {start(0), start(1)});
-  return call(tuples_ ? ", offset=({},)| starting at {}" : ", offset={}| starting at {}", Type(), {start(0)});
+  if (layout_ == Tiling::Patches) return call(", offset=({}, {})", Type(), {start(0), start(1)});
+  return call(tuples_ ? ", offset=({},)" : ", offset={}", Type(), {start(0)});
 }
 
 NodeId TileWriter::own_part(VariableId array) {
   const NodeId whole = builder_.read(array);
-  return layout_ == Tiling::Rows ? call("{}[{}]|{}[{}]", Type(), {whole, index(0)}) : whole;
+  return layout_ == Tiling::Rows ? call("{}[{}]", Type(), {whole, index(0)}) : whole;
 }
 
 std::vector<int> TileWriter::whole_shape() const {
@@ -128,9 +125,8 @@ VariableId TileWriter::output(VariableId tile, const std::vector<int>& shape, st
 
 VariableId TileWriter::load(const Role& role, const Type& type, Fill fill, bool shared) {
   const VariableId source = array(role, type, whole_shape(), fill);
-  const NodeId value =
-      call("wp.tile_load({}, shape={}{}{})|the tile read from {} with shape {}{}{}", type,
-           {own_part(source), shape(), offset(), shared ? text(R"(, storage="shared"| in shared memory)") : storage()});
+  const NodeId value = call("wp.tile_load({}, shape={}{}{})", type,
+                            {own_part(source), shape(), offset(), shared ? text(R"(, storage="shared")") : storage()});
   const VariableId tile = builder_.declare({.type = type, .source = source, .tile = true});
   builder_.append({.kind = StatementKind::Assign, .target = builder_.read(tile), .value = value});
   builder_.known(tile) = program_.variables[source].initial;
@@ -139,8 +135,7 @@ VariableId TileWriter::load(const Role& role, const Type& type, Fill fill, bool 
 
 VariableId TileWriter::load_shared_by_all(const Role& role, const Type& type) {
   const VariableId source = array(role, type, sides_, Fill::Spread);
-  const NodeId value = call("wp.tile_load({}, shape={}{})|the tile read from {} with shape {}{}", type,
-                            {builder_.read(source), shape(), storage()});
+  const NodeId value = call("wp.tile_load({}, shape={}{})", type, {builder_.read(source), shape(), storage()});
   return define(role.names, value, Estimate::between(role.low, role.high));
 }
 
@@ -152,19 +147,15 @@ VariableId TileWriter::load_sum_of_slices(const Role& role, const Type& type) {
   program_.variables[source].axes[0] = extent;
   const NodeId dtype = program_.add({.kind = NodeKind::TypeName, .type = type});
   const VariableId total =
-      define("acc/total/summed",
-             call("wp.tile_zeros(shape={}, dtype={}{})|a tile of zeros with shape {} and type {}{}", type,
-                  {shape(), dtype, storage()}),
+      define("acc/total/summed", call("wp.tile_zeros(shape={}, dtype={}{})", type, {shape(), dtype, storage()}),
              repeated_sum(Estimate::between(role.low, role.high), program_.sizes[extent]));
   const VariableId slice = builder_.declare({.type = Scalar::Int32, .names = "k/c"});
-  const NodeId range = program_.add({.kind = NodeKind::Tuple}, std::array{composer_.values.size(extent)});
+  const NodeId range = program_.add({.kind = NodeKind::Tuple}, std::array{values_.size(extent)});
   builder_.append({.kind = StatementKind::For, .target = builder_.read(slice), .value = range});
-  const NodeId part =
-      layout_ == Tiling::Rows
-          ? call("{}[{}, {}]|{}[{}, {}]", Type(), {builder_.read(source), builder_.read(slice), index(0)})
-          : call("{}[{}]|{}[{}]", Type(), {builder_.read(source), builder_.read(slice)});
-  const NodeId addend =
-      call("wp.tile_load({}, shape={}{})|the tile read from {} with shape {}{}", type, {part, shape(), offset()});
+  const NodeId part = layout_ == Tiling::Rows
+                          ? call("{}[{}, {}]", Type(), {builder_.read(source), builder_.read(slice), index(0)})
+                          : call("{}[{}]", Type(), {builder_.read(source), builder_.read(slice)});
+  const NodeId addend = call("wp.tile_load({}, shape={}{})", type, {part, shape(), offset()});
   const NodeId target = builder_.read(total);
   builder_.body().push_back(
       {.kind = StatementKind::Assign, .depth = 1, .target = target, .value = builder_.binary("+", target, addend)});
@@ -173,33 +164,29 @@ VariableId TileWriter::load_sum_of_slices(const Role& role, const Type& type) {
 
 void TileWriter::store(VariableId tile, std::string_view names) {
   const VariableId target = output(tile, whole_shape(), names);
-  effect(call("wp.tile_store({}, {}{})|write into {} the tile {}{}", Type(),
-              {own_part(target), builder_.read(tile), offset()}));
+  effect(call("wp.tile_store({}, {}{})", Type(), {own_part(target), builder_.read(tile), offset()}));
 }
 
 void TileWriter::store_one_a_block(VariableId tile, std::string_view names) {
   const NodeId target = builder_.read(output(tile, program_.dim, names));
   if (layout_ == Tiling::Patches) {
-    effect(call("wp.tile_store({}[{}], {}, offset={})|write into {}[{}] the tile {} starting at {}", Type(),
-                {target, index(0), builder_.read(tile), index(1)}));
+    effect(call("wp.tile_store({}[{}], {}, offset={})", Type(), {target, index(0), builder_.read(tile), index(1)}));
   } else {
-    effect(call(tuples_ ? "wp.tile_store({}, {}, offset=({},))|write into {} the tile {} starting at {}"
-                        : "wp.tile_store({}, {}, offset={})|write into {} the tile {} starting at {}",
-                Type(), {target, builder_.read(tile), index(0)}));
+    effect(call(tuples_ ? "wp.tile_store({}, {}, offset=({},))" : "wp.tile_store({}, {}, offset={})", Type(),
+                {target, builder_.read(tile), index(0)}));
   }
 }
 
 void TileWriter::store_axis(VariableId tile, int kept_axis, std::string_view names) {
   const int other = 1 - kept_axis;
   const NodeId target = builder_.read(output(tile, {program_.dim[other], whole_shape()[kept_axis]}, names));
-  effect(call("wp.tile_store({}[{}], {}, offset={})|write into {}[{}] the tile {} starting at {}", Type(),
+  effect(call("wp.tile_store({}[{}], {}, offset={})", Type(),
               {target, index(other), builder_.read(tile), start(kept_axis)}));
 }
 
 void TileWriter::add_atomically(VariableId tile, int count, std::string_view names) {
   const NodeId target = builder_.read(output(tile, count == 1 ? std::vector{1} : sides_, names));
-  effect(call("wp.tile_atomic_add({}, {})|atomically add to the first elements of {} the tile {}", Type(),
-              {target, builder_.read(tile)}));
+  effect(call("wp.tile_atomic_add({}, {})", Type(), {target, builder_.read(tile)}));
 }
 
 }  // namespace kgen::gen

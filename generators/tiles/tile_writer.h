@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "generators/composer/composer.h"
+#include "generators/composer/author.h"
 
 namespace kgen::gen {
 
-class TileWriter {
+class TileWriter : Author {
  public:
   // How the data is cut into one tile for each block.
   enum class Tiling { Chunks, Rows, Patches };
@@ -49,9 +49,6 @@ class TileWriter {
   NodeId offset();
   NodeId own_part(VariableId array);
 
-  Composer& composer_;
-  Builder& builder_;
-  Program& program_;
   Tiling layout_ = Tiling::Chunks;
   std::vector<int> sides_;
   std::vector<VariableId> side_constants_;  // None where the side is a literal.
