@@ -13,6 +13,7 @@ struct AdjointFacts {
   bool replayed = true;        // If not, the replay of the forward code has the call as a comment.
   bool needs_output = false;   // adj_NAME takes the result after the arguments.
   bool keeps_template_arguments = false;
+  bool loses_gradient = false;  // It varies with its arguments, and yet passes no gradient on.
 };
 
 // As much of a call as tells those overloads apart whose facts differ. What the call lacks is null.

@@ -31,6 +31,7 @@ bool gives_a_query(const CallTypes& types, const LibraryRules&) { return has_kin
 bool before_texture_gradients(const CallTypes&, const LibraryRules& rules) { return !rules.texture_gradients; }
 
 constexpr AdjointRule kConstant{{.differentiable = false}};
+constexpr AdjointRule kMissing{{.differentiable = false, .loses_gradient = true}};
 constexpr AdjointRule kWrites{{.replayed = false}};
 constexpr AdjointRule kWritesConstant{{.differentiable = false, .replayed = false}};
 constexpr AdjointRule kNeedsOutput{{.needs_output = true}};
@@ -78,7 +79,7 @@ constexpr BuiltinRow kRows[] = {
      "a: F, b: quat<F> -> quat<F> as approx_div",
      {.adjoint = only(kNeedsOutput, on_scalars)}},
     {"floordiv", "a: S, b: S -> S", {.adjoint = kConstant}},
-    {"mod", "a: S, b: S -> S | a: vec<N,S>, b: vec<N,S> -> vec<N,S>", {.adjoint = only(kConstant, on_a_vector)}},
+    {"mod", "a: S, b: S -> S | a: vec<N,S>, b: vec<N,S> -> vec<N,S>", {.adjoint = only(kMissing, on_a_vector)}},
     {"pow", "x: F, y: F -> F", {.adjoint = kNeedsOutput, .words = "$0 to the power $1", .safe_range = {0.25, 4}}},
     {"pos", "x: S -> S | x: vec<N,S> -> vec<N,S> | x: quat<F> -> quat<F> | x: mat<M,N,S> -> mat<M,N,S>"},
     {"neg",
@@ -149,7 +150,7 @@ constexpr BuiltinRow kRows[] = {
     {"trunc", "x: F -> F", {.adjoint = kConstant, .words = "$0 rounded towards zero"}},
     {"floor", "x: F -> F", {.adjoint = kConstant, .words = "⌊$0⌋"}},
     {"ceil", "x: F -> F", {.adjoint = kConstant, .words = "⌈$0⌉"}},
-    {"frac", "x: F -> F", {.adjoint = kConstant, .words = "the fractional part of $0"}},
+    {"frac", "x: F -> F", {.adjoint = kMissing, .words = "the fractional part of $0"}},
     {"isfinite",
      "a: F -> bool | a: vec<N,F> -> bool | a: quat<F> -> bool | a: mat<M,N,F> -> bool",
      {.adjoint = kConstant, .words = "$0 is finite"}},
@@ -535,8 +536,8 @@ constexpr BuiltinRow kRows[] = {
     {"_tile_zeros", "", {.adjoint = kConstant}},
     {"_tile_ones", "", {.adjoint = kConstant}},
     {"_tile_empty", "", {.adjoint = kConstant}},
-    {"_tile_full", "", {.adjoint = kConstant}},
-    {"_tile_from_thread", "", {.adjoint = kConstant}},
+    {"_tile_full", "", {.adjoint = kMissing}},
+    {"_tile_from_thread", "", {.adjoint = kMissing}},
     {"_tile_randi", "", {.adjoint = kConstant}},
     {"_tile_randf", "", {.adjoint = kConstant}},
     {"_tile_arange", "", {.adjoint = kConstant}},
@@ -557,18 +558,18 @@ constexpr BuiltinRow kRows[] = {
     {"_tile_scatter_add", ""},
     {"_tile_scatter_masked", ""},
     {"_tile_sum", ""},
-    {"_tile_min", "", {.adjoint = kConstant}},
-    {"_tile_max", "", {.adjoint = kConstant}},
+    {"_tile_min", "", {.adjoint = kMissing}},
+    {"_tile_max", "", {.adjoint = kMissing}},
     {"_tile_argmin", "", {.adjoint = kConstant}},
     {"_tile_argmax", "", {.adjoint = kConstant}},
-    {"_tile_reduce", "", {.adjoint = kConstant}},
+    {"_tile_reduce", "", {.adjoint = kMissing}},
     {"_tile_dot", ""},
     {"_tile_axpy", ""},
-    {"_tile_sort", "", {.adjoint = kConstant}},
-    {"_tile_scan_inclusive", "", {.adjoint = kConstant}},
-    {"_tile_scan_exclusive", "", {.adjoint = kConstant}},
-    {"_tile_scan_max_inclusive", "", {.adjoint = kConstant}},
-    {"_tile_scan_min_inclusive", "", {.adjoint = kConstant}},
+    {"_tile_sort", "", {.adjoint = kMissing}},
+    {"_tile_scan_inclusive", "", {.adjoint = kMissing}},
+    {"_tile_scan_exclusive", "", {.adjoint = kMissing}},
+    {"_tile_scan_max_inclusive", "", {.adjoint = kMissing}},
+    {"_tile_scan_min_inclusive", "", {.adjoint = kMissing}},
     {"_tile_map", ""},
     {"_tile_matmul", "", {.adjoint = kTemplate}},
     {"_tile_fft", "", {.adjoint = kTemplate}},
@@ -592,11 +593,12 @@ constexpr BuiltinRow kRows[] = {
 
 constexpr NativeAdjoints kNativeAdjoints[] = {
     {kTemplate, "tile_matmul_acc tile_sum_axis"},
-    {kWritesConstant, "index indexref store"},
+    {kWritesConstant, "index indexref"},
+    {{{.differentiable = false, .replayed = false, .loses_gradient = true}}, "store"},
+    {kMissing, "tile_reduce_axis tuple"},
     {kConstant,
      "array_t bit_and_inplace bit_or_inplace bit_xor_inplace fixedarray_empty fixedarray_t fixedarray_zeros load "
-     "slice_t tile_bit_and tile_bit_and_inplace tile_bit_or tile_bit_or_inplace tile_bit_xor tile_bit_xor_inplace "
-     "tile_reduce_axis tuple"},
+     "slice_t tile_bit_and tile_bit_and_inplace tile_bit_or tile_bit_or_inplace tile_bit_xor tile_bit_xor_inplace"},
     {only(kConstant, on_a_shape_or_tuple), "extract"},
 };
 

@@ -5,6 +5,8 @@
 #include "language/builtin_table.h"
 #include "language/library_rules.h"
 #include "support/error.h"
+#include "support/ranges.h"
+#include "support/text.h"
 
 namespace kgen {
 namespace {
@@ -67,8 +69,8 @@ std::unordered_map<std::string_view, AdjointRule> read_adjoints() {
     for (; !row.signatures.empty(); accept(row.signatures, "|"))
       rules[take_overload(row.signatures, row.name).native_name] = row.facts.adjoint;
   }
-  for (auto [rule, names] : native_adjoints()) {
-    for (; !names.empty(); accept(names, "")) rules[take_until(names, " ")] = rule;
+  for (const auto& [rule, names] : native_adjoints()) {
+    for (const std::string_view name : split(names, ' ')) rules[name] = rule;
   }
   return rules;
 }
@@ -77,21 +79,15 @@ std::unordered_map<std::string_view, AdjointRule> read_adjoints() {
 
 AdjointFacts adjoint_facts(std::string_view native_name, const CallTypes& types, const Dialect& dialect) {
   static const auto kRules = read_adjoints();
-  const auto found = kRules.find(native_name);
-  if (found == kRules.end()) return {};
-  const AdjointRule& rule = found->second;
-  return rule.only == nullptr || rule.only(types, dialect.library) ? rule.facts : AdjointFacts{};
+  const AdjointRule* rule = lookup(kRules, native_name);
+  return rule != nullptr && (rule->only == nullptr || rule->only(types, dialect.library)) ? rule->facts
+                                                                                          : AdjointFacts{};
 }
 
 const Builtin* find_builtin(std::string_view name, const Dialect& dialect) {
-  static const std::vector<Table> kTables = [] {
-    std::vector<Table> tables;
-    for (const Dialect& known : supported_dialects()) tables.push_back(read_table(known.library));
-    return tables;
-  }();
-  const Table& table = kTables[&dialect - supported_dialects().data()];
-  const auto found = table.find(name);
-  return found == table.end() ? nullptr : &found->second;
+  static const auto kTables =
+      transformed(supported_dialects(), [](const Dialect& it) { return read_table(it.library); });
+  return lookup(kTables[&dialect - supported_dialects().data()], name);
 }
 
 std::optional<Type> builtin_result(std::string_view name, std::span<const Type> arguments) {
@@ -111,10 +107,7 @@ std::optional<Type> builtin_result(const Builtin& builtin, std::span<const Type>
     if (!matches) continue;
     if (overload.results.size() <= 1)
       return overload.results.empty() ? Type() : overload.results[0].instantiate(bindings);
-    std::vector<Type> results;
-    results.reserve(overload.results.size());
-    for (const TypePattern& result : overload.results) results.push_back(result.instantiate(bindings));
-    return Type::tuple(std::move(results));
+    return Type::tuple(transformed(overload.results, [&](const TypePattern& it) { return it.instantiate(bindings); }));
   }
   return std::nullopt;
 }

@@ -1,14 +1,15 @@
 #include "language/dialect.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
 #include <array>
 
 #include "language/codegen_rules.h"
 #include "language/compile_rules.h"
 #include "language/library_rules.h"
 #include "support/error.h"
+#include "support/ranges.h"
 
 namespace kgen {
 namespace {
@@ -90,16 +91,9 @@ std::span<const Dialect> supported_dialects() { return kDialects; }
 const Dialect& oldest_dialect() { return kDialects.front(); }
 const Dialect& newest_dialect() { return kDialects.back(); }
 
-std::string supported_versions() {
-  std::string list;
-  for (const Dialect& known : kDialects) list.append(list.empty() ? "" : ", ").append(known.version);
-  return list;
-}
+std::string supported_versions() { return fmt::format("{}", fmt::join(kVersions, ", ")); }
 
-const Dialect* find_dialect(std::string_view version) {
-  const auto found = std::ranges::find(kDialects, version, &Dialect::version);
-  return found != kDialects.end() ? &*found : nullptr;
-}
+const Dialect* find_dialect(std::string_view version) { return find_by(kDialects, version, &Dialect::version); }
 
 const Dialect& dialect_for(std::string_view version) {
   if (const Dialect* found = find_dialect(version)) return *found;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "support/ranges.h"
+#include "support/text.h"
+
 namespace kgen::syntax {
 namespace {
 
@@ -15,7 +18,6 @@ constexpr std::array<std::string_view, 35> kKeywords = {
 // Formatted strings can hold strings, which can be formatted in turn.
 constexpr int kMaxStringNesting = 20;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_quote(char c) { return c == '"' || c == '\''; }
 bool starts_name(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || (c & 0x80) != 0; }
 bool continues_name(char c) { return starts_name(c) || is_digit(c); }
@@ -29,7 +31,7 @@ constexpr auto kKeywordLengths = [] {
 
 bool is_keyword(std::string_view word) {
   return word.size() <= 8 && (kKeywordLengths[static_cast<unsigned char>(word[0])] >> word.size() & 1) != 0 &&
-         std::ranges::find(kKeywords, word) != kKeywords.end();
+         contains(kKeywords, word);
 }
 
 bool is_string_prefix(std::string_view word) {
@@ -173,7 +175,7 @@ class Lexer {
     if (c == '.' && peek() == '.' && peek(1) == '.') position_ += 2;
     if (c == '-' && peek() == '>') {
       ++position_;
-    } else if (std::ranges::count(std::string_view("+-*/%&|^@<>=!:"), c) != 0) {
+    } else if (contains(std::string_view("+-*/%&|^@<>=!:"), c)) {
       if ((c == '*' || c == '/' || c == '<' || c == '>') && peek() == c) ++position_;
       if (peek() == '=') ++position_;
     }

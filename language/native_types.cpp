@@ -1,6 +1,6 @@
 #include "language/native_types.h"
 
-#include <algorithm>
+#include "support/ranges.h"
 
 namespace kgen {
 namespace {
@@ -49,18 +49,15 @@ std::vector<NativeType> make_native_types() {
 
 const NativeType* find_native_type(std::string_view name) {
   static const std::vector<NativeType> kTypes = make_native_types();
-  for (const NativeType& type : kTypes) {
-    if (type.name == name) return &type;
-  }
-  return nullptr;
+  return find_by(kTypes, name, &NativeType::name);
 }
 
 const Type* find_field(const Type& type, std::string_view name) {
   const NativeType* native = type.is(TypeKind::Opaque) ? find_native_type(type.opaque_name()) : nullptr;
   if (native == nullptr && !type.is(TypeKind::Struct)) return nullptr;
   const std::vector<NamedType>& fields = native != nullptr ? native->fields : type.structure().fields;
-  const auto field = std::ranges::find(fields, name, &NamedType::name);
-  return field != fields.end() ? &field->type : nullptr;
+  const NamedType* field = find_by(fields, name, &NamedType::name);
+  return field != nullptr ? &field->type : nullptr;
 }
 
 Type erased(const Type& type) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/text.h"
 #include "support/utf8.h"
 
 namespace kgen::syntax {
@@ -82,11 +83,7 @@ Tree parse(std::string_view source) {
   Tree tree{source};
   tree.arena =
       std::make_unique<std::pmr::monotonic_buffer_resource>(std::min<std::size_t>(source.size() * 48 + 256, 96 << 10));
-  for (std::size_t start = 0; start <= source.size();) {
-    const std::size_t end = std::min(source.find('\n', start), source.size());
-    tree.lines.push_back(source.substr(start, end - start));
-    start = end + 1;
-  }
+  tree.lines = split(source, '\n');
   Parser(tree).parse_file();
   return tree;
 }

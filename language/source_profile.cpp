@@ -5,6 +5,7 @@
 
 #include "language/syntax.h"
 #include "support/hash.h"
+#include "support/ranges.h"
 
 namespace kgen {
 namespace {
@@ -58,94 +59,53 @@ class StructureWriter {
   std::vector<std::string_view> names_;
 };
 
-// In the order of kFeatureNames, which is sorted.
-enum Feature : std::uint8_t {
-  AndOr,
-  Atomic,
-  AugmentedAssign,
-  BreakOrContinue,
-  Comment,
-  EarlyReturn,
-  For,
-  HelperCall,
-  If,
-  IntDivOrMod,
-  NdArray,
-  QuatOrTransform,
-  Random,
-  Shape,
-  Static,
-  Struct,
-  Tile,
-  UnreadVariable,
-  VecOrMat,
-  While,
-  None
-};
-constexpr std::array<std::string_view, None> kFeatureNames = {"and_or",
-                                                              "atomic",
-                                                              "augmented_assign",
-                                                              "break_or_continue",
-                                                              "comment",
-                                                              "early_return",
-                                                              "for",
-                                                              "helper_call",
-                                                              "if",
-                                                              "int_div_or_mod",
-                                                              "nd_array",
-                                                              "quat_or_transform",
-                                                              "random",
-                                                              "shape",
-                                                              "static",
-                                                              "struct",
-                                                              "tile",
-                                                              "unread_variable",
-                                                              "vec_or_mat",
-                                                              "while"};
-
 bool is_nd_array_name(std::string_view name) { return name == "array2d" || name == "array3d" || name == "array4d"; }
 
-Feature feature_of_attribute(const Node& node) {
+std::string_view feature_of_attribute(const Node& node) {
   const std::string_view name = node.text;
-  if (name == "shape") return Shape;
-  if (is_nd_array_name(name)) return NdArray;
-  if (!is_warp_attribute(node)) return None;
-  if ((name.starts_with("vec") || name.starts_with("mat")) && name.size() > 3 && name[3] <= '9') return VecOrMat;
-  if (name.starts_with("quat") || name.starts_with("transform") || name.starts_with("spatial")) return QuatOrTransform;
-  if (name.starts_with("atomic_")) return Atomic;
-  if (name.starts_with("rand")) return Random;
-  if (name.starts_with("tile")) return Tile;
-  return name == "static" ? Static : None;
+  if (name == "shape") return "shape";
+  if (is_nd_array_name(name)) return "nd_array";
+  if (!is_warp_attribute(node)) return "";
+  if ((name.starts_with("vec") || name.starts_with("mat")) && name.size() > 3 && name[3] <= '9') return "vec_or_mat";
+  if (name.starts_with("quat") || name.starts_with("transform") || name.starts_with("spatial"))
+    return "quat_or_transform";
+  if (name.starts_with("atomic_")) return "atomic";
+  if (name.starts_with("rand")) return "random";
+  if (name.starts_with("tile")) return "tile";
+  return name == "static" ? "static" : "";
 }
 
-Feature feature_of(const Node& node) {
+// Empty for none.
+std::string_view feature_of(const Node& node) {
   constexpr std::array<std::string_view, 9> kPythonBuiltins = {"range", "float", "int", "bool", "min",
                                                                "max",   "abs",   "len", "print"};
   switch (node.kind) {
-    case Kind::If: return If;
-    case Kind::For: return For;
-    case Kind::While: return While;
-    case Kind::Return: return EarlyReturn;
+    case Kind::If: return "if";
+    case Kind::For: return "for";
+    case Kind::While: return "while";
+    case Kind::Return: return "early_return";
     case Kind::Break:
-    case Kind::Continue: return BreakOrContinue;
-    case Kind::Logical: return AndOr;
-    case Kind::Augmented: return AugmentedAssign;
+    case Kind::Continue: return "break_or_continue";
+    case Kind::Logical: return "and_or";
+    case Kind::Augmented: return "augmented_assign";
     case Kind::Attribute: return feature_of_attribute(node);
-    case Kind::Name: return is_nd_array_name(node.text) ? NdArray : None;
-    case Kind::Keyword: return node.text == "ndim" && node[0].is(Kind::Number) && node[0].text != "1" ? NdArray : None;
-    case Kind::Call:
-      return node[0].is(Kind::Name) && std::ranges::count(kPythonBuiltins, node[0].text) == 0 ? HelperCall : None;
-    default: return None;
+    case Kind::Name: return is_nd_array_name(node.text) ? "nd_array" : "";
+    case Kind::Keyword: return node.text == "ndim" && node[0].is(Kind::Number) && node[0].text != "1" ? "nd_array" : "";
+    case Kind::Call: return node[0].is(Kind::Name) && !contains(kPythonBuiltins, node[0].text) ? "helper_call" : "";
+    default: return "";
   }
 }
 
 std::vector<std::string> features_of(const syntax::Tree& tree, const Node& kernel) {
-  std::array<bool, None + 1> found{};
+  std::vector<std::string_view> found;
+  const auto add = [&](std::string_view feature, bool is_there = true) {
+    if (is_there && !feature.empty() && !contains(found, feature)) found.push_back(feature);
+  };
   std::vector<const Node*> written;
   std::vector<std::string_view> read;
   const auto note = [&](const Node& node) {
-    found[feature_of(node)] = true;
-    found[IntDivOrMod] |= node.op == Operator::FloorDivide || node.op == Operator::Modulo;
+    add(feature_of(node));
+    add("int_div_or_mod", node.op == Operator::FloorDivide || node.op == Operator::Modulo);
     for (const Node* target : syntax::targets_of(node)) {
       syntax::for_each_bound_name(*target, [&](const Node& name) { written.push_back(&name); });
     }
@@ -156,19 +116,13 @@ std::vector<std::string> features_of(const syntax::Tree& tree, const Node& kerne
   for (const Node* parameter : kernel.children) {
     if (parameter->annotation != nullptr) syntax::walk(*parameter->annotation, note);
   }
-  found[UnreadVariable] = std::ranges::any_of(written, [&](const Node* name) {
-    return name->text != "_" && std::ranges::find(read, name->text) == read.end();
-  });
-  for (int line = kernel.location.line; line <= kernel.last_line; ++line) {
-    found[Comment] |= tree.lines[line - 1].find('#') != std::string_view::npos;
-  }
-  found[Struct] = std::ranges::any_of(
-      tree.statements, [](const Node* node) { return node->is(Kind::Class) && has_decorator(*node, "struct"); });
-  std::vector<std::string> names;
-  for (int feature = 0; feature < None; ++feature) {
-    if (found[feature]) names.emplace_back(kFeatureNames[feature]);
-  }
-  return names;
+  for (const Node* name : written) add("unread_variable", name->text != "_" && !contains(read, name->text));
+  for (int line = kernel.location.line; line <= kernel.last_line; ++line)
+    add("comment", tree.lines[line - 1].find('#') != std::string_view::npos);
+  for (const Node* node : tree.statements) add("struct", node->is(Kind::Class) && has_decorator(*node, "struct"));
+
+  std::ranges::sort(found);
+  return {found.begin(), found.end()};
 }
 
 }  // namespace

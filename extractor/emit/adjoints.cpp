@@ -5,23 +5,6 @@
 namespace kgen::emit {
 namespace {
 
-// These vary with their arguments, and yet pass no gradient on.
-constexpr std::string_view kMissingAdjoints[] = {"frac",
-                                                 "mod",
-                                                 "store",
-                                                 "tuple",
-                                                 "tile_from_thread",
-                                                 "tile_full",
-                                                 "tile_max",
-                                                 "tile_min",
-                                                 "tile_sort",
-                                                 "tile_reduce",
-                                                 "tile_reduce_axis",
-                                                 "tile_scan_exclusive",
-                                                 "tile_scan_inclusive",
-                                                 "tile_scan_max_inclusive",
-                                                 "tile_scan_min_inclusive"};
-
 bool is_of_floats(const ir::Variable* variable) {
   const Type& type = variable->type.is(TypeKind::Tile) ? variable->type.element() : variable->type;
   return type.is_numeric() && is_float(type.scalar());
@@ -81,8 +64,7 @@ std::string_view known_flaw(const ir::Module& module) {
       const ir::Callee& callee = call->callee;
       atomic |= callee.intrinsic == ir::Intrinsic::Atomic && callee.update != ir::Update::Add &&
                 callee.update != ir::Update::Subtract;
-      missing |=
-          std::ranges::count(kMissingAdjoints, callee.name) != 0 && !facts_of(*call, *module.dialect).differentiable;
+      missing |= facts_of(*call, *module.dialect).loses_gradient;
       overwrites |= overwrites_component(callee);
     });
   }

@@ -1,10 +1,11 @@
 #include "language/specification/formulas.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "language/builtin_table.h"
+#include "support/ranges.h"
+#include "support/text.h"
 
 namespace kgen::specification {
 namespace {
@@ -73,8 +74,6 @@ Sign sign_of(Operator op) {
 }
 
 bool is_warps(const Node& node) { return node.is(Kind::Attribute) && node[0].is_name("wp"); }
-
-bool is_digit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
 
 std::string_view component_type(std::string_view suffix) {
   constexpr std::pair<std::string_view, std::string_view> kSuffixes[] = {
@@ -289,7 +288,7 @@ class Writer {
 std::string_view callee_name(const Node& call) {
   if (!call.is(Kind::Call)) return "";
   constexpr std::string_view kPythons[] = {"abs", "bool", "float", "int", "len", "max", "min", "range", "reversed"};
-  const bool is_pythons = call[0].is(Kind::Name) && std::ranges::count(kPythons, call[0].text) != 0;
+  const bool is_pythons = call[0].is(Kind::Name) && contains(kPythons, call[0].text);
   return is_pythons || is_warps(call[0]) ? call[0].text : "";
 }
 
