@@ -1,10 +1,9 @@
 #include "extractor/lower/context.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "extractor/lower/lower.h"
+#include "support/ranges.h"
 #include "support/utf8.h"
 
 namespace kgen::lower {
@@ -18,10 +17,9 @@ constexpr int kMaxDepth = 400;
 Visit::Visit(Context& context, const Node& node) : context_(context), outer_(std::exchange(context.at, &node)) {
   ModuleContext& module = context.module;
   if (++module.steps > kMaxLoweredSteps)
-    context.fail(reason::kLimitExceeded, fmt::format("the kernel unrolls to more than {} steps", kMaxLoweredSteps));
+    context.fail(reason::kLimitExceeded, "the kernel unrolls to more than {} steps", kMaxLoweredSteps);
   if (++module.depth > kMaxDepth)
-    context.fail(reason::kLimitExceeded,
-                 fmt::format("statements, expressions and calls nest more than {} deep", kMaxDepth));
+    context.fail(reason::kLimitExceeded, "statements, expressions and calls nest more than {} deep", kMaxDepth);
   const int line = node.location.line;
   if (std::exchange(context.line_, line) == line) return;
   const Definition& definition = context.definition;
@@ -46,7 +44,7 @@ Context::Context(ModuleContext& module, Definition& definition, ir::Function& fu
 Variable* Context::new_variable(const Type& type, bool is_pointer) {
   const int number = static_cast<int>(function.locals.size());
   if (number > kMaxLoweredSteps)
-    fail(reason::kLimitExceeded, fmt::format("the kernel needs more than {} variables", kMaxLoweredSteps));
+    fail(reason::kLimitExceeded, "the kernel needs more than {} variables", kMaxLoweredSteps);
   return &function.locals.emplace_back(Variable{type, is_pointer, number});
 }
 
@@ -80,10 +78,7 @@ bool Context::is_reference(std::string_view name) const {
   return std::ranges::any_of(function.parameters, [&](const Variable& it) { return it.is_pointer && it.name == name; });
 }
 
-Symbol* Context::find_symbol(std::string_view name) {
-  const auto found = std::ranges::find(symbols, name, &Symbol::name);
-  return found != symbols.end() ? &*found : nullptr;
-}
+Symbol* Context::find_symbol(std::string_view name) { return find_by(symbols, name, &Symbol::name); }
 
 void Context::set_symbol(std::string_view name, Operand value) {
   if (value.variable != nullptr && value.variable->name.empty()) value.variable->name = name;
@@ -91,7 +86,7 @@ void Context::set_symbol(std::string_view name, Operand value) {
     *symbol = {name, value};
   } else {
     if (symbols.size() >= kMaxComponents)
-      fail(reason::kLimitExceeded, fmt::format("a function has more than {} names", kMaxComponents));
+      fail(reason::kLimitExceeded, "a function has more than {} names", kMaxComponents);
     symbols.push_back({name, value});
   }
 }
@@ -103,15 +98,14 @@ bool Context::is_named(const Variable* variable) const {
 // Each struct comes after those that it holds.
 void Context::use_struct(const Type& type) {
   std::vector<Type>& known = module.ir.structs;
-  if (!type.is(TypeKind::Struct) || std::ranges::count(known, type) != 0) return;
-  for (const NamedType& field : type.structure().fields)
-    use_struct(field.type.is(TypeKind::Array) ? field.type.element() : field.type);
+  if (!type.is(TypeKind::Struct) || contains(known, type)) return;
+  for (const NamedType& field : type.structure().fields) use_struct(held_type(field.type));
   known.push_back(type);
 }
 
 void Context::warn(std::string_view name, std::string message) {
   std::vector<Warning>& warnings = module.ir.warnings;
-  if (definition.home == &module.program.home && std::ranges::count(warnings, name, &Warning::name) == 0)
+  if (definition.home == &module.program.home && !contains(warnings, name, &Warning::name))
     warnings.push_back({name, std::move(message), at->location});
 }
 
@@ -125,9 +119,7 @@ void Context::forbid_adjoint(const std::string& message) {
 void Context::fail(std::string_view reason, const std::string& message) const { refuse(reason, *at, message); }
 
 const Object* Context::folded(const Node& node) const {
-  if (!node.is(Kind::Call) || definition.folded.empty()) return nullptr;
-  const auto found = definition.folded.find(&node);
-  return found != definition.folded.end() ? &found->second : nullptr;
+  return node.is(Kind::Call) && !definition.folded.empty() ? lookup(definition.folded, &node) : nullptr;
 }
 
 // To Warp a folded wp.static() is a literal like any other.

@@ -1,4 +1,4 @@
-// The state of one function while it is lowered. The handlers in the lower_*.h files are free functions over it.
+// The state of one function while it is lowered. The handlers of handlers.h are free functions over it.
 #pragma once
 
 #include <deque>
@@ -70,6 +70,11 @@ class Context {
   void warn(std::string_view name, std::string message);
   void forbid_adjoint(const std::string& message);  // For what Warp accepts in forward-only code alone.
   [[noreturn]] void fail(std::string_view reason, const std::string& message) const;
+  template <typename First, typename... Rest>
+  [[noreturn]] void fail(std::string_view reason, fmt::format_string<const First&, const Rest&...> message,
+                         const First& first, const Rest&... rest) const {
+    fail(reason, fmt::format(message, first, rest...));
+  }
 
   ModuleContext& module;
   Definition& definition;

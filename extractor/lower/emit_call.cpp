@@ -1,6 +1,5 @@
-#include "extractor/lower/emit_call.h"
 
-#include <algorithm>
+#include "extractor/lower/handlers.h"
 
 namespace kgen::lower {
 

@@ -10,6 +10,8 @@
 
 #include "extractor/lower/evaluator.h"
 #include "extractor/lower/generic_type.h"
+#include "extractor/lower/tile_numbers.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -70,10 +72,8 @@ std::optional<std::vector<Object>> items_of(const Object& object) {
     return *collection->items;
   const Constant* constant = object.as<Constant>();
   if (constant == nullptr || !constant->type.is_composite() || constant->type.is(TypeKind::Matrix)) return std::nullopt;
-  std::vector<Object> items;
-  for (const ir::Number& number : std::get<std::vector<ir::Number>>(constant->value))
-    items.emplace_back(python_constant(number));
-  return items;
+  return transformed(std::get<std::vector<ir::Number>>(constant->value),
+                     [](ir::Number it) -> Object { return python_constant(it); });
 }
 
 Object construct_composite(const Type& type, const EvaluatedArguments& arguments, const Node& at) {
@@ -100,10 +100,7 @@ Object construct_composite(const Type& type, const EvaluatedArguments& arguments
     parts = std::move(flat);
   }
   if (parts.size() != count) refuse_evaluation(at);
-  std::vector<ir::Number> components;
-  components.reserve(count);
-  for (const Object& part : parts) components.push_back(to_component(part, type.scalar(), at));
-  return Constant{type, std::move(components)};
+  return Constant{type, transformed(parts, [&](const Object& part) { return to_component(part, type.scalar(), at); })};
 }
 
 Object construct(const TypeObject& callee, const EvaluatedArguments& arguments, const Node& at) {
@@ -124,7 +121,7 @@ Object construct(const TypeObject& callee, const EvaluatedArguments& arguments, 
 int dimension(const Object& object, const Node& at) {
   const int size = small_integer(object, at, "a size");
   if (size < 1 || size > kMaxComponents)
-    refuse(reason::kLimitExceeded, at, fmt::format("a size must be from 1 to {}", kMaxComponents));
+    refuse(reason::kLimitExceeded, at, "a size must be from 1 to {}", kMaxComponents);
   return size;
 }
 
@@ -145,7 +142,7 @@ Type composite_type(std::string_view maker, const EvaluatedArguments& arguments,
     const auto* any = extent.as<TypeObject>();
     sizes.push_back(any != nullptr && any->type.is_opaque("Any") ? 0 : dimension(extent, at));
   }
-  if (is_generic(element) || std::ranges::count(sizes, 0) != 0) return generic_composite(maker, sizes, element);
+  if (is_generic(element) || contains(sizes, 0)) return generic_composite(maker, sizes, element);
   if (maker == "vector") return Type::vector(sizes[0], element.scalar());
   if (!sized && !is_float(element.scalar())) refuse_evaluation(at);
   if (!sized) check_rotation_dtype(*bound->back(), at);
@@ -225,9 +222,8 @@ Object call_numpy(std::string_view name, const EvaluatedArguments& arguments, co
     const auto scalar = static_cast<Scalar>(index);
     if (!only_argument(arguments, at).is_library(fmt::format("numpy.{}", scalar_name(scalar)))) continue;
     if (name == "iinfo" && is_integer(scalar)) {
-      const Integer top = Integer{1} << (8 * size_in_bytes(scalar) - static_cast<int>(!is_unsigned(scalar)));
       return Class{std::make_shared<Names>(
-          Names{{"max", python_constant(top - 1)}, {"min", python_constant(is_unsigned(scalar) ? 0 : -top)}})};
+          Names{{"max", python_constant(highest(scalar))}, {"min", python_constant(lowest(scalar))}})};
     }
     if (name == "finfo" && is_float(scalar)) {
       const auto limit = [&](double narrow, double wide) {

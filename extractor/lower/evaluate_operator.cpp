@@ -88,7 +88,7 @@ bool are_equal(const Object& left, const Object& right, const Node& at) {
          apply_comparison(Operator::GreaterEqual, left, right, at);
 }
 
-bool contains(const Object& container, const Object& item, const Node& at) {
+bool holds_item(const Object& container, const Object& item, const Node& at) {
   const auto* collection = container.as<Collection>();
   if (collection == nullptr || collection->kind == Kind::Dict) refuse_evaluation(at);
   return std::ranges::any_of(*collection->items,
@@ -129,10 +129,9 @@ Object apply_unary(Operator op, const Object& operand, const Node& at) {
 }
 
 Object apply_binary(Operator op, const Object& left, const Object& right, const Node& at) {
-  const auto *first = left.as<Constant>(), *second = right.as<Constant>();
-  if (op == Operator::Add && first && second && first->string() && second->string()) {
-    if (first->string()->size() + second->string()->size() > 1 << 16) refuse_overflow(at);
-    return python_string(*first->string() + *second->string());
+  if (op == Operator::Add && left.string() && right.string()) {
+    if (left.string()->size() + right.string()->size() > 1 << 16) refuse_overflow(at);
+    return python_string(*left.string() + *right.string());
   }
   const ir::Number& a = plain_number(left, at);
   const ir::Number& b = plain_number(right, at);
@@ -164,7 +163,7 @@ bool apply_comparison(Operator op, const Object& left, const Object& right, cons
     case Operator::Equal:
     case Operator::NotEqual: return are_equal(left, right, at) == (op == Operator::Equal);
     case Operator::In:
-    case Operator::NotIn: return contains(right, left, at) == (op == Operator::In);
+    case Operator::NotIn: return holds_item(right, left, at) == (op == Operator::In);
     default: break;
   }
   const ir::Number& a = plain_number(left, at);

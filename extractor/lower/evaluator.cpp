@@ -4,6 +4,7 @@
 
 #include "extractor/lower/library.h"
 #include "extractor/lower/watched.h"
+#include "support/ranges.h"
 #include "support/utf8.h"
 
 namespace kgen::lower {
@@ -61,7 +62,7 @@ void unquote_annotation(const Node& annotation, const std::function<void(const N
 Object make_collection(Kind kind, std::vector<Object> items, const Node& at) {
   Object collection = Collection{kind, std::make_shared<std::vector<Object>>(std::move(items))};
   if (count_items(collection, kMaxComponents) > kMaxComponents) {
-    refuse(reason::kLimitExceeded, at, fmt::format("a constant holds more than {} items", kMaxComponents));
+    refuse(reason::kLimitExceeded, at, "a constant holds more than {} items", kMaxComponents);
   }
   return collection;
 }
@@ -81,10 +82,10 @@ Type as_type(const Object& object, const Node& at) {
 }
 
 void check_parameter_type(const Type& type, const Node& at) {
-  const Type& held = type.is(TypeKind::Array) ? type.element() : type;
+  const Type& held = held_type(type);
   if (held.is_opaque("Mesh") || held.is_opaque("slice") ||
       (held.is(TypeKind::Opaque) && held.opaque_name().ends_with("Tiled"))) {
-    refuse(reason::kTypeError, at, fmt::format("Warp cannot take a {} as a parameter", python_name(type)));
+    refuse(reason::kTypeError, at, "Warp cannot take a {} as a parameter", python_name(type));
   }
 }
 
@@ -124,7 +125,7 @@ Object attribute_of(const Object& object, const Node& attribute, const Dialect& 
   if (const auto* group = object.as<Class>()) {
     if (const auto found = group->members->find(name); found != group->members->end()) return found->second;
     // Python gives classes members of their own, such as __name__, and kgen's stand-ins for NumPy's are partial.
-    refuse(reason::kNeedsInterpreter, attribute, fmt::format("the class has no constant or helper `{}`", name));
+    refuse(reason::kNeedsInterpreter, attribute, "the class has no constant or helper `{}`", name);
   }
   const auto* constant = object.as<Constant>();
   if (constant != nullptr && is_enum_member(*constant) && name == "value") return without_enum(*constant);
@@ -225,7 +226,7 @@ Object Evaluator::name(const Node& node) const {
   }
   if (auto builtin = library_attribute("builtins", node.text, *globals_.dialect)) return std::move(*builtin);
   if (is_python_builtin(node.text)) refuse_evaluation(node);
-  refuse(reason::kUndefinedName, node, fmt::format("`{}` is not a constant that is defined by this point", node.text));
+  refuse(reason::kUndefinedName, node, "`{}` is not a constant that is defined by this point", node.text);
 }
 
 Object Evaluator::subscript(const Node& node) const {
@@ -282,9 +283,8 @@ Evaluator::Arguments Evaluator::arguments_of(const Node& call) const {
 
 Object Evaluator::call(const Node& node) const {
   if (variables_ != nullptr && node[0].is_name("len") && node.children.size() == 2 && node[1].is(Kind::Name)) {
-    const auto variable = variables_->find(node[1].text);
-    const auto length = variable != variables_->end() ? static_length(variable->second) : std::nullopt;
-    if (length) return python_int(*length);
+    const Type* variable = lookup(*variables_, node[1].text);
+    if (const auto length = variable != nullptr ? static_length(*variable) : std::nullopt) return python_int(*length);
   }
   const Object callee = evaluate(node[0]);
   if (callee.is_library("builtins.dict")) return dictionary(node);

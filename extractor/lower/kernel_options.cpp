@@ -1,11 +1,8 @@
 // The options of @wp.kernel and wp.set_module_options: each changes the text as in Warp, changes nothing, or is
 // refused.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "extractor/lower/program.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -14,13 +11,10 @@ constexpr std::string_view kKernelOptions[] = {
     "name",        "enable_backward", "launch_bounds",  "cuda_max_registers", "enable_cuda_smem_spilling",
     "cluster_dim", "module",          "module_options", "entry_point_abi",    "grid_stride"};
 
-bool is_string(const Object& object, std::string_view text) {
-  const Constant* constant = object.as<Constant>();
-  return constant != nullptr && constant->string() != nullptr && *constant->string() == text;
-}
+bool is_string(const Object& object, std::string_view text) { return object.string() && *object.string() == text; }
 
 [[noreturn]] void refuse_option(std::string_view name, const Node& at) {
-  refuse(reason::kUnsupportedFeature, at, fmt::format("kgen does not support this value of the option `{}`", name));
+  refuse(reason::kUnsupportedFeature, at, "kgen does not support this value of the option `{}`", name);
 }
 
 void apply_module_options(const Object& options, const Node& at, Program& program) {
@@ -28,9 +22,9 @@ void apply_module_options(const Object& options, const Node& at, Program& progra
   if (dictionary == nullptr || dictionary->kind != Kind::Dict)
     refuse(reason::kTypeError, at, "module options must be a dictionary");
   for (std::size_t index = 0; index < dictionary->items->size(); index += 2) {
-    const Constant* key = (*dictionary->items)[index].as<Constant>();
+    const std::string* key = (*dictionary->items)[index].string();
     const Object& value = (*dictionary->items)[index + 1];
-    const std::string name = key != nullptr && key->string() != nullptr ? *key->string() : "?";
+    const std::string name = key != nullptr ? *key : "?";
     const bool is_default = ((name == "lineinfo" || name == "deterministic") && !is_true(value, at)) ||
                             (name == "mode" && is_string(value, "release"));
     if (name == "max_unroll") {
@@ -66,7 +60,7 @@ bool is_option_without_effect(std::string_view name) {
                                          "compile_time_trace",
                                          "strip_hash",
                                          "deterministic_max_records"};
-  return std::ranges::count(kNames, name) != 0 || name.starts_with("enable_mathdx_");
+  return contains(kNames, name) || name.starts_with("enable_mathdx_");
 }
 
 void apply_options(const std::vector<Object>& module_options, const Evaluator::Arguments& kernel_options,
@@ -81,10 +75,8 @@ void apply_options(const std::vector<Object>& module_options, const Evaluator::A
     apply_module_options(*options, at, program);
   }
   for (const auto& [name, value] : kernel_options.keywords) {
-    if (std::ranges::count(kKernelOptions, name) == 0)
-      refuse(reason::kTypeError, at, fmt::format("@wp.kernel has no option `{}`", name));
-    const Constant* constant = value.as<Constant>();
-    const bool names_module = name == "module" && constant != nullptr && constant->string() != nullptr;
+    if (!contains(kKernelOptions, name)) refuse(reason::kTypeError, at, "@wp.kernel has no option `{}`", name);
+    const bool names_module = name == "module" && value.string() != nullptr;
     if (value.is_none() || names_module || name == "module_options") continue;
     if (name == "enable_backward") {
       program.kernel_enables_backward = is_true(value, at);

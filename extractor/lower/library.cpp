@@ -10,26 +10,15 @@
 #include <unordered_map>
 
 #include "language/library_rules.h"
+#include "support/ranges.h"
+#include "support/text.h"
 
 namespace kgen::lower {
 namespace {
 
 using Members = std::unordered_map<std::string_view, Object>;
 
-template <typename Visit>
-void for_each_word(std::string_view words, const Visit& visit) {
-  while (!words.empty()) {
-    const std::string_view word = words.substr(0, words.find(' '));
-    visit(word);
-    words.remove_prefix(std::min(word.size() + 1, words.size()));
-  }
-}
-
-bool has_word(std::string_view words, std::string_view name) {
-  bool found = false;
-  for_each_word(words, [&](std::string_view word) { found |= word == name; });
-  return found;
-}
+bool has_word(std::string_view words, std::string_view name) { return contains(split(words, ' '), name); }
 
 constexpr std::string_view kWarpPythonFunctions =
     "norm_l1 norm_l2 norm_huber norm_pseudo_huber smooth_normalize quat_between_vectors quat_from_euler quat_to_euler "
@@ -38,10 +27,9 @@ constexpr std::string_view kWarpPythonFunctions =
 
 // Builtins that kgen lacks, Warp's own steps among them, which a kernel can call too.
 constexpr std::string_view kUnsupportedBuiltins =
-    "address address_of adjoint assign_copy bfloat16 breakpoint copy extract index indexref load select slice "
-    "store "
-    "view transform_expand transform_set_rotation_copy transform_set_translation_copy "
-    "tile_slice_indexed tile_stack tile_stack_clear tile_stack_count tile_stack_pop tile_stack_push tuple";
+    "address address_of adjoint assign_copy bfloat16 breakpoint copy extract index indexref load select slice store "
+    "view transform_expand transform_set_rotation_copy transform_set_translation_copy tile_slice_indexed tile_stack "
+    "tile_stack_clear tile_stack_count tile_stack_pop tile_stack_push tuple";
 
 // All else that the module may have, for Python's use. A wrong yes only makes a refusal less exact.
 bool may_be_host_name(std::string_view name) {
@@ -52,12 +40,10 @@ bool may_be_host_name(std::string_view name) {
       "RegisteredGLBuffer Stream Tape TimingResult";
   constexpr std::string_view kStarts =
       "_ build can_ capture_ clear_ compile_ cuda_ device_ dtype_ event_ fabric force_ from_ func_ get_ indexedfabric "
-      "is_ "
-      "jax load_ map_ print_ record_ set_ stream_ synchronize timing_ to_ unmap_ wait_ "
+      "is_ jax load_ map_ print_ record_ set_ stream_ synchronize timing_ to_ unmap_ wait_ "
       "Cuda HashGridQuery Jax JetSpace LOG_ Module Scoped Texture TIMING_ Warp";
-  bool found = has_word(kNames, name);
-  for_each_word(kStarts, [&](std::string_view start) { found |= name.starts_with(start); });
-  return found;
+  const auto starts_name = [&](std::string_view start) { return name.starts_with(start); };
+  return has_word(kNames, name) || std::ranges::any_of(split(kStarts, ' '), starts_name);
 }
 
 constexpr std::string_view kPythonBuiltins =
@@ -96,20 +82,16 @@ class Library {
     modules_["builtins"]["bool"] = TypeObject{Scalar::Bool, true};
   }
 
-  const Members* find(std::string_view path) const {
-    const auto found = modules_.find(path);
-    return found == modules_.end() ? nullptr : &found->second;
-  }
+  const Members* find(std::string_view path) const { return lookup(modules_, path); }
 
  private:
   void add_names(std::string_view path, std::string_view names) {
-    for_each_word(names,
-                  [&](std::string_view name) { modules_[path][name] = LibraryName{fmt::format("{}.{}", path, name)}; });
+    for (const auto name : split(names, ' ')) modules_[path][name] = LibraryName{fmt::format("{}.{}", path, name)};
   }
 
   void add_numbers(std::string_view path, std::string_view names, std::initializer_list<double> values) {
     const double* value = values.begin();
-    for_each_word(names, [&](std::string_view name) { modules_[path][name] = python_constant(*value++); });
+    for (const auto name : split(names, ' ')) modules_[path][name] = python_constant(*value++);
   }
 
   void add_type(const Type& type) {
@@ -119,36 +101,24 @@ class Library {
   }
 
   void add_warp() {
-    using std::numbers::pi;
-    const std::initializer_list<double> values = {std::numbers::e,
-                                                  std::numbers::log2e,
-                                                  std::numbers::log10e,
-                                                  std::numbers::ln2,
-                                                  std::numbers::ln10,
-                                                  std::numbers::phi,
-                                                  pi,
-                                                  pi / 2,
-                                                  2 * pi,
-                                                  INFINITY,
-                                                  NAN};
+    using namespace std::numbers;
+    const std::initializer_list<double> values = {e, log2e, log10e, ln2, ln10, phi, pi, pi / 2, 2 * pi, INFINITY, NAN};
     add_numbers("warp", "e log2e log10e ln2 ln10 phi pi half_pi tau inf nan", values);
     add_numbers("warp", "E LOG2E LOG10E LN2 LN10 PHI PI HALF_PI TAU INF NAN", values);
-    add_names(
-        "warp",
-        "kernel func func_native func_grad func_replay grad ref _src struct constant static set_module_options config "
-        "types Volume DeterministicMode tile array "
-        "array1d array2d "
-        "array3d array4d indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
+    add_names("warp",
+              "kernel func func_native func_grad func_replay grad ref _src struct constant static "
+              "set_module_options config types Volume DeterministicMode tile array array1d array2d array3d array4d "
+              "indexedarray indexedarray1d indexedarray2d indexedarray3d indexedarray4d");
     add_names("warp.types", "vector matrix quaternion transformation");
     modules_["warp._src"]["types"] = LibraryName{"warp.types"};
-    for_each_word(kWarpPythonFunctions, [&](std::string_view name) { modules_["warp"][name] = WarpFunction{name}; });
+    for (const auto name : split(kWarpPythonFunctions, ' ')) modules_["warp"][name] = WarpFunction{name};
     modules_["warp.DeterministicMode"] = {
         {"NOT_GUARANTEED", python_int(0)}, {"RUN_TO_RUN", python_int(1)}, {"GPU_TO_GPU", python_int(2)}};
     modules_["warp.Volume"] = {{"CLOSEST", python_int(0)}, {"LINEAR", python_int(1)}};
-    for_each_word(
+    constexpr std::string_view kOpaque =
         "Float Int Scalar Function BvhQuery BvhQueryTiled MeshQuery MeshQueryAABB MeshQueryAABBTiled HashGridQuery "
-        "MeshQueryPoint MeshQueryRay Mesh Texture1D Texture2D Texture3D",
-        [&](std::string_view name) { modules_["warp"][name] = TypeObject{Type::opaque(name)}; });
+        "MeshQueryPoint MeshQueryRay Mesh Texture1D Texture2D Texture3D";
+    for (const auto name : split(kOpaque, ' ')) modules_["warp"][name] = TypeObject{Type::opaque(name)};
     modules_["warp"]["handle"] = TypeObject{Type::handle()};
     for (int index = 0; index <= static_cast<int>(Scalar::Float64); ++index) {
       const auto scalar = static_cast<Scalar>(index);
@@ -211,8 +181,7 @@ bool is_for_python_only(std::string_view path, const Dialect& dialect) {
   // Warp also goes by an object's own __name__, and these have a builtin's.
   constexpr std::string_view kNumpyAliases =
       "bitwise_invert bitwise_not bool_ byte double half int_ intc intp long permute_dims short single ubyte uint "
-      "uintc "
-      "uintp ulong ushort";
+      "uintc uintp ulong ushort";
   const std::string_view module = path.substr(0, path.rfind('.'));
   const std::string_view name = path.substr(path.rfind('.') + 1);
   if (library_attribute(module, name, dialect)) return false;
@@ -224,17 +193,16 @@ bool is_for_python_only(std::string_view path, const Dialect& dialect) {
 void refuse_library_attribute(std::string_view path, std::string_view name, const Dialect& dialect, const Node& at) {
   if (path == "warp" && !is_unsupported_builtin(name) && !may_be_host_name(name) &&
       find_builtin(name, dialect) == nullptr) {
-    refuse(reason::kUndefinedName, at, fmt::format("Warp {} has no `{}`", dialect.version, name));
+    refuse(reason::kUndefinedName, at, "Warp {} has no `{}`", dialect.version, name);
   }
   // Warp's own, private module of this name has more.
   const bool in_public_types = path == "warp.types" && at.source.find("_src") == std::string_view::npos;
   if ((in_public_types && !name.starts_with("is_") && !name.starts_with("type") && !name.starts_with('_')) ||
       (path == "math" && std::isupper(static_cast<unsigned char>(name[0])) != 0)) {
-    refuse(reason::kUndefinedName, at, fmt::format("{} has no `{}`", path, name));
+    refuse(reason::kUndefinedName, at, "{} has no `{}`", path, name);
   }
-  if (path.starts_with("warp"))
-    refuse(reason::kUnsupportedFeature, at, fmt::format("kgen does not support {}.{}", path, name));
-  refuse(reason::kNeedsInterpreter, at, fmt::format("only Python can evaluate {}.{}", path, name));
+  if (path.starts_with("warp")) refuse(reason::kUnsupportedFeature, at, "kgen does not support {}.{}", path, name);
+  refuse(reason::kNeedsInterpreter, at, "only Python can evaluate {}.{}", path, name);
 }
 
 }  // namespace kgen::lower

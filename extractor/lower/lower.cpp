@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "extractor/lower/lower_function.h"
+#include "extractor/lower/handlers.h"
 #include "support/utf8.h"
 
 namespace kgen {

@@ -1,17 +1,7 @@
-#include "extractor/lower/lower_access.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_adjoint.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_element_part.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_special_builtin.h"
-#include "extractor/lower/lower_tile_operator.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -69,8 +59,7 @@ Operand lower_attribute(Context& context, const Node& node, Operand object) {
     if (object.constant() != nullptr) refuse_evaluation(node);
     Object member = attribute_of(*object.object, node, *context.globals.dialect);
     if (member.as<Collection>() != nullptr)
-      context.fail(reason::kUnsupportedFeature,
-                   fmt::format("a kernel can use `{}` only inside wp.static()", node.text));
+      context.fail(reason::kUnsupportedFeature, "a kernel can use `{}` only inside wp.static()", node.text);
     const Constant* constant = member.as<Constant>();
     // The value of a plain enum's member stays Python's until something takes it.
     const auto* owner = object.object->as<Class>();
@@ -100,7 +89,7 @@ Operand lower_attribute(Context& context, const Node& node, Operand object) {
   if (type.is(TypeKind::Array) && node.text == "ptr" && type.array_kind() != ArrayKind::Indexed)
     return field_address(context, variable, "data", Scalar::UInt64);
   if (const Type* field = find_field(type, node.text)) return field_address(context, variable, node.text, *field);
-  context.fail(reason::kTypeError, fmt::format("{} has no attribute `{}`", python_name(type), node.text));
+  context.fail(reason::kTypeError, "{} has no attribute `{}`", python_name(type), node.text);
 }
 
 Variable* field_address(Context& context, Variable* object, std::string_view field, const Type& type) {
@@ -123,7 +112,7 @@ Variable* field_address(Context& context, Variable* object, std::string_view fie
 Variable* component_index(Context& context, const Type& type, std::string_view letter) {
   const std::size_t index = std::string_view("xyzw").substr(0, type.rows()).find(letter);
   if (letter.size() != 1 || index == std::string_view::npos)
-    context.fail(reason::kTypeError, fmt::format("{} has no attribute `{}`", python_name(type), letter));
+    context.fail(reason::kTypeError, "{} has no attribute `{}`", python_name(type), letter);
   return context.new_constant(python_int(static_cast<long>(index)));
 }
 
@@ -162,8 +151,7 @@ Subscripted lower_subscript_chain(Context& context, const Node& node, Use use) {
     context.fail(reason::kUnsupportedFeature, "kgen does not support a chain of subscripts that slices a tile");
   }
   if (rank == 0 || access.indices.size() <= rank) return access;
-  if (!splits_evenly)
-    context.fail(reason::kTypeError, fmt::format("too many indices for {}", python_name(access.target->type)));
+  if (!splits_evenly) context.fail(reason::kTypeError, "too many indices for {}", python_name(access.target->type));
   const std::vector<const Node*> rest(access.indices.begin() + static_cast<long>(rank), access.indices.end());
   access.indices.resize(rank);
   const Operands indices = lower_indices(context, access);
@@ -187,11 +175,7 @@ Operands lower_indices(Context& context, const Subscripted& access) {
       continue;
     }
     const SliceBounds bounds = constant_slice(context, *node, indices.empty() ? type.rows() : type.columns());
-    Variable* slice =
-        make_slice(context, {context.hold(python_int(bounds.start)), context.hold(python_int(bounds.stop)),
-                             context.hold(python_int(bounds.step))});
-    context.slices[slice] = bounds;
-    indices.emplace_back(slice);
+    indices.emplace_back(make_constant_slice(context, bounds));
   }
   return indices;
 }
@@ -212,8 +196,7 @@ Variable* emit_extract(Context& context, Variable* target, const Operands& indic
     call.template_arguments = {long{index}};
     return emit_call(context, std::move(call), type.members()[index], {target});
   }
-  const bool is_extent = type.is_opaque("shape") && indices.size() == 1 && indices[0].type() != nullptr &&
-                         *indices[0].type() == Scalar::Int32;
+  const bool is_extent = type.is_opaque("shape") && indices.size() == 1 && indices[0].has_type(Scalar::Int32);
   const Type result = is_extent ? Scalar::Int32 : part_type(context, type, indices, call.template_arguments);
 
   return emit_call(context, std::move(call), result, joined(target, indices));
@@ -223,11 +206,11 @@ Type part_type(Context& context, const Type& whole, const Operands& indices,
                std::vector<ir::TemplateArgument>& slice_shape) {
   const std::size_t rank = whole.is(TypeKind::Matrix) ? 2 : 1;
   if (!whole.is_composite() || indices.empty() || indices.size() > rank)
-    context.fail(reason::kTypeError, fmt::format("{} cannot be indexed in this way", python_name(whole)));
+    context.fail(reason::kTypeError, "{} cannot be indexed in this way", python_name(whole));
   std::vector<int> shape;
   for (const Operand& index : indices) {
     if (is_integer_index(index)) continue;
-    if (index.type() != nullptr && index.type()->is(TypeKind::Scalar))  // C++ would convert it.
+    if (index.is(TypeKind::Scalar))  // C++ would convert it.
       context.fail(reason::kUnsupportedFeature, "kgen does not support an index that is no integer");
     const auto slice = context.slices.find(index.variable);
     if (slice == context.slices.end())
@@ -244,10 +227,16 @@ Type part_type(Context& context, const Type& whole, const Operands& indices,
 
 Variable* make_slice(Context& context, const Operands& bounds) {
   for (const Operand& bound : bounds) {
-    if (bound.type() == nullptr || *bound.type() != Scalar::Int32)
-      context.fail(reason::kTypeError, "a slice's bounds must be of type int");
+    if (!bound.has_type(Scalar::Int32)) context.fail(reason::kTypeError, "a slice's bounds must be of type int");
   }
   return emit_call(context, {ir::native("slice_t")}, Type::opaque("slice"), bounds);
+}
+
+Variable* make_constant_slice(Context& context, SliceBounds bounds) {
+  const auto held = [&](int bound) { return context.hold(python_int(bound)); };
+  Variable* slice = make_slice(context, {held(bounds.start), held(bounds.stop), held(bounds.step)});
+  context.slices[slice] = bounds;
+  return slice;
 }
 
 Variable* array_slice(Context& context, const Node& slice) {

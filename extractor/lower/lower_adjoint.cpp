@@ -1,6 +1,4 @@
-#include "extractor/lower/lower_adjoint.h"
-
-#include "extractor/lower/lower_expression.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {

@@ -1,16 +1,6 @@
-#include "extractor/lower/lower_assignment.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_access.h"
-#include "extractor/lower/lower_adjoint.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_element_part.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_store.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -21,11 +11,11 @@ void check_rebinding(Context& context, std::string_view name, const Variable& va
   if (symbol == nullptr) return;
   const Variable* before = symbol->value.variable;
   if (before == nullptr || before->is_pointer)
-    context.fail(reason::kTypeError,
-                 fmt::format("Warp cannot rebind `{}`, which was unpacked from memory or names a function", name));
+    context.fail(reason::kTypeError, "Warp cannot rebind `{}`, which was unpacked from memory or names a function",
+                 name);
   if (!same_for_warp(erased(before->type), erased(value.type))) {
-    context.fail(reason::kTypeError, fmt::format("`{}` has type {} and cannot become {}", name,
-                                                 python_name(before->type), python_name(value.type)));
+    context.fail(reason::kTypeError, "`{}` has type {} and cannot become {}", name, python_name(before->type),
+                 python_name(value.type));
   }
 }
 
@@ -33,7 +23,7 @@ void assign_name(Context& context, const Node& node, Operand operand) {
   const std::string_view name = node[0].text;
   const bool names_anew = (operand.object != nullptr && operand.object->is_callable()) || operand.results != nullptr;
   if (names_anew && context.find_symbol(name) != nullptr)
-    context.fail(reason::kTypeError, fmt::format("`{}` cannot be rebound to this", name));
+    context.fail(reason::kTypeError, "`{}` cannot be rebound to this", name);
   if (operand.results != nullptr)
     return context.set_symbol(name, build_tuple(context, {operand.results->begin(), operand.results->end()}));
   if (names_anew) return context.set_symbol(name, operand);
@@ -62,7 +52,7 @@ void assign_tuple(Context& context, const Node& target, const Node& source) {
     }
   }
   if (values.empty() || values.size() != target.children.size())
-    context.fail(reason::kTypeError, fmt::format("this does not unpack into {} names", target.children.size()));
+    context.fail(reason::kTypeError, "this does not unpack into {} names", target.children.size());
   if (std::ranges::any_of(target.children, [&](const Node* name) { return context.is_reference(name->text); })) {
     for (Variable*& value : values) value = emit_load(context, value);
   }
@@ -70,8 +60,7 @@ void assign_tuple(Context& context, const Node& target, const Node& source) {
     const std::string_view name = target[index].text;
     if (!target[index].is(Kind::Name)) context.fail(reason::kUnsupportedSyntax, "Warp unpacks into plain names only");
     if (values[index]->is_pointer && context.find_symbol(name) != nullptr)
-      context.fail(reason::kTypeError,
-                   fmt::format("Warp cannot unpack from memory into `{}`, which already exists", name));
+      context.fail(reason::kTypeError, "Warp cannot unpack from memory into `{}`, which already exists", name);
     bind_name(context, name, values[index]);
   }
 }
@@ -85,8 +74,8 @@ void bind_name(Context& context, std::string_view name, Variable* value) {
   }
   const Variable* pointer = context.find_symbol(name)->value.variable;
   if (!same_for_warp(pointer->type, value->type))
-    context.fail(reason::kTypeError,
-                 fmt::format("`{}` refers to {}, not {}", name, python_name(pointer->type), python_name(value->type)));
+    context.fail(reason::kTypeError, "`{}` refers to {}, not {}", name, python_name(pointer->type),
+                 python_name(value->type));
   ++context.memory_writes;
   context.emit(ir::Move{pointer, emit_load(context, value)});
 }

@@ -1,5 +1,3 @@
-#include "extractor/lower/lower_call.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,13 +5,9 @@
 #include <cmath>
 #include <ranges>
 
-#include "extractor/lower/emit_call.h"
+#include "extractor/lower/handlers.h"
 #include "extractor/lower/library.h"
-#include "extractor/lower/lower_access.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_gradient.h"
-#include "extractor/lower/lower_helper_call.h"
-#include "extractor/lower/lower_special_builtin.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -43,9 +37,8 @@ const Builtin* builtin_called_through(const Object& callee, const Node& function
 }
 
 [[noreturn]] void refuse_python_call(Context& context, const Node& function) {
-  context.fail(
-      reason::kTypeError,
-      fmt::format("a kernel cannot call `{:.60}`, which is neither a builtin of Warp nor a @wp.func", function.source));
+  context.fail(reason::kTypeError, "a kernel cannot call `{:.60}`, which is neither a builtin of Warp nor a @wp.func",
+               function.source);
 }
 
 // Warp looks for an unknown name in its own module. That has these for Python's use, and the call goes to the builtin.
@@ -57,7 +50,7 @@ bool shares_name_with_host(std::string_view name) {
 [[noreturn]] void refuse_call(Context& context, const Node& function, std::string_view name) {
   if (!is_unsupported_builtin(name) && find_builtin(name, *context.globals.dialect) == nullptr)
     refuse_python_call(context, function);
-  context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support {}() in a kernel", name));
+  context.fail(reason::kUnsupportedFeature, "kgen does not support {}() in a kernel", name);
 }
 
 Constant default_constant(std::string_view literal, const TypePattern& pattern) {
@@ -113,7 +106,7 @@ std::optional<Operand> call_overload(Context& context, const BuiltinOverload& ov
     const Operand operand =
         given != nullptr ? *given : context.hold(default_constant(parameter.default_value, parameter.pattern));
     if (parameter.name == "dtype") {
-      const auto* type = operand.object != nullptr ? operand.object->as<TypeObject>() : nullptr;
+      const auto* type = operand.as<TypeObject>();
       if (type == nullptr || is_generic(type->type) || !parameter.pattern.match(type->type, bindings))
         return std::nullopt;
       call.template_arguments.push_back(type->is_python_builtin ? ir::TemplateArgument(python_name(type->type))
@@ -127,18 +120,16 @@ std::optional<Operand> call_overload(Context& context, const BuiltinOverload& ov
   if (used != arguments.size()) return std::nullopt;
   if (overload.results.size() == 1)
     return emit_call(context, std::move(call), overload.results[0].instantiate(bindings), passed);
-  std::vector<Type> results;
-  results.reserve(overload.results.size());
-  for (const TypePattern& result : overload.results) results.push_back(result.instantiate(bindings));
+  const auto results = transformed(overload.results, [&](const TypePattern& it) { return it.instantiate(bindings); });
   return emit_call(context, std::move(call), results, passed);
 }
 
 // Which of Warp's generic builtins take a handle is a matter of chance, so kgen only moves handles and queries them.
 void check_handles(Context& context, const Builtin& builtin, const Arguments& arguments) {
   const auto holds_handles = [](const Operand& operand) {
-    const auto* named = operand.object != nullptr ? operand.object->as<TypeObject>() : nullptr;
+    const auto* named = operand.as<TypeObject>();
     const Type* type = named != nullptr ? &named->type : operand.type();
-    return type != nullptr && (type->is(TypeKind::Array) ? type->element() : *type).is_handle();
+    return type != nullptr && held_type(*type).is_handle();
   };
   if (std::ranges::none_of(arguments.positional, holds_handles) &&
       std::ranges::none_of(arguments.keywords | std::views::values, holds_handles))
@@ -146,8 +137,8 @@ void check_handles(Context& context, const Builtin& builtin, const Arguments& ar
   constexpr std::array kMoves = {"address", "array_store", "assign", "len", "uint64", "view", "where"};
   const bool is_query = !builtin.overloads.empty() && !builtin.overloads[0].parameters.empty() &&
                         builtin.overloads[0].parameters[0].name == "id";
-  if (!is_query && std::ranges::count(kMoves, builtin.name) == 0)
-    context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support `{}` on a wp.handle", builtin.name));
+  if (!is_query && !contains(kMoves, builtin.name))
+    context.fail(reason::kUnsupportedFeature, "kgen does not support `{}` on a wp.handle", builtin.name);
 }
 
 Arguments lower_arguments(Context& context, const Node& call) {
@@ -156,7 +147,7 @@ Arguments lower_arguments(Context& context, const Node& call) {
   for (const Node* child : call.children.subspan(1)) {
     if (child->is(Kind::Keyword)) {
       if (arguments.keyword(child->text) != nullptr)
-        context.fail(reason::kSyntaxError, fmt::format("`{}` is given twice", child->text));
+        context.fail(reason::kSyntaxError, "`{}` is given twice", child->text);
       arguments.keywords.emplace_back(child->text, lower_argument(context, (*child)[0]));
     } else if (!arguments.keywords.empty()) {
       context.fail(reason::kUnsupportedFeature, "kgen does not support * after a keyword argument");
@@ -274,7 +265,7 @@ void fail_overload(Context& context, std::string_view name, const Arguments& arg
   for (const auto& [keyword, operand] : arguments.keywords) add(keyword, operand);
   const std::string results =
       arguments.expected_results > 0 ? fmt::format(" and gives {} results", arguments.expected_results) : "";
-  context.fail(reason::kNoOverload, fmt::format("no overload of `{}` takes ({}){}", name, types, results));
+  context.fail(reason::kNoOverload, "no overload of `{}` takes ({}){}", name, types, results);
 }
 
 }  // namespace kgen::lower

@@ -1,33 +1,20 @@
-#include "extractor/lower/lower_element_part.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_access.h"
-#include "extractor/lower/lower_adjoint.h"
-#include "extractor/lower/lower_expression.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
 
 using Step = ir::ElementPart::Step;
 
-syntax::Nodes index_nodes(const Node& subscript) {
-  return subscript[1].is(Kind::Tuple) ? subscript[1].children : subscript.children.subspan(1);
-}
-
 bool is_integer_variable(const Operand& index) {
   return index.variable != nullptr && index.type()->is_integer_scalar();
 }
 
 std::vector<const Variable*> variables_of(const Operands& operands) {
-  std::vector<const Variable*> variables;
-  variables.reserve(operands.size());
-  for (const Operand& operand : operands) variables.push_back(operand.variable);
-  return variables;
+  return transformed(operands, [](const Operand& operand) -> const Variable* { return operand.variable; });
 }
 
 // The type of a transform's p or q, or of a struct's field that is no array.
@@ -133,8 +120,7 @@ std::optional<Part> select_part(Context& context, Variable* whole, const Operand
 void write_part(Context& context, const Part& part, Variable* value, ir::Update update) {
   value = copy_if_pointer(context, value);
   if (!same_for_warp(part.type, value->type))
-    context.fail(reason::kTypeError,
-                 fmt::format("{} cannot be stored in {}", python_name(value->type), python_name(part.type)));
+    context.fail(reason::kTypeError, "{} cannot be stored in {}", python_name(value->type), python_name(part.type));
   ++context.memory_writes;
   context.emit(ir::PartWrite{part.place, value, update});
 }
@@ -155,7 +141,7 @@ bool try_store_in_element(Context& context, const Node& target, Variable* stored
   int indices = 0;
   for (; array_steps < steps.size() && steps[array_steps]->is(Kind::Subscript) && indices < array->type.rank();
        ++array_steps) {
-    indices += static_cast<int>(index_nodes(*steps[array_steps]).size());
+    indices += static_cast<int>(indices_of(*steps[array_steps]).size());
   }
   if (indices != array->type.rank() || array_steps == steps.size()) return false;
   std::vector<Type> types = {array->type.element()};
@@ -171,7 +157,7 @@ bool try_store_in_element(Context& context, const Node& target, Variable* stored
     const Node& step = *steps[position];
     if (position >= array_steps)
       store.part.path.push_back({direct_kind(types[position - array_steps], step), step.text});
-    for (const Node* node : step.is(Kind::Subscript) ? index_nodes(step) : syntax::Nodes()) {
+    for (const Node* node : step.is(Kind::Subscript) ? indices_of(step) : syntax::Nodes()) {
       const Variable* index = lower_value(context, *node);
       if (index->is_pointer || array->is_pointer) {
         context.fail(

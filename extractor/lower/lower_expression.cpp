@@ -1,14 +1,8 @@
-#include "extractor/lower/lower_expression.h"
-
 #include <fmt/core.h>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_access.h"
-#include "extractor/lower/lower_adjoint.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_helper_call.h"
-#include "extractor/lower/lower_statement.h"
+#include "extractor/lower/handlers.h"
 #include "language/library_rules.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -22,11 +16,11 @@ Operand lower_name(Context& context, const Node& node) {
   }
   const auto global = context.globals.find(node.text);
   if (global == context.globals.end() || global->second.is_none())
-    context.fail(reason::kUndefinedName, fmt::format("`{}` is not defined", node.text));
+    context.fail(reason::kUndefinedName, "`{}` is not defined", node.text);
   const Object& object = global->second;
   const Constant* constant = object.as<Constant>();
-  if (object.as<Collection>() != nullptr || (constant != nullptr && constant->string() != nullptr)) {
-    context.fail(reason::kTypeError, fmt::format("a kernel can use `{}` only inside wp.static()", node.text));
+  if (object.as<Collection>() != nullptr || object.string() != nullptr) {
+    context.fail(reason::kTypeError, "a kernel can use `{}` only inside wp.static()", node.text);
   }
   if (constant != nullptr) {
     context.set_symbol(node.text, context.new_constant(*constant));  // From here on it counts as a local.
@@ -57,8 +51,7 @@ Variable* lower_comparison(Context& context, const Node& node) {
   ir::Compare comparison;
   for (const Node* comparand : node.children.subspan(1)) {
     if (comparand->op > Operator::NotEqual)
-      context.fail(reason::kUnsupportedSyntax,
-                   fmt::format("Warp does not support `{}`", syntax::operator_symbol(comparand->op)));
+      context.fail(reason::kUnsupportedSyntax, "Warp does not support `{}`", syntax::operator_symbol(comparand->op));
     operands.push_back(lower_value(context, (*comparand)[0]));
     comparison.operators.push_back(comparand->op);
   }
@@ -74,7 +67,7 @@ Variable* lower_comparison(Context& context, const Node& node) {
     const bool both_scalars = operand.type.is(TypeKind::Scalar) && operands[0]->type.is(TypeKind::Scalar);
     if (!both_scalars && (!operand.type.is_composite() || operand.type != operands[0]->type ||
                           comparison.operators[0] < Operator::Equal)) {
-      context.fail(reason::kTypeError, fmt::format("{} cannot be compared in this way", python_name(operand.type)));
+      context.fail(reason::kTypeError, "{} cannot be compared in this way", python_name(operand.type));
     }
     comparison.operands.push_back(emit_load(context, operands[index]));
   }
@@ -137,9 +130,8 @@ Operand lower_expression(Context& context, const Node& node) {
       return apply_operator(context, node.op, left, lower_expression(context, node[1]));
     }
     case Kind::Tuple: {
-      Operands members;
-      for (const Node* member : node.children) members.push_back(lower_expression(context, *member));
-      return build_tuple(context, members);
+      return build_tuple(context,
+                         transformed(node.children, [&](const Node* it) { return lower_expression(context, *it); }));
     }
     default: context.fail(reason::kUnsupportedSyntax, "Warp does not support this expression in a kernel");
   }
@@ -152,8 +144,7 @@ Operand apply_operator(Context& context, Operator op, Operand left, Operand righ
       if (const auto result = call_helper(context, **overloads, {{{left, right}}})) return *result;
     } else if (const auto* bound = global->second.as<const Builtin*>();
                global->second.is_function() && (bound == nullptr || (*bound)->name != builtin)) {
-      context.fail(reason::kUnsupportedFeature,
-                   fmt::format("kgen does not support binding `{}` to another builtin", builtin));
+      context.fail(reason::kUnsupportedFeature, "kgen does not support binding `{}` to another builtin", builtin);
     }
   }
   const Operand result = call_builtin(context, builtin, {left, right});

@@ -1,10 +1,6 @@
-#include "extractor/lower/lower_function.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "extractor/lower/lower_statement.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -23,8 +19,8 @@ void check_results(Context& context) {
     return same_for_warp(wanted, given) || wanted == erased(given);
   };
   if (!std::ranges::equal(expected, results, fits)) {
-    context.fail(reason::kTypeError, fmt::format("`{}` does not return the {} that it declares",
-                                                 context.definition.node->text, python_name(declared)));
+    context.fail(reason::kTypeError, "`{}` does not return the {} that it declares", context.definition.node->text,
+                 python_name(declared));
   }
   context.definition.results.assign(expected.begin(), expected.end());
 }

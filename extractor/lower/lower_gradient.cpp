@@ -1,18 +1,13 @@
-#include "extractor/lower/lower_gradient.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_helper_call.h"
+#include "extractor/lower/handlers.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
 
 [[noreturn]] void refuse_gradient(Context& context, std::string_view what) {
-  context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support wp.grad {}", what));
+  context.fail(reason::kUnsupportedFeature, "kgen does not support wp.grad {}", what);
 }
 
 void check_differentiable(Context& context, const Definition& helper) {
@@ -49,10 +44,9 @@ Variable* new_tuple(Context& context, const Definition& helper) {
 
 GradientOf gradient_of(const Arguments& arguments, const Node& at) {
   if (arguments.size() != 1 || arguments.positional.empty()) refuse(reason::kTypeError, at, "wp.grad takes a function");
-  const Object* function = arguments.positional[0].object;
-  if (function == nullptr || function->as<Overloads*>() == nullptr)
-    refuse(reason::kUnsupportedFeature, at, "kgen supports wp.grad of a @wp.func only");
-  return {*function->as<Overloads*>()};
+  Overloads* const* helpers = arguments.positional[0].as<Overloads*>();
+  if (helpers == nullptr) refuse(reason::kUnsupportedFeature, at, "kgen supports wp.grad of a @wp.func only");
+  return {*helpers};
 }
 
 Operand call_gradient(Context& context, GradientOf gradient, const Arguments& arguments) {
@@ -63,8 +57,8 @@ Operand call_gradient(Context& context, GradientOf gradient, const Arguments& ar
   const auto is_plain = [](const NamedType& parameter) {
     return parameter.type.is_numeric() || parameter.type.is(TypeKind::Array) || parameter.type.is(TypeKind::Struct);
   };
-  if (parameters.empty() || !std::ranges::all_of(parameters, is_plain) ||
-      std::ranges::count(definition->by_reference, true) != 0 || arguments.size() != parameters.size())
+  if (parameters.empty() || !std::ranges::all_of(parameters, is_plain) || contains(definition->by_reference, true) ||
+      arguments.size() != parameters.size())
     refuse_gradient(context, "with defaults, or with parameters other than numbers, arrays and structs");
   const ir::Function& helper = lowered_helper(context, *definition);
   if (definition->results.size() != 1 || !definition->results[0].is_numeric())

@@ -1,15 +1,12 @@
-#include "extractor/lower/lower_helper_call.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "extractor/lower/emit_call.h"
 #include "extractor/lower/generic_type.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_function.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
 #include "support/hash.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -46,7 +43,7 @@ std::string helper_identity_of(Context& context, const Object& function) {
     return overloads->first->key + overloads->first->native_name;
   const Builtin& builtin = **function.as<const Builtin*>();
   if (builtin.overloads.empty() || builtin.name.starts_with("atomic_"))
-    context.fail(reason::kUnsupportedFeature, fmt::format("kgen does not support passing wp.{}", builtin.name));
+    context.fail(reason::kUnsupportedFeature, "kgen does not support passing wp.{}", builtin.name);
   return fmt::format("{}{}", builtin.name, builtin.overloads[0].native_name);
 }
 
@@ -131,12 +128,12 @@ Definition* select_helper(Context& context, Overloads& overloads, const Argument
 
 const ir::Function& lowered_helper(Context& context, Definition& definition) {
   if (std::exchange(definition.is_being_lowered, true) && definition.lowered == nullptr)
-    context.fail(reason::kRecursion, fmt::format("`{}` calls itself", definition.node->text));
+    context.fail(reason::kRecursion, "`{}` calls itself", definition.node->text);
   try {
     lower_helper(context.module, definition);
   } catch (const Refusal& refusal) {
     if (definition.home == &context.module.program.home) throw;
-    context.fail(refusal.reason(), fmt::format("in wp.{}, {}", definition.key, refusal.what()));
+    context.fail(refusal.reason(), "in wp.{}, {}", definition.key, refusal.what());
   }
   // Warp prints such a helper after the others, which then do not compile.
   if (definition.lowered->takes_gradients && !context.is_kernel())
@@ -158,7 +155,7 @@ std::optional<Operand> call_helper(Context& context, Overloads& overloads, const
     const Operand given = bound[index] != nullptr ? *bound[index] : context.hold(*definition->defaults[index]);
     passed.push_back(definition->by_reference[index] ? reference_to(context, given) : given);
   }
-  if (std::ranges::count(definition->by_reference, true) != 0) check_reference_call(context, *definition);
+  if (contains(definition->by_reference, true)) check_reference_call(context, *definition);
   return emit_call(context,
                    {{.intrinsic = ir::Intrinsic::Helper, .name = helper.name, .global = true, .helper = &helper}},
                    definition->results, passed);

@@ -1,13 +1,9 @@
-#include "extractor/lower/lower_loop.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_statement.h"
+#include "extractor/lower/handlers.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -32,18 +28,16 @@ void write_back_loop_variables(Context& context) {
     Symbol& now = context.symbols[index];  // Symbols are only ever added at the end.
     if (now.value == entry[index].value) continue;
     Variable* home = context.as_value(entry[index].value);
-    if (home->constant && std::ranges::count(context.unrolled_counters, now.name) != 0) continue;
+    if (home->constant && contains(context.unrolled_counters, now.name)) continue;
     if (home->constant) {
-      context.fail(
-          reason::kConstantMutated,
-          fmt::format(
-              "`{0}` starts as a constant and changes in a dynamic loop; write `{0} = float(...)` or `int(...)`",
-              now.name));
+      context.fail(reason::kConstantMutated,
+                   "`{0}` starts as a constant and changes in a dynamic loop; write `{0} = float(...)` or `int(...)`",
+                   now.name);
     }
     if (!same_for_warp(home->type, context.as_value(now.value)->type) && !home->type.is(TypeKind::Opaque)) {
-      context.fail(reason::kTypeError, fmt::format("`{}` changes its type in this loop", now.name));
+      context.fail(reason::kTypeError, "`{}` changes its type in this loop", now.name);
     }
-    if (std::ranges::count(std::span(context.overwritten).subspan(first), now.value.variable) != 0) {
+    if (contains(std::span(context.overwritten).subspan(first), now.value.variable)) {
       context.warn(
           "swap_in_loop",
           fmt::format(
@@ -62,14 +56,13 @@ void thaw_unrolled_counters(Context& context, syntax::Nodes body) {
   if (context.unrolled_counters.empty()) return;
   Symbol* thawed = nullptr;
   const auto note = [&](const Node& name) {
-    Symbol* symbol =
-        std::ranges::count(context.unrolled_counters, name.text) != 0 ? context.find_symbol(name.text) : nullptr;
+    Symbol* symbol = contains(context.unrolled_counters, name.text) ? context.find_symbol(name.text) : nullptr;
     if (symbol == nullptr || symbol->value.constant() == nullptr) return;
     if (thawed != nullptr && thawed != symbol) {
       context.fail(reason::kHashSeedDependent,
-                   fmt::format("this loop reassigns `{}` and `{}`, both left over from unrolled loops, and Warp "
-                               "copies them in an order that depends on Python's hash seed",
-                               thawed->name, symbol->name));
+                   "this loop reassigns `{}` and `{}`, both left over from unrolled loops, and Warp "
+                   "copies them in an order that depends on Python's hash seed",
+                   thawed->name, symbol->name);
     }
     thawed = symbol;
   };
@@ -157,8 +150,7 @@ void unroll(Context& context, const Node& loop, const ConstantRange& range) {
     context.warn("jump_leaves_outer_loop",
                  "Warp unrolls this loop, so its `break` or `continue` acts on the loop around it");
   if (range.count() == 0 && context.rules.exact_trip_counts) return;
-  if (std::ranges::count(context.unrolled_counters, loop[0].text) == 0)
-    context.unrolled_counters.push_back(loop[0].text);
+  if (!contains(context.unrolled_counters, loop[0].text)) context.unrolled_counters.push_back(loop[0].text);
 
   const std::string_view flag = continues && context.rules.unrolls_continue ? new_continue_flag(context, loop) : "";
   const std::string_view outer_flag = std::exchange(context.continue_flag, flag);
@@ -248,10 +240,9 @@ void lower_jump(Context& context, const Node& node) {
   if (node.is(Kind::Continue) && !context.continue_flag.empty())
     return context.set_symbol(context.continue_flag, context.new_constant(python_constant(false)));
   if (context.loop_entries.empty()) {
-    context.fail(
-        reason::kJumpOutsideLoop,
-        fmt::format("`{}` has no loop to leave; Warp always unrolls one that holds wp.static() of its variable",
-                    node.source));
+    context.fail(reason::kJumpOutsideLoop,
+                 "`{}` has no loop to leave; Warp always unrolls one that holds wp.static() of its variable",
+                 node.source);
   }
   write_back_loop_variables(context);
   context.emit(ir::Jump{node.is(Kind::Break)});

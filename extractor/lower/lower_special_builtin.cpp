@@ -1,28 +1,20 @@
-#include "extractor/lower/lower_special_builtin.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "extractor/lower/emit_call.h"
+#include "extractor/lower/handlers.h"
 #include "extractor/lower/lower.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_tile_builtin.h"
-#include "extractor/lower/lower_tile_operator.h"
 #include "language/native_types.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
 
-bool has_kind(const Operand& operand, TypeKind kind) { return operand.type() != nullptr && operand.type()->is(kind); }
-bool has_type(const Operand* operand, const Type& type) {
-  return operand != nullptr && operand->type() != nullptr && *operand->type() == type;
-}
+bool has_type(const Operand* operand, const Type& type) { return operand != nullptr && operand->has_type(type); }
 
 bool has_only_keywords(const Arguments& arguments, std::initializer_list<std::string_view> names) {
-  return std::ranges::all_of(arguments.keywords,
-                             [&](const auto& keyword) { return std::ranges::count(names, keyword.first) != 0; });
+  return std::ranges::all_of(arguments.keywords, [&](const auto& keyword) { return contains(names, keyword.first); });
 }
 
 // The leading arguments that were given, if the call fits these parameters and a trailing dtype.
@@ -87,8 +79,8 @@ Operands converted_components(Context& context, const Operands& parts, Scalar sc
     if (has_type(&part, scalar)) continue;
     const Constant* constant = part.variable != nullptr ? part.constant() : nullptr;
     if (constant == nullptr || constant->number() == nullptr || constant->type == Scalar::Bool) {
-      context.fail(reason::kTypeError, fmt::format("a component must have type {}, not {}", python_name(scalar),
-                                                   python_name(*part.type())));
+      context.fail(reason::kTypeError, "a component must have type {}, not {}", python_name(scalar),
+                   python_name(*part.type()));
     }
     part = context.hold(Constant{scalar, constant->value, Constant::Origin::WarpScalar, constant->holds_numpy_float32});
   }
@@ -101,7 +93,7 @@ Operand construct_vector_or_matrix(Context& context, TypeKind kind, const Argume
   const std::string_view size_keyword = is_vector ? "length" : "shape";
   const Operands& parts = arguments.positional;
   const Scalar scalar = component_scalar(context, arguments, parts);
-  const bool is_conversion = parts.size() == 1 && has_kind(parts[0], kind);
+  const bool is_conversion = parts.size() == 1 && parts[0].is(kind);
   std::vector<int> shape;
   const auto require_shape = [&](std::vector<int> other) {
     if (is_vector) other.resize(std::min<std::size_t>(other.size(), 1));
@@ -143,7 +135,7 @@ Operand construct_quaternion(Context& context, const Arguments& arguments) {
         !std::ranges::all_of(*parts, [](const Operand& part) { return is_float(part.type()->scalar()); }))
       break;
     Operands passed = *parts;
-    if (parts->size() == 1 && !has_kind(passed[0], TypeKind::Quaternion)) break;
+    if (parts->size() == 1 && !passed[0].is(TypeKind::Quaternion)) break;
     if (parts->size() == 2 && !has_type(passed.data(), Type::vector(3, scalar))) break;
     if (parts->size() == 2) passed[1] = converted_components(context, {passed[1]}, scalar)[0];
     if (parts->size() == 4) passed = converted_components(context, passed, scalar);
@@ -156,7 +148,7 @@ Operand construct_quaternion(Context& context, const Arguments& arguments) {
 Operand construct_transform(Context& context, const Arguments& arguments) {
   auto parts = given_parts(arguments, {"p", "q"});
   if (!parts) parts = given_parts(arguments, {"p"});
-  const bool by_parts = parts && has_kind(parts->front(), TypeKind::Vector);
+  const bool by_parts = parts && parts->front().is(TypeKind::Vector);
   Operands passed = by_parts ? *parts : arguments.positional;
   const Scalar scalar = component_scalar(context, arguments, passed);
   if (!is_float(scalar)) context.fail(reason::kUnsupportedFeature, "kgen supports only transforms of floats");
@@ -197,7 +189,7 @@ Operand construct_spatial_vector(Context& context, const Arguments& arguments) {
 
 Operand construct_from_vectors(Context& context, std::string_view name, const Arguments& arguments) {
   const Operands& parts = arguments.positional;
-  if (parts.empty() || !arguments.keywords.empty() || !has_kind(parts[0], TypeKind::Vector) ||
+  if (parts.empty() || !arguments.keywords.empty() || !parts[0].is(TypeKind::Vector) ||
       !std::ranges::all_of(parts, [&](const Operand& part) { return has_type(&part, *parts[0].type()); })) {
     fail_overload(context, name, arguments);
   }
@@ -234,8 +226,7 @@ Operand construct_array(Context& context, std::string_view name, const Arguments
   const bool is_local = name != "array";
   const auto bound = is_local ? arguments.bind({"shape", "dtype"}) : arguments.bind({"ptr", "shape", "dtype"});
   const Operand* shape = bound ? (*bound)[is_local ? 0 : 1] : nullptr;
-  if (shape == nullptr ||
-      (!is_local && (!has_type(bound->front(), Scalar::UInt64) || !has_kind(*shape, TypeKind::Tuple))))
+  if (shape == nullptr || (!is_local && (!has_type(bound->front(), Scalar::UInt64) || !shape->is(TypeKind::Tuple))))
     fail_overload(context, name, arguments);
   const Type element = type_argument(context, bound->back());
   Operands extents = tuple_members(context, *shape);
@@ -253,7 +244,7 @@ Operand construct_array(Context& context, std::string_view name, const Arguments
     const int length = constant_int(context, extent, "a local array's shape");
     size *= length;
     if (size < 1 || size > kMaxLoweredSteps)
-      context.fail(reason::kLimitExceeded, fmt::format("a local array must hold 1 to {} elements", kMaxLoweredSteps));
+      context.fail(reason::kLimitExceeded, "a local array must hold 1 to {} elements", kMaxLoweredSteps);
     extent = context.hold(python_int(length));
   }
   const std::string_view builder = !context.rules.local_array_builders ? "fixedarray_t"
@@ -271,19 +262,18 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
   if (name == "int64") return widen_literal(context, Scalar::Int64, arguments);
   if (name == "uint64") return widen_literal(context, Scalar::UInt64, arguments);
   const Operand* measured = name == "len" && arguments.size() == 1 ? arguments.find(0, "a") : nullptr;
-  if (measured != nullptr && measured->type() != nullptr && !has_kind(*measured, TypeKind::Scalar)) {
+  if (measured != nullptr && measured->type() != nullptr && !measured->is(TypeKind::Scalar)) {
     const Type& type = *measured->type();
     const bool holds_bools = type.is_composite() && type.scalar() == Scalar::Bool;
     if (const auto length = static_length(type); length && !holds_bools)
       return context.new_constant(python_int(*length));
   }
-  if (name == "where" && given.size() == 3 && has_kind(given[1], TypeKind::Opaque) &&
-      has_kind(given[2], TypeKind::Opaque)) {
+  if (name == "where" && given.size() == 3 && given[1].is(TypeKind::Opaque) && given[2].is(TypeKind::Opaque)) {
     const Type general = erased(*given[1].type());
     if (*given[1].type() != *given[2].type() && general == erased(*given[2].type()))
       return emit_call(context, {ir::native("where")}, general, given);
   }
-  if (std::ranges::any_of(given, [](const Operand& operand) { return has_kind(operand, TypeKind::Tile); })) {
+  if (std::ranges::any_of(given, [](const Operand& operand) { return operand.is(TypeKind::Tile); })) {
     if (const auto result = apply_tile_operator(context, name, arguments)) return result;
   }
   if (!find_builtin(name, *context.globals.dialect)->overloads.empty()) return std::nullopt;
@@ -310,7 +300,7 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
 }
 
 int constant_int(Context& context, Operand operand, std::string_view what) {
-  if (operand.constant() == nullptr) context.fail(reason::kTypeError, fmt::format("{} must be a constant", what));
+  if (operand.constant() == nullptr) context.fail(reason::kTypeError, "{} must be a constant", what);
   return small_integer(*operand.constant(), *context.at, what);
 }
 
@@ -321,19 +311,16 @@ void refuse_value_as_dtype(Context& context, const Operand* dtype) {
 
 Type type_argument(Context& context, const Operand* operand) {
   refuse_value_as_dtype(context, operand);
-  const auto* type = operand != nullptr && operand->object != nullptr ? operand->object->as<TypeObject>() : nullptr;
+  const auto* type = operand != nullptr ? operand->as<TypeObject>() : nullptr;
   if (type == nullptr || !(type->type.is_numeric() || type->type.is(TypeKind::Struct)))
     context.fail(reason::kTypeError, "dtype must be a Warp type");
   return type->type;
 }
 
 Operands tuple_members(Context& context, Operand operand) {
-  if (const auto* collection = operand.object != nullptr ? operand.object->as<Collection>() : nullptr) {
-    Operands members;
-    for (const Object& item : *collection->items) members.push_back(context.hold(item));
-    return members;
-  }
-  if (!has_kind(operand, TypeKind::Tuple)) return {operand};
+  if (const auto* collection = operand.as<Collection>())
+    return transformed(*collection->items, [&](const Object& item) { return context.hold(item); });
+  if (!operand.is(TypeKind::Tuple)) return {operand};
   const auto known = context.tuples.find(operand.variable);
   if (known == context.tuples.end()) context.fail(reason::kTypeError, "this tuple must be written out");
   return known->second;

@@ -1,16 +1,9 @@
-#include "extractor/lower/lower_statement.h"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_assignment.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_loop.h"
-#include "extractor/lower/lower_update.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -174,8 +167,7 @@ void emit_branch(Context& context, Variable* condition, const Fill& if_true, con
   const std::size_t overwritten_before = context.overwritten.size();
   ir::If lowered{loaded, false, context.nested(if_true)};
   const auto overwritten = std::span(context.overwritten).subspan(overwritten_before);
-  const bool tests_again =
-      condition->is_pointer || (!context.rules.else_keyword && std::ranges::count(overwritten, condition) != 0);
+  const bool tests_again = condition->is_pointer || (!context.rules.else_keyword && contains(overwritten, condition));
   if (if_false && !tests_again) lowered.otherwise = context.nested(if_false);
   emit_and_reload(context, std::move(lowered), condition);
   if (!if_false || !tests_again) return;

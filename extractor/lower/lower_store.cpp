@@ -1,13 +1,4 @@
-#include "extractor/lower/lower_store.h"
-
-#include <fmt/core.h>
-
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_access.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_element_part.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_tile_operator.h"
+#include "extractor/lower/handlers.h"
 #include "language/native_types.h"
 
 namespace kgen::lower {
@@ -15,8 +6,8 @@ namespace {
 
 void store_through(Context& context, Variable* pointer, Operand stored) {
   if (!same_for_warp(pointer->type, context.as_value(stored)->type)) {
-    context.fail(reason::kTypeError, fmt::format("{} cannot be stored in {}", python_name(stored.variable->type),
-                                                 python_name(pointer->type)));
+    context.fail(reason::kTypeError, "{} cannot be stored in {}", python_name(stored.variable->type),
+                 python_name(pointer->type));
   }
   ++context.memory_writes;
   emit_call(context, {ir::native("store")}, std::span<const Type>(), {pointer, stored}, true);
@@ -65,8 +56,8 @@ void modify_in_place(Context& context, std::string_view builtin, Variable* targe
       builtin == "assign_inplace" && (type.is(TypeKind::Vector) || context.rules.writes_bool_matrices);
   if (part != context.as_value(operand)->type || (is_bitwise && !is_integer(type.scalar())) ||
       (type.scalar() == Scalar::Bool && !takes_bool)) {
-    context.fail(reason::kTypeError,
-                 fmt::format("this part of {} cannot take {}", python_name(type), python_name(operand.variable->type)));
+    context.fail(reason::kTypeError, "this part of {} cannot take {}", python_name(type),
+                 python_name(operand.variable->type));
   }
   if (type.is(TypeKind::Matrix) && builtin != "assign_inplace") call.template_arguments.clear();
   emit_call(context, std::move(call), std::span<const Type>(), joined(target, indices, operand));
@@ -112,14 +103,13 @@ void store_attribute(Context& context, const Node& target, Variable* object, Ope
   }
   const Type* field = find_field(type, target.text);
   if (field == nullptr)
-    context.fail(reason::kTypeError,
-                 fmt::format("Warp cannot assign to `{}` of this {}", target.text, python_name(type)));
+    context.fail(reason::kTypeError, "Warp cannot assign to `{}` of this {}", target.text, python_name(type));
   if (!type.is(TypeKind::Struct) || object->is_pointer)
     return store_through(context, field_address(context, object, target.text, *field), stored);
   const Variable* source = copy_if_pointer(context, context.as_value(stored));
   if (!same_for_warp(*field, source->type))
-    context.fail(reason::kTypeError,
-                 fmt::format("`{}` has type {}, not {}", target.text, python_name(*field), python_name(source->type)));
+    context.fail(reason::kTypeError, "`{}` has type {}, not {}", target.text, python_name(*field),
+                 python_name(source->type));
   context.emit(ir::Move{
       &context.function.members.emplace_back(Variable{.type = *field, .name = target.text, .owner = object}), source});
 }

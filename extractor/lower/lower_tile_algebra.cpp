@@ -1,7 +1,5 @@
 // Each call starts with a zero for every MathDx routine that Warp could link for it, and so takes Warp's own loops.
 
-#include "extractor/lower/lower_tile_algebra.h"
-
 #include <fmt/core.h>
 
 #include <array>
@@ -47,7 +45,7 @@ class TileAlgebra : TileCall {
   // Whether the string is the second of the two. The first is its default.
   bool chooses(std::string_view name, std::string_view usual, std::string_view other) const {
     if (find(name) == nullptr) return false;
-    const std::string* text = value(name).constant() != nullptr ? value(name).constant()->string() : nullptr;
+    const std::string* text = value(name).string();
     require(text != nullptr && (*text == usual || *text == other));
     return *text == other;
   }
@@ -79,7 +77,7 @@ class TileAlgebra : TileCall {
 
   Operand multiply() {
     const Operand* third = arguments_.find(2, "out");
-    const bool accumulates = third != nullptr && third->type() != nullptr && third->type()->is(TypeKind::Tile);
+    const bool accumulates = third != nullptr && third->is(TypeKind::Tile);
     takes({"a", "b", accumulates ? "out" : "", "alpha", accumulates ? "beta" : "",
            library().tile_matmul_precision ? "precision" : ""});
     if (chooses("precision", "default", "tf32")) {
@@ -110,8 +108,7 @@ class TileAlgebra : TileCall {
     const int threads = context_.module.block_size;
     const bool is_power_of_two = std::has_single_bit(static_cast<unsigned>(length));
     if (threads == 1 ? !is_power_of_two && length > 4096 : !is_power_of_two || length % threads != 0) {
-      context_.fail(reason::kUnsupportedFeature,
-                    fmt::format("an FFT of {} points in a block of {} needs MathDx", length, threads));
+      context_.fail(reason::kUnsupportedFeature, "an FFT of {} points in a block of {} needs MathDx", length, threads);
     }
     if (threads > 1 && !context_.rules.cooperative_fft)
       context_.fail(reason::kUnsupportedFeature, "kgen supports an FFT in CUDA from Warp 1.19");

@@ -1,18 +1,11 @@
-#include "extractor/lower/lower_tile_builtin.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_helper_call.h"
-#include "extractor/lower/lower_special_builtin.h"
-#include "extractor/lower/lower_tile_algebra.h"
-#include "extractor/lower/lower_tile_operator.h"
 #include "extractor/lower/tile_call.h"
 #include "extractor/lower/tile_numbers.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 
@@ -240,7 +233,7 @@ class TileBuiltin : TileCall {
     }
     TileType result{.element = source.element, .column_major = source.column_major};
     for (int axis = 0; axis < rank; ++axis) {
-      if (find("axis") != nullptr ? std::ranges::count(axes, axis) != 0 : source.shape[axis] == 1) continue;
+      if (find("axis") != nullptr ? contains(axes, axis) : source.shape[axis] == 1) continue;
       result.shape.push_back(source.shape[axis]);
       result.strides.push_back(source.strides[axis]);
     }
@@ -315,7 +308,7 @@ class TileBuiltin : TileCall {
 
   Operand access_element() {
     const Operands& given = arguments_.positional;
-    require(!given.empty() && given[0].type() != nullptr && given[0].type()->is(TypeKind::Tile));
+    require(!given.empty() && given[0].is(TypeKind::Tile));
     if (is("tile_extract")) {
       require(arguments_.keywords.empty());
       return tile_element(context_, given[0].variable, {given.begin() + 1, given.end()});
@@ -426,8 +419,7 @@ class TileBuiltin : TileCall {
 
   Operand map() {
     const Operands& given = arguments_.positional;
-    require(arguments_.keywords.empty() && given.size() >= 2 && given[1].type() != nullptr &&
-            given[1].type()->is(TypeKind::Tile));
+    require(arguments_.keywords.empty() && given.size() >= 2 && given[1].is(TypeKind::Tile));
     const Operands inputs(given.begin() + 1, given.end());
     const std::vector<int>& shape = inputs[0].type()->tile().shape;
     std::vector<Type> elements;

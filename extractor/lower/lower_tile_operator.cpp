@@ -1,15 +1,7 @@
-#include "extractor/lower/lower_tile_operator.h"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_access.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_special_builtin.h"
+#include "extractor/lower/handlers.h"
 
 namespace kgen::lower {
 namespace {
@@ -17,8 +9,8 @@ namespace {
 constexpr int kOmittedStart = std::numeric_limits<int>::max();
 constexpr int kOmittedStop = std::numeric_limits<int>::min();
 
-bool is_tile(const Operand& operand) { return operand.type() != nullptr && operand.type()->is(TypeKind::Tile); }
-bool is_int(const Operand& operand) { return operand.type() != nullptr && *operand.type() == Scalar::Int32; }
+bool is_tile(const Operand& operand) { return operand.is(TypeKind::Tile); }
+bool is_int(const Operand& operand) { return operand.has_type(Scalar::Int32); }
 
 // The element type of a product or quotient: one side must be scalars.
 std::optional<Type> scaled_element(const Type& left, const Type& right) {
@@ -43,11 +35,7 @@ Operand tile_index(Context& context, const Node& node, const Type& tile, std::si
       return given;
     };
     const int step = bound(2, 1);
-    const SliceBounds bounds = {bound(0, kOmittedStart), bound(1, kOmittedStop), step};
-    Variable* slice = make_slice(context, {context.hold(python_int(bounds.start)),
-                                           context.hold(python_int(bounds.stop)), context.hold(python_int(step))});
-    context.slices[slice] = bounds;
-    return slice;
+    return make_constant_slice(context, {bound(0, kOmittedStart), bound(1, kOmittedStop), step});
   }
   Variable* index = lower_value(context, node);
   if (!is_int(index))
@@ -77,8 +65,7 @@ Type tile_part_type(Context& context, Variable* tile, const Operands& indices) {
   const bool has_parts = type.element.is(TypeKind::Vector) || type.element.is(TypeKind::Matrix);
   if (indices.size() < type.shape.size() || (indices.size() > type.shape.size() && !has_parts) ||
       !std::ranges::all_of(indices, is_int)) {
-    context.fail(reason::kTypeError,
-                 fmt::format("this needs one int for each of the tile's {} dimensions", type.shape.size()));
+    context.fail(reason::kTypeError, "this needs one int for each of the tile's {} dimensions", type.shape.size());
   }
   type.shared = true;
   if (indices.size() == type.shape.size()) return type.element;

@@ -1,19 +1,6 @@
-#include "extractor/lower/lower_update.h"
-
-#include <fmt/core.h>
-
 #include <functional>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_access.h"
-#include "extractor/lower/lower_adjoint.h"
-#include "extractor/lower/lower_assignment.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_element_part.h"
-#include "extractor/lower/lower_expression.h"
-#include "extractor/lower/lower_helper_call.h"
-#include "extractor/lower/lower_store.h"
-#include "extractor/lower/lower_tile_operator.h"
+#include "extractor/lower/handlers.h"
 
 namespace kgen::lower {
 namespace {
@@ -78,8 +65,8 @@ Overloads* user_operator(Context& context, Operator op) {
   const auto global = context.globals.find(syntax::operator_builtin(op));
   if (global == context.globals.end() || !global->second.is_function()) return nullptr;
   if (global->second.as<Overloads*>() == nullptr)
-    context.fail(reason::kUnsupportedFeature,
-                 fmt::format("kgen does not support this update where `{}` names a builtin", global->first));
+    context.fail(reason::kUnsupportedFeature, "kgen does not support this update where `{}` names a builtin",
+                 global->first);
   return *global->second.as<Overloads*>();
 }
 

@@ -1,7 +1,5 @@
 #include "extractor/lower/object.h"
 
-#include <fmt/core.h>
-
 namespace kgen::lower {
 
 bool Object::is_function() const {
@@ -24,7 +22,7 @@ Constant literal_constant(const Node& literal) {
     return std::visit([](auto value) { return python_constant(value); }, syntax::number_value(literal));
   }
   if (literal.text != "True" && literal.text != "False") {
-    refuse(reason::kTypeError, literal, fmt::format("`{}` is not a value in a kernel", literal.text));
+    refuse(reason::kTypeError, literal, "`{}` is not a value in a kernel", literal.text);
   }
   return python_constant(literal.text == "True");
 }
@@ -52,7 +50,7 @@ int small_integer(const Object& object, const Node& at, std::string_view what) {
   const Integer* value =
       constant != nullptr && constant->origin == Constant::Origin::Python ? constant->as<Integer>() : nullptr;
   if (value == nullptr || *value != static_cast<int>(*value)) {
-    refuse(reason::kUnsupportedFeature, at, fmt::format("{} must be a constant 32-bit integer", what));
+    refuse(reason::kUnsupportedFeature, at, "{} must be a constant 32-bit integer", what);
   }
   return static_cast<int>(*value);
 }

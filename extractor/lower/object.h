@@ -1,6 +1,8 @@
 // The Python objects that kgen can know without running Python.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <memory>
 #include <set>
 #include <string>
@@ -19,6 +21,13 @@ using syntax::Kind;
 using syntax::Node;
 using syntax::Operator;
 using syntax::refuse;
+
+template <typename First, typename... Rest>
+[[noreturn]] void refuse(std::string_view reason, const Node& at,
+                         fmt::format_string<const First&, const Rest&...> message, const First& first,
+                         const Rest&... rest) {
+  refuse(reason, at, fmt::format(message, first, rest...));
+}
 
 struct Object;
 struct Overloads;
@@ -70,6 +79,7 @@ struct Object : std::variant<std::monostate, Constant, Collection, TypeObject, C
   const T* as() const {
     return std::get_if<T>(this);
   }
+  const std::string* string() const { return as<Constant>() != nullptr ? as<Constant>()->string() : nullptr; }
   bool is_none() const { return index() == 0; }
   bool is_library(std::string_view path) const {
     return as<LibraryName>() != nullptr && as<LibraryName>()->path == path;
@@ -97,6 +107,13 @@ bool is_true(const Constant& constant);
 
 // The value of a Python int that fits in 32 bits; otherwise refuses, saying that `what` must be one.
 int small_integer(const Object& object, const Node& at, std::string_view what);
+
+inline syntax::Nodes indices_of(const Node& subscript) {
+  return subscript[1].is(Kind::Tuple) ? subscript[1].children : subscript.children.subspan(1);
+}
+
+// An array's element, and any other type as it is.
+inline Type held_type(const Type& type) { return type.is(TypeKind::Array) ? type.element() : type; }
 
 // Stands for several types in an annotation, alone or as an array's element.
 bool is_generic(const Type& type);

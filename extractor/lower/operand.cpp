@@ -7,7 +7,7 @@ namespace kgen::lower {
 
 const Constant* Operand::constant() const {
   if (variable != nullptr) return variable->constant ? &*variable->constant : nullptr;
-  return object != nullptr ? object->as<Constant>() : nullptr;
+  return as<Constant>();
 }
 
 const Type* Operand::type() const {

@@ -22,6 +22,13 @@ struct Operand {
 
   const Constant* constant() const;
   const Type* type() const;  // Null for all but values.
+  bool is(TypeKind kind) const { return type() != nullptr && type()->is(kind); }
+  bool has_type(const Type& wanted) const { return type() != nullptr && *type() == wanted; }
+  const std::string* string() const { return constant() != nullptr ? constant()->string() : nullptr; }
+  template <typename T>
+  const T* as() const {
+    return object != nullptr ? object->as<T>() : nullptr;
+  }
 };
 
 using Operands = std::vector<Operand>;

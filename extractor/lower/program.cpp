@@ -9,6 +9,7 @@
 #include "extractor/lower/library.h"
 #include "extractor/lower/watched.h"
 #include "language/codegen_rules.h"
+#include "support/ranges.h"
 #include "support/utf8.h"
 
 namespace kgen::lower {
@@ -51,14 +52,12 @@ void check_syntax(const Node& statement, bool check_identifiers) {
       refuse(node.text.starts_with("nested") ? reason::kLimitExceeded : reason::kSyntaxError, node,
              std::string(node.text));
     }
-    if (node.is(Kind::Unsupported) && statement.is(Kind::Function)) {
-      refuse(is_sure_to_be_lowered(node, statement) ? reason::kUnsupportedSyntax : reason::kUnsupportedFeature, node,
-             fmt::format("a kernel cannot hold {}", node.text));
-    }
-    if (node.is(Kind::Other)) {
-      refuse(is_sure_to_be_lowered(node, statement) ? reason::kUnsupportedSyntax : reason::kUnsupportedFeature, node,
-             fmt::format("kgen does not support `{}` here", node.text));
-    }
+    const auto why = [&] {
+      return is_sure_to_be_lowered(node, statement) ? reason::kUnsupportedSyntax : reason::kUnsupportedFeature;
+    };
+    if (node.is(Kind::Unsupported) && statement.is(Kind::Function))
+      refuse(why(), node, "a kernel cannot hold {}", node.text);
+    if (node.is(Kind::Other)) refuse(why(), node, "kgen does not support `{}` here", node.text);
     if (check_identifiers && !node.is(Kind::String) && !is_sure_identifier(node.text)) {
       refuse(reason::kUnsupportedFeature, node, "kgen cannot tell whether Python takes this as a name");
     }
@@ -67,10 +66,8 @@ void check_syntax(const Node& statement, bool check_identifiers) {
 
 // A snippet goes into the C++ as it is, so it must not reach past its own function.
 std::string checked_snippet(const Object& object, const Node& at) {
-  const Constant* constant = object.as<Constant>();
-  if (constant == nullptr || constant->string() == nullptr)
-    refuse(reason::kTypeError, at, "a native snippet must be a string");
-  const std::string& text = *constant->string();
+  if (object.string() == nullptr) refuse(reason::kTypeError, at, "a native snippet must be a string");
+  const std::string& text = *object.string();
   bool escapes = text.find("_Pragma") != std::string::npos || text.find("%:") != std::string::npos;
   int depth = 0;
   for (std::size_t index = 0; index < text.size(); ++index) {
@@ -186,8 +183,7 @@ class ProgramReader {
   void read_import(const Node& statement, const Scope& scope) const {
     for (const Node* alias : statement.children) {
       const std::string_view module = statement.is(Kind::Import) ? alias->text : statement.text;
-      if (!is_known_module(module))
-        refuse(reason::kForeignLibrary, statement, fmt::format("only Python can import {}", module));
+      if (!is_known_module(module)) refuse(reason::kForeignLibrary, statement, "only Python can import {}", module);
       if (alias->text == "*") refuse_evaluation(statement);
       const bool renamed = !alias->children.empty();
       const std::string_view name = renamed ? (*alias)[0].text : alias->text.substr(0, alias->text.find('.'));
@@ -210,8 +206,7 @@ class ProgramReader {
     while (decorators.size() > 1 && is_harmless_decorator(evaluator(scope).evaluate(*decorators.back())))
       decorators.pop_back();
     if (decorators.size() != 1)
-      refuse(reason::kNeedsInterpreter, function,
-             fmt::format("`{}` is a Python function, not a plain @wp.func", function.text));
+      refuse(reason::kNeedsInterpreter, function, "`{}` is a Python function, not a plain @wp.func", function.text);
     return *decorators[0];
   }
 
@@ -343,8 +338,7 @@ class ProgramReader {
       if (!statement->is(Kind::Annotated) || !(*statement)[0].is(Kind::Name)) refuse_evaluation(*statement);
       if (statement->children.size() > 1) evaluator(scope).evaluate((*statement)[1]);
       const std::string_view name = (*statement)[0].text;
-      if (name.starts_with("__") || std::ranges::count(fields, name, &NamedType::name) != 0)
-        refuse_evaluation(*statement);
+      if (name.starts_with("__") || contains(fields, name, &NamedType::name)) refuse_evaluation(*statement);
       fields.push_back({std::string(name), evaluator(scope).annotation(*statement->annotation)});
     }
     scope.names[node.text] = TypeObject{make_struct_type(native_identifier(scope, node.text), std::move(fields), node)};

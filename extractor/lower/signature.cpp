@@ -1,10 +1,9 @@
 // A function's parameters, defaults and declared result.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "extractor/lower/program.h"
+#include "support/ranges.h"
 #include "support/utf8.h"
 
 namespace kgen::lower {
@@ -39,7 +38,7 @@ bool is_reference(const Node& annotation, const Evaluator& evaluator) {
 // Warp converts Python's types everywhere but in wp.ref[float] and tuple[float, int].
 std::uint64_t python_types_in(const Node& annotation, const Evaluator& evaluator) {
   if (!annotation.is(Kind::Subscript)) refuse_evaluation(annotation);
-  const syntax::Nodes members = annotation[1].is(Kind::Tuple) ? annotation[1].children : annotation.children.last(1);
+  const syntax::Nodes members = indices_of(annotation);
   std::uint64_t bits = 0;
   for (std::size_t index = 0; index < members.size(); ++index) {
     const Object member = evaluator.evaluate(*members[index]);
@@ -75,8 +74,8 @@ Definition& read_signature(const Node& node, const Home& home, const Evaluator& 
     if (parameter->op != Operator::None)
       refuse(reason::kUnsupportedFeature, *parameter, "kgen does not support * or / among parameters");
     if (parameter->annotation == nullptr)
-      refuse(reason::kTypeError, *parameter, fmt::format("parameter `{}` has no type", parameter->text));
-    const bool repeated = std::ranges::count(definition.parameters, parameter->text, &NamedType::name) != 0;
+      refuse(reason::kTypeError, *parameter, "parameter `{}` has no type", parameter->text);
+    const bool repeated = contains(definition.parameters, parameter->text, &NamedType::name);
     if (repeated || (parameter->children.empty() && !definition.defaults.empty() && definition.defaults.back())) {
       refuse(reason::kSyntaxError, *parameter,
              repeated ? "duplicate parameter" : "a parameter without a default follows one with a default");
@@ -102,8 +101,7 @@ void Overloads::add(Definition& definition) {
   auto& list = std::ranges::any_of(definition.parameters, is_generic, &NamedType::type) ? generic : concrete;
   for (const Definition* other : list) {
     if (!std::ranges::equal(other->parameters, definition.parameters, {}, &NamedType::type, &NamedType::type)) continue;
-    refuse(reason::kAmbiguousName, *definition.node,
-           fmt::format("`{}` is defined twice for the same types", definition.node->text));
+    refuse(reason::kAmbiguousName, *definition.node, "`{}` is defined twice for the same types", definition.node->text);
   }
   if (first == nullptr) first = &definition;
   list.push_back(&definition);

@@ -27,7 +27,7 @@ std::string hash_code(const Type& type, const Node& at) {
     default:
       if (type.is(TypeKind::Opaque) && type.opaque_name().starts_with("Texture"))
         return fmt::format("t{}", type.opaque_name()[7]);
-      refuse(reason::kTypeError, at, fmt::format("a struct cannot hold {}", python_name(type)));
+      refuse(reason::kTypeError, at, "a struct cannot hold {}", python_name(type));
   }
 }
 
@@ -35,7 +35,7 @@ std::string hash_code(const Type& type, const Node& at) {
 int count_nested_fields(const std::vector<NamedType>& fields, int limit) {
   int count = 0;
   for (auto field = fields.begin(); field != fields.end() && count <= limit; ++field) {
-    const Type& held = field->type.is(TypeKind::Array) ? field->type.element() : field->type;
+    const Type& held = held_type(field->type);
     count += 1 + (held.is(TypeKind::Struct) ? count_nested_fields(held.structure().fields, limit - count - 1) : 0);
   }
   return count;
@@ -45,8 +45,7 @@ int count_nested_fields(const std::vector<NamedType>& fields, int limit) {
 
 Type make_struct_type(const std::string& name, std::vector<NamedType> fields, const Node& at) {
   if (count_nested_fields(fields, kMaxFields) > kMaxFields) {
-    refuse(reason::kLimitExceeded, at,
-           fmt::format("a struct holds more than {} fields, nested ones included", kMaxFields));
+    refuse(reason::kLimitExceeded, at, "a struct holds more than {} fields, nested ones included", kMaxFields);
   }
   std::string hashed = name;
   for (const NamedType& field : fields) {

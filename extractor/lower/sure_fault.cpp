@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "extractor/lower/handlers.h"
 #include "extractor/lower/library.h"
-#include "extractor/lower/lower_function.h"
 
 namespace kgen::lower {
 namespace {
@@ -120,7 +120,7 @@ class SecondLook {
     const auto check = [&](const Node* annotation) {
       if (annotation == nullptr) return;
       if (is_no_warp_type(*annotation) || (annotation->is_name("tuple") && !globals().contains("tuple")))
-        refuse(reason::kTypeError, *annotation, fmt::format("`{:.60}` is not a Warp type", annotation->source));
+        refuse(reason::kTypeError, *annotation, "`{:.60}` is not a Warp type", annotation->source);
     };
     if (has_decorator(definition, "struct")) {
       for (const Node* field : definition.body) check(field->annotation);

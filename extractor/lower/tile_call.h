@@ -3,9 +3,8 @@
 
 #include <algorithm>
 
-#include "extractor/lower/emit_call.h"
-#include "extractor/lower/lower_call.h"
-#include "extractor/lower/lower_special_builtin.h"
+#include "extractor/lower/handlers.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 
@@ -52,8 +51,7 @@ class TileCall {
     return is_true(*constant);
   }
   bool wants_shared(const Operand* storage) const {
-    const std::string* text =
-        storage != nullptr && storage->constant() != nullptr ? storage->constant()->string() : nullptr;
+    const std::string* text = storage != nullptr ? storage->string() : nullptr;
     require(storage == nullptr || (text != nullptr && (*text == "shared" || *text == "register")));
     return text != nullptr && *text == "shared";
   }
@@ -63,17 +61,14 @@ class TileCall {
 
   std::vector<int> constants(std::string_view name) const {
     require(find(name) != nullptr);
-    std::vector<int> values;
-    for (const Operand& member : tuple_members(context_, *find(name)))
-      values.push_back(constant_int(context_, member, name));
-    return values;
+    return transformed(tuple_members(context_, *find(name)),
+                       [&](Operand it) { return constant_int(context_, it, name); });
   }
   Operands offset(std::size_t rank) const {
     Operands members = find("offset") != nullptr ? tuple_members(context_, *find("offset"))
                                                  : Operands(rank, context_.hold(python_int(0)));
-    require(members.size() == rank && std::ranges::all_of(members, [](const Operand& member) {
-              return member.type() != nullptr && *member.type() == Scalar::Int32;
-            }));
+    require(members.size() == rank);
+    for (const Operand& member : members) require(member.has_type(Scalar::Int32));
     return members;
   }
 

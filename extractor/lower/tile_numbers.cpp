@@ -8,11 +8,6 @@
 namespace kgen::lower {
 namespace {
 
-Integer highest(Scalar scalar) {
-  return (Integer{1} << (8 * size_in_bytes(scalar) - (is_unsigned(scalar) ? 0 : 1))) - 1;
-}
-Integer lowest(Scalar scalar) { return is_unsigned(scalar) ? 0 : -highest(scalar) - 1; }
-
 double integer_length(std::span<const ir::Number> bounds, Scalar scalar) {
   std::vector<Integer> values;
   for (const ir::Number& bound : bounds) {
@@ -28,6 +23,10 @@ double integer_length(std::span<const ir::Number> bounds, Scalar scalar) {
 }
 
 }  // namespace
+
+Integer highest(Scalar scalar) {
+  return (Integer{1} << (8 * size_in_bytes(scalar) - (is_unsigned(scalar) ? 0 : 1))) - 1;
+}
 
 double rounded_to(Scalar scalar, double value) {
   if (scalar == Scalar::Float64) return value;

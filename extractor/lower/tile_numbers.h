@@ -9,6 +9,10 @@
 
 namespace kgen::lower {
 
+// Of an integer type.
+Integer highest(Scalar scalar);
+inline Integer lowest(Scalar scalar) { return is_unsigned(scalar) ? 0 : -highest(scalar) - 1; }
+
 // The nearest value of a floating-point type.
 double rounded_to(Scalar scalar, double value);
 

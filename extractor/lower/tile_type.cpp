@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "extractor/lower/evaluator.h"
 
@@ -20,7 +19,7 @@ Type make_tile(const Type& element, std::vector<int> shape, bool shared, const N
     strides[dimension] = static_cast<int>(size);
     size *= shape[dimension];
     if (size < 1 || size > kMaxTileComponents / element.component_count()) {
-      refuse(reason::kLimitExceeded, at, fmt::format("a tile must hold 1 to {} numbers", kMaxTileComponents));
+      refuse(reason::kLimitExceeded, at, "a tile must hold 1 to {} numbers", kMaxTileComponents);
     }
   }
   return Type::of_tile(std::make_shared<TileType>(TileType{element, std::move(shape), std::move(strides), shared}));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "extractor/lower/object.h"
+#include "support/ranges.h"
 #include "support/words.h"
 
 namespace kgen::lower {
@@ -197,9 +198,7 @@ Range ValueRanges::result_of(const ir::Call& call) const {
     case Intrinsic::Compute: break;
     default: return kAny;
   }
-  std::vector<Range> given;
-  given.reserve(arguments.size());
-  for (const ir::Variable* argument : arguments) given.push_back(of(*argument));
+  const std::vector<Range> given = transformed(arguments, [&](const ir::Variable* argument) { return of(*argument); });
   if (std::ranges::any_of(given, &Range::is_empty)) return {};
   if (call.callee.intrinsic == Intrinsic::MakeRange) return items_of_range(given);
   const std::string_view name = call.callee.name;

@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -11,6 +10,7 @@
 #include "extractor/lower/library.h"
 #include "extractor/lower/program.h"
 #include "support/file.h"
+#include "support/ranges.h"
 
 namespace kgen::lower {
 namespace {
@@ -36,9 +36,9 @@ const syntax::Tree& parsed(std::string_view path, const Dialect& dialect) {
 }
 
 const Node* find_function(const syntax::Tree& tree, std::string_view name) {
-  const auto found = std::ranges::find_if(
-      tree.statements, [&](const Node* statement) { return statement->is(Kind::Function) && statement->text == name; });
-  return found != tree.statements.end() ? *found : nullptr;
+  const auto found =
+      find_where(tree.statements, [&](const Node* it) { return it->is(Kind::Function) && it->text == name; });
+  return found != nullptr ? *found : nullptr;
 }
 
 class FileReader {
@@ -102,13 +102,13 @@ Overloads* helpers_of(const Object& callee, Program& program, const Node& at) {
   try {
     if (!program.warp_files.contains(path)) FileReader(program, path).read();
   } catch (const Error& error) {
-    refuse(reason::kWarpLibraryFunction, at,
-           fmt::format("wp.{} is written in Python, which kgen cannot read: {}", function->name, error.what()));
+    refuse(reason::kWarpLibraryFunction, at, "wp.{} is written in Python, which kgen cannot read: {}", function->name,
+           error.what());
   }
   const Globals& defined = program.warp_files[path].globals;
   const auto found = defined.find(function->name);
   if (found == defined.end())
-    refuse(reason::kUndefinedName, at, fmt::format("Warp {} has no `{}`", program.dialect->version, function->name));
+    refuse(reason::kUndefinedName, at, "Warp {} has no `{}`", program.dialect->version, function->name);
   return *found->second.as<Overloads*>();
 }
 
