@@ -11,6 +11,7 @@
 #include "extractor/run/finite_differences.h"
 #include "extractor/run/job.h"
 #include "extractor/run/rejected.h"
+#include "support/ranges.h"
 
 namespace kgen::run {
 namespace {
@@ -77,8 +78,7 @@ std::optional<Rejection> find_flaw(Executor& executor, const Launch& launch, con
 }  // namespace
 
 const Argument* find_argument(const std::vector<Argument>& arguments, std::string_view name) {
-  const auto found = std::ranges::find(arguments, name, &Argument::name);
-  return found != arguments.end() ? &*found : nullptr;
+  return find_by(arguments, name, &Argument::name);
 }
 
 std::vector<Argument> draw_seeds(const ArgumentLayout& layout, const std::vector<Argument>& outputs,
@@ -99,7 +99,7 @@ Launch adjoint_launch(const ArgumentLayout& adjoint_layout, const Example& examp
   Launch launch = example.launch;
   for (const Argument& input : example.launch.inputs) {
     const std::string name = std::string(kGradientPrefix) + input.name;
-    if (std::ranges::count(adjoint_layout.fields, name, &Field::name) == 0) continue;
+    if (!contains(adjoint_layout.fields, name, &Field::name)) continue;
     launch.inputs.push_back({name, input.shape, final_gradient(input, {seeds}), input.strides});
   }
   for (Argument& input : launch.inputs) {

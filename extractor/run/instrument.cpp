@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 #include <llvm/Analysis/CFG.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "extractor/run/jit.h"
 #include "extractor/run/rejected.h"
+#include "extractor/run/rewriting.h"
 #include "extractor/run/simt/retarget.h"
 
 namespace kgen::run {
@@ -136,13 +133,14 @@ std::size_t record_decisions(llvm::Function& function, llvm::GlobalVariable& tab
   return count;
 }
 
-void count_steps(llvm::Function& function, llvm::FunctionCallee step) {
+void count_steps(llvm::Function& function) {
   llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
   llvm::FindFunctionBackedges(function, back_edges);
   const auto targets = llvm::make_second_range(back_edges);
   const llvm::SmallPtrSet<const llvm::BasicBlock*, 8> loop_headers(targets.begin(), targets.end());
   for (llvm::BasicBlock& block : function) {
-    if (loop_headers.contains(&block)) llvm::IRBuilder<>(&block, block.getFirstInsertionPt()).CreateCall(step);
+    llvm::IRBuilder<> builder(&block, block.getFirstInsertionPt());
+    if (loop_headers.contains(&block)) call_hook(builder, kStepFunction);
   }
 }
 
@@ -200,10 +198,9 @@ Instrumented instrument(llvm::Module& module, std::string_view kernel_name, bool
 
   Instrumented result{.forward = forward.getName().str(), .globals = export_writable_globals(module)};
   if (coverage) result.decisions = add_decision_table(module);
-  const llvm::FunctionCallee step = module.getOrInsertFunction(kStepFunction, forward.getReturnType());
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
-    count_steps(function, step);
+    count_steps(function);
     for (llvm::Instruction& instruction : llvm::instructions(function)) {
       define_undefined_values(instruction);
       if (const auto* local = dyn_cast<llvm::AllocaInst>(&instruction)) {

@@ -4,10 +4,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/CFG.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
 
 #include <cstdlib>
 #include <memory>
@@ -15,6 +11,7 @@
 
 #include "extractor/library_mark.h"
 #include "extractor/run/race_detector.h"
+#include "extractor/run/rewriting.h"
 
 namespace kgen::run {
 namespace {
@@ -27,12 +24,11 @@ bool is_in_loop(const llvm::Instruction& instruction, int depth = 0) {
   for (auto part = llvm::scc_begin(instruction.getFunction()); !part.isAtEnd(); ++part) {
     if (part.hasCycle() && llvm::is_contained(*part, instruction.getParent())) return true;
   }
-  return depth < kMostCallers && llvm::any_of(
-                                     instruction.getFunction()->users(),
-                                     [&](const llvm::User* user) {
-                                       const auto* call = dyn_cast<llvm::Instruction>(user);
-                                       return call != nullptr && is_in_loop(*call, depth + 1);
-                                     });
+  const auto calls_in_loop = [&](const llvm::User* user) {
+    const auto* call = dyn_cast<llvm::Instruction>(user);
+    return call != nullptr && is_in_loop(*call, depth + 1);
+  };
+  return depth < kMostCallers && llvm::any_of(instruction.getFunction()->users(), calls_in_loop);
 }
 
 // Such as "atomic_add", or empty for any other function than Warp's atomic ones.
@@ -70,14 +66,15 @@ bool may_be_watched(const llvm::Value* address) {
   return !llvm::isa<llvm::AllocaInst>(object) && !llvm::isa<llvm::ConstantExpr>(object);
 }
 
-void report_accesses(llvm::Instruction& instruction, Access swap, llvm::FunctionCallee hook) {
+void report_accesses(llvm::Instruction& instruction, Access swap) {
   const auto report = [&](Access access, llvm::Value* address, llvm::Value* bytes) {
     if (!may_be_watched(address)) return;
     if (instruction.isAtomic() && access != Access::Attempt) access = Access::Atomic;
     llvm::IRBuilder<> builder(instruction.getNextNode());
-    builder.CreateCall(hook, {builder.getInt32(static_cast<int>(access)),
-                              builder.CreatePointerBitCastOrAddrSpaceCast(address, builder.getPtrTy()),
-                              builder.CreateZExtOrTrunc(bytes, builder.getInt64Ty())});
+    call_hook(builder, kAccessFunction,
+              {builder.getInt32(static_cast<int>(access)),
+               builder.CreatePointerBitCastOrAddrSpaceCast(address, builder.getPtrTy()),
+               builder.CreateZExtOrTrunc(bytes, builder.getInt64Ty())});
   };
   const auto size_of = [&](const llvm::Value* value) {
     return llvm::ConstantInt::get(llvm::Type::getInt64Ty(value->getContext()),
@@ -99,43 +96,36 @@ void report_accesses(llvm::Instruction& instruction, Access swap, llvm::Function
   }
 }
 
-void report_entry_and_exits(llvm::Function& function, Access access, llvm::FunctionCallee enter,
-                            llvm::FunctionCallee leave) {
+void report_entry_and_exits(llvm::Function& function, Access access) {
   llvm::IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  builder.CreateCall(enter, builder.getInt32(static_cast<int>(access)));
+  call_hook(builder, kEnterAtomicFunction, builder.getInt32(static_cast<int>(access)));
   for (llvm::BasicBlock& block : function) {
     if (!llvm::isa<llvm::ReturnInst>(block.getTerminator())) continue;
     builder.SetInsertPoint(block.getTerminator());
-    builder.CreateCall(leave);
+    call_hook(builder, kLeaveAtomicFunction);
   }
 }
 
 }  // namespace
 
 void watch_accesses(llvm::Module& module) {
-  llvm::IRBuilder<> types(module.getContext());
-  const llvm::FunctionCallee access = module.getOrInsertFunction(kAccessFunction, types.getVoidTy(), types.getInt32Ty(),
-                                                                 types.getPtrTy(), types.getInt64Ty());
-  const llvm::FunctionCallee enter =
-      module.getOrInsertFunction(kEnterAtomicFunction, types.getVoidTy(), types.getInt32Ty());
-  const llvm::FunctionCallee leave = module.getOrInsertFunction(kLeaveAtomicFunction, types.getVoidTy());
-  const llvm::FunctionCallee contend = module.getOrInsertFunction(kContendFunction, types.getVoidTy());
   const Access swap = access_of_swaps(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
-    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    for (llvm::Instruction* instruction : instructions_of(function)) {
       if (llvm::isa<llvm::AtomicCmpXchgInst>(instruction)) {
-        llvm::IRBuilder<>(&instruction).CreateCall(contend);
+        llvm::IRBuilder<> builder(instruction);
+        call_hook(builder, kContendFunction);
         function.removeFnAttr(kLibraryMark);  // What a swap reports depends on the whole module.
       }
-      report_accesses(instruction, swap, access);
+      report_accesses(*instruction, swap);
     }
     const std::string name = atomic_name(function);
     const Access kind = name == "atomic_cas"                           ? swap
                         : name == "atomic_min" || name == "atomic_max" ? Access::Attempt
                                                                        : Access::Atomic;
     if (name == "atomic_cas") function.removeFnAttr(kLibraryMark);
-    if (!name.empty()) report_entry_and_exits(function, kind, enter, leave);
+    if (!name.empty()) report_entry_and_exits(function, kind);
   }
 }
 

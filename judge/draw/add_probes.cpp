@@ -1,19 +1,19 @@
 #include "judge/draw/add_probes.h"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Module.h>
 
 #include <cmath>
 
+#include "extractor/run/rewriting.h"
 #include "judge/draw/probe.h"
 #include "judge/draw/probe_hooks.h"
+#include "support/words.h"
 
 namespace kgen::eval {
 namespace {
 
 using namespace hooks;
+using words::is_one_of;
 
 // Warp ends a helper's name with a number. Its headers have some functions outside its namespace too.
 bool is_kernels_own(llvm::StringRef symbol) {
@@ -30,12 +30,8 @@ llvm::StringRef builtin_name(const llvm::Function& function) {
   return rest.consume_front("_ZN2wp") && !rest.consumeInteger(10, length) ? rest.take_front(length) : "";
 }
 
-bool is_any_of(llvm::StringRef name, std::initializer_list<llvm::StringRef> names) {
-  return llvm::is_contained(names, name);
-}
-
 bool asks_if_finite(const llvm::Function& function) {
-  return is_any_of(builtin_name(function), {"isnan", "isinf", "isfinite"});
+  return is_one_of(builtin_name(function), {"isnan", "isinf", "isfinite"});
 }
 
 // "sin" for sin, sinf, __nv_sinf and llvm.sin.f32.
@@ -65,9 +61,7 @@ class Rewriter {
     // Warp computes with a float16 by widening it.
     in_half_ = in_builtin_ && name.contains("4half");
     builtin_ = builtin_name(function);
-    std::vector<llvm::Instruction*> originals;
-    for (llvm::Instruction& instruction : llvm::instructions(function)) originals.push_back(&instruction);
-    for (llvm::Instruction* instruction : originals) rewrite(*instruction);
+    for (llvm::Instruction* instruction : run::instructions_of(function)) rewrite(*instruction);
     if (builtin_ == "clamp" && !function.isDeclaration() && !in_half_) check_limits(function);
   }
 
@@ -114,7 +108,7 @@ class Rewriter {
       call_hook(on_asking_if_finite, builder_.getVoidTy(), {wide(call.getArgOperand(0))});
     }
     if (!callee->isDeclaration()) {
-      if (!in_builtin_) builder_.CreateStore(builder_.getInt32(++count_), address(&registers.caller));
+      if (!in_builtin_) builder_.CreateStore(builder_.getInt32(++count_), run::pointer_to(builder_, &registers.caller));
       return check_index(call);
     }
     if (!is_real(&call) || call.arg_empty() || !is_real(call.getArgOperand(0))) return;
@@ -131,7 +125,7 @@ class Rewriter {
   }
 
   void note_hazard(llvm::Value* condition, Hazard hazard) {
-    llvm::Value* place = address(&registers.hazards);
+    llvm::Value* place = run::pointer_to(builder_, &registers.hazards);
     llvm::Value* bit =
         builder_.CreateMul(builder_.CreateZExt(condition, builder_.getInt32Ty()), builder_.getInt32(hazard));
     builder_.CreateStore(builder_.CreateOr(builder_.CreateLoad(builder_.getInt32Ty(), place), bit), place);
@@ -141,8 +135,8 @@ class Rewriter {
   void check_index(llvm::CallInst& call) {
     const llvm::Function& callee = *call.getCalledFunction();
     const bool makes_view =
-        builtin_name(callee) == "byte_offset" && is_any_of(builtin_, {"view", "byte_offset_helper"});
-    if (!makes_view && !is_any_of(builtin_name(callee), {"index", "index_grad"})) return;
+        builtin_name(callee) == "byte_offset" && is_one_of(builtin_, {"view", "byte_offset_helper"});
+    if (!makes_view && !is_one_of(builtin_name(callee), {"index", "index_grad"})) return;
     const std::string signature = llvm::demangle(callee.getName());
     const bool is_indexed = signature.find("(wp::indexedarray_t<") != std::string::npos;
     if (!is_indexed && signature.find("(wp::array_t<") == std::string::npos) return;
@@ -211,16 +205,9 @@ class Rewriter {
     note_hazard(builder_.CreateCmp(above, low, clamp.getArg(2)), kCrossedLimits);
   }
 
-  llvm::Value* address(const void* pointer) {
-    return builder_.CreateIntToPtr(builder_.getInt64(reinterpret_cast<std::uintptr_t>(pointer)), builder_.getPtrTy());
-  }
-
   template <typename Hook>
   llvm::Value* call_hook(Hook* hook, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
-    llvm::SmallVector<llvm::Type*> types;
-    for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-    return builder_.CreateCall(llvm::FunctionType::get(result, types, false), address(reinterpret_cast<void*>(hook)),
-                               arguments);
+    return run::call_hook(builder_, run::pointer_to(builder_, reinterpret_cast<void*>(hook)), result, arguments);
   }
 
   llvm::Value* wide(llvm::Value* value) { return builder_.CreateFPExt(value, builder_.getDoubleTy()); }
@@ -269,7 +256,7 @@ class Rewriter {
   void watch(llvm::CmpInst& comparison) {
     const bool is_integer = comparison.getOperand(0)->getType()->isIntegerTy();
     // A builtin's other integer comparisons run its loops and index its arrays.
-    const bool watches_integers = !in_builtin_ || is_any_of(builtin_, {"min", "max", "clamp", "abs", "sign"});
+    const bool watches_integers = !in_builtin_ || is_one_of(builtin_, {"min", "max", "clamp", "abs", "sign"});
     if (is_integer ? !watches_integers : !is_real(comparison.getOperand(0))) return;
     const auto number = [&](llvm::Value* value) {
       if (!is_integer) return wide(value);
