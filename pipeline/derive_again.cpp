@@ -10,11 +10,9 @@ Settings settings_of(const Record& record) {
   settings.backward = record.metadata.backward.has_value();
   settings.verify = record.metadata.verified == name_of(Verify::None) ? Verify::None : Verify::Compile;
   settings.warp_version = dialect_of(record).version;
-  if (!record.is_converted()) {
-    apply_setting(settings, "opt", record.metadata.opt);
-    apply_setting(settings, "arch", record.metadata.target);
-    check_nvidia_arch(settings.nvidia_arch);
-  }
+  apply_setting(settings, "opt", record.metadata.opt);
+  apply_setting(settings, "arch", record.metadata.target);
+  check_nvidia_arch(settings.nvidia_arch);
   return settings;
 }
 

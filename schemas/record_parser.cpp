@@ -8,6 +8,7 @@
 #include "language/spatial_objects.h"
 #include "schemas/record.h"
 #include "schemas/rejected_kernel.h"
+#include "schemas/settings.h"
 #include "schemas/targets.h"
 #include "support/checksum.h"
 #include "support/error.h"
@@ -108,6 +109,7 @@ Record convert_legacy(const Fields& fields, const Fields& given) {
   metadata.kernel_name = given.text("kernel_name");
   metadata.category = given.has("category") ? given.text("category") : kUnknownCategory;
   metadata.device = given.text("device");
+  metadata.opt = opt_level_name(Settings().opt_level);  // At which kgen compiles its source.
   if (given.has_text("description")) metadata.description = given.text("description");
   (metadata.device.starts_with("cuda") ? record.cuda_forward : record.cpp_forward) = fields.text("cpp_forward");
   try {

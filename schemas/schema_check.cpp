@@ -10,6 +10,8 @@
 #include <string_view>
 
 #include "support/error.h"
+#include "support/ranges.h"
+#include "support/utf8.h"
 
 namespace kgen {
 namespace {
@@ -57,7 +59,7 @@ bool matches_pattern(const std::string& text, const std::string& pattern) {
 
 // Counts no further than `enough`, since a field may hold a megabyte of code.
 std::size_t count_characters(std::string_view utf8, std::size_t enough) {
-  return std::ranges::count_if(utf8.substr(0, 4 * enough), [](char byte) { return (byte & 0xC0) != 0x80; });
+  return count_code_points(utf8.substr(0, 4 * enough));
 }
 
 void check_field(SchemaCheck& check, const json& schema, const Field& field);
@@ -70,7 +72,7 @@ std::string unmet_limit(std::string_view keyword, const json& limit, const json&
   const auto characters = [&] { return count_characters(value.get_ref<const std::string&>(), limit.get<int>() + 1); };
   if (keyword == "type") return unless(has_json_type(value, limit), "the type ");
   if (keyword == "const") return unless(value == limit, "");
-  if (keyword == "enum") return unless(std::ranges::count(limit, value) > 0, "one of ");
+  if (keyword == "enum") return unless(contains(limit, value), "one of ");
   if (keyword == "minimum") return unless(!value.is_number() || value.get<double>() >= limit, "at least ");
   if (keyword == "minLength") return unless(!value.is_string() || characters() >= limit, "a length of at least ");
   if (keyword == "maxLength") return unless(!value.is_string() || characters() <= limit, "a length of at most ");

@@ -140,7 +140,8 @@ Exercise pose(Record& record, const PromptOptions& options, eval::Sandbox&) {
   pair.cleaning.self_contained = options.self_contained;
   pair.answer = stage_text(pair.to, record, pair.cleaning);
   if (pair.given.code.empty() || pair.answer.code.empty())
-    return {.left_out = record.is_converted() ? "being for the other device" : "having no backward code"};
+    return {.left_out = pair.from.is_backward || pair.to.is_backward ? "having no backward code"
+                                                                     : "being for the other device"};
   if (pair.to.is_specification() && options.drop_unpredictable)
     pair.answer.code = without_purpose(pair.answer.code, record.metadata.description);
   return {prompt_for(record, pair, *options.prompt), pair.completion()};
