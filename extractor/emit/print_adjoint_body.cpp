@@ -59,9 +59,6 @@ class AdjointPrinter {
   Text& line() { return text_.spaces(style_.margin + indent_); }
   Text& unindented_line() { return text_.spaces(style_.margin); }
   void heading(std::string_view title) { (line() << "//---------\n").spaces(style_.margin) << "// " << title << "\n"; }
-  Text& list(const Variables& variables) {
-    return text_.join(variables, ", ", [&](const ir::Variable* variable) { text_ << *variable; });
-  }
 
   template <typename Print>
   void indented(const Print& print) {
@@ -175,9 +172,9 @@ class AdjointPrinter {
     text_ << (call.braced ? "({" : "(");
     const std::string_view operation = call.operation;
     if (!operation.empty()) text_ << (calls_replay(call) ? "replay_" : "") << operation << ", ";
-    list(call.arguments) << (call.braced ? "}, {" : ", ");
+    text_ << call.arguments << (call.braced ? "}, {" : ", ");
     const bool is_custom = operation.empty() && call.callee.helper != nullptr && call.callee.helper->custom_gradient;
-    if ((facts.needs_output || call.results.size() > 1) && !is_custom) list(call.results) << ", ";
+    if ((facts.needs_output || call.results.size() > 1) && !is_custom) text_ << call.results << ", ";
     if (!operation.empty()) {
       const std::size_t name = call.callee.helper != nullptr ? 0 : operation.rfind(':') + 1;
       text_ << operation.substr(0, name) << "adj_" << operation.substr(name) << ", ";
@@ -223,8 +220,8 @@ class AdjointPrinter {
       }
       const bool is_view = step->kind == ir::Place::Kind::View;
       text_ << " if (!" << from << ".data) return {}; auto slot_adj_" << depth
-            << (is_view ? " = wp::view(" : " = (*wp::address(") << from << ", ";
-      list(step->operands) << (is_view ? ");" : "));");
+            << (is_view ? " = wp::view(" : " = (*wp::address(") << from << ", " << step->operands
+            << (is_view ? ");" : "));");
     }
     text_ << " return slot_adj_" << depth << "; }())";
   }
@@ -237,8 +234,7 @@ class AdjointPrinter {
     print_array_adjoint(array);
     text_ << ", " << Adjoint{*write.value} << ", ";
     print_accessor(text_, write.part, rules_);
-    text_ << ", ";
-    list(write.part.indices) << ");\n";
+    text_ << ", " << write.part.indices << ");\n";
   }
 
   void reverse(const ir::If& branch) {

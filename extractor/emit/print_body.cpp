@@ -59,10 +59,6 @@ class BodyPrinter {
     }
   }
 
-  Text& list(const std::vector<const ir::Variable*>& variables, std::string_view separator = ", ") {
-    return text_.join(variables, separator, [&](const ir::Variable* variable) { text_ << *variable; });
-  }
-
   void print(const ir::Block& block) {
     for (const ir::Statement& statement : block) print_one(statement);
   }
@@ -85,11 +81,8 @@ class BodyPrinter {
     print_template_arguments(text_, call);
     text_ << (call.braced ? "({" : "(");
     if (!call.operation.empty()) text_ << call.operation << ", ";
-    list(call.arguments);
-    if (call.results.size() > 1) {
-      text_ << (call.arguments.empty() ? "" : ", ");
-      list(call.results);
-    }
+    text_ << call.arguments;
+    if (call.results.size() > 1) text_ << (call.arguments.empty() ? "" : ", ") << call.results;
     text_ << (call.braced ? "});\n" : ");\n");
   }
 
@@ -112,12 +105,10 @@ class BodyPrinter {
   void print(const ir::Gradient& call) {
     for (const ir::Variable* gradient : call.gradients) line() << *gradient << " = {};\n";
     line() << *call.seed << " = " << call.seed->type << "(1);\n";
-    line() << "adj_" << call.helper->name << "(";
-    list(call.arguments) << ", ";
-    list(call.gradients) << ", " << *call.seed << ");\n";
+    line() << "adj_" << call.helper->name << "(" << call.arguments << ", " << call.gradients << ", " << *call.seed
+           << ");\n";
     if (call.tuple == nullptr) return;
-    (line() << *call.tuple << " = ").type_of(*call.tuple) << "(";
-    list(call.gradients) << ");\n";
+    (line() << *call.tuple << " = ").type_of(*call.tuple) << "(" << call.gradients << ");\n";
   }
 
   void print(const ir::SetConstant& set) { line() << *set.target << " = " << set.value << ";\n"; }
@@ -134,8 +125,7 @@ class BodyPrinter {
     if (!place.field.empty()) {
       text_ << ")." << place.field;
     } else {
-      text_ << ", ";
-      list(place.operands) << (is_element ? "))" : ")");
+      text_ << ", " << place.operands << (is_element ? "))" : ")");
     }
   }
 
@@ -162,11 +152,13 @@ class BodyPrinter {
       } else if (step.kind == Letter) {
         text_ << ".c[" << static_cast<int>(std::string_view("xyzw").find(step.field)) << "]";
       } else if (rules_.element_accessors) {
-        text_ << (step.kind == Component ? ".component_ref(" : step.kind == Row ? ".row_ref(" : ".element_ref(");
-        list(step.indices) << ")";
+        text_ << (step.kind == Component ? ".component_ref("
+                  : step.kind == Row     ? ".row_ref("
+                                         : ".element_ref(")
+              << step.indices << ")";
       } else {
         text_ << (step.kind == Entry ? ".data[" : "[");
-        list(step.indices, "][") << "]";
+        text_.list(step.indices, "][") << "]";
       }
     }
     return text_;
@@ -174,8 +166,7 @@ class BodyPrinter {
 
   Text& spell(const ir::ElementPart& part) {
     text_ << "wp::index(";
-    array_of(part) << ", ";
-    list(part.indices) << ")";
+    array_of(part) << ", " << part.indices << ")";
     return path_of(part);
   }
 
@@ -198,8 +189,7 @@ class BodyPrinter {
     text_ << "wp::array_atomic_" << atomic_name(write.update) << "_slot(";
     array_of(write.part) << ", " << *write.value << ", ";
     print_accessor(write.part);
-    text_ << ", ";
-    list(write.part.indices) << ");\n";
+    text_ << ", " << write.part.indices << ");\n";
   }
 
   void print(const ir::If& branch) {

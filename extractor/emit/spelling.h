@@ -29,6 +29,10 @@ class Text {
   Text& operator<<(const ir::Constant& constant);
   Text& operator<<(const ir::Variable& variable);
   Text& operator<<(Adjoint adjoint);
+  Text& operator<<(const std::vector<const ir::Variable*>& variables) { return list(variables, ", "); }
+  Text& list(const std::vector<const ir::Variable*>& variables, std::string_view separator) {
+    return join(variables, separator, [&](const ir::Variable* variable) { *this << *variable; });
+  }
 
   Text& type_of(const ir::Variable& variable);
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "extractor/mlir/convert/leaves.h"
 #include "extractor/mlir/refusals.h"
 #include "extractor/mlir/tools.h"

@@ -1,5 +1,7 @@
 #include "extractor/project/changes.h"
 
+#include "support/ranges.h"
+
 namespace kgen::project {
 
 ScopeName name_of(const Scope& scope) {
@@ -22,10 +24,8 @@ void Changes::add_import(const std::string& importer, const std::string& importe
 }
 
 const Change* Changes::find_exactly(const ScopeName& scope, std::string_view name) const {
-  const auto known = scopes_.find(scope);
-  if (known == scopes_.end()) return nullptr;
-  const auto found = known->second.by_name.find(name);
-  return found != known->second.by_name.end() ? &found->second : nullptr;
+  const OfScope* known = lookup(scopes_, scope);
+  return known != nullptr ? lookup(known->by_name, name) : nullptr;
 }
 
 const Change* Changes::find(const Scope& scope, std::string_view name) const {
@@ -38,10 +38,7 @@ const Change* Changes::find(const Scope& scope, std::string_view name) const {
   return nullptr;
 }
 
-const Change* Changes::find_in_library(const std::string& path) const {
-  const auto found = library_.find(path);
-  return found != library_.end() ? &found->second : nullptr;
-}
+const Change* Changes::find_in_library(const std::string& path) const { return lookup(library_, path); }
 
 const std::set<std::string>& Changes::imports_of(const std::string& importer) const {
   static const std::set<std::string> kNone;

@@ -13,6 +13,7 @@
 #include "extractor/project/gather.h"
 #include "extractor/project/kernels.h"
 #include "pipeline/pipeline.h"
+#include "support/ranges.h"
 
 namespace kgen {
 namespace {
@@ -48,10 +49,7 @@ std::vector<InputFile> list_inputs(const std::vector<std::string>& paths) {
 }
 
 std::vector<std::string> full_paths(const std::vector<std::string>& paths) {
-  std::vector<std::string> full;
-  full.reserve(paths.size());
-  for (const std::string& path : paths) full.push_back(full_path(path).string());
-  return full;
+  return transformed(paths, [](const std::string& path) { return full_path(path).string(); });
 }
 
 std::string remaking_command(const ExtractJob& job) {

@@ -7,6 +7,7 @@
 
 #include "extractor/mlir/refusals.h"
 #include "extractor/mlir/ssa/arithmetic.h"
+#include "support/ranges.h"
 
 namespace kgen::mlir {
 namespace {
@@ -29,12 +30,7 @@ Number representable(const Ty& type, Number number) {
   return number < low ? number + span : number >= low + span ? number - span : number + 0;
 }
 
-std::vector<Node*> nodes_of(const Values& values) {
-  std::vector<Node*> nodes;
-  nodes.reserve(values.size());
-  for (const Value& value : values) nodes.push_back(value.node);
-  return nodes;
-}
+std::vector<Node*> nodes_of(const Values& values) { return transformed(values, &Value::node); }
 
 bool is_short_and_safe(const Region& region) {
   return region.ops.size() <= kMaxFlattenedOps &&
@@ -139,7 +135,7 @@ Values Builder::call(std::string key, std::string_view name, Arguments arguments
     Builder builder(module_, function);
     const Values results = define(builder);
     function.body.yields = nodes_of(results);
-    for (const Value& result : results) function.results.push_back(result.type);
+    function.results = transformed(results, &Value::type);
     callee = &function;
   }
   std::string result_types;

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "support/ranges.h"
+
 namespace kgen::mlir {
 namespace {
 
@@ -58,9 +60,7 @@ std::string Ty::text() const {
 }
 
 std::string constant_text(const Ty& type, const std::vector<Number>& values) {
-  std::vector<std::string> texts;
-  texts.reserve(values.size());
-  for (const Number value : values) texts.push_back(number_text(type.scalar, value));
+  const auto texts = transformed(values, [&](Number value) { return number_text(type.scalar, value); });
   if (!type.is_vector()) return texts[0];
   if (std::ranges::count(texts, texts[0]) == std::ssize(texts)) return "dense<" + texts[0] + ">";
   std::string list;
