@@ -1,6 +1,9 @@
 // Makes each kernel one function with its variables in registers. No step here adds, moves or repeats an access or a
 // barrier, so the checks see what the program says.
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "cuda/instrument/ir.h"
 #include "cuda/machine/device_calls.h"
@@ -86,9 +89,12 @@ void fill_variable(llvm::IntrinsicInst& start) {
 void check_constant_offset(llvm::Instruction& access, Executable& executable) {
   const llvm::DataLayout& layout = access.getDataLayout();
   std::int64_t offset = 0;
-  const auto* variable = dyn_cast<llvm::AllocaInst>(
-      llvm::GetPointerBaseWithConstantOffset(llvm::getLoadStorePointerOperand(&access), offset, layout));
-  const auto bytes = variable != nullptr ? variable->getAllocationSize(layout) : std::nullopt;
+  const llvm::Value* base =
+      llvm::GetPointerBaseWithConstantOffset(llvm::getLoadStorePointerOperand(&access), offset, layout);
+  std::optional<llvm::TypeSize> bytes;
+  if (const auto* variable = dyn_cast<llvm::AllocaInst>(base)) bytes = variable->getAllocationSize(layout);
+  if (const auto* parameter = dyn_cast<llvm::Argument>(base); parameter != nullptr && parameter->hasByValAttr())
+    bytes = layout.getTypeAllocSize(parameter->getParamByValType());
   if (!bytes || static_cast<std::uint64_t>(offset) < bytes->getFixedValue()) return;
   Site& site = add_site(executable, access);
   site.access = llvm::isa<llvm::LoadInst>(access) ? Access::Read : Access::Write;
@@ -158,6 +164,22 @@ void prepare(llvm::Function& function, Executable& executable) {
   }
 }
 
+// PTX's `exit`, which CUB uses, is a return once all is inlined.
+void return_at_exits(llvm::Function& launcher) {
+  for (llvm::BasicBlock& block : launcher) {
+    const auto exit = llvm::find_if(block, [](const llvm::Instruction& instruction) {
+      const auto* call = dyn_cast<llvm::CallInst>(&instruction);
+      const auto* code = call != nullptr ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+      return code != nullptr && code->getAsmString().trim() == "exit;";
+    });
+    if (exit == block.end()) continue;
+    llvm::changeToUnreachable(&*exit);
+    block.getTerminator()->eraseFromParent();
+    Builder(&block).CreateRetVoid();
+  }
+  llvm::EliminateUnreachableBlocks(launcher);
+}
+
 }  // namespace
 
 void prepare_kernels(llvm::Module& module, const Loader& loader, Executable& executable) {
@@ -170,6 +192,8 @@ void prepare_kernels(llvm::Module& module, const Loader& loader, Executable& exe
     if (!function.isDeclaration()) prepare(function, executable);
   }
   loader.run_passes(module, kPasses);
+  for (const auto& [name, kernel] : executable.kernels)
+    return_at_exits(*module.getFunction(std::string(kLaunchPrefix) + name));
 }
 
 }  // namespace kgen::cuda

@@ -77,7 +77,7 @@ def test_an_index_stays_within_the_parameters(run):
     source = """struct Row { float at[4]; };
     __global__ void k(const __grid_constant__ Row row, float* x) { x[0] = row.at[4 + threadIdx.x]; }
     void solve(float* x) { k<<<1, 1>>>(Row{}, x); }"""
-    assert run(source).reason == "out_of_bounds"
+    assert run(source).reason == run(source.replace(" + threadIdx.x", "")).reason == "out_of_bounds"
 
 
 def test_a_fault_stands_whatever_the_host_does_to_its_own_memory(run):

@@ -162,6 +162,12 @@ def test_what_nvcc_forgives_is_forgiven(package):
     assert package.run_cuda(kernel("__shared__ int s = 1;"), x).reason == "compile_error"
 
 
+def test_a_thread_may_exit_in_ptx(package):
+    x = np.zeros(32, np.float32)
+    passes(package.run_cuda(kernel('if (t > 1) asm volatile("exit;"); __syncthreads(); x[t] = 1;'), x))
+    assert x.sum() == 2
+
+
 def test_a_thread_may_use_new(package):
     x = np.zeros(32, np.float32)
     body = "float* row = new float[t + 1]; row[t] = t; x[t] = row[t]; delete[] row;"
