@@ -129,9 +129,13 @@ def hardware() -> str:
     return f"{names[0] if names else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
 
 
-def python_package() -> ModuleType:
-    sys.path.insert(0, str(ROOT / "python"))
-    os.environ["KGEN"] = str(KGEN)
+def python_package(program: Path = KGEN, folder: Path = ROOT / "python") -> ModuleType:
+    """Objects of the package that was asked for last start that program."""
+    os.environ["KGEN"] = str(program)
+    if sys.path[0] != str(folder):
+        sys.path.insert(0, str(folder))
+        for name in [name for name in sys.modules if name.partition(".")[0] == "kgen"]:
+            del sys.modules[name]
     return importlib.import_module("kgen")
 
 
@@ -207,56 +211,94 @@ class Benchmark:
         table(["job", f"{megabytes:g} MB", f"{10 * megabytes:g} MB", "time ratio", "memory ratio"], rows)
         print(f"Resuming the larger one for one more record takes {large[2].wall / large[0].wall:.2%} of making it.")
 
-    def judge_time(self) -> None:
-        """Each group is 8 right answers, which differ in a comment, so that every one is compiled and fully tested."""
-        kgen = python_package()
 
-        def score(record: Any, round_number: int) -> float:
-            began = cpu_of(os.getpid())
-            verdicts = judge.score(record, [f"{record['cpp_forward']} // {round_number} {n}" for n in range(8)])
-            assert all(verdict.correct for verdict in verdicts)
-            return cpu_of(os.getpid()) - began
+def right_but_for_comments(code: str, serial: int) -> list[str]:
+    return [f"{code} // {serial} {n}" for n in range(8)]
 
-        def evaluate(record: Any) -> float:
-            (self.scratch / "one.jsonl").write_text(json.dumps(record))
-            answer = {"id": record["id"], "completion": record["cpp_forward"]}
-            (self.scratch / "answer.jsonl").write_text(json.dumps(answer))
-            return measure(KGEN, "eval", self.scratch / "one.jsonl", self.scratch / "answer.jsonl").cpu
 
-        records = list(kgen.generate(40, emit=["cpp"]))
-        with kgen.Judge() as judge:
-            score(records.pop(), 0)
-            commands, firsts, seconds = zip(
-                *((evaluate(it), score(it, 0), score(it, 1)) for it in records), strict=True
-            )
-            rows = [
-                [name, f"{median(times):.3f}", f"{median(a / b for a, b in zip(times, commands, strict=True)):.2f}"]
-                for name, times in [
-                    ("`kgen eval`, one record and one answer", commands),
-                    ("`Judge`, 8 answers to a new record", firsts),
-                    ("`Judge`, 8 more answers to it", seconds),
-                ]
-            ]
-        table(["scoring", "CPU seconds", "over `kgen eval`"], rows)
+def right_and_all_different(code: str, serial: int) -> list[str]:
+    return [f"{code[: code.rindex('}')]}(void){serial}{n}1; }}" for n in range(8)]
+
+
+def half_of_them_wrong(code: str, serial: int) -> list[str]:
+    """Three that are alike, one more that is right, two that compile, one that does not, and one without code."""
+    other = right_and_all_different(code, serial)
+    wrong = [other[1].replace("wp::array_store(", "if (false) wp::array_store(", 1), other[2].replace("add(", "sub(")]
+    return [*right_but_for_comments(code, serial)[:3], other[0], *wrong, other[3].replace("(void)", "x + "), "I cannot."]
+
+
+GROUPS = {
+    "right, and alike but for comments": right_but_for_comments,
+    "half of them wrong": half_of_them_wrong,
+    "right, and all different": right_and_all_different,
+}
+
+
+def judge_time(count: int, earlier: list[Path] | None) -> None:
+    """Each record is new to the judge, so its tests are drawn too. The two programs take turns."""
+    kgen = python_package()
+    records = list(kgen.generate(count + 4, emit=["cpp"]))
+    judges = [kgen.Judge(jobs=1)] + ([python_package(*earlier).Judge(jobs=1)] if earlier else [])
+
+    def seconds(judge: Any, record: Any, answers: list[str]) -> float:
+        began = cpu_of(os.getpid())
+        assert judge.score(record, answers)[0].correct
+        return cpu_of(os.getpid()) - began
+
+    rows = []
+    for serial, (name, group) in enumerate(GROUPS.items(), 1):
+        # Another id makes it another record.
+        renamed = [it | {"id": f"{serial:x}{it['id'][1:]}"} for it in records]
+        times = [[seconds(judge, it, group(it["cpp_forward"], serial)) for judge in judges] for it in renamed][4:]
+        means = [sum(column) / count for column in zip(*times, strict=True)]
+        ratios = [f"{means[0] / means[1]:.2f}", f"{median(ours / its for ours, its in times):.2f}"] if earlier else []
+        rows.append([name, *(f"{mean:.3f}" for mean in means), *ratios])
+    beside = ["the earlier kgen's", "ratio", "median ratio"] if earlier else []
+    table(["8 answers to a new record", "CPU seconds", *beside], rows)
+    for judge in judges:
+        judge.close()
+
+
+def judge_scaling(count: int, repeats: int) -> None:
+    """One batch with a group for each record. A batch without code shows what cannot be shared among cores."""
+    kgen = python_package()
+    records = list(kgen.generate(count, emit=["cpp"]))
+    batch = [record for record in records for _ in range(8)]
+    answers = [text for record in records for text in right_and_all_different(record["cpp_forward"], 1)]
+
+    def times(judge: Any, seed: int, texts: list[str]) -> tuple[float, float]:
+        began = time.monotonic(), cpu_of(os.getpid())
+        judge.score_batch(batch, texts, seed=seed)
+        return time.monotonic() - began[0], cpu_of(os.getpid()) - began[1]
+
+    with kgen.Judge(jobs=1) as one, kgen.Judge(jobs=2) as two:
+        for judge in (one, two):
+            judge.score_batch(batch[:64], answers[:64])
+        rounds = [(times(one, seed, answers), times(two, seed, answers)) for seed in range(1, repeats + 1)]
+        idle = sum(times(two, repeats, ["\n" * len(text) for text in answers])[1] for _ in range(10)) / 10
+    rows = [
+        ["Speed of two cores over one", spread([a[0] / b[0] for a, b in rounds], ".2f")],
+        ["CPU time of two cores over one", spread([b[1] / a[1] for a, b in rounds], ".2f")],
+        ["Serial share of the CPU time, at most", spread([idle / b[1] for _, b in rounds], ".1%")],
+    ]
+    table([f"a batch of {len(batch)} answers", "measured"], rows)
 
 
 def judge_memory(answers: int) -> None:
-    """As in training: the records keep changing, and most answers are wrong, each in its own way."""
+    """As in training, the records keep changing. To be quick, most answers are prose or Python that Warp rejects."""
     kgen = python_package()
-    groups = max(answers // 8, 5)
-    records = list(kgen.generate(groups // 2 + 1, emit=["cpp"], size="small", verify="none"))
+    size, groups = 100, max(answers // 100, 5)
     rows = []
     reasons: Counter[str] = Counter()
-    with kgen.Judge() as judge:
-        for group in range(1, groups + 1):
-            record = records[group // 2]
-            code = record["cpp_forward"]
-            head, unclosed = code[: code.index("{")], code[: code.rindex("}")]
-            texts = [code, code.replace("wp::add(", "wp::sub("), head + "{}", head + "{ __builtin_trap(); }"]
-            texts += [head + "{ return; }", unclosed + "unknown; }", code[: len(code) // 2], "I cannot."]
-            reasons.update(it.reason for it in judge.score(record, [f"{text} // {group}" for text in texts]))
+    with kgen.Judge("python", fresh_inputs=4) as judge:
+        for group, record in enumerate(kgen.generate(groups, emit=["cpp"], size="small", verify="none"), 1):
+            code = record["python_source"].rstrip()
+            texts = [code, code.replace(" + ", " - "), f"{code}\n    unused = {group}", f"{code}\n    x = ("]
+            texts += [f"{code}\n    print(unknown_{n})" for n in range(6)]
+            texts += [f"I cannot do {group}, {n}." for n in range(size - len(texts))]
+            reasons.update(it.reason for it in judge.score(record, texts))
             if group % (groups // 5) == 0:
-                rows.append([str(8 * group), f"{sum(map(memory_of, children_of(os.getpid()))) / MB:.0f}"])
+                rows.append([str(size * group), f"{sum(map(memory_of, children_of(os.getpid()))) / MB:.0f}"])
     table(["answers", "the judge's MB"], rows)
     print("Verdicts:", ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))
 
@@ -268,6 +310,10 @@ def main() -> None:
     parser.add_argument("--growth", type=float, metavar="MB", help="also compare a job of this size with ten times it")
     parser.add_argument("--growth-mode", default=DEFAULT, metavar="FLAGS", help=f"default: {DEFAULT}")
     parser.add_argument("--judge", type=int, metavar="N", help="also time a Judge, and weigh it over this many answers")
+    parser.add_argument("--judge-records", type=int, default=40, metavar="N", help="how many to time it on")
+    parser.add_argument(
+        "--beside", type=Path, nargs=2, metavar=("KGEN", "PYTHON"), help="an earlier program, and its python/ folder"
+    )
     parser.add_argument("kernel_options", nargs="*", help="after --, flags that choose kernels, such as --backward")
     args = parser.parse_args()
     if args.rounds < 1:
@@ -280,7 +326,8 @@ def main() -> None:
         if args.growth:
             benchmark.growth(args.growth, args.growth_mode)
         if args.judge:
-            benchmark.judge_time()
+            judge_time(args.judge_records, args.beside)
+            judge_scaling(args.judge_records, args.rounds)
             judge_memory(args.judge)
 
 
