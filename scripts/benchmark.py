@@ -224,7 +224,13 @@ def half_of_them_wrong(code: str, serial: int) -> list[str]:
     """Three that are alike, one more that is right, two that compile, one that does not, and one without code."""
     other = right_and_all_different(code, serial)
     wrong = [other[1].replace("wp::array_store(", "if (false) wp::array_store(", 1), other[2].replace("add(", "sub(")]
-    return [*right_but_for_comments(code, serial)[:3], other[0], *wrong, other[3].replace("(void)", "x + "), "I cannot."]
+    return [
+        *right_but_for_comments(code, serial)[:3],
+        other[0],
+        *wrong,
+        other[3].replace("(void)", "x + "),
+        "I cannot.",
+    ]
 
 
 GROUPS = {

@@ -25,7 +25,7 @@ const Task& task_named(std::string_view name, std::optional<Source> source) {
 std::string task_names(std::optional<Source> source) {
   std::set<std::string_view> names;
   for (const Task* task : kTasks) {
-    if (task->source == source.value_or(task->source)) names.insert(task->name);
+    if (task->pose != nullptr && task->source == source.value_or(task->source)) names.insert(task->name);
   }
   return fmt::to_string(fmt::join(names, ", "));
 }

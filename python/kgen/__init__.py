@@ -5,6 +5,7 @@ from kgen._curriculum import Curriculum
 from kgen._environment import Environment, Episode, Step
 from kgen._errors import Error, Refused, UsageError
 from kgen._judge import Judge, Reward, Verdict
+from kgen._own_problem import Problem
 from kgen._problems import problems
 from kgen._records import Record, generate, lower
 
@@ -16,6 +17,7 @@ __all__ = [
     "Episode",
     "Error",
     "Judge",
+    "Problem",
     "Record",
     "Refused",
     "Reward",

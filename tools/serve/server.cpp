@@ -9,6 +9,7 @@
 #include "schemas/json_schema.h"
 #include "support/threads.h"
 #include "tools/serve/making.h"
+#include "tools/serve/posing.h"
 #include "tools/serve/running.h"
 #include "tools/serve/scoring.h"
 
@@ -62,9 +63,9 @@ class Server {
     if (operation == "generate") return maker_.generate(request);
     if (operation == "lower") return maker_.lower(request);
     if (operation == "problems") return maker_.problems(request);
+    if (operation == "problem") return pose_problem(request, posing_sandbox_);
     if (operation == "run_cuda") return run_cuda(runner_, request);
-    throw UsageError(
-        fmt::format("unknown request '{}': choose from generate, lower, problems, score, run_cuda", operation));
+    throw UsageError(fmt::format("unknown request '{}'", operation));
   }
 
   void withdraw(const std::string& number) {
@@ -90,6 +91,7 @@ class Server {
   std::mutex output_mutex_;
   Maker maker_;
   Scoring scoring_;
+  eval::Sandbox posing_sandbox_;
   cuda::Runner runner_;
 };
 
