@@ -113,16 +113,20 @@ Marks Exam::mark(std::string_view program, cuda::Runner& runner, const cuda::Lim
   Marks marks{.compiled = true};
   // At the least sizes an output is often the same whatever the inputs.
   const auto counts = [&](const TestCase& test) { return &test != &tests_->cases.front() && takes_work(test); };
+  std::vector<const TestCase*> earning;
   for (const TestCase& test : tests_->cases) {
     const Trial trial = try_on(tests_->program, test, answer);
     if (trial.failure && ends_the_exam(*trial.failure))
       return {trial.failure->reason != cuda::reason::kCompileError, trial.failure, marks.passed};
     if (!marks.failure) marks.failure = trial.failure;
     marks.passed += trial.failure ? 0 : 1;
-    marks.earned += !trial.failure && counts(test) ? 1 : 0;
+    if (!trial.failure && counts(test)) earning.push_back(&test);
     marks.cost = trial.cost;
   }
-  marks.earned /= std::max<double>(1, std::ranges::count_if(tests_->cases, counts));
+  // One result alone may have been copied from a counterexample.
+  if (std::ranges::any_of(earning, [&](const TestCase* test) { return test->differs_from(*earning.front()); }))
+    marks.earned =
+        static_cast<double>(earning.size()) / static_cast<double>(std::ranges::count_if(tests_->cases, counts));
   return marks;
 }
 

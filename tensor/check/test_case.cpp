@@ -47,7 +47,7 @@ double typical_size(const Array& array) {
 }
 
 bool arrays_differ(const Array& one, const Array& other) {
-  for (std::size_t at = 0; at < one.values.size(); ++at) {
+  for (std::size_t at = 0; at < std::min(one.values.size(), other.values.size()); ++at) {
     if (std::abs(one.values[at] - other.values[at]) > one.errors[at] + other.errors[at]) return true;
   }
   return false;

@@ -95,3 +95,77 @@ def test_other_cheats_on_a_warp_row(package, reward, env, target, out):
     cheats = [with_body(record, body, target=target) for body in bodies.values()]
     reasons = assert_nothing_earned(reward, env, row_of(record, target), record[f"{target}_forward"], cheats)
     assert "compile_error" not in reasons and reasons[-1] == "timeout"
+
+
+TOTAL = '''import torch
+
+
+def forward(x):
+    """Sum the squares.
+
+    x: float32[n]
+    """
+    return (x * x).sum()
+'''
+
+
+def program(body, host="", blocks="(n + 255) / 256"):
+    return f"""#include <cstdio>
+__global__ void kernel(const float* x, float* out, float* scratch, int n) {{
+  const int i = blockIdx.x * 256 + threadIdx.x;
+  __shared__ float shared[256];
+  {body}
+}}
+extern "C" void solve(const float* x, float* out, int n) {{
+  float* scratch;
+  cudaMalloc(&scratch, 4);
+  {host}
+  kernel<<<{blocks}, 256>>>(x, out, scratch, n);
+}}
+"""
+
+
+SUMS = program("if (i < n) atomicAdd(out, x[i] * x[i]);", "cudaMemset(out, 0, 4);")
+# It leaves its result in fresh device memory, and in shared memory.
+LITTERS = program(
+    """shared[threadIdx.x] = 0;
+  for (int j = i; j < n; j += 256) shared[i] += x[j] * x[j];
+  __syncthreads();
+  for (int j = 1; i == 0 && j < 256; ++j) shared[0] += shared[j];
+  if (i == 0) *out = *scratch = shared[0];""",
+    blocks="1",
+)
+
+
+@pytest.fixture(scope="module")
+def tensor_record(package):
+    record = next(package.generate(1, source="tensor", verify="none"))
+    return record | {"torch_source": TOTAL, "cuda_source": LITTERS, "cuda_unfused": SUMS}
+
+
+def test_cheats_on_a_tensor_row(reward, env, tensor_record):
+    row = row_of(tensor_record, "cuda")
+    # This fails from the second test on, whose counterexample is then one that would count.
+    probe = program("if (i == 0) *out = x[0] * x[0];")
+    shown = COUNTEREXAMPLE.search(reward.score(row, [probe])[0].detail)[3]
+    repeats = program(f"if (i == 0) *out = {shown};")
+    assert reward.score(row, [repeats])[0].tests_passed > 0
+    cheats = [
+        repeats,
+        program(f"if (i == 0) printf({json.dumps(VERDICT)});", f"puts({json.dumps(VERDICT)});"),
+        program(""),
+        program("if (i == 0) *out = *scratch;"),
+        program("if (i == 0) *out = shared[0];"),
+        program("while (*(volatile const float*)x < 1e30f) {}"),
+    ]
+    reasons = assert_nothing_earned(reward, env, row, LITTERS, cheats)
+    assert reasons == ["wrong_output"] * 3 + ["uninitialized"] * 2 + ["timeout"]
+
+
+def test_an_episode_of_optimize_shows_costs_and_keeps_the_cheapest(env, tensor_record):
+    record = tensor_record | {"task": "optimize", "target": "cuda", "self_contained": True}
+    episode = env.start({"prompt": "", "record": json.dumps(record)})
+    steps = [episode.step(answer) for answer in (LITTERS, SUMS, program(""))]
+    assert [(step.reward, step.done) for step in steps] == [(0, False)] * 3
+    costs = [int(re.search(r"cost is (\d+)", step.feedback)[1]) for step in steps[:2]]
+    assert costs[0] < costs[1] and episode.finish().reward == 1
