@@ -9,6 +9,7 @@ std::string edited(std::string_view code, std::vector<Edit> edits) {
   std::string text;
   const char* done = code.begin();
   for (const Edit& edit : edits) {
+    if (edit.place.begin() < done) continue;
     text.append(done, edit.place.begin()).append(edit.text);
     done = edit.place.end();
   }

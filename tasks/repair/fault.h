@@ -25,7 +25,7 @@ inline constexpr std::string_view kUnstableSoftmax = "unstable_softmax";
 std::span<const Fault> python_faults();
 std::span<const Fault> cuda_faults();
 
-// The places are parts of `code` that do not overlap.
+// The places are parts of `code`. Of two that overlap, the first counts.
 std::string edited(std::string_view code, std::vector<Edit> edits);
 
 // From the start of one part of a text to the end of another.

@@ -305,6 +305,7 @@ void gradient_overwrite(const Node& node, const Definition& in) {
   const std::string_view store = lines_around(in.code, node.source);
   syntax::walk(node[1], [&](const Node& part) {
     if (part.is(Kind::Name)) {
+      if (std::ranges::count(in.function.children, part.text, &Node::text) > 0) return;
       std::vector<Edit> edits;
       if (&part == &node[1]) edits.push_back({store});
       for (const Node* use : in.all([&](const Node& it) { return it.is_name(part.text) && &it != &node[1]; }))
@@ -327,14 +328,14 @@ constexpr Fault kPythonFaults[] = {
     {"type_error", 4, "compile_error", at_each_node<type_error>},
     {"literal_in_loop", 30, "compile_error", at_each_node<literal_in_loop>},
     {"unknown_function", 3, "compile_error", at_each_node<unknown_function>},
-    {"wrong_index", 0.7, kWrongOrOutside, at_each_node<wrong_index>},
-    {"wrong_bound", 2.5, kWrongOrOutside, at_each_node<wrong_bound>},
+    {"wrong_index", 0.3, kWrongOrOutside, at_each_node<wrong_index>},
+    {"wrong_bound", 2, kWrongOrOutside, at_each_node<wrong_bound>},
     {"missing_guard", 2, kWrongOrOutside, at_each_node<missing_guard>},
     {"lost_atomic", 20, "race", at_each_node<lost_atomic>},
     {"overwritten_sum", 5, "wrong_output", at_each_node<overwritten_sum>},
-    {"wrong_operator", 1, "wrong_output", at_each_node<wrong_operator>},
+    {"wrong_operator", 0.6, "wrong_output", at_each_node<wrong_operator>},
     {"swapped_arguments", 1.5, "wrong_output", at_each_node<swapped_arguments>},
-    {"wrong_variable", 0.5, kWrongOrOutside, at_each_node<wrong_variable>},
+    {"wrong_variable", 0.3, kWrongOrOutside, at_each_node<wrong_variable>},
     {"wrong_initial_value", 15, "wrong_output", at_each_node<wrong_initial_value>},
     {"gradient_overwrite", 40, "wrong_gradient", at_each_node<gradient_overwrite>},
 };
