@@ -4,9 +4,11 @@
 The mended code must earn 1. The broken code must fail as its fault says and earn 0, also when it is dressed up. The
 prompt must not hold the mended line. Real Warp must give each error that is shown as Warp's, on the same line, and
 accept all other broken code. With --tapes, it also differentiates that many kernels whose fault is in their gradients.
+Ctrl-C gives the counts so far.
 """
 
 import argparse
+import contextlib
 import difflib
 import itertools
 import json
@@ -34,6 +36,15 @@ REASONS = {
     "wrong_bound": STRAY,
     "wrong_variable": STRAY,
     "missing_guard": STRAY,
+    "wrong_stride": STRAY,
+    "missing_sizeof": STRAY,
+    "missing_barrier": {"race"},
+    "wrong_mask": {"bad_shuffle_mask"},
+    "wrong_grid": {"wrong_output", "invalid_launch", "out_of_bounds"},
+    "unset_shared": {"uninitialized"},
+    "unstable_softmax": {"wrong_output"},
+    "missing_memset": {"wrong_output", "uninitialized"},
+    "missing_reduction": {"wrong_output", "race"},
 }
 
 
@@ -112,18 +123,18 @@ def main() -> int:
 
     kinds: Counter[str] = Counter()
     failed = 0
-    with kgen.Judge(seed=args.seed + 1) as judge:
+    with kgen.Judge(seed=args.seed + 1) as judge, contextlib.suppress(KeyboardInterrupt):
         for row in itertools.islice(kgen.problems(task="repair", **settings), args.n):
-            kinds[row["fault"]] += 1
             faults = [*scoring_faults(judge, row), *prompt_faults(row), *(warp_faults(row) if is_python(row) else ())]
-            if row["fault"] == "gradient_overwrite" and kinds[row["fault"]] <= args.tapes:
+            if row["fault"] == "gradient_overwrite" and kinds[row["fault"]] < args.tapes:
                 faults += tape_faults(row)
+            kinds[row["fault"]] += 1
             failed += bool(faults)
             for fault in faults:
                 print(f"{row['id']} {row['fault']}: {fault}", flush=True)
     print(", ".join(f"{kind} {count}" for kind, count in kinds.most_common()))
     print(f"{kinds.total() - failed} of {kinds.total()} hold, with {len(kinds)} kinds of fault")
-    return int(failed > 0)
+    return int(failed > 0 or kinds.total() < args.n)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,12 @@ def test_tasks_mix_with_the_same_columns_and_one_reward(package):
         )
 
 
+def test_a_task_keeps_its_share_where_one_source_lacks_it(package):
+    mix = {"task": {"translate": 1, "optimize": 1}, "source": {"warp": 1, "tensor": 1}, "difficulty": "easy"}
+    parts = Counter(row["part"] for row in take(package.problems(**mix, jobs=2), 5))
+    assert parts.keys() == {"translate/warp", "translate/tensor", "optimize/tensor"} and parts["optimize/tensor"] == 2
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -36,6 +36,12 @@ def test_warp_problems_hold(rows, judge):
         assert [*repair.scoring_faults(judge, row), *repair.prompt_faults(row), *repair.warp_faults(row)] == []
 
 
+def test_tensor_problems_hold(package, judge):
+    for row in take(package.problems(task="repair", source="tensor", difficulty="easy", jobs=2), 3):
+        assert [*repair.scoring_faults(judge, row), *repair.prompt_faults(row)] == []
+        assert json.loads(row["record"])["torch_source"] in row["prompt"] + "\n"
+
+
 def test_a_wrong_answer_earns_nothing_for_the_tests_that_it_passes(package, judge):
     right = "@wp.kernel\ndef f(x: wp.array[float], y: wp.array[float]):\n    i = wp.tid()\n    y[i] = x[i] * 3.0\n"
     broken = right.replace("    y[i]", "    if i < 256:\n        y[i]")
