@@ -176,4 +176,5 @@ def _each_once(to_text: Callable[[Any], str], records: list[Any]) -> list[str]:
 
 
 def _verdict(fields: dict[str, Any]) -> Verdict:
-    return Verdict(**fields | {"cost": fields["cost"] and Cost(**fields["cost"])})
+    cost: Any = fields["cost"] and Cost(**fields["cost"])
+    return Verdict(**fields | {"cost": cost})

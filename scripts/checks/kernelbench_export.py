@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 from dataset import Record, read_records
+from torch.fx.experimental import _config
 
 
 def defined_by(source: str) -> dict[str, Any]:
@@ -47,6 +48,7 @@ def main() -> int:
     parser.add_argument("--shapes-only", action="store_true")
     args = parser.parse_args()
     torch.set_num_threads(1)
+    _config.meta_nonzero_assume_all_nonzero = True  # Or a filter has no shape without values.
     records = {record["id"]: record for record in read_records(args.dataset)}
     files = sorted(args.export.glob("data/*/level*/*.py"))
     passed = 0

@@ -142,6 +142,7 @@ Row kernelbench_problem(const Record& record, std::uint64_t elements) try {
   const std::vector<Parameter> parameters = tensor::interface_of(source).parameters;
   if (source.find("float16") != std::string::npos || source.find(".half()") != std::string::npos)
     return {.left_out = "using float16, which the harness would hold to float32's tolerance"};
+  if (source.find("prod(") != std::string::npos) return {.left_out = "taking a product, which a long axis ruins"};
   const Sizes sizes = tensor::sizes_for(source, static_cast<std::int64_t>(elements));
   Row row{fmt::format("# kgen record {}\n{}\n\n\n{}", record.id, with_model(source, parameters),
                       input_functions(record, parameters, sizes))};
