@@ -8,12 +8,12 @@ import pytest
 os.environ.setdefault("KGEN", str(Path(__file__).resolve().parents[2] / "build" / "kgen"))
 os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "GRADIO_ANALYTICS_ENABLED": "False"}
 
-KINDS = [{"target": "python"}, {"task": "predict"}, {"target": "cuda"}]
+KINDS = [{"target": "python"}, {"task": "predict"}, {"task": {"repair": 1}}, {"source": "tensor"}]
 
 
 @pytest.fixture(scope="session")
 def rows():
-    """Rows of several tasks and targets, each with its right answer in `completion`."""
+    """Rows of several tasks and sources, each with its right answer in `completion`."""
     import kgen
 
     return [next(iter(kgen.problems(difficulty="easy", seed=seed, **kind))) for seed, kind in enumerate(KINDS)]

@@ -56,6 +56,13 @@ def test_tries_and_limits_end_a_sample(rows, tmp_path):
     assert means(evaluate(task_of(rows[:1], turns=3), tmp_path, reply))["correct"] == 1
 
 
+def test_a_right_answer_may_try_again_where_cost_counts(tmp_path):
+    row = next(iter(kgen.problems(source="tensor", task="optimize", difficulty="easy")))
+    log = evaluate(task_of([row], turns=2), tmp_path, lambda _, turn: "No." if turn else row["completion"])
+    assert len(log.samples[0].messages) == 4
+    assert means(log) == {"correct": 1, "reward": kgen.Judge().score(row, [row["completion"]])[0].reward}
+
+
 def test_an_answer_in_the_prompt_is_not_the_models(rows, tmp_path):
     turns = [("system", "Be brief."), ("user", "Hello"), ("assistant", rows[0]["completion"]), ("user", "Again")]
     row = rows[0] | {"prompt": [{"role": role, "content": content} for role, content in turns]}
