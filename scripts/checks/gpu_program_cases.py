@@ -58,7 +58,9 @@ def compile_library(program: Program, arch: str) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, f"{program.name}.cu").write_text(source_with_caller(program))
         # Without exceptions and guards, few programs need any of the C++ library, and so of a recent C library.
-        host = "-fPIC,-fno-exceptions,-fno-threadsafe-statics,-static-libstdc++,-static-libgcc,-s"
+        host = "-fPIC,-fno-threadsafe-statics,-static-libstdc++,-static-libgcc,-s"
+        if "<cub/" not in program.source:  # Its headers catch exceptions.
+            host += ",-fno-exceptions"
         options = ["-w", "-shared", "-cudart=shared", f"-arch={arch}", "-Xcompiler", host, "-o", "library"]
         command = [find_nvcc() or "nvcc", *options, f"{program.name}.cu"]
         result = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
