@@ -27,7 +27,7 @@ constexpr Stage kTensorStages[] = {
 // All that the tests rest on, beside the program's docstring.
 constexpr std::string_view kSolveRules = R"(
 - The pointers are to dense row-major tensors in device memory. Outputs start with arbitrary contents, and inputs must stay as they are.
-- It must be right for all sizes and values that the program allows, up to rounding, with no races and no access out of bounds.
+- It must be right for all sizes and values that the program allows, below 2^31 elements a tensor, up to rounding, with no races and no access out of bounds.
 - Compute on the GPU, in your own kernels, for sm_80. You may allocate scratch memory and use CUB, but not cuBLAS, cuDNN or PyTorch.
 )";
 

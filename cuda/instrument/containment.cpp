@@ -72,7 +72,7 @@ void copy_parameters(llvm::Function& function) {
 
 // Through a pointer of unknown origin, a thread may use only these parts of its stack.
 void announce_variables(llvm::Function& function) {
-  const std::vector<llvm::Instruction*> instructions = instructions_of(function);
+  const auto instructions = instructions_of(function);
   if (llvm::none_of(instructions, llvm::IsaPred<llvm::AllocaInst>)) return;
   Builder builder(&function.front().front());
   const bool returns = !function.getName().starts_with(kLaunchPrefix);

@@ -33,27 +33,9 @@ std::uint32_t operations_of(const llvm::Instruction& instruction) {
   return most;
 }
 
-std::vector<llvm::Instruction*> instructions_of(llvm::Function& function) {
-  std::vector<llvm::Instruction*> all;
-  for (llvm::Instruction& instruction : llvm::instructions(function)) all.push_back(&instruction);
-  return all;
-}
-
 llvm::Constant* constant_pointer(llvm::LLVMContext& context, Address address, unsigned space) {
   return llvm::ConstantExpr::getIntToPtr(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context), address),
                                          llvm::PointerType::get(context, space));
-}
-
-llvm::Constant* pointer_to(Builder& builder, const void* place) {
-  return constant_pointer(builder.getContext(), reinterpret_cast<Address>(place));
-}
-
-llvm::CallInst* call_hook(Builder& builder, llvm::StringRef name, llvm::Type* result,
-                          llvm::ArrayRef<llvm::Value*> arguments) {
-  llvm::SmallVector<llvm::Type*> types;
-  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-  llvm::Module& module = *builder.GetInsertBlock()->getModule();
-  return builder.CreateCall(module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
 }
 
 void enter_branch(Builder& builder, llvm::Value* condition, llvm::Instruction& instruction) {

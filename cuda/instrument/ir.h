@@ -1,19 +1,19 @@
 // What the steps that rewrite a program's IR share.
 #pragma once
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
-
 #include <functional>
 #include <set>
 
 #include "cuda/compile/loader.h"
 #include "cuda/host/library.h"
 #include "cuda/machine/executable.h"
+#include "extractor/run/rewriting.h"
 
 namespace kgen::cuda {
+
+using run::call_hook;
+using run::instructions_of;
+using run::pointer_to;
 
 using Builder = llvm::IRBuilder<>;
 using Names = std::set<std::string, std::less<>>;
@@ -28,13 +28,7 @@ std::uint32_t line_of(const llvm::Instruction& instruction);
 // One, or more for vectors and very wide numbers.
 std::uint32_t operations_of(const llvm::Instruction& instruction);
 
-// A copy, for a loop that changes the function.
-std::vector<llvm::Instruction*> instructions_of(llvm::Function& function);
-
 llvm::Constant* constant_pointer(llvm::LLVMContext& context, Address address, unsigned space = 0);
-llvm::Constant* pointer_to(Builder& builder, const void* place);
-llvm::CallInst* call_hook(Builder& builder, llvm::StringRef name, llvm::Type* result,
-                          llvm::ArrayRef<llvm::Value*> arguments);
 
 // Moves the builder into code that runs before the instruction if the condition holds, which it seldom does.
 void enter_branch(Builder& builder, llvm::Value* condition, llvm::Instruction& instruction);

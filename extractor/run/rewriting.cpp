@@ -11,8 +11,8 @@ llvm::FunctionType* hook_type(llvm::Type* result, llvm::ArrayRef<llvm::Value*> a
 
 }  // namespace
 
-llvm::Value* pointer_to(llvm::IRBuilder<>& builder, const void* place) {
-  return builder.CreateIntToPtr(builder.getInt64(reinterpret_cast<std::uintptr_t>(place)), builder.getPtrTy());
+llvm::Constant* pointer_to(llvm::IRBuilder<>& builder, const void* place) {
+  return llvm::ConstantExpr::getIntToPtr(builder.getInt64(reinterpret_cast<std::uintptr_t>(place)), builder.getPtrTy());
 }
 
 llvm::Value* call_hook(llvm::IRBuilder<>& builder, llvm::Value* hook, llvm::Type* result,
@@ -20,9 +20,14 @@ llvm::Value* call_hook(llvm::IRBuilder<>& builder, llvm::Value* hook, llvm::Type
   return builder.CreateCall(hook_type(result, arguments), hook, arguments);
 }
 
-void call_hook(llvm::IRBuilder<>& builder, const char* name, llvm::ArrayRef<llvm::Value*> arguments) {
+llvm::CallInst* call_hook(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
-  builder.CreateCall(module.getOrInsertFunction(name, hook_type(builder.getVoidTy(), arguments)), arguments);
+  return builder.CreateCall(module.getOrInsertFunction(name, hook_type(result, arguments)), arguments);
+}
+
+void call_hook(llvm::IRBuilder<>& builder, const char* name, llvm::ArrayRef<llvm::Value*> arguments) {
+  call_hook(builder, llvm::StringRef(name), builder.getVoidTy(), arguments);
 }
 
 }  // namespace kgen::run

@@ -14,12 +14,14 @@ inline auto instructions_of(llvm::Function& function) {
 }
 
 // To something in this process, so the code must run here.
-llvm::Value* pointer_to(llvm::IRBuilder<>& builder, const void* place);
+llvm::Constant* pointer_to(llvm::IRBuilder<>& builder, const void* place);
 
 // Calls a function of the runtime, which takes just these arguments.
 llvm::Value* call_hook(llvm::IRBuilder<>& builder, llvm::Value* hook, llvm::Type* result,
                        llvm::ArrayRef<llvm::Value*> arguments);
-// The same by its name, with no result.
+// The same by its name, and with no result.
+llvm::CallInst* call_hook(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Value*> arguments);
 void call_hook(llvm::IRBuilder<>& builder, const char* name, llvm::ArrayRef<llvm::Value*> arguments = {});
 
 }  // namespace kgen::run

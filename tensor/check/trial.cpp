@@ -14,9 +14,9 @@ namespace {
 
 constexpr std::size_t kMostValuesShown = 48;
 
-// Enough to work out sizes and to launch in a loop over a batch, but not to touch each element of a large test.
-constexpr std::uint64_t kHostWorkAllowed = 4000;
-constexpr std::uint64_t kHostWorkForALaunch = 200;
+// Enough for a few calls of CUB and for launches in a loop, but not to touch each element of a large test.
+constexpr std::uint64_t kHostWorkAllowed = 10'000;
+constexpr std::uint64_t kHostWorkForALaunch = 50;
 constexpr std::uint64_t kMostLaunchesCredited = 300;
 
 template <typename Visit>
