@@ -38,7 +38,7 @@ class Declared:
             "": True,
             ", positive": values > 0,
             ", strictly between 0 and 1": (values > 0) & (values < 1),
-            ", -1 or 1": values * values == 1,
+            ", -1 or 1": (values == 1) | (values == -1),
         }
         return bool(np.all(kept[self.promise]))
 
