@@ -39,7 +39,7 @@ TEST(LibrarySplit, MarksInForeignCodeCountForNothing) {
   EXPECT_EQ(result_of(jit, giving(1), "1", false), 1);
   EXPECT_EQ(result_of(jit, giving(2)), 2);
   EXPECT_EQ(result_of(jit, giving(3), "1", false), 3);
-  const std::string borrows = "declare i32 @f.1()  define i32 @f() { %v = call i32 @f.1()  ret i32 %v }";
+  const std::string borrows = "declare i32 @f.1.00()  define i32 @f() { %v = call i32 @f.1.00()  ret i32 %v }";
   EXPECT_EQ(result_of(jit, borrows), 2);
   EXPECT_THROW(result_of(jit, borrows, "1", false), Rejected);
 }
