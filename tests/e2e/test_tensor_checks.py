@@ -42,6 +42,10 @@ def test_kernelbench_problems_load_and_run(kgen, tensor_dataset, tmp_path, size,
     check(TORCH_PYTHON, "kernelbench_export.py", tensor_dataset, tmp_path, *how)
 
 
+def test_fusing_lowers_the_estimate(tensor_dataset):
+    assert "All 16 programs pass" in check(sys.executable, "tensor_fusion.py", tensor_dataset, "-n", 8)
+
+
 def test_mutants_fail(tensor_dataset):
     options = ["-n", 8, "--per-record", 1, "--rounds", 2, "--at-least", 0.8]
     assert "of those that change it fail" in check(sys.executable, "tensor_mutants.py", tensor_dataset, *options)
