@@ -41,8 +41,9 @@ bool takes_work(const TestCase& test) {
 
 // Nothing is left to learn from the other tests, or they would take long.
 bool ends_the_exam(const Rejection& failure) {
-  return words::is_one_of(failure.reason, {cuda::reason::kCompileError, kComputesOnHost, run::reason::kTimeout,
-                                           run::reason::kMemory, run::reason::kForbiddenCall, "unsupported"});
+  return words::is_one_of(failure.reason,
+                          {cuda::reason::kCompileError, kComputesOnHost, run::reason::kTimeout, run::reason::kMemory,
+                           run::reason::kForbiddenCall, run::reason::kUnsupported});
 }
 
 Example example_of(const Program& program, const TestCase& test) {

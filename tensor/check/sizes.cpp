@@ -105,13 +105,14 @@ Sizes small_sizes(const Program& program, RandomStream& random) {
     wanted.push_back(sizes[name] + extras[wanted.size() % extras.size()]);
     ++sizes[name];
   }
+  const Measure measure(program);
   // A strided window needs more to have two places.
   for (const DerivedSize& derived : program.graph.derived_sizes) {
     program.graph.expanded(derived.definition).for_each_atom([&](const Atom& atom) {
       for (int step = 0; atom.kind == Atom::Kind::Size && step < 4; ++step) {
         Sizes larger = sizes;
         ++larger[atom.key];
-        if (program.graph.with_derived(sizes).at(derived.name) > 1 || !Measure(program).fits(larger, kMedium)) break;
+        if (program.graph.with_derived(sizes).at(derived.name) > 1 || !measure.fits(larger, kMedium)) break;
         sizes = std::move(larger);
       }
     });

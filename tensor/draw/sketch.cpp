@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/utf8.h"
 #include "support/words.h"
 #include "tensor/fuse/variables.h"
 #include "tensor/programs/grammar.h"
@@ -24,11 +25,6 @@ struct Meaning {
   Scope scope;
   std::string current;
 };
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
 
 // At the separators that are in no braces.
 std::vector<std::string_view> parts_of(std::string_view text, char separator) {
@@ -131,7 +127,7 @@ class Sketcher {
     const bool is_alias = words::word_at(value, 0) == value;
     std::vector<std::string> names;
     for (std::string_view target : parts_of(targets, ',')) {
-      target = trimmed(target);
+      target = python_strip(target);
       const std::string wanted(target.substr(1));
       names.push_back(target == "_" ? "_" : is_alias ? value : claim_name(wanted, names_));
       scope[wanted] = std::make_shared<Meaning>(Meaning{names.back()});
@@ -156,16 +152,17 @@ class Sketcher {
     const std::vector<std::string_view> values = parts_of(texts, ';');
     std::size_t next = 0;
     for (const std::string_view name : parts_of(names, ','))
-      scope[std::string(trimmed(name).substr(1))] =
-          std::make_shared<Meaning>(Meaning{std::string(trimmed(values.at(next++)))});
+      scope[std::string(python_strip(name).substr(1))] =
+          std::make_shared<Meaning>(Meaning{std::string(python_strip(values.at(next++)))});
   }
 
   // The caption waits for the first step, by when the texts that it may use are chosen.
   void follow(const std::string& line, std::string_view& caption, Scope& scope) {
     const std::size_t split = line.find_first_of(":=~");
-    const std::string_view left = trimmed(std::string_view(line).substr(0, split));
+    const std::string_view left = python_strip(std::string_view(line).substr(0, split));
     const std::string_view sign = line[0] == '$' ? std::string_view(line).substr(split, 2) : "";
-    const std::string right = line[0] == '$' ? std::string(trimmed(line.substr(std::min(split + 2, line.size())))) : "";
+    const std::string right =
+        line[0] == '$' ? std::string(python_strip(line.substr(std::min(split + 2, line.size())))) : "";
     if (sign == ": ") return introduce_parameter(left.substr(1), right, scope);
     if (sign == "~=")
       return define_texts(left, std::to_string(value_of(with_names(right, scope, current_)).integer()), scope);

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 
+#include "support/text.h"
 #include "tensor/print/writer.h"
 
 namespace kgen::tensor {
@@ -64,10 +64,7 @@ void write_kernel(ProgramWriter& whole, const Kernel& kernel, const std::string&
   if (!launching) launching = write_rows(writer);
   const std::string body = text_of(writer.code.detach().body);
   std::string code_only;
-  for (const auto line : std::views::split(body, '\n')) {
-    const std::string text(line.begin(), line.end());
-    code_only += text.substr(0, text.find("//")) + "\n";
-  }
+  for (const std::string_view line : split(body, '\n')) code_only.append(line.substr(0, line.find("//"))).append("\n");
   std::vector<std::string> declarations;
   std::vector<std::string> arguments;
   for (const auto& [declaration, name] : parameters_of(writer, code_only)) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include <ranges>
 #include <string>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace kgen::tensor {
 namespace {
@@ -33,8 +33,7 @@ Alternative alternative_from(std::string_view header) {
 Rules parse_rules() {
   Rules rules;
   std::vector<Alternative>* rule = nullptr;
-  for (const auto part : std::views::split(kGrammar, '\n')) {
-    const std::string_view line(part.begin(), part.end());
+  for (const std::string_view line : split(kGrammar, '\n')) {
     if (line.starts_with('-')) {
       rule->push_back(alternative_from(line.substr(line.size() > 1 ? 2 : 1)));
     } else if (line.starts_with("  if ")) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "support/text.h"
 #include "support/words.h"
 #include "tensor/operators/operators.h"
 #include "tensor/read/call_site.h"
@@ -28,8 +29,8 @@ struct Spellings {
 const Spellings& spellings() {
   static const Spellings kSpellings = [] {
     Spellings all;
-    for (const auto part : std::views::split(numpy_spellings(), '\n')) {
-      const std::string line(part.begin(), part.end());
+    for (const std::string_view part : split(numpy_spellings(), '\n')) {
+      const std::string line(part);
       if (line.empty() || line[0] == '#') continue;
       if (line.starts_with("def ")) all.functions.emplace_back(words::word_at(line, 4), "");
       if (line.starts_with("def ") || line[0] == ' ') {

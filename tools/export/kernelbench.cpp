@@ -12,6 +12,7 @@
 #include "support/utf8.h"
 #include "support/words.h"
 #include "tensor/interface.h"
+#include "tensor/read/read.h"
 
 namespace kgen::exporting {
 namespace {
@@ -38,7 +39,7 @@ std::string casts_back(const std::vector<Parameter>& parameters) {
 // The module, with `forward` as a method. The harness compares one tensor, so several are joined.
 std::string with_model(const std::string& torch_source, const std::vector<Parameter>& parameters) {
   const syntax::Tree tree = syntax::parse(torch_source);
-  const syntax::Node& forward = **std::ranges::find(tree.statements, "forward", &syntax::Node::text);
+  const syntax::Node& forward = tensor::forward_in(tree);
   const syntax::Node& returning = *forward.body.back();
   const bool returns_several = returning[0].is(syntax::Kind::Tuple);
   std::string text = std::ranges::count(tree.lines, "import torch") > 0 ? "" : "import torch\n";
@@ -108,8 +109,7 @@ std::string input_functions(const Record& record, const std::vector<Parameter>& 
   }
   const syntax::Tree tree = syntax::parse(record.python_source);
   std::vector<std::string_view> names;
-  for (const syntax::Node* parameter : (*std::ranges::find(tree.statements, "forward", &syntax::Node::text))->children)
-    names.push_back(parameter->text);
+  for (const syntax::Node* parameter : tensor::forward_in(tree).children) names.push_back(parameter->text);
   return text + fmt::format("    return [{}]\n\n\ndef get_init_inputs():\n    return []\n", fmt::join(names, ", "));
 }
 
