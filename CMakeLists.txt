@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 include(cmake/Compiler.cmake)
-project(kgen VERSION 0.4.0 LANGUAGES CXX)
+project(kgen VERSION 0.5.0 LANGUAGES CXX)
 
 option(KGEN_TESTS "Build the unit tests" ON)
 option(KGEN_WERROR "Treat compiler warnings as errors" OFF)
