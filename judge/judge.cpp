@@ -12,6 +12,8 @@
 namespace kgen::eval {
 namespace {
 
+constexpr std::size_t kMaxCompletionBytes = 4 << 20;
+
 const exporting::Stage& stage_of(const Language& target) { return exporting::find_stage("--target", target.name); }
 
 const std::string& reference_text(const Record& record, const Language& target) {
@@ -44,11 +46,14 @@ std::string without_trailing_spaces(std::string_view text) {
   return result;
 }
 
-Attempt refused(std::string reason, std::string detail) {
-  return {.compiled = false, .rejection = Rejection{std::move(reason), std::move(detail)}};
-}
-
 }  // namespace
+
+std::optional<Rejection> refusal_of_code(std::size_t bytes, bool unfinished_reasoning) {
+  if (unfinished_reasoning) return Rejection{"unfinished_reasoning", "it ends in its reasoning, before any answer"};
+  if (bytes == 0) return Rejection{"empty", "it holds no code"};
+  if (bytes <= kMaxCompletionBytes) return std::nullopt;
+  return Rejection{"too_long", fmt::format("it is longer than {} MB", kMaxCompletionBytes >> 20)};
+}
 
 Judge::Judge(const Record& record, const JudgeOptions& options, Sandbox& sandbox)
     : record_(record),
@@ -81,17 +86,12 @@ Verdict Judge::judge(std::string_view answer) const {
   }
 
   if (!target.notation.holds_answer(answer)) verdict.other_target = language_of(code.whole);
-  Attempt outcome;
-  if (code.unfinished_reasoning) {
-    outcome = refused("unfinished_reasoning", "it ends in its reasoning, before any answer");
-  } else if (code.whole.empty()) {
-    outcome = refused("empty", "it holds no code");
-  } else if (code.whole.size() > kMaxCompletionBytes) {
-    outcome = refused("too_long", fmt::format("it is longer than {} MB", kMaxCompletionBytes >> 20));
-  } else if (verdict.other_target) {
-    outcome = refused("wrong_target",
-                      fmt::format("it is an answer for --target {}, not {}", verdict.other_target->name, target.name));
-  } else {
+  Attempt outcome{.compiled = false, .rejection = refusal_of_code(code.whole.size(), code.unfinished_reasoning)};
+  if (!outcome.rejection && verdict.other_target) {
+    outcome.rejection = {"wrong_target", fmt::format("it is an answer for --target {}, not {}",
+                                                     verdict.other_target->name, target.name)};
+  }
+  if (!outcome.rejection) {
     verdict.code = code.whole;
     outcome = suite_->attempt(std::move(code.whole), sandbox_);
   }

@@ -10,7 +10,6 @@
 
 namespace kgen::eval {
 
-inline constexpr std::size_t kMaxCompletionBytes = 4 << 20;
 inline constexpr double kMostPartialReward = 0.5;  // So that no wrong answer comes near a right one.
 
 // What cannot be judged has no value.
@@ -31,6 +30,9 @@ struct Verdict {
   const Language* other_target = nullptr;  // What it is written in, if that is plainly not the target.
   std::string code;                        // As it was found in the answer. The detail counts its lines.
 };
+
+// Why the code that was found in an answer is not even compiled, if it is not.
+std::optional<Rejection> refusal_of_code(std::size_t bytes, bool unfinished_reasoning);
 
 class Judge {
  public:

@@ -1,7 +1,5 @@
 #include "judge/program_verdict.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "judge/answer/answer_text.h"
@@ -18,13 +16,8 @@ Verdict judge_program(std::string_view answer, std::string_view reference,
   ProgramAnswer found = find_program(answer);
   Verdict verdict{.exact = !found.block.empty() && found.block == tidied(reference), .code = std::move(found.alone)};
   tensor::Marks marks;
-  if (found.unfinished_reasoning) {
-    marks.failure = {"unfinished_reasoning", "it ends in its reasoning, before any answer"};
-  } else if (found.block.empty()) {
-    marks.failure = {"empty", "it holds no code"};
-  } else if (std::max(verdict.code.size(), found.with_others.size()) > kMaxCompletionBytes) {
-    marks.failure = {"too_long", fmt::format("it is longer than {} MB", kMaxCompletionBytes >> 20)};
-  } else {
+  marks.failure = refusal_of_code(std::max(found.block.size(), found.with_others.size()), found.unfinished_reasoning);
+  if (!marks.failure) {
     marks = mark(verdict.code);
     // Only the compiler can tell a block that the program needs from one that explains it.
     if (!marks.compiled && !found.with_others.empty()) marks = mark(verdict.code = std::move(found.with_others));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <numeric>
@@ -40,11 +39,6 @@ inline std::int64_t product_of(const std::vector<int>& extents) {
 inline std::int64_t count_values(const Launch& launch) {
   return std::transform_reduce(launch.inputs.begin(), launch.inputs.end(), std::int64_t{0}, std::plus(),
                                [](const Argument& input) { return std::ssize(input.values); });
-}
-
-inline bool all_finite(const std::vector<Argument>& arguments) {
-  const auto is_finite = [](double value) { return std::isfinite(value); };
-  return std::ranges::all_of(arguments, [&](const Argument& it) { return std::ranges::all_of(it.values, is_finite); });
 }
 
 inline bool has_views(const Launch& launch) {

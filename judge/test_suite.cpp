@@ -229,7 +229,7 @@ void TestSuite::turn_backward(const Record& record, const std::string& reference
   RandomStream random(options_.seed, hash64(record.id), "fresh seeds");
   for (const Case& each : std::exchange(cases_, {})) {
     // No gradient flows through NaN or infinity.
-    if (all_finite(each.test.launch.inputs) && all_finite(each.test.outputs))
+    if (run::all_finite(each.test.launch.inputs) && run::all_finite(each.test.outputs))
       trial.launches.push_back(fresh_backward_launch(forward, blank_.layout, each.test, random));
   }
   trial.test_order = {random.next(), options_.fresh_inputs, false};

@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "cuda/compile/headers.h"
+#include "extractor/run/compare.h"
 #include "support/version.h"
 #include "tensor/exam.h"
 
@@ -21,12 +21,6 @@ void check_tensor_categories(const std::vector<Weight>& categories) {
   }
   if (!categories.empty() && std::ranges::none_of(categories, [](const Weight& it) { return it.weight > 0; }))
     throw UsageError("--categories: at least one weight must be above zero");
-}
-
-bool is_finite(const std::vector<Argument>& arguments) {
-  return std::ranges::all_of(arguments, [](const Argument& argument) {
-    return std::ranges::all_of(argument.values, [](double value) { return std::isfinite(value); });
-  });
 }
 
 }  // namespace
@@ -111,7 +105,7 @@ void TensorPipeline::compile(Kernel& kernel) const {
 void TensorPipeline::run(Kernel& kernel) const {
   std::vector<Example> examples = tensor::checked_examples(draft_of(kernel.record), runner_);
   for (const Example& example : examples) {
-    if (!is_finite(example.launch.inputs) || !is_finite(example.outputs))
+    if (!run::all_finite(example.launch.inputs) || !run::all_finite(example.outputs))
       throw Refusal("not_finite", "an example holds an infinity or a NaN, which JSON cannot");
   }
   kernel.record.examples = std::move(examples);

@@ -142,8 +142,8 @@ struct Puzzle {
     const auto& [launch, outputs, gradients] = example;
     // The tolerance for a double is thirteen digits.
     const auto is_double = [&](const Argument& output) { return field_of(output).scalar == Scalar::Float64; };
-    if (!launch.objects.empty() || eval::count_values(launch) > kMostInputValues || !eval::all_finite(launch.inputs) ||
-        !eval::all_finite(outputs) || std::ranges::any_of(outputs, is_double) ||
+    if (!launch.objects.empty() || eval::count_values(launch) > kMostInputValues || !run::all_finite(launch.inputs) ||
+        !run::all_finite(outputs) || std::ranges::any_of(outputs, is_double) ||
         std::max(largest_integer(launch.inputs), largest_integer(outputs)) > kLargestInteger) {
       return false;
     }

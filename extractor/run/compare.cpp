@@ -24,6 +24,11 @@ const std::vector<double>& final_values(const Argument& input, const std::vector
   return output == outputs.end() ? input.values : output->values;
 }
 
+bool all_finite(const std::vector<Argument>& arguments) {
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  return std::ranges::all_of(arguments, [&](const Argument& it) { return std::ranges::all_of(it.values, is_finite); });
+}
+
 std::string show_value(Scalar scalar, double value) {
   if (!is_float(scalar)) return std::isinf(value) ? "beyond 2^53" : fmt::format("{:.0f}", value);
   return scalar == Scalar::Float64 ? fmt::format("{}", value) : fmt::format("{}", static_cast<float>(value));

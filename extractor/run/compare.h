@@ -20,6 +20,8 @@ enum class Tolerance : std::uint8_t {
 // What a field holds after a launch whose changed arrays are `outputs`.
 const std::vector<double>& final_values(const Argument& input, const std::vector<Argument>& outputs);
 
+bool all_finite(const std::vector<Argument>& arguments);
+
 // With as many digits as its type has.
 std::string show_value(Scalar scalar, double value);
 

@@ -185,7 +185,7 @@ std::optional<Test> Reference::fair_test(const Launch& launch, const ProbedRun& 
   std::optional<ProbedRun> reversed = run_in_reverse(launch);
   if (!reversed || !is_sound(launch, baseline, *reversed)) return std::nullopt;
   Test test{launch, baseline.outputs, {}, baseline.trace.branches, std::move(reversed->trace.touches), baseline.steps};
-  if (const bool is_given = !all_finite(launch.inputs); is_given || baseline.trace.made_non_finite) {
+  if (const bool is_given = !run::all_finite(launch.inputs); is_given || baseline.trace.made_non_finite) {
     const auto spoiled = run(launch, {.spoiling = is_given ? Spoiling::All : Spoiling::Made});
     if (!spoiled || !cover(test, spoiled->outputs) || !moves_smoothly(layout(), test, spoiled->outputs, false))
       return std::nullopt;

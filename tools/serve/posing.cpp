@@ -8,6 +8,7 @@
 #include <set>
 
 #include "extractor/project/script.h"
+#include "extractor/run/compare.h"
 #include "extractor/run/rejected.h"
 #include "language/difficulty.h"
 #include "pipeline/by_source.h"
@@ -84,7 +85,7 @@ DrawnCase case_of(const run::ArgumentLayout& layout, const Launch& launch, const
     argument.before = argument.bytes_of(input.values);
     const auto output = std::ranges::find(outputs, input.name, &Argument::name);
     if (output == outputs.end()) continue;
-    if (!is_float(argument.type) && !eval::all_finite({*output}))
+    if (!is_float(argument.type) && !run::all_finite({*output}))
       throw UsageError(fmt::format("the reference writes an integer beyond 2^53 to '{}'", input.name));
     argument.after = argument.bytes_of(output->values);
   }
