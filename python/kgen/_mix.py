@@ -7,13 +7,14 @@ import hashlib
 import itertools
 import json
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from kgen._curriculum import Curriculum
 from kgen._errors import UsageError
-from kgen._records import Record, stream
+from kgen._records import Drought, Record, stream
 from kgen._server import Server
 
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
@@ -60,15 +61,28 @@ def mixed_rows(
     }
     if "" in streams:
         yield from streams[""]
-    # Tables and trainers want the same columns in every row.
-    heads = {name: next(rows) for name, rows in streams.items()}
-    blank = {column: "" for head in heads.values() for column in head}
-    streams = {name: itertools.chain([heads[name]], rows) for name, rows in streams.items()}
     weights = {part.name: part.weight for part in parts}
+
+    def next_of(name: str) -> Record | None:
+        """Nothing if a curriculum must go on without the part. Each process finds that at the same place."""
+        try:
+            return next(streams[name])
+        except Drought as drought:
+            del weights[name]
+            if not curriculum or not weights:
+                raise UsageError(f"in the part {name}, {drought}") from None
+            warnings.warn(f"the curriculum leaves out the part {name}, as {drought}", stacklevel=1)
+            return None
+
+    # Tables and trainers want the same columns in every row.
+    heads = {name: head for name in streams if (head := next_of(name))}
+    blank = {column: "" for head in heads.values() for column in head}
     identity = hashlib.sha256(json.dumps([shard, [vars(part) for part in parts]], sort_keys=True).encode()).hexdigest()
     for position in itertools.count():
         name = curriculum._choose(identity, position, weights, _pick) if curriculum else _pick(weights, position)
-        row = blank | next(streams[name]) | {"part": name}
+        if name not in weights or (drawn := heads.pop(name, None) or next_of(name)) is None:
+            continue
+        row = blank | drawn | {"part": name}
         if curriculum:
             curriculum._note(identity, position, row)
         yield row

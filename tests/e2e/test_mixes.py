@@ -6,9 +6,15 @@ import multiprocessing
 from collections import Counter
 
 import pytest
+from word_tokenizer import write_tokenizer
 
 QUICK = {"verify": "none", "size": "small", "jobs": 1}
 TARGETS = {"cpp": 1, "python": 1}
+ATTENTION = {
+    "source": "tensor",
+    "categories": ["attention"],
+    "verify": "none",
+}  # Two products and a softmax are not easy.
 
 
 def take(rows, count):
@@ -72,6 +78,52 @@ def test_a_curriculum_moves_to_the_groups_that_teach(package, tmp_path):
     late = Counter(parts[60:])
     assert late["python"] > 45 and late["cpp"] > 0 and late["cuda"] > 0
     assert curriculum.pass_rates() == {"cpp": 1, "python": 0.5, "cuda": 0}
+
+
+def test_a_difficulty_that_does_not_exist_is_soon_an_error(package):
+    with pytest.raises(package.UsageError, match=r"no easy problems: of 10\d\d draws, .* for lacking that difficulty$"):
+        take(package.problems(difficulty="easy", **ATTENTION), 1)
+
+
+def test_a_mix_names_the_part_that_has_nothing_and_the_cause(package, tmp_path):
+    write_tokenizer(tmp_path / "words")
+    rows = package.problems(TARGETS, tokenizer=tmp_path / "words", max_tokens=1, **QUICK)
+    with pytest.raises(package.UsageError, match=r"in the part cpp, .* \d+ for having more than max_tokens"):
+        take(rows, 1)
+
+
+def test_a_curriculum_leaves_out_a_difficulty_that_does_not_exist(package, tmp_path):
+    curriculum = package.Curriculum(tmp_path / "curriculum")
+    with pytest.warns(UserWarning, match="leaves out the part easy"):
+        rows = take(package.problems(curriculum=curriculum, **ATTENTION), 12)
+    assert len(rows) == 12 and all(row["part"] == row["difficulty"] != "easy" for row in rows)
+
+
+class FewStructures:
+    """A server with three easy problems and ten hard ones. Of its first 5,000 draws, all are in another split."""
+
+    def ask(self, request, indices, options):
+        first, count = {"easy": (100, 3), "hard": (200, 10)}[options["difficulty"]]
+        numbers = [first + index // 2 % count if index >= 5000 else None for index in indices]
+        return [
+            {"structure": f"{it:x}", "value": {"record": f"{{{it}}}"}, "left_out_for": ""}
+            if it
+            else {"structure": "1", "value": None, "left_out_for": "being in another split"}
+            for it in numbers
+        ]
+
+
+def test_a_curriculum_goes_on_when_a_part_runs_out_and_resumes_alike(package, tmp_path):
+    curriculum = package.Curriculum(tmp_path / "curriculum")
+    parts = tuple(package._mix.Part(name, 1, {"options": {"difficulty": name}}) for name in ("easy", "hard"))
+    runs = []
+    for _ in range(2):
+        rows = package._mix.mixed_rows((0, 1), FewStructures(), parts, curriculum)
+        with pytest.warns(UserWarning, match="leaves out the part easy, .* repeating an earlier one"):
+            runs.append(take(rows, 13))
+        with pytest.raises(package.UsageError, match="in the part hard, these settings give no more new hard"):
+            next(rows)
+    assert runs[0] == runs[1] and Counter(row["part"] for row in runs[0]) == {"easy": 3, "hard": 10}
 
 
 def train(rows, curriculum, rank, together, results):

@@ -21,6 +21,7 @@ namespace {
 using nlohmann::json;
 
 constexpr double kShareWithGradients = 0.3;
+constexpr std::string_view kTooLong = "having more than max_tokens";
 
 std::string record_json(const Record& record) {
   std::string text;
@@ -43,14 +44,22 @@ std::string for_each_index(const json& request, const auto& describe) {
 }
 
 // The structure is given even without a value, since a rejected kernel still makes a later one a duplicate.
-std::string item_json(const Kernel& kernel, const std::string& value) {
+std::string item_json(const Kernel& kernel, const std::string& value, std::string_view left_out_for = "") {
   std::string text;
   JsonWriter out(text);
   out.begin_object();
   out.key("structure").string(kernel.translated ? hex64(kernel.record.metadata.structure) : "");
   out.key("value").raw(value.empty() ? "null" : value);
+  out.key("left_out_for").string(left_out_for);
   out.end_object();
   return text;
+}
+
+// The cause goes on from "left out for". The client knows those of the difficulty and the split by their words.
+std::string left_out_json(const Kernel& kernel, std::string_view cause) { return item_json(kernel, "", cause); }
+
+std::string rejected_json(const Kernel& kernel) {
+  return left_out_json(kernel, fmt::format("being rejected as {}", kernel.rejection->reason));
 }
 
 template <typename Choice, std::size_t Count>
@@ -102,7 +111,7 @@ std::string Maker::generate(const json& request) {
   return for_each_index(request, [&](std::uint64_t index) {
     Kernel kernel = pipeline->draft(index);
     pipeline->finish({&kernel, 1});
-    return item_json(kernel, kernel.rejection ? "" : record_json(kernel.record));
+    return kernel.rejection ? rejected_json(kernel) : item_json(kernel, record_json(kernel.record));
   });
 }
 
@@ -139,17 +148,21 @@ std::string Maker::problems(const json& request) {
   return for_each_index(request, [&](std::uint64_t index) {
     const auto& pipeline = pipelines[RandomStream(0, index, "gradients").chance(kShareWithGradients) ? 1 : 0];
     Kernel kernel = pipeline->draft(index);
-    if (kernel.rejection || split_of(kernel.record.metadata.structure, settings.split) != split ||
-        exporting::excluding_flag(filter, kernel.record, std::nullopt))
-      return item_json(kernel, "");
+    if (filter.difficulty && (kernel.rejection || exporting::excluding_flag(filter, kernel.record, std::nullopt)))
+      return left_out_json(kernel, "lacking that difficulty");
+    if (kernel.rejection) return rejected_json(kernel);
+    if (split_of(kernel.record.metadata.structure, settings.split) != split)
+      return left_out_json(kernel, "being in another split");
     // A draft has its C++, so a long one need not be compiled.
     if (stage.code == &Record::cpp_forward && filter.tokens.is_set() &&
         exporting::excluding_flag(filter, rows->make(kernel.record)))
-      return item_json(kernel, "");
+      return left_out_json(kernel, kTooLong);
     pipeline->finish({&kernel, 1});
-    if (kernel.rejection || (target.is_backward && !has_gradients(kernel.record))) return item_json(kernel, "");
+    if (kernel.rejection) return rejected_json(kernel);
+    if (target.is_backward && !has_gradients(kernel.record)) return left_out_json(kernel, "having no gradients");
     exporting::Row row = rows->make(kernel.record);
-    if (!row.left_out.empty() || exporting::excluding_flag(filter, row)) return item_json(kernel, "");
+    if (!row.left_out.empty()) return left_out_json(kernel, row.left_out);
+    if (exporting::excluding_flag(filter, row)) return left_out_json(kernel, kTooLong);
     row.json.pop_back();
     return item_json(kernel, row.json);
   });
