@@ -259,9 +259,8 @@ void TestSuite::order_tests(Trial trial, const std::vector<Example>& examples, S
 
 // The trial is of one form of the reference, which must pass the stored examples.
 void TestSuite::keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox) {
-  add_launches(trial);
   const bool on_real_gpu = language_named(trial.target).toolchain.needs_real_gpu();
-  const TrialOutcome outcome = sandbox.run(std::move(trial));
+  const TrialOutcome outcome = run_cases(std::move(trial), sandbox);
   const RunReport& report = outcome.report;
   if (on_real_gpu && report.rejection && run::leaves_unjudged(report.rejection->reason))
     throw Rejected(report.rejection->reason, report.rejection->detail);
@@ -309,13 +308,12 @@ Trial TestSuite::trial_of(std::string code) const {
   }
   trial.text = std::move(code);
   trial.stored_count = stored_count_;
-  add_launches(trial);
   return trial;
 }
 
 Attempt TestSuite::attempt(std::string code, Sandbox& sandbox) const {
   std::optional<Marks> marks;
-  const TrialOutcome outcome = sandbox.run(trial_of(std::move(code)), [&](const std::string& fingerprint) {
+  const TrialOutcome outcome = run_cases(trial_of(std::move(code)), sandbox, [&](const std::string& fingerprint) {
     const std::scoped_lock lock(known_marks_mutex_);
     const auto known = known_marks_.find(fingerprint);
     if (known != known_marks_.end()) marks = known->second;
@@ -329,11 +327,13 @@ Attempt TestSuite::attempt(std::string code, Sandbox& sandbox) const {
   return {outcome.compiled, marks};
 }
 
-void TestSuite::add_launches(Trial& trial) const {
+TrialOutcome TestSuite::run_cases(Trial trial, Sandbox& sandbox, const KnowsCode& knows) const {
+  LentLaunches launches;
   for (const Case& each : cases_) {
-    trial.launches.push_back(each.test.launch);
+    launches.push_back(&each.test.launch);
     trial.most_steps = std::max(trial.most_steps, kSpareSteps * each.test.steps);
   }
+  return sandbox.run(std::move(trial), launches, knows);
 }
 
 std::string TestSuite::place_of(int index) const {

@@ -79,7 +79,7 @@ class TestSuite {
   void keep_cases_passed_by(Trial trial, bool excuses_races, Sandbox& sandbox);
   Trial reference_trial(const Language& language, std::string support, std::string text) const;
   Trial trial_of(std::string code) const;
-  void add_launches(Trial& trial) const;
+  TrialOutcome run_cases(Trial trial, Sandbox& sandbox, const KnowsCode& knows = nullptr) const;
   std::string place_of(int index) const;
   std::string smallest_counterexample(const RunReport& report) const;
   std::optional<Rejection> failure_at(int index, const RunReport& report, bool minds_races) const;

@@ -86,6 +86,16 @@ void load(const Field& field, const std::byte* data, double* values, std::size_t
   });
 }
 
+// Calls `use` with a function that gives each element's offset. That of a dense array needs no division.
+void with_offsets(const ArraySlot& slot, const Launch& launch, const ArrayGeometry& geometry, const auto& use) {
+  const std::size_t step = slot.element_bytes;
+  if (launch.inputs[slot.first_field].strides.empty() && geometry.bytes() == geometry.count() * step) {
+    use([step](std::size_t element) { return element * step; });
+  } else {
+    use([&](std::size_t element) { return geometry.offset_of(element); });
+  }
+}
+
 bool integer_fits(Scalar scalar, double value) {
   if (scalar == Scalar::Bool) return value == 0 || value == 1;
   const double span = std::ldexp(1.0, 8 * size_in_bytes(scalar));
@@ -243,12 +253,15 @@ void store_array(const ArgumentLayout& layout, int array, const Launch& launch, 
   for (std::size_t index = 0; index < layout.fields.size(); ++index) {
     const Field& field = layout.fields[index];
     if (field.array != array) continue;
-    store(field, launch.inputs[index].values.data(), data, geometry.count(),
-          [&](std::size_t it) { return geometry.offset_of(it); });
+    with_offsets(layout.arrays[array], launch, geometry, [&](const auto& offset_of) {
+      store(field, launch.inputs[index].values.data(), data, geometry.count(), offset_of);
+    });
   }
 }
 
 bool same_values(std::span<const double> left, std::span<const double> right) {
+  if (left.size() > 1 && left.size() == right.size() && std::memcmp(left.data(), right.data(), left.size_bytes()) == 0)
+    return true;
   return std::ranges::equal(left, right, [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); });
 }
 
@@ -259,7 +272,8 @@ void load_changes(const ArgumentLayout& layout, int array, const Launch& launch,
     if (field.array != array) continue;
     const Argument& input = launch.inputs[index];
     std::vector<double> values(input.values.size());
-    load(field, data, values.data(), geometry.count(), [&](std::size_t it) { return geometry.offset_of(it); });
+    with_offsets(layout.arrays[array], launch, geometry,
+                 [&](const auto& offset_of) { load(field, data, values.data(), geometry.count(), offset_of); });
     if (!same_values(values, input.values)) outputs.push_back({field.name, input.shape, std::move(values)});
   }
 }

@@ -324,6 +324,8 @@ void ObjectMemory::hold(const std::vector<SpatialObject>& objects, bool reversed
   void* const mapped = mmap(wanted, kMaxObjectBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped != MAP_FAILED) memory_ = {static_cast<std::byte*>(mapped), kMaxObjectBytes};
   if (mapped != wanted) throw Rejected(reason::kMemory, "there is no room for its objects");
+  // A volume fills megabytes with its background.
+  if (!std::ranges::all_of(objects, has_order)) madvise(mapped, kMaxObjectBytes, MADV_HUGEPAGE);
   Builder builder(memory_, reversed);
   for (std::size_t index = 0; index < objects.size(); ++index) builder.add(objects[index], index);
   // An example could not show a change to an object, so a kernel that makes one must fail.

@@ -75,8 +75,10 @@ void build_volume(const VolumeParts& parts, std::byte* header, const std::functi
                              Level{3, 0, 0, is_scalar ? 96U : 128U, 4 * width}};
   const auto make_node = [&](const Level& level, std::byte* node = nullptr) {
     if (node == nullptr) node = allocate(level.bytes());
-    for (std::size_t entry = 0; entry < level.entries(); ++entry)
-      put_floats(node + level.table + entry * level.stride, parts.background);
+    std::byte* const table = node + level.table;
+    put_floats(table, parts.background);
+    for (std::size_t done = level.stride; done < level.entries() * level.stride; done *= 2)
+      std::memcpy(table + done, table, done);
     return node;
   };
 

@@ -36,25 +36,41 @@ auto members(Is<ArgumentLayout> auto& it) {
 template <typename T>
 concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
+// Hands the value's bytes to `take`, piece by piece. A pointer travels as what it points to.
+template <typename T>
+void for_each_piece(const T& value, const auto& take) {
+  if constexpr (Plain<T>) {
+    take(&value, sizeof(value));
+  } else if constexpr (std::is_pointer_v<T>) {
+    for_each_piece(*value, take);
+  } else if constexpr (requires { value.has_value(); }) {
+    for_each_piece(value.has_value(), take);
+    if (value) for_each_piece(*value, take);
+  } else if constexpr (requires { value.size(); }) {
+    for_each_piece(std::uint64_t{value.size()}, take);
+    if constexpr (Plain<typename T::value_type>) {
+      take(value.data(), value.size() * sizeof(value[0]));
+    } else {
+      for (const auto& item : value) for_each_piece(item, take);
+    }
+  } else {
+    std::apply([&](const auto&... member) { (for_each_piece(member, take), ...); }, members(value));
+  }
+}
+
 class Writer {
  public:
+  // It measures first, since a string that grows to megabytes takes a page fault for all that it moves.
   template <typename T>
   void put(const T& value) {
-    if constexpr (Plain<T>) {
-      bytes_.append(reinterpret_cast<const char*>(&value), sizeof(value));
-    } else if constexpr (requires { value.has_value(); }) {
-      put(value.has_value());
-      if (value) put(*value);
-    } else if constexpr (requires { value.size(); }) {
-      put(std::uint64_t{value.size()});
-      if constexpr (Plain<typename T::value_type>) {
-        bytes_.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof(value[0]));
-      } else {
-        for (const auto& item : value) put(item);
-      }
-    } else {
-      std::apply([&](const auto&... member) { (put(member), ...); }, members(value));
-    }
+    std::size_t end = bytes_.size();
+    std::size_t total = end;
+    for_each_piece(value, [&](const void*, std::size_t size) { total += size; });
+    bytes_.resize(total);
+    for_each_piece(value, [&](const void* piece, std::size_t size) {
+      if (size > 0) std::memcpy(bytes_.data() + end, piece, size);
+      end += size;
+    });
   }
   std::string take() { return std::move(bytes_); }
 

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <utility>
 
 #include "extractor/run/rejected.h"
 
@@ -27,12 +28,22 @@ std::optional<Report> receive(const run::Channel& channel, std::size_t max_bytes
 
 }  // namespace
 
-TrialOutcome Sandbox::run(Trial trial, const KnowsCode& knows) {
-  if (language_named(trial.target).toolchain.needs_real_gpu()) return ptx_bench_.run(trial);
-  trial.launch_axes = trial.launches.empty() ? 0 : static_cast<int>(trial.launches.front().dim.size());
+TrialOutcome Sandbox::run(Trial trial) {
+  const std::vector<Launch> own = std::exchange(trial.launches, {});
+  LentLaunches launches;
+  for (const Launch& launch : own) launches.push_back(&launch);
+  return run(std::move(trial), launches);
+}
+
+TrialOutcome Sandbox::run(Trial trial, const LentLaunches& launches, const KnowsCode& knows) {
+  if (language_named(trial.target).toolchain.needs_real_gpu()) {
+    for (const Launch* launch : launches) trial.launches.push_back(*launch);
+    return ptx_bench_.run(trial);
+  }
+  trial.launch_axes = launches.empty() ? 0 : static_cast<int>(launches.front()->dim.size());
   int status = 0;
   for (int attempt = 0; attempt < run::kMostAttempts; ++attempt) {
-    if (auto outcome = try_on(attempt > 0 ? pool_.start() : pool_.borrow(), trial, knows, status))
+    if (auto outcome = try_on(attempt > 0 ? pool_.start() : pool_.borrow(), trial, launches, knows, status))
       return std::move(*outcome);
   }
   throw Error("a worker has gone: " + run::explain_death(status).detail);
@@ -45,7 +56,7 @@ std::optional<std::string> Sandbox::obstacle_to(const Toolchain& toolchain) {
 
 // Nothing if the worker or its copy was killed from outside, which is no fault of the trial's.
 std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker, const Trial& trial,
-                                            const KnowsCode& knows, int& status) {
+                                            const LentLaunches& launches, const KnowsCode& knows, int& status) {
   worker->channel().send(run::encode(Toolset{trial.warp_version, trial.gpu ? Device::Cuda : Device::Cpu}));
   // Anything but an empty reply says what the worker lacks.
   if (const auto problem = worker->channel().receive(); problem != "") {
@@ -60,12 +71,12 @@ std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker,
   channel.send(run::encode(trial));
   std::string fingerprint = channel.receive(kExtraReplyBytes).value_or("");
   const bool is_repeat = knows && !fingerprint.empty() && knows(fingerprint);
-  const std::string launches = is_repeat ? "" : run::encode(trial.launches);
-  if (!is_repeat) channel.send(launches);
+  const std::string inputs = is_repeat ? "" : run::encode(launches);
+  if (!is_repeat) channel.send(inputs);
   channel.finish_sending();
 
   const std::size_t max_bytes =
-      trial.test_order ? kMostTestBytes : launches.size() * kReplyBytesPerRequestByte + kExtraReplyBytes;
+      trial.test_order ? kMostTestBytes : inputs.size() * kReplyBytesPerRequestByte + kExtraReplyBytes;
   const std::optional<BuildReport> build = receive<BuildReport>(channel, max_bytes);
   const bool built = build && !build->rejection && !build->needs_block;
   std::optional<RunReport> report = built ? receive<RunReport>(channel, max_bytes) : std::nullopt;
@@ -82,7 +93,7 @@ std::optional<TrialOutcome> Sandbox::try_on(std::unique_ptr<run::Worker> worker,
   if (build && build->needs_block) {
     Trial in_blocks = trial;
     in_blocks.gpu.emplace();
-    return run(std::move(in_blocks), knows);
+    return run(std::move(in_blocks), launches, knows);
   }
   if (build && !built) return TrialOutcome{build->compiled, false, {.rejection = build->rejection}};
   if (report) return TrialOutcome{true, true, std::move(*report), std::move(fingerprint)};

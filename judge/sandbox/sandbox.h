@@ -19,11 +19,15 @@ inline constexpr std::string_view kSandboxRole = "eval";
 // The outcome is then empty.
 using KnowsCode = std::function<bool(const std::string& fingerprint)>;
 
+using LentLaunches = std::vector<const Launch*>;
+
 // Safe to call from many threads at once. main() must call serve_if_eval_worker().
 class Sandbox {
  public:
   // Throws Error if this system cannot confine a process, or lacks the headers of the trial's Warp.
-  TrialOutcome run(Trial trial, const KnowsCode& knows = nullptr);
+  TrialOutcome run(Trial trial);
+  // With these in the place of the trial's own launches, which saves a copy of them for each answer.
+  TrialOutcome run(Trial trial, const LentLaunches& launches, const KnowsCode& knows = nullptr);
 
   // Why this machine runs no code of the toolchain, if it does not.
   std::optional<std::string> obstacle_to(const Toolchain& toolchain);
@@ -32,8 +36,8 @@ class Sandbox {
   cuda::Runner& programs() { return programs_; }
 
  private:
-  std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial, const KnowsCode& knows,
-                                     int& status);
+  std::optional<TrialOutcome> try_on(std::unique_ptr<run::Worker> worker, const Trial& trial,
+                                     const LentLaunches& launches, const KnowsCode& knows, int& status);
 
   run::WorkerPool pool_{kSandboxRole};
   PtxBench ptx_bench_;
