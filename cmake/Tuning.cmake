@@ -26,6 +26,8 @@ function(kgen_tune target)
   target_link_libraries(${target} PRIVATE $<IF:$<AND:$<BOOL:${SKBUILD}>,$<BOOL:${KGEN_CONDA}>>,-l:libstdc++.a,stdc++>
                         ${KGEN_MIMALLOC_LIBRARY})
   target_link_options(${target} PRIVATE LINKER:--as-needed,--gc-sections,-z,now)
+  # So that the judge can have the code mapped in huge pages.
+  target_link_options(${target} PRIVATE LINKER:-z,max-page-size=0x200000)
   if(NOT KGEN_BOLT)
     return()
   endif()

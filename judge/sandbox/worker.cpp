@@ -2,14 +2,18 @@
 #include "judge/sandbox/worker.h"
 
 #include <fmt/core.h>
+#include <link.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <csignal>
 #include <cstring>
 #include <map>
+#include <span>
 
 #include "extractor/run/compare.h"
 #include "extractor/run/confine.h"
@@ -19,6 +23,7 @@
 #include "judge/draw/make_tests.h"
 #include "judge/sandbox/sandbox.h"
 #include "judge/sandbox/toolkit.h"
+#include "judge/sandbox/trial_heap.h"
 
 namespace kgen::eval {
 namespace {
@@ -132,6 +137,7 @@ int fork_for_trial(Toolkit& toolkit, run::Executor& executor, const run::Channel
   if (process == 0) {
     close(control.descriptor());
     run::die_with(worker);
+    start_trial_heap();
     hold_trial(toolkit, executor, channel);
     _exit(0);
   }
@@ -145,7 +151,25 @@ int fork_for_trial(Toolkit& toolkit, run::Executor& executor, const run::Channel
   return outstayed ? W_EXITCODE(0, SIGXCPU) : status;
 }
 
+// A fork starts without the program's code mapped, and Clang's is spread over tens of megabytes. Where the file system
+// can cache that in huge pages, which all processes share, it takes a few faults in the place of hundreds.
+void ask_for_code_in_huge_pages() {
+  constexpr std::uintptr_t kHugePage = 2 << 20;
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
+  const auto advise = [](dl_phdr_info* program, std::size_t, void*) {
+    for (const auto& part : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
+      const std::uintptr_t start = (program->dlpi_addr + part.p_vaddr + kHugePage - 1) / kHugePage * kHugePage;
+      const std::uintptr_t end = (program->dlpi_addr + part.p_vaddr + part.p_filesz) / kHugePage * kHugePage;
+      if (part.p_type != PT_LOAD || (part.p_flags & PF_X) == 0 || start >= end) continue;
+      for (const int advice : {MADV_HUGEPAGE, kCollapse}) madvise(std::bit_cast<void*>(start), end - start, advice);
+    }
+    return 1;  // The libraries follow.
+  };
+  dl_iterate_phdr(advise, nullptr);
+}
+
 void serve(const run::Channel& control) {
+  ask_for_code_in_huge_pages();
   run::Executor executor(run::Guards::Narrow);  // Wide ones would be address space for the code to reuse.
   std::map<Toolset, Toolkit> toolkits;
   run::announce_ready(control);
