@@ -1,5 +1,7 @@
 #include "judge/novelty.h"
 
+#include <cmath>
+
 #include "extractor/run/compare.h"
 
 namespace kgen::eval {
