@@ -10,6 +10,7 @@ Translation translate(std::string_view python_source, Device device, const Diale
   const ir::Module& module = *lowered.module;
   Translation translation{
       std::move(lowered.profile), {module.kernel->name, {}, module.launch_rank}, emit::print_module(module, device)};
+  translation.signature.parameters.reserve(module.kernel->parameters.size());
   for (const ir::Variable& parameter : module.kernel->parameters) {
     translation.signature.parameters.push_back({std::string(parameter.name), parameter.type});
   }

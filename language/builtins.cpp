@@ -1,9 +1,8 @@
 #include "language/builtins.h"
 
-#include <unordered_map>
-
 #include "language/builtin_table.h"
 #include "language/library_rules.h"
+#include "language/names.h"
 #include "support/error.h"
 #include "support/ranges.h"
 #include "support/text.h"
@@ -47,7 +46,7 @@ BuiltinOverload take_overload(std::string_view& text, std::string_view name) {
   return overload;
 }
 
-using Table = std::unordered_map<std::string_view, Builtin>;
+using Table = NameTable<Builtin>;
 
 Table read_table(const LibraryRules& rules) {
   Table table;
@@ -61,8 +60,8 @@ Table read_table(const LibraryRules& rules) {
   return table;
 }
 
-std::unordered_map<std::string_view, AdjointRule> read_adjoints() {
-  std::unordered_map<std::string_view, AdjointRule> rules;
+NameTable<AdjointRule> read_adjoints() {
+  NameTable<AdjointRule> rules;
   for (BuiltinRow row : builtin_rows()) {
     accept(row.name, "_");
     if (row.signatures.empty()) rules[row.name] = row.facts.adjoint;

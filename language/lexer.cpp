@@ -19,8 +19,17 @@ constexpr std::array<std::string_view, 35> kKeywords = {
 constexpr int kMaxStringNesting = 20;
 
 bool is_quote(char c) { return c == '"' || c == '\''; }
-bool starts_name(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || (c & 0x80) != 0; }
-bool continues_name(char c) { return starts_name(c) || is_digit(c); }
+constexpr bool starts_name(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || (c & 0x80) != 0; }
+
+bool continues_name(char c) {
+  static constexpr auto kContinues = [] {
+    std::array<bool, 256> table{};
+    for (int byte = 0; byte < 256; ++byte)
+      table[byte] = starts_name(static_cast<char>(byte)) || is_digit(static_cast<char>(byte));
+    return table;
+  }();
+  return kContinues[static_cast<unsigned char>(c)];
+}
 
 // For each first letter, a bit for each length of keyword. It rules out most names at once.
 constexpr auto kKeywordLengths = [] {
@@ -31,7 +40,8 @@ constexpr auto kKeywordLengths = [] {
 
 bool is_keyword(std::string_view word) {
   return word.size() <= 8 && (kKeywordLengths[static_cast<unsigned char>(word[0])] >> word.size() & 1) != 0 &&
-         contains(kKeywords, word);
+         std::ranges::any_of(kKeywords,
+                             [&](std::string_view keyword) { return keyword[0] == word[0] && keyword == word; });
 }
 
 bool is_string_prefix(std::string_view word) {
@@ -63,7 +73,8 @@ class Lexer {
   }
 
   void add(TokenKind kind, std::size_t start) {
-    tokens_.push_back({kind, line_, static_cast<int>(start - line_start_), source_.substr(start, position_ - start)});
+    tokens_.emplace_back() = {
+        kind, line_, static_cast<int>(start - line_start_), {source_.data() + start, position_ - start}};
   }
 
   void advance() {
@@ -175,7 +186,7 @@ class Lexer {
     if (c == '.' && peek() == '.' && peek(1) == '.') position_ += 2;
     if (c == '-' && peek() == '>') {
       ++position_;
-    } else if (contains(std::string_view("+-*/%&|^@<>=!:"), c)) {
+    } else if ((peek() == c || peek() == '=') && contains(std::string_view("+-*/%&|^@<>=!:"), c)) {
       if ((c == '*' || c == '/' || c == '<' || c == '>') && peek() == c) ++position_;
       if (peek() == '=') ++position_;
     }

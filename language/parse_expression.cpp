@@ -37,6 +37,10 @@ bool ends_list(const Token& token) {
          token.text == ";" || token.text == "in";
 }
 
+bool ends_expression(const Token& token) {
+  return token.text == "," || token.text == "]" || token.text == ")" || token.kind == TokenKind::Newline;
+}
+
 }  // namespace
 
 // expression_list: ','.(['*'] expression)+ [',']
@@ -59,6 +63,8 @@ Node* Parser::expression_list(bool is_loop_target) {
 Node* Parser::expression() {
   const Descent descent(*this);
   const Token& start = peek();
+  // Most are one name or number, which need not pass through each level of precedence.
+  if ((at(TokenKind::Name) || at(TokenKind::Number)) && ends_expression(peek(1))) return atom();
   if (accept("yield")) return skip_unsupported(start, "`yield`");
   if (at("lambda")) return lambda();
   Node* value = logical(Operator::Or);

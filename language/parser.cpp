@@ -37,6 +37,7 @@ Node* Parser::make(Kind kind, const Token& start, Nodes children, Operator op) {
   while (last > &start && last->text.empty()) --last;
   last = std::max(last, &start);
   Node* node = new (tree_.arena->allocate(sizeof(Node), alignof(Node))) Node{kind, op};
+  if (kind == Kind::Unsupported || kind == Kind::Other || kind == Kind::Invalid) tree_.is_plain = false;
   node->location = {start.line, start.column};
   node->first_line = start.line;
   node->last_line = last->line;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "language/names.h"
 #include "language/syntax.h"
 #include "support/hash.h"
 #include "support/ranges.h"
@@ -38,7 +39,7 @@ class StructureWriter {
       text_ += '\xfe';
       return;
     }
-    text_ += {static_cast<char>(node.kind), static_cast<char>(node.op)};
+    write_bytes(static_cast<std::size_t>(node.kind), static_cast<std::size_t>(node.op));
     if (node.is(Kind::Name)) write_number_of(node.text);
     if (is_warp_attribute(node)) text_ += node.text;
     if (!node.is(Kind::Function)) write(node.children);
@@ -50,85 +51,111 @@ class StructureWriter {
   }
 
   void write_number_of(std::string_view name) {
-    const std::size_t number = std::ranges::find(names_, name) - names_.begin();
-    if (number == names_.size()) names_.push_back(name);
-    text_ += {static_cast<char>(number & 127), static_cast<char>(number >> 7)};
+    const std::size_t number = names_.number_of(name);
+    write_bytes(number & 127, number >> 7);
+  }
+
+  void write_bytes(std::size_t first, std::size_t second) {
+    text_ += static_cast<char>(first);
+    text_ += static_cast<char>(second);
   }
 
   std::string text_;
-  std::vector<std::string_view> names_;
+  NameNumbers names_;
 };
 
 bool is_nd_array_name(std::string_view name) { return name == "array2d" || name == "array3d" || name == "array4d"; }
 
-std::string_view feature_of_attribute(const Node& node) {
-  const std::string_view name = node.text;
-  if (name == "shape") return "shape";
-  if (is_nd_array_name(name)) return "nd_array";
-  if (!is_warp_attribute(node)) return "";
-  if ((name.starts_with("vec") || name.starts_with("mat")) && name.size() > 3 && name[3] <= '9') return "vec_or_mat";
-  if (name.starts_with("quat") || name.starts_with("transform") || name.starts_with("spatial"))
-    return "quat_or_transform";
-  if (name.starts_with("atomic_")) return "atomic";
-  if (name.starts_with("rand")) return "random";
-  if (name.starts_with("tile")) return "tile";
-  return name == "static" ? "static" : "";
-}
-
-// Empty for none.
-std::string_view feature_of(const Node& node) {
-  constexpr std::array<std::string_view, 9> kPythonBuiltins = {"range", "float", "int", "bool", "min",
-                                                               "max",   "abs",   "len", "print"};
-  switch (node.kind) {
-    case Kind::If: return "if";
-    case Kind::For: return "for";
-    case Kind::While: return "while";
-    case Kind::Return: return "early_return";
-    case Kind::Break:
-    case Kind::Continue: return "break_or_continue";
-    case Kind::Logical: return "and_or";
-    case Kind::Augmented: return "augmented_assign";
-    case Kind::Attribute: return feature_of_attribute(node);
-    case Kind::Name: return is_nd_array_name(node.text) ? "nd_array" : "";
-    case Kind::Keyword: return node.text == "ndim" && node[0].is(Kind::Number) && node[0].text != "1" ? "nd_array" : "";
-    case Kind::Call: return node[0].is(Kind::Name) && !contains(kPythonBuiltins, node[0].text) ? "helper_call" : "";
-    default: return "";
-  }
-}
-
-std::vector<std::string> features_of(const syntax::Tree& tree, const Node& kernel) {
-  std::vector<std::string_view> found;
-  const auto add = [&](std::string_view feature, bool is_there = true) {
-    if (is_there && !feature.empty() && !contains(found, feature)) found.push_back(feature);
-  };
-  std::vector<const Node*> written;
-  std::vector<std::string_view> read;
-  const auto note = [&](const Node& node) {
-    add(feature_of(node));
-    add("int_div_or_mod", node.op == Operator::FloorDivide || node.op == Operator::Modulo);
-    for (const Node* target : syntax::targets_of(node)) {
-      syntax::for_each_bound_name(*target, [&](const Node& name) { written.push_back(&name); });
+class FeatureFinder {
+ public:
+  std::vector<std::string> find(const syntax::Tree& tree, const Node& kernel) {
+    found_.reserve(16);
+    uses_.reserve(64);
+    const auto visit = [this](const Node& node) { note(node); };
+    syntax::walk(kernel, visit);
+    for (const Node* parameter : kernel.children) {
+      if (parameter->annotation != nullptr) syntax::walk(*parameter->annotation, visit);
     }
-    if (node.is(Kind::Name) && std::find(written.rbegin(), written.rend(), &node) == written.rend())
-      read.push_back(node.text);
-  };
-  syntax::walk(kernel, note);
-  for (const Node* parameter : kernel.children) {
-    if (parameter->annotation != nullptr) syntax::walk(*parameter->annotation, note);
-  }
-  for (const Node* name : written) add("unread_variable", name->text != "_" && !contains(read, name->text));
-  for (int line = kernel.location.line; line <= kernel.last_line; ++line)
-    add("comment", tree.lines[line - 1].find('#') != std::string_view::npos);
-  for (const Node* node : tree.statements) add("struct", node->is(Kind::Class) && has_decorator(*node, "struct"));
+    add("unread_variable", std::ranges::any_of(uses_, [](Uses uses) { return uses.all == uses.writes; }));
+    for (int line = kernel.location.line; line <= kernel.last_line; ++line)
+      add("comment", tree.lines[line - 1].find('#') != std::string_view::npos);
+    for (const Node* node : tree.statements) add("struct", node->is(Kind::Class) && has_decorator(*node, "struct"));
 
-  std::ranges::sort(found);
-  return {found.begin(), found.end()};
-}
+    std::ranges::sort(found_);
+    return {found_.begin(), found_.end()};
+  }
+
+ private:
+  struct Uses {
+    int all = 0;
+    int writes = 0;
+  };
+
+  void add(std::string_view feature, bool is_there = true) {
+    if (is_there && !contains(found_, feature)) found_.push_back(feature);
+  }
+
+  Uses& uses_of(const Node& name) {
+    const std::size_t number = names_.number_of(name.text);
+    return number < uses_.size() ? uses_[number] : uses_.emplace_back();
+  }
+
+  void note(const Node& node) {
+    constexpr std::array<std::string_view, 9> kPythonBuiltins = {"range", "float", "int", "bool", "min",
+                                                                 "max",   "abs",   "len", "print"};
+    add("int_div_or_mod", node.op == Operator::FloorDivide || node.op == Operator::Modulo);
+    switch (node.kind) {
+      case Kind::Name:
+        if (node.text != "_") ++uses_of(node).all;
+        return add("nd_array", is_nd_array_name(node.text));
+      case Kind::Attribute: return note_attribute(node);
+      case Kind::Keyword:
+        return add("nd_array", node.text == "ndim" && node[0].is(Kind::Number) && node[0].text != "1");
+      case Kind::Call: return add("helper_call", node[0].is(Kind::Name) && !contains(kPythonBuiltins, node[0].text));
+      case Kind::Logical: return add("and_or");
+      case Kind::If: return add("if");
+      case Kind::While: return add("while");
+      case Kind::Return: return add("early_return");
+      case Kind::Break:
+      case Kind::Continue: return add("break_or_continue");
+      case Kind::For: add("for"); return note_writes(node);
+      case Kind::Augmented: add("augmented_assign"); return note_writes(node);
+      case Kind::Assign:
+      case Kind::Annotated: return note_writes(node);
+      default: return;
+    }
+  }
+
+  void note_writes(const Node& statement) {
+    for (const Node* target : syntax::targets_of(statement)) {
+      syntax::for_each_bound_name(*target, [&](const Node& name) {
+        if (name.text != "_") ++uses_of(name).writes;
+      });
+    }
+  }
+
+  void note_attribute(const Node& node) {
+    const std::string_view name = node.text;
+    add("shape", name == "shape");
+    add("nd_array", is_nd_array_name(name));
+    if (!is_warp_attribute(node)) return;
+    add("vec_or_mat", (name.starts_with("vec") || name.starts_with("mat")) && name.size() > 3 && name[3] <= '9');
+    add("quat_or_transform", name.starts_with("quat") || name.starts_with("transform") || name.starts_with("spatial"));
+    add("atomic", name.starts_with("atomic_"));
+    add("random", name.starts_with("rand"));
+    add("tile", name.starts_with("tile"));
+    add("static", name == "static");
+  }
+
+  std::vector<std::string_view> found_;
+  NameNumbers names_;
+  std::vector<Uses> uses_;  // By the name's number.
+};
 
 }  // namespace
 
 SourceProfile profile_kernel(const syntax::Tree& tree, const syntax::Node& kernel) {
-  return {std::string(kernel.text), StructureWriter().hash(tree.statements), features_of(tree, kernel),
+  return {std::string(kernel.text), StructureWriter().hash(tree.statements), FeatureFinder().find(tree, kernel),
           kernel.last_line - kernel.location.line + 1};
 }
 

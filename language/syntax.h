@@ -127,6 +127,7 @@ struct Tree {
   Nodes statements;
   std::vector<std::string_view> lines;  // lines[0] is line 1; no line ends.
   std::unique_ptr<std::pmr::monotonic_buffer_resource> arena;
+  bool is_plain = true;  // Then no node is Unsupported, Other or Invalid.
 };
 
 // Never fails: a statement that does not parse becomes an Invalid node, and parsing goes on after it.
@@ -136,11 +137,19 @@ Tree parse(std::string_view source);
 template <typename Visit>
 void walk(const Node& node, const Visit& visit) {
   visit(node);
-  for (const Nodes nodes : {node.children, node.body, node.orelse}) {
-    for (const Node* child : nodes) {
-      if (child != nullptr) walk(*child, visit);
-    }
+  for (const Node* child : node.children) {
+    if (child != nullptr) walk(*child, visit);
   }
+  for (const Node* statement : node.body) walk(*statement, visit);
+  for (const Node* statement : node.orelse) walk(*statement, visit);
+}
+
+// The same for statements alone.
+template <typename Visit>
+void walk_statements(const Node& statement, const Visit& visit) {
+  visit(statement);
+  for (const Node* inner : statement.body) walk_statements(*inner, visit);
+  for (const Node* inner : statement.orelse) walk_statements(*inner, visit);
 }
 
 // Calls `visit` on each Name that assigning to the target binds.

@@ -1,6 +1,11 @@
 #include "schemas/json_writer.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -13,15 +18,22 @@
 namespace kgen {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "plain_prefix() counts from the low byte");
+constexpr std::size_t kStride = 32;
 
-// How many of the word's eight bytes come before the first control, quote, backslash or non-ASCII byte.
-int plain_prefix(std::uint64_t word) {
-  constexpr std::uint64_t kOnes = 0x0101010101010101;
-  // Each subtraction sets a byte's top bit where it matches. Borrows only disturb bytes after a match.
-  const std::uint64_t special =
-      word | (word - kOnes * ' ') | ((word ^ (kOnes * '"')) - kOnes) | ((word ^ (kOnes * '\\')) - kOnes);
-  return std::countr_zero(special & (kOnes * 0x80)) / 8;
+// How many of the next kStride bytes come before the first control, quote, backslash or non-ASCII byte.
+std::size_t plain_prefix(const char* text) {
+#ifdef __SSE2__
+  const auto special = [&](int offset) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text + offset));
+    const __m128i found = _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
+                          _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
+    return static_cast<std::uint32_t>(_mm_movemask_epi8(found)) << offset;
+  };
+  return std::countr_zero(special(0) | special(16));
+#else
+  const auto is_special = [](signed char byte) { return byte < ' ' || byte == '"' || byte == '\\'; };
+  return std::find_if(text, text + kStride, is_special) - text;
+#endif
 }
 
 // Moves one character from the text to `to`, escaped where needed, and returns the end of what it wrote.
@@ -72,25 +84,26 @@ void append_list(std::string& out, std::span<const Number> values, std::string_v
 
 void append_json_string(std::string& out, std::string_view text) {
   constexpr std::size_t kBlock = 4096;
-  constexpr std::size_t kLongestStep = 16;
+  constexpr std::size_t kLongestStep = kStride + 8;
   char block[kBlock + kLongestStep];
+  std::array<char, kStride + 1> last;  // The end of the text, with a null to stop at.
   char* to = block;
   *to++ = '"';
   while (!text.empty()) {
-    int plain = 0;
-    if (text.size() >= 8) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, text.data(), 8);
-      std::memcpy(to, &word, 8);
-      plain = plain_prefix(word);
+    const char* from = text.data();
+    if (text.size() <= kStride) {
+      last.fill('\0');
+      std::ranges::copy(text, last.begin());
+      from = last.data();
     }
-    if (plain == 8) {  // Apart from the next case, so that the loop need not wait for the count.
-      to += 8;
-      text.remove_prefix(8);
-    } else {
-      text.remove_prefix(plain);
-      to = escape_character(text, to + plain);
-    }
+    std::memcpy(to, from, kStride);
+    const std::size_t plain = plain_prefix(from);
+    // Most runs end with their line, at a length that no branch could predict.
+    const std::size_t ends_line = from[plain] == '\n' ? 1 : 0;
+    std::copy_n("\\n", 2, to + plain);
+    to += plain + 2 * ends_line;
+    text.remove_prefix(plain + ends_line);
+    if (plain + ends_line == 0) to = escape_character(text, to);
     if (to >= block + kBlock) {
       out.append(block, to - block);
       to = block;

@@ -16,6 +16,7 @@ std::string lower_case(std::string_view text) {
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
+  parts.reserve(text.size() / 16 + 4);
   for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1)
     parts.push_back(text.substr(start, text.find(separator, start) - start));
   return parts;

@@ -54,6 +54,7 @@ int count_code_points(std::string_view text) {
 }
 
 std::string_view python_strip(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   for (std::string_view rest = text; !rest.empty() && is_python_space(take_code_point(rest));) text = rest;
   while (!text.empty()) {
     std::size_t start = text.size() - 1;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -15,7 +14,7 @@ namespace {
 
 std::string number_text(const ir::Number& number) {
   if (const auto* real = std::get_if<double>(&number)) return python_repr(*real);
-  if (const auto* integer = std::get_if<Integer>(&number)) return fmt::format("{}", *integer);
+  if (const auto* integer = std::get_if<Integer>(&number)) return fmt::to_string(*integer);
   return std::get<bool>(number) ? "true" : "false";
 }
 
@@ -52,9 +51,17 @@ void print_tile(Text& text, const TileType& tile) {
 
 }  // namespace
 
+void Text::reserve(std::size_t bytes) { buffer_.resize(std::max(bytes, buffer_.size())); }
+
+std::string Text::take() {
+  buffer_.resize(std::exchange(size_, 0));
+  return std::exchange(buffer_, {});
+}
+
 Text& Text::operator<<(long number) {
-  std::array<char, 24> digits;
-  text_.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+  constexpr std::size_t kLongest = 20;
+  char* const digits = room_for(kLongest);
+  size_ += std::to_chars(digits, digits + kLongest, number).ptr - digits;
   return *this;
 }
 

@@ -1,6 +1,7 @@
 // How Warp spells types, constants and variables in C++.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,11 +18,13 @@ struct Adjoint {
 // Appends without temporaries, since printing is a large share of a text-only job.
 class Text {
  public:
-  Text& operator<<(std::string_view text) {
-    text_ += text;
+  // Inlined, a literal's copy is a move or two.
+  [[gnu::always_inline]] Text& operator<<(std::string_view text) {
+    std::char_traits<char>::copy(room_for(text.size()), text.data(), text.size());
+    size_ += text.size();
     return *this;
   }
-  Text& operator<<(const char* text) { return *this << std::string_view(text); }
+  [[gnu::always_inline]] Text& operator<<(const char* text) { return *this << std::string_view(text); }
   Text& operator<<(const std::string& text) { return *this << std::string_view(text); }
   Text& operator<<(long number);
   Text& operator<<(int number) { return *this << long{number}; }
@@ -37,7 +40,9 @@ class Text {
   Text& type_of(const ir::Variable& variable);
 
   Text& spaces(int count) {
-    if (count > 0) text_.append(count, ' ');
+    if (count <= 0) return *this;
+    std::fill_n(room_for(count), count, ' ');
+    size_ += count;
     return *this;
   }
 
@@ -46,7 +51,7 @@ class Text {
   Text& join(const Items& items, std::string_view separator, const Print& print) {
     bool first = true;
     for (const auto& item : items) {
-      if (!std::exchange(first, false)) text_ += separator;
+      if (!std::exchange(first, false)) *this << separator;
       print(item);
     }
     return *this;
@@ -56,11 +61,17 @@ class Text {
     return join(list, ",", [&](int size) { *this << size; });
   }
 
-  void reserve(std::size_t bytes) { text_.reserve(bytes); }
-  std::string take() { return std::move(text_); }
+  void reserve(std::size_t bytes);
+  std::string take();
 
  private:
-  std::string text_;
+  char* room_for(std::size_t bytes) {
+    if (buffer_.size() - size_ < bytes) reserve(2 * (size_ + bytes));
+    return buffer_.data() + size_;
+  }
+
+  std::string buffer_;
+  std::size_t size_ = 0;  // Of the part that is written.
 };
 
 // `python_types` is as in ir::Variable.

@@ -1,6 +1,6 @@
 #include "extractor/lower/callee.h"
 
-#include <unordered_map>
+#include "language/names.h"
 
 namespace kgen::ir {
 namespace {
@@ -10,9 +10,9 @@ struct Meaning {
   Update update = Update::Replace;
 };
 
-std::unordered_map<std::string_view, Meaning> meanings() {
+NameTable<Meaning> meanings() {
   using enum Intrinsic;
-  std::unordered_map<std::string_view, Meaning> table = {
+  NameTable<Meaning> table = {
       {"copy", {Copy}},
       {"cast", {Reinterpret}},
       {"unot", {Not}},

@@ -39,13 +39,19 @@ Context::Context(ModuleContext& module, Definition& definition, ir::Function& fu
       rules(module.program.dialect->codegen),
       globals(definition.home->globals),
       at(definition.node),
-      block_(&function.body) {}
+      block_(&function.body) {
+  symbols.reserve(32);
+}
 
 Variable* Context::new_variable(const Type& type, bool is_pointer) {
   const int number = static_cast<int>(function.locals.size());
   if (number > kMaxLoweredSteps)
     fail(reason::kLimitExceeded, "the kernel needs more than {} variables", kMaxLoweredSteps);
-  return &function.locals.emplace_back(Variable{type, is_pointer, number});
+  Variable& variable = function.locals.emplace_back();
+  variable.type = type;
+  variable.is_pointer = is_pointer;
+  variable.number = number;
+  return &variable;
 }
 
 Variable* Context::new_constant(const Constant& constant) {
@@ -78,7 +84,11 @@ bool Context::is_reference(std::string_view name) const {
   return std::ranges::any_of(function.parameters, [&](const Variable& it) { return it.is_pointer && it.name == name; });
 }
 
-Symbol* Context::find_symbol(std::string_view name) { return find_by(symbols, name, &Symbol::name); }
+Symbol* Context::find_symbol(std::string_view name) {
+  if (name.empty()) return nullptr;
+  // The last letter rules out most names of the same length, without a call of memcmp.
+  return find_where(symbols, [&](const Symbol& it) { return it.name.ends_with(name.back()) && it.name == name; });
+}
 
 void Context::set_symbol(std::string_view name, Operand value) {
   if (value.variable != nullptr && value.variable->name.empty()) value.variable->name = name;

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "extractor/lower/division_signs.h"
 #include "extractor/lower/operand.h"
 #include "extractor/lower/program.h"
 #include "language/codegen_rules.h"
@@ -21,7 +20,6 @@ struct ModuleContext {
   int steps = 0;
   int depth = 0;
   std::vector<Definition*> lowered_helpers;  // In the order of ir.helpers.
-  Divisions divisions;
 
   // About the kernel itself.
   bool uses_scalar_tid = false;
@@ -47,12 +45,16 @@ class Context {
   bool is_reference(std::string_view name) const;  // A wp.ref parameter.
   bool is_kernel() const { return &definition == module.program.kernel; }
 
-  void emit(ir::Statement statement) { block_->push_back(std::move(statement)); }
+  template <typename Statement>
+  void emit(Statement&& statement) {
+    block_->emplace_back(std::forward<Statement>(statement));
+  }
 
   // Runs `fill` with a new block as the place to emit into.
   template <typename Fill>
   ir::Block nested(const Fill& fill) {
     ir::Block block;
+    block.reserve(8);
     ir::Block* outer = std::exchange(block_, &block);
     fill();
     block_ = outer;

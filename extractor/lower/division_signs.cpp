@@ -1,14 +1,17 @@
 #include "extractor/lower/division_signs.h"
 
 #include <tuple>
+#include <unordered_map>
 
 #include "extractor/lower/value_ranges.h"
 #include "language/library_rules.h"
 
 namespace kgen::lower {
 
-void warn_of_negative_operands(const Divisions& divisions, ir::Module& module) {
-  if (divisions.empty()) return;
+std::optional<Warning> negative_operand_warning(const ir::Module& module) {
+  if (module.divisions.empty()) return std::nullopt;
+  const std::unordered_map<const ir::Variable*, SourceLocation> divisions(module.divisions.begin(),
+                                                                          module.divisions.end());
   const ValueRanges ranges(module);
   std::optional<SourceLocation> first;
   const auto check = [&](const ir::Statement& statement) {
@@ -21,12 +24,12 @@ void warn_of_negative_operands(const Divisions& divisions, ir::Module& module) {
   };
   for (const auto& helper : module.helpers) ir::for_each_statement(helper->body, check);
   ir::for_each_statement(module.kernel->body, check);
-  if (!first) return;
+  if (!first) return std::nullopt;
   const char* message =
       module.dialect->library.floors_integers
           ? "`%` rounds towards zero in Warp, so it differs from Python's for a negative operand"
           : "`%` and integer `//` round towards zero in Warp, so they differ from Python's for a negative operand";
-  module.warnings.push_back({"truncating_division", message, *first});
+  return Warning{"truncating_division", message, *first};
 }
 
 }  // namespace kgen::lower

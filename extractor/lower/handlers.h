@@ -90,7 +90,7 @@ Operand call_builtin(Context& context, const Builtin& builtin, const Arguments& 
 
 // lower_special_builtin.cpp: builtins that the table cannot describe: constructors, and calls that Warp folds.
 
-std::optional<Operand> call_special(Context& context, std::string_view name, const Arguments& arguments);
+std::optional<Operand> call_special(Context& context, const Builtin& builtin, const Arguments& arguments);
 int constant_int(Context& context, Operand operand, std::string_view what);
 // Some of Warp's builtins happen to take the value's type.
 void refuse_value_as_dtype(Context& context, const Operand* dtype);

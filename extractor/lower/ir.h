@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -313,7 +314,9 @@ struct Module {
   bool cooperative = false;             // Uses tiles.
   bool has_contiguous_variant = false;  // On a CPU, for launches where each plain 1-D array is dense.
   CudaOptions cuda;
-  std::vector<Warning> warnings;
+  std::vector<Warning> warnings;  // All but that of division_signs.h.
+  // The results of operations that round towards zero, and where each is written.
+  std::vector<std::pair<const Variable*, SourceLocation>> divisions;
 };
 
 }  // namespace kgen::ir

@@ -7,16 +7,16 @@
 #include <cmath>
 #include <deque>
 #include <numbers>
-#include <unordered_map>
 
 #include "language/library_rules.h"
+#include "language/names.h"
 #include "support/ranges.h"
 #include "support/text.h"
 
 namespace kgen::lower {
 namespace {
 
-using Members = std::unordered_map<std::string_view, Object>;
+using Members = NameTable<Object>;
 
 bool has_word(std::string_view words, std::string_view name) { return contains(split(words, ' '), name); }
 
@@ -132,7 +132,7 @@ class Library {
     }
   }
 
-  std::unordered_map<std::string_view, Members> modules_;
+  NameTable<Members> modules_;
   std::deque<std::string> spellings_;
 };
 
@@ -169,8 +169,9 @@ bool is_plain_python(std::string_view path) {
 
 std::string library_path(const Names& globals, const Node& name) {
   if (name.is(Kind::Attribute)) {
-    const std::string owner = library_path(globals, name[0]);
-    return owner.empty() ? "" : fmt::format("{}.{}", owner, name.text);
+    std::string path = library_path(globals, name[0]);
+    if (!path.empty()) path.append(".").append(name.text);
+    return path;
   }
   const auto found = name.is(Kind::Name) ? globals.find(name.text) : globals.end();
   const auto* library = found != globals.end() ? found->second.as<LibraryName>() : nullptr;

@@ -14,12 +14,11 @@ using lower::Node;
 // Warp splits lines wherever str.splitlines() does, and would then quote the wrong ones.
 void check_text(std::string_view source) {
   if (source.size() > kMaxSourceBytes) throw Refusal(reason::kLimitExceeded, "the source is larger than 4 MB");
+  unsigned char is_unusual = 0;  // Without a branch, so that the loop is vectorised.
+  for (const char byte : source) is_unusual |= static_cast<signed char>(byte) < ' ' && byte != '\n' ? 1 : 0;
+  if (is_unusual == 0) return;
   int line = 1;
   for (std::string_view rest = source; !rest.empty();) {
-    if (static_cast<signed char>(rest[0]) >= ' ') {
-      rest.remove_prefix(1);
-      continue;
-    }
     const int code = take_code_point(rest);
     line += static_cast<int>(code == '\n');
     if (code <= 0 || (code >= '\v' && code <= '\r') || (code >= 0x1c && code <= 0x1e) || code == 0x85 ||
@@ -33,7 +32,7 @@ void check_text(std::string_view source) {
 // Warp reads it off the assignments from wp.tid(), even those in a branch that it never lowers.
 int launch_rank_of(const lower::Program& program) {
   int rank = 1;
-  syntax::walk(*program.kernel->node, [&](const Node& node) {
+  syntax::walk_statements(*program.kernel->node, [&](const Node& node) {
     if (!node.is(Kind::Assign) || !node[0].is(Kind::Tuple)) return;
     const Node& value = *node.children.back();
     if (!value.is(Kind::Call) || !value[0].is(Kind::Attribute) || value[0].text != "tid") return;
@@ -70,7 +69,6 @@ Lowered lower_noting_reads(std::string_view python_source, int block_size, const
   lower::ModuleContext context{program, *module, block_size};
   module->kernel = lower::lower_function(context, *program.kernel);
   lower::lower_callbacks(context);
-  lower::warn_of_negative_operands(context.divisions, *module);
   module->enables_backward = program.kernel_enables_backward;
   module->launch_rank = launch_rank_of(program);
   module->has_contiguous_variant = dialect.codegen.contiguous_cpu_variant && has_contiguous_variant(context);

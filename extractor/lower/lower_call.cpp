@@ -95,7 +95,7 @@ std::optional<Operand> call_overload(Context& context, const BuiltinOverload& ov
   if (arguments.size() > overload.parameters.size()) return std::nullopt;
   if (arguments.expected_results > 0 && std::ssize(overload.results) != arguments.expected_results) return std::nullopt;
   PatternBindings bindings;
-  ir::Call call{ir::native(overload.native_name, overload.global)};
+  ir::Call call;
   Operands passed;
   std::size_t used = 0;
   for (std::size_t index = 0; index < overload.parameters.size(); ++index) {
@@ -118,6 +118,7 @@ std::optional<Operand> call_overload(Context& context, const BuiltinOverload& ov
     passed.push_back(operand);
   }
   if (used != arguments.size()) return std::nullopt;
+  call.callee = ir::native(overload.native_name, overload.global);
   if (overload.results.size() == 1)
     return emit_call(context, std::move(call), overload.results[0].instantiate(bindings), passed);
   const auto results = transformed(overload.results, [&](const TypePattern& it) { return it.instantiate(bindings); });
@@ -243,7 +244,7 @@ Operand call_builtin(Context& context, const Builtin& builtin, const Arguments& 
   }
   context.memory_writes += static_cast<int>(builtin.name.starts_with("atomic_") || builtin.name == "array_store");
   check_handles(context, builtin, arguments);
-  if (const auto result = call_special(context, builtin.name, arguments)) return *result;
+  if (const auto result = call_special(context, builtin, arguments)) return *result;
   for (const BuiltinOverload& overload : builtin.overloads) {
     if (const auto result = call_overload(context, overload, arguments)) return *result;
   }

@@ -154,7 +154,7 @@ Operand apply_operator(Context& context, Operator op, Operand left, Operand righ
   const bool truncates = op == Operator::Modulo || (op == Operator::FloorDivide && type.is_integer_scalar() &&
                                                     !context.module.program.dialect->library.floors_integers);
   if (truncates && type.is_numeric() && context.definition.home == &context.module.program.home)
-    context.module.divisions.emplace(result.variable, context.at->location);
+    context.module.ir.divisions.emplace_back(result.variable, context.at->location);
   return result;
 }
 

@@ -256,7 +256,8 @@ Operand construct_array(Context& context, std::string_view name, const Arguments
 
 }  // namespace
 
-std::optional<Operand> call_special(Context& context, std::string_view name, const Arguments& arguments) {
+std::optional<Operand> call_special(Context& context, const Builtin& builtin, const Arguments& arguments) {
+  const std::string_view name = builtin.name;
   const Operands& given = arguments.positional;
   if (name == "float64") return widen_literal(context, Scalar::Float64, arguments);
   if (name == "int64") return widen_literal(context, Scalar::Int64, arguments);
@@ -276,7 +277,7 @@ std::optional<Operand> call_special(Context& context, std::string_view name, con
   if (std::ranges::any_of(given, [](const Operand& operand) { return operand.is(TypeKind::Tile); })) {
     if (const auto result = apply_tile_operator(context, name, arguments)) return result;
   }
-  if (!find_builtin(name, *context.globals.dialect)->overloads.empty()) return std::nullopt;
+  if (!builtin.overloads.empty()) return std::nullopt;
 
   if (name.find("tile") != std::string_view::npos) return call_tile_builtin(context, name, arguments);
   if (arguments.expected_results > 0) fail_overload(context, name, arguments);

@@ -109,7 +109,7 @@ class ProgramReader {
   void read_statements() {
     const bool ascii = is_ascii(tree_.source);
     for (const Node* statement : tree_.statements) {
-      check_syntax(*statement, !ascii);
+      if (!ascii || !tree_.is_plain) check_syntax(*statement, !ascii);
       read_global(*statement);
     }
   }

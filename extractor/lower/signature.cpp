@@ -69,6 +69,9 @@ Definition& read_signature(const Node& node, const Home& home, const Evaluator& 
   check_indentation(node, *home.tree);
   Definition& definition = program.definitions.emplace_back(Definition{&node, &home});
   const Evaluator annotations(home.globals);
+  definition.parameters.reserve(node.children.size());
+  definition.python_types.reserve(node.children.size());
+  definition.defaults.reserve(node.children.size());
   bool is_callable = true;
   for (const Node* parameter : node.children) {
     if (parameter->op != Operator::None)

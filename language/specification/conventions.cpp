@@ -18,6 +18,7 @@ void append_conventions(std::string& out, const syntax::Tree& tree, const Dialec
       has_remainder |= node.op == syntax::Operator::Modulo;
       has_several_indices |= node.is(syntax::Kind::Assign) && node[0].is(syntax::Kind::Tuple) &&
                              callee_name(*node.children.back()) == "tid";
+      if (!node.is(syntax::Kind::Call)) return;
       const std::string_view name = callee_name(node);
       has_tiles |= name.starts_with("tile") || name == "untile";
       moves_tiles |= name.starts_with("tile_load") || name.starts_with("tile_store") || name.starts_with("tile_atomic");

@@ -1,9 +1,9 @@
 #include "language/specification/formulas.h"
 
 #include <algorithm>
-#include <map>
 
 #include "language/builtin_table.h"
+#include "language/names.h"
 #include "support/ranges.h"
 #include "support/text.h"
 
@@ -16,20 +16,22 @@ using syntax::Operator;
 
 // With $0, $1 and so on for the arguments. Empty if there is no wording for so many.
 std::string_view wording_of(std::string_view name, std::size_t arguments) {
+  using Wording = std::pair<std::size_t, std::string_view>;
   static const auto kWordings = [] {
-    std::map<std::pair<std::string_view, std::size_t>, std::string_view> wordings = {
-        {{"constant", 1}, "$0"}, {{"static", 1}, "$0"}, {{"norm_l2", 1}, "‖$0‖"}};  // These are no builtins.
+    NameTable<std::vector<Wording>> wordings = {
+        {"constant", {{1, "$0"}}}, {"static", {{1, "$0"}}}, {"norm_l2", {{1, "‖$0‖"}}}};  // These are no builtins.
     for (const BuiltinRow& row : builtin_rows()) {
       const std::string_view words = row.facts.words;
       std::size_t taken = 0;
       for (std::size_t at = words.find('$'); at != std::string_view::npos; at = words.find('$', at + 1))
         taken = std::max<std::size_t>(taken, words[at + 1] - '0' + 1);
-      wordings.try_emplace({row.name.substr(row.name.find_first_not_of('_')), taken}, words);
+      wordings[row.name.substr(row.name.find_first_not_of('_'))].emplace_back(taken, words);
     }
     return wordings;
   }();
-  const auto found = kWordings.find({name, arguments});
-  return found != kWordings.end() ? found->second : "";
+  const std::vector<Wording>* wordings = lookup(kWordings, name);
+  const Wording* found = wordings != nullptr ? find_by(*wordings, arguments, &Wording::first) : nullptr;
+  return found != nullptr ? found->second : "";
 }
 
 // From loosest to tightest. A phrase needs parentheses wherever it is part of something else.
@@ -84,7 +86,7 @@ std::string_view component_type(std::string_view suffix) {
 }
 
 bool is_scalar_type(std::string_view name) {
-  const std::string_view stem = name.substr(0, name.find_first_of("0123456789"));
+  const std::string_view stem = name.substr(0, std::ranges::find_if(name, is_digit) - name.begin());
   return stem == "float" || stem == "int" || stem == "uint" || name == "bool";
 }
 

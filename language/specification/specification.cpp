@@ -1,8 +1,8 @@
 #include "language/specification/specification.h"
 
 #include <algorithm>
-#include <unordered_set>
 
+#include "language/names.h"
 #include "language/specification/conventions.h"
 #include "language/specification/formulas.h"
 
@@ -24,7 +24,7 @@ bool says_nothing(const Node& statement) {
 class Specifier {
  public:
   std::string run(const syntax::Tree& tree, std::string_view purpose, const Dialect& dialect) && {
-    out_.reserve(tree.source.size() * 3 / 2);
+    out_.reserve(tree.source.size() * 2);
     const auto is_kernel = [](const Node* statement) { return has_decorator(*statement, "kernel"); };
     const auto kernel = std::ranges::find_if(tree.statements, is_kernel);
     if (kernel == tree.statements.end()) return "";
@@ -78,8 +78,8 @@ class Specifier {
   }
 
   void function_body(const Node& function) {
-    assigned_.clear();
-    for (const Node* parameter : function.children) assigned_.insert(parameter->text);
+    assigned_ = {};
+    for (const Node* parameter : function.children) assigned_.add(parameter->text);
     block(function.body, 0);
   }
 
@@ -128,7 +128,7 @@ class Specifier {
   void assignment(const Node& target, const Node& value) {
     const syntax::Nodes parts = target.is(Kind::Tuple) ? target.children : syntax::Nodes();
     bool is_new = false;
-    syntax::for_each_bound_name(target, [&](const Node& name) { is_new |= assigned_.insert(name.text).second; });
+    syntax::for_each_bound_name(target, [&](const Node& name) { is_new |= assigned_.add(name.text); });
     out_ += is_new ? "Let " : "Set ";
     parts.empty() ? append_formula(out_, target) : append_formulas(out_, parts);
     out_ += is_new ? " be " : " to ";
@@ -181,7 +181,7 @@ class Specifier {
   }
 
   std::string out_;
-  std::unordered_set<std::string_view> assigned_;
+  NameNumbers assigned_;
   bool after_constant_ = false;
 };
 

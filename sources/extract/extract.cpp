@@ -9,7 +9,7 @@
 
 #include "batch/dataset_builder.h"
 #include "batch/summary.h"
-#include "extractor/lower/ir.h"
+#include "extractor/lower/division_signs.h"
 #include "extractor/project/gather.h"
 #include "extractor/project/kernels.h"
 #include "pipeline/pipeline.h"
@@ -144,7 +144,9 @@ class Extraction {
 
   void accept(Kernel& kernel, const Found& found) {
     if (!builder_.add(std::move(kernel.record))) return;
-    for (const Warning& warning : kernel.cpu.module->warnings) {
+    std::vector<Warning> warnings = kernel.cpu.module->warnings;
+    if (auto division = lower::negative_operand_warning(*kernel.cpu.module)) warnings.push_back(std::move(*division));
+    for (const Warning& warning : warnings) {
       ++warnings_[std::string(warning.name)];
       const Position position = found.source.position_of(warning.location);
       // Many kernels may share the helper that it is in.
