@@ -21,6 +21,8 @@ namespace {
 // Enough that one slow kernel does not leave the other threads idle. This bounds memory.
 constexpr int kChunksPerThread = 8;
 
+constexpr std::size_t kUsualRecordBytes = 32 << 10;  // Room that spares a chunk's text most of its moves.
+
 // With no record in this many kernels in a row, the job would never end.
 constexpr std::uint64_t kLongestRunOfRejects = 1'000;
 constexpr std::uint64_t kLongestRunWithoutRecord = 100'000;
@@ -121,10 +123,12 @@ class Driver {
   }
 
   void draft(Chunk& chunk, std::size_t size) const {
-    chunk.kernels.reserve(size);
+    std::vector<std::uint64_t> indices(size);
+    for (std::size_t i = 0; i < size; ++i) indices[i] = chunk.first_index + i * job_.shard.count;
+    chunk.kernels = source_.draft_all(indices);
     chunk.outcomes.resize(size);
     for (std::size_t i = 0; i < size; ++i) {
-      const Kernel& kernel = chunk.kernels.emplace_back(source_.draft(chunk.first_index + i * job_.shard.count));
+      const Kernel& kernel = chunk.kernels[i];
       if (kernel.translated) chunk.outcomes[i].structure = kernel.record.metadata.structure;
     }
   }
@@ -141,6 +145,7 @@ class Driver {
       if (chunk.outcomes[i].kind == Outcome::Kind::Duplicate) kernels[i].rejection = {"duplicate"};
     }
     source_.finish(kernels);
+    chunk.text.reserve(kernels.size() * kUsualRecordBytes);
     for (std::size_t i = 0; i < kernels.size(); ++i) {
       Outcome& outcome = chunk.outcomes[i];
       if (outcome.kind == Outcome::Kind::Duplicate) continue;

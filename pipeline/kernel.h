@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "extractor/compile/compiler.h"
 #include "extractor/translate.h"
@@ -13,6 +14,7 @@
 #include "schemas/record.h"
 #include "support/error.h"
 #include "support/random.h"
+#include "support/ranges.h"
 
 namespace kgen {
 
@@ -66,6 +68,9 @@ class RecordSource {
   virtual ~RecordSource() = default;
 
   virtual Kernel draft(std::uint64_t index) const = 0;
+  virtual std::vector<Kernel> draft_all(std::span<const std::uint64_t> indices) const {
+    return transformed(indices, [this](std::uint64_t index) { return draft(index); });
+  }
   virtual void finish(std::span<Kernel> kernels) const = 0;
 
   // How many kernels make a piece of work that is worth handing to a thread.

@@ -116,7 +116,20 @@ Pipeline::Pipeline(Settings settings, PipelineExtras extras)
   if (settings_.backward && settings_.verify != Verify::None) backward_.emplace(settings_, runner_ || extras.ir);
 }
 
-Kernel Pipeline::draft(std::uint64_t index) const {
+Kernel Pipeline::draft(std::uint64_t index) const { return std::move(draft_all({&index, 1}).front()); }
+
+// One stage at a time, since the code and tables of both do not fit the processor's caches together.
+std::vector<Kernel> Pipeline::draft_all(std::span<const std::uint64_t> indices) const {
+  std::vector<Kernel> kernels = transformed(indices, [this](std::uint64_t index) { return generate(index); });
+  for (Kernel& kernel : kernels) {
+    attempt(kernel, [&] { translate_for_cpu(kernel); });
+    // Freed now, its memory serves the next kernel while it is still in the cache.
+    if (!needs_mlir()) kernel.cpu.module.reset();
+  }
+  return kernels;
+}
+
+Kernel Pipeline::generate(std::uint64_t index) const {
   Kernel kernel;
   Metadata& metadata = kernel.record.metadata;
   metadata.seed = settings_.seed;
@@ -127,9 +140,6 @@ Kernel Pipeline::draft(std::uint64_t index) const {
     kernel.draw_launch = std::move(generated.draw_launch);
     metadata.category = std::move(generated.category);
     metadata.description = std::move(generated.description);
-    translate_for_cpu(kernel);
-    // Freed now, its memory serves the next kernel while it is still in the cache.
-    if (!needs_mlir()) kernel.cpu.module.reset();
   });
   return kernel;
 }
@@ -148,7 +158,7 @@ void Pipeline::finish(std::span<Kernel> kernels) const {
   for_each(&Pipeline::limit_size);
 }
 
-std::size_t Pipeline::chunk_size() const { return compiler_ ? 8 : 16; }
+std::size_t Pipeline::chunk_size() const { return compiler_ ? 8 : 32; }
 
 void Pipeline::process(Kernel& kernel) const {
   attempt(kernel, [&] { translate_for_cpu(kernel); });

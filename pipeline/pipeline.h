@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "extractor/compile/compiler.h"
 #include "extractor/mlir/amd_compiler.h"
@@ -31,6 +32,7 @@ class Pipeline final : public RecordSource {
 
   // Generates and translates.
   Kernel draft(std::uint64_t index) const override;
+  std::vector<Kernel> draft_all(std::span<const std::uint64_t> indices) const override;
   // Every later stage: the other targets, compiling and running.
   void finish(std::span<Kernel> kernels) const override;
   std::size_t chunk_size() const override;
@@ -42,6 +44,7 @@ class Pipeline final : public RecordSource {
   CompileTimes compile_times() const override;
 
  private:
+  Kernel generate(std::uint64_t index) const;
   void translate_for_cpu(Kernel& kernel) const;
   void translate_for_cuda(Kernel& kernel) const;
   void translate_to_mlir(Kernel& kernel) const;
