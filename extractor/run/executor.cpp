@@ -216,7 +216,7 @@ struct Executor::State {
   ArgumentLayout layout;
   LoadOptions options;
   LoadedKernel kernel;
-  std::vector<std::vector<std::byte>> initial_globals;
+  std::vector<std::vector<std::byte>> initial_globals;  // Without their last zeros: tiles have 256 KB of those.
   bool damaged = false;
 
   void adopt(LoadedKernel loaded, const ArgumentLayout& its_layout, LoadOptions its_options) {
@@ -225,7 +225,11 @@ struct Executor::State {
     options = its_options;
     if (options.gpu) prepare_block(*options.gpu);
     initial_globals.clear();
-    for (const auto global : kernel.globals) initial_globals.emplace_back(global.begin(), global.end());
+    for (const auto global : kernel.globals) {
+      const auto last =
+          std::find_if(global.rbegin(), global.rend(), [](std::byte byte) { return byte != std::byte{0}; });
+      initial_globals.emplace_back(global.begin(), last.base());
+    }
     while (buffers.size() < layout.arrays.size()) buffers.emplace_back(kMaxArrayBytes, guards);
   }
 
@@ -253,7 +257,8 @@ struct Executor::State {
       arrays.push_back({geometry, data});
     }
     for (std::size_t index = 0; index < kernel.globals.size(); ++index) {
-      std::ranges::copy(initial_globals[index], kernel.globals[index].begin());
+      const std::span<std::byte> global = kernel.globals[index];
+      std::fill(std::ranges::copy(initial_globals[index], global.begin()).out, global.end(), std::byte{0});
     }
     std::ranges::fill(kernel.decisions, kNotReached);
     if (kernel.local_bytes > 0) {
