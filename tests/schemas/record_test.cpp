@@ -47,6 +47,17 @@ TEST(JsonString, EscapesWhatJsonRequires) {
   EXPECT_EQ(quoted("a \"b\" \\ \n\t\r\x01\x7f é😀"), "\"a \\\"b\\\" \\\\ \\n\\t\\u000d\\u0001\x7f é😀\"");
 }
 
+TEST(JsonString, EscapesAtEveryDistanceFromEitherEnd) {
+  for (std::size_t before = 0; before < 70; ++before) {
+    for (std::size_t after = 0; after < 70; ++after) {
+      const auto padded = [&](const char* middle) {
+        return std::string(before, 'a') + middle + std::string(after, 'z');
+      };
+      ASSERT_EQ(quoted(std::string_view(padded("\n\"é\n"))), '"' + padded("\\n\\\"é\\n") + '"');
+    }
+  }
+}
+
 TEST(JsonString, ReplacesBytesThatAreNotUtf8) {
   EXPECT_EQ(quoted("caf\xE9 au lait"), "\"caf\\ufffd au lait\"");
   EXPECT_EQ(quoted("\xC0\x80"), "\"\\ufffd\\ufffd\"");             // Overlong.
