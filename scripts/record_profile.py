@@ -1,8 +1,11 @@
 #!/usr/bin/env python3
-"""Record which code kgen runs, into cmake/tuning/profile.tar.xz. The next build lays the program out by it.
+"""Record which code kgen runs, into cmake/tuning/. Usage: record_profile.py [compiler | layout], by default both.
 
-Run it after a new LLVM, or a large change to a hot path. It needs a tuned build, Debian's libbolt-22-dev, 16 GB of
-memory and about five minutes.
+`compiler` counts the branches of kgen's own code, for Clang. It builds kgen in build-counting/, in about three minutes.
+`layout` records the paths of the whole program, for BOLT. It builds the target `tuned` in build/, and needs Debian's
+libbolt-22-dev, 16 GB of memory and about five minutes.
+
+It needs scripts/setup first. Run it after a new LLVM, or a large change to a hot path. Then build again.
 """
 
 import io
@@ -19,7 +22,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 LINKED = ROOT / "build/tuning/linked"
 ARCHIVE = ROOT / "cmake/tuning/profile.tar.xz"
+BRANCHES = ROOT / "cmake/tuning/branches.profdata"
 BOLT = "llvm-bolt-22"
+
+# Clang takes a path that none of these runs to be cold, so they also read a dataset and draw inputs.
+COUNTED_JOBS = [
+    "-n 8000 --emit cpp --verify none",
+    "-n 800 --emit cpp,cuda --backward --verify none",
+    "-n 100 --emit cpp,llvm --verify run",
+]
 
 # Each job's flags, and whether to record its worker in place of kgen itself. The seed is not the benchmark's.
 JOBS = [
@@ -38,6 +49,25 @@ def run_quietly(*command: str | Path, folder: Path = ROOT) -> None:
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if result.returncode != 0:
         raise SystemExit(f"{command[0]} failed with status {result.returncode}:\n{result.stderr}")
+
+
+def record_branches(scratch: Path) -> None:
+    build = ROOT / "build-counting"
+    # With the flags of build/, ccache has all the units that count nothing.
+    werror = re.findall(r"^KGEN_WERROR:.*", (ROOT / "build/CMakeCache.txt").read_text(), re.M)
+    options = [f"-D{option}" for option in ["KGEN_COUNT_BRANCHES=ON", "KGEN_TESTS=OFF", *werror]]
+    run_quietly("cmake", "-B", build, "-G", "Ninja", *options)
+    run_quietly("cmake", "--build", build, "--target", "kgen")
+    counting = ["env", f"LLVM_PROFILE_FILE={scratch}/%p.profraw", str(build / "kgen")]
+    for number, flags in enumerate(COUNTED_JOBS):
+        print("kgen batch", flags, file=sys.stderr)
+        dataset = scratch / f"dataset{number}"
+        run_quietly(*counting, "batch", *flags.split(), "-s", str(SEED), "-j", "1", "--checkpoint", dataset)
+    for command in ("validate", "stats"):
+        run_quietly(*counting, command, dataset, "-j", "1")
+    # A worker may not write its counts. A function that never ran is left out, so that it does not count as cold.
+    counts = [file for file in scratch.glob("*.profraw") if file.stat().st_size > 0]
+    run_quietly("llvm-profdata-22", "merge", "--sparse", *counts, "-o", BRANCHES)
 
 
 def instrument(scratch: Path) -> Path:
@@ -111,20 +141,31 @@ def trimmed(profile: str) -> str:
     return header + body
 
 
-def main() -> None:
-    if sys.argv[1:] or not LINKED.exists():
-        raise SystemExit(__doc__)
+def record_layout(scratch: Path) -> None:
+    run_quietly("cmake", "--build", "build", "--target", "tuned")
+    if not LINKED.exists():
+        raise SystemExit("build/ is not tuned with BOLT: see cmake/Tuning.cmake for what that needs")
     run_quietly(ROOT / "build/kgen", "sample", "--emit", "ptx")  # Fills the header cache.
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder).resolve()
-        program = instrument(scratch)
-        branches = [branch for job in JOBS for branch in record(program, *job)]
-        profile = trimmed(to_yaml(branches, scratch)).encode()
+    program = instrument(scratch)
+    branches = [branch for job in JOBS for branch in record(program, *job)]
+    profile = trimmed(to_yaml(branches, scratch)).encode()
     entry = tarfile.TarInfo("profile.yaml")
     entry.size = len(profile)
     with tarfile.open(ARCHIVE, "w:xz", preset=9) as archive:
         archive.addfile(entry, io.BytesIO(profile))
-    print(f"{ARCHIVE.relative_to(ROOT)}: {ARCHIVE.stat().st_size >> 10} KB")
+
+
+def main() -> None:
+    # In this order, since the compiler's profile changes the code that is laid out.
+    steps = {"compiler": (record_branches, BRANCHES), "layout": (record_layout, ARCHIVE)}
+    chosen = sys.argv[1:] or list(steps)
+    if not set(chosen) <= set(steps) or not (ROOT / "build/CMakeCache.txt").exists():
+        raise SystemExit(__doc__)
+    for name, (step, result) in steps.items():
+        if name in chosen:
+            with tempfile.TemporaryDirectory() as folder:
+                step(Path(folder).resolve())
+            print(f"{result.relative_to(ROOT)}: {result.stat().st_size >> 10} KB")
 
 
 if __name__ == "__main__":
