@@ -40,7 +40,7 @@ REASONS = {
     "missing_sizeof": STRAY,
     "missing_barrier": {"race"},
     "wrong_mask": {"bad_shuffle_mask"},
-    "wrong_grid": {"wrong_output", "invalid_launch", "out_of_bounds"},
+    "wrong_grid": {"wrong_output", "invalid_launch", "out_of_bounds", "bad_shuffle_mask"},
     "unset_shared": {"uninitialized"},
     "unstable_softmax": {"wrong_output"},
     "missing_memset": {"wrong_output", "uninitialized"},

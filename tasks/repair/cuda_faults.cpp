@@ -229,7 +229,7 @@ constexpr Fault kCudaFaults[] = {
     {"missing_guard", 1.5, kWrongPlace, at_each_token<missing_range_check>},
     {"wrong_stride", 1.5, kWrongPlace, at_each_token<wrong_stride>},
     {"wrong_mask", 3, "bad_shuffle_mask", at_each_token<wrong_mask>},
-    {"wrong_grid", 1, "wrong_output invalid_launch out_of_bounds", at_each_token<wrong_grid>},
+    {"wrong_grid", 1, "wrong_output invalid_launch out_of_bounds bad_shuffle_mask", at_each_token<wrong_grid>},
     {"unset_shared", 8, "uninitialized", at_each_token<unset_shared>},
     {kUnstableSoftmax, 30, "wrong_output", unstable_softmax},
     {"lost_atomic", 15, "race", at_each_token<plain_for_atomic>},
