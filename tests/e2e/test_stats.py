@@ -108,6 +108,23 @@ def test_older_format_and_both_layouts_give_the_same_figures(kgen, stats, datase
             assert found[key] == expected[key]
 
 
+def test_overlap_counts_held_out_records_that_share_a_description_with_training(stats, records, tmp_path):
+    given = [
+        ("train", "Copy the mass. It writes `a`."),
+        ("train", "Sum the mass. It writes `total`."),
+        ("test", "Copy the mass. It writes `a`."),
+        ("validation", "Sum the mass. It writes `sum`."),
+        ("test", "Clear the mass. It writes `a`."),
+        ("test", "Clear the mass. It writes `a`."),
+    ]
+    changed = [
+        record | {"metadata": record["metadata"] | {"split": split, "description": description}}
+        for record, (split, description) in zip(records, given, strict=False)
+    ]
+    found = stats(write_lines(tmp_path / "given.jsonl", changed))
+    assert found["overlap"] == {"held_out": 4, "description": 1, "first_sentence": 2}
+
+
 def test_source_that_does_not_parse_is_counted_and_reported(stats, records, tmp_path):
     found = stats(write_older_folder(tmp_path / "older", [records[0], records[1] | {"python_source": "def f(:"}]))
     assert (found["records"], found["unparsed"], found["distinct_structures"]) == (2, 1, 2)

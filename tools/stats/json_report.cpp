@@ -110,6 +110,11 @@ std::string json_report(const Statistics& statistics) {
   json.key("splits").begin_object();
   for (const Split split : kSplits) json.key(name_of(split)).count(statistics.splits[static_cast<int>(split)]);
   json.end_object();
+  json.key("overlap").begin_object();
+  json.key("held_out").count(statistics.held_out());
+  json.key("description").count(statistics.shared_descriptions);
+  json.key("first_sentence").count(statistics.shared_purposes);
+  json.end_object();
   json.key("categories").begin_object();
   for (const auto& [name, group] : statistics.categories) {
     json.key(name).begin_object();

@@ -7,6 +7,7 @@
 
 #include "pipeline/by_source.h"
 #include "support/words.h"
+#include "tools/stats/overlap.h"
 #include "tools/stats/real_kernels.h"
 #include "tools/stats/samples.h"
 #include "tools/token_counter.h"
@@ -80,7 +81,12 @@ class Tally {
       if (lines) group->lines.add(*lines);
     }
     structures_[record.metadata.category].push_back(record.metadata.structure);
-    if (scanned.place.split) ++result_.splits[static_cast<int>(*scanned.place.split)];
+    if (const std::optional<Split> split = scanned.place.split) {
+      ++result_.splits[static_cast<int>(*split)];
+      const std::string_view description = record.metadata.description;
+      descriptions_.add(description, split != Split::Train);
+      purposes_.add(description.substr(0, description.find(". ")), split != Split::Train);
+    }
     const auto texts = texts_of(record);
     for (std::size_t index = 0; index < texts.size(); ++index) {
       const std::optional<std::string_view>& text = texts[index];
@@ -110,11 +116,15 @@ class Tally {
     }
     keep_distinct(all);
     result_.all.structures = all.size();
+    result_.shared_descriptions = descriptions_.shared();
+    result_.shared_purposes = purposes_.shared();
   }
 
  private:
   Statistics& result_;
   std::map<std::string, std::vector<std::uint64_t>> structures_;
+  Overlap descriptions_;
+  Overlap purposes_;
 };
 
 }  // namespace

@@ -49,6 +49,10 @@ struct Statistics {
   Group all;
   std::map<std::string, Group> categories;
   std::array<std::uint64_t, kSplits.size()> splits{};  // Records outside a dataset are in none.
+  // The validation and test records that share these with a training record. A purpose is a description's first
+  // sentence.
+  std::uint64_t shared_descriptions = 0;
+  std::uint64_t shared_purposes = 0;
   std::vector<FieldSizes> fields;
   Counts features;
   Counts builtins;  // The records that call each.
@@ -58,6 +62,8 @@ struct Statistics {
   std::uint64_t unparsed = 0;
   std::vector<ScannedRecord> samples;
 
+  std::uint64_t held_out() const { return splits[1] + splits[2]; }
+
   // Whether real_kernels() is of this source, and so something to compare with.
   bool has_real_peers() const;
   // The dataset's features and those of real kernels, by name.
@@ -65,7 +71,7 @@ struct Statistics {
   BuiltinCoverage builtin_coverage() const;
 };
 
-// Memory grows by eight bytes a record, for the structures. Throws Error.
+// Memory grows by 24 bytes a record, for the structures and descriptions. Throws Error.
 Statistics measure(const std::string& path, std::size_t samples, int jobs, const std::string& tokenizer = "");
 
 // Zero of nothing is zero.

@@ -103,6 +103,16 @@ std::string variety(const Statistics& statistics) {
   return text + fmt::format("  commonest missing: {}\n", fmt::join(shown, ", "));
 }
 
+std::string overlap(const Statistics& statistics) {
+  if (statistics.held_out() == 0) return "";
+  const auto row = [&](const std::string& name, std::uint64_t count) {
+    return Row{name, number(count), share(count, statistics.held_out())};
+  };
+  return table({{"Held out, and also in train", "records", "share"},
+                row("description", statistics.shared_descriptions),
+                row("its first sentence", statistics.shared_purposes)});
+}
+
 std::string features(const Statistics& statistics) {
   std::vector<Row> rows = {{"Feature", "dataset", "real", "points"}};
   for (const auto& [name, records, real] : statistics.feature_shares()) {
@@ -136,7 +146,8 @@ std::string left_out(const Manifest& manifest) {
 
 std::string text_report(const Statistics& statistics) {
   return heading(statistics) + categories(statistics) + sizes(statistics) + tokens(statistics) + variety(statistics) +
-         features(statistics) + backward(statistics) + (statistics.manifest ? left_out(*statistics.manifest) : "");
+         overlap(statistics) + features(statistics) + backward(statistics) +
+         (statistics.manifest ? left_out(*statistics.manifest) : "");
 }
 
 }  // namespace kgen::stats
