@@ -1,1 +1,6 @@
 kgen_library(generators kgen_language fmt::fmt)
+file(GLOB texts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS subjects/*.txt)
+kgen_embed(generators ${texts})
+list(TRANSFORM texts REPLACE "subjects/(.*)" "#include \"\\1.inc\"\n,")
+list(JOIN texts "\n" includes)
+file(CONFIGURE OUTPUT subjects.inc CONTENT "${includes}\n")

@@ -2,97 +2,103 @@
 
 #include <algorithm>
 
-#include "generators/grammar/transfers.h"
-#include "generators/tiles/tile_steps.h"
-
 namespace kgen::gen {
 namespace {
 
 using namespace trait;
 
-bool compose_atomic(Composer& composer) {
-  if (!composer.add_step()) return false;
-  composer.fill(0, 0);
-  composer.store_results(kAtomic);
-  return composer.has_used(kAtomic);
+void adjust_for_arithmetic(Policy& policy, RandomStream&) {
+  policy.weights.own_job = 0;
+  policy.weights.least_rules = 2;
 }
 
-// A branch and a math function in one kernel, with vectors and loops too if the policy has them on.
-bool compose_combined(Composer& composer) {
-  for (const Traits subject : {kVector, kFor, kMath, kIf}) {
-    if (composer.policy.allows(subject == kVector ? kVecOrMat : subject) && !composer.has_used(subject)) {
-      composer.add_step(subject);
-    }
+void adjust_for_few_laws(Policy& policy, RandomStream&) { policy.weights.likeliest = 8e-6; }
+
+void adjust_for_parameters(Policy& policy, RandomStream&) {
+  policy.weights.literal = 0;
+  policy.weights.shared_value = 2;
+}
+
+// Few kernels are such tests, so most are long, and lean towards the rarer spellings.
+void adjust_for_tests(Policy& policy, RandomStream& random) {
+  policy.jobs = JobKind::Test;
+  if (policy.budget > 10) policy.budget = random.between(250, 350);
+  for (const Traits feature : {kAugmentedAssign, kAugmentedAssign, kHelperCall, kConstant, kStruct, kQuatOrTransform}) {
+    if (random.chance(0.6)) policy.favour(feature);
   }
-  composer.fill(0, 0);
-  composer.store_results();
-  return composer.has_used(kMath | kIf);
+  policy.style.named_components = random.chance(0.8);
+  policy.style.suffixed_types = random.chance(0.4);
+  Weights& weights = policy.weights;
+  weights.own_job = weights.unfavoured = weights.unusual_feature = weights.wanted = 1;
+  weights.guard = weights.further_guard = weights.indirection = weights.batch = weights.commute = weights.grid_stride =
+      0;
+  weights.further_helper = weights.keyword_argument = 0.6;
+  weights.least_helper_cost = 0;
+  weights.literal = 0.1;
 }
 
-void adjust_for_matrices(Policy& policy, RandomStream& random) {
-  if (!policy.allows(kQuatOrTransform)) policy.width = random.pick({2, 3, 3, 4});
-}
-
-void adjust_for_trees(Policy& policy, RandomStream&) {
-  policy.tree_depth = policy.budget < 24 ? 2 : 3;
-  policy.inline_load_rate = std::min(policy.inline_load_rate, 0.4);
+void adjust_for_trees(Policy& policy, RandomStream& random) {
+  Weights& weights = policy.weights;
+  if (random.chance(0.6)) return adjust_for_tests(policy, random);
+  weights.own_job = 0;
+  weights.least_rules = random.between(2, 3);
+  weights.fold = 1;
+  weights.longest_fold = 40;
+  weights.reuse_local = 0;
 }
 
 void adjust_for_tiles(Policy& policy, RandomStream& random) {
-  policy.block_wide = true;
   policy.budget = std::min(policy.budget, 90);
-  policy.allowed &= ~(kIf | kAndOr | kEarlyReturn | kBreakOrContinue);
-  policy.tree_depth = 2;        // Or its formulas would soon repeat.
-  policy.style.fold_rate /= 4;  // Its calls are long enough already.
-  // Tile code leans on these far more than other code does.
-  for (const Traits feature : {kHelperCall, kConstant, kConstant, kAtomic}) {
-    if (random.chance(feature == kAtomic ? 0.25 : 0.6)) policy.allowed |= feature & ~policy.ruled_out;
-  }
+  policy.weights.fold = std::min(policy.weights.fold, 0.3);  // Its calls are long enough already.
+  policy.weights.fold_load = policy.weights.fold_whole = 0.1;
+  policy.weights.likeliest = 3e-5;
+  policy.allowed &= ~kFloat16;
+  // Tile code leans on constants far more than other code does.
+  if (random.chance(0.8)) policy.favour(kConstant);
+  policy.allowed |= kHelperCall & ~policy.ruled_out;
+}
+
+void adjust_for_applications(Policy& policy, RandomStream&) { policy.weights.own_job = 0.85; }
+
+void adjust_for_transfers(Policy& policy, RandomStream& random) {
+  Weights& weights = policy.weights;
+  weights.own_job = 0.2;
+  weights.least_rules = 0;
+  weights.derive = random.pick({0.0, 0.0, 0.2});
+  weights.guard = 0.4;
+  weights.indirection = 0.15;
+  weights.fold = std::max(weights.fold, 0.3);
+  weights.fold_load = weights.fold_whole = random.pick({0.5, 1.0, 1.0});
+  weights.further_topic = policy.budget > Weights::kLongBudget ? 0.6 : weights.further_topic;
+  weights.rewrite *= 0.5;
+  weights.unfavoured = 0.6;
+  weights.likeliest = 3.5e-6;
 }
 
 // docs/generators.md says what each holds.
 constexpr Category kCategories[] = {
     {.name = "arithmetic",
-     .subject = kTree,
-     .focus = 0.3,
+     .shows = kArithmetic,
      .excludes = kBuiltinCall | kMath | kFor | kWhile | kElse | kElif | kAtomic | kBitOps | kRandom | kQuatOrTransform |
                  kMatrix,
-     .adjust = [](Policy& policy, RandomStream&) { policy.budget = std::min(policy.budget, 20 + policy.budget / 2); }},
-    {.name = "vector", .subject = kVector, .focus = 0.8, .needs = kVecOrMat},
-    {.name = "matrix", .subject = kMatrix, .focus = 0.6, .needs = kVecOrMat, .adjust = adjust_for_matrices},
-    {.name = "control_flow", .subject = kElse, .focus = 0.3, .needs = kIf, .excludes = kElif},
-    {.name = "math", .subject = kMath, .focus = 0.7},
-    {.name = "atomic",
-     .subject = kAtomic,
-     .needs = kAtomic,
-     .adjust = [](Policy& policy, RandomStream&) { policy.budget -= policy.budget / 5; },  // Leaves room for the end.
-     .compose = compose_atomic},
-    {.name = "nested",
-     .subject = kNestedLoop,
-     .focus = 0.1,
-     .needs = kFor,
-     .adjust = [](Policy& policy, RandomStream&) { policy.budget += policy.budget / 12 * 4; }},
-    {.name = "multi_cond", .subject = kElif, .focus = 0.15, .needs = kIf},
-    {.name = "combined",
-     .subject = kMath | kIf,
-     .needs = kIf,
-     .adjust = [](Policy& policy, RandomStream&) { policy.budget += policy.budget / 2; },
-     .compose = compose_combined},
-    {.name = "scalar_param",
-     .subject = kScalarParameter,
-     .focus = 0.7,
-     .excludes = kConstant,
-     .adjust = [](Policy& policy, RandomStream&) { policy.literal_rate = 0; }},
-    {.name = "expression_tree", .subject = kTree, .focus = 0.7, .adjust = adjust_for_trees},
+     .adjust = adjust_for_arithmetic},
+    {.name = "vector", .shows = kVector, .needs = kVecOrMat},
+    {.name = "matrix", .shows = kMatrix, .needs = kVecOrMat, .adjust = adjust_for_few_laws},
+    {.name = "control_flow", .shows = kElse, .needs = kIf, .excludes = kElif},
+    {.name = "math", .shows = kMath},
+    {.name = "atomic", .shows = kAtomic, .needs = kAtomic},
+    {.name = "nested", .shows = kNestedLoop, .needs = kFor},
+    {.name = "multi_cond", .shows = kElif, .needs = kIf},
+    {.name = "combined", .shows = kMath | kIf, .needs = kIf},
+    {.name = "scalar_param", .shows = kScalarParameter, .excludes = kConstant, .adjust = adjust_for_parameters},
+    {.name = "expression_tree", .adjust = adjust_for_trees},
     {.name = "cooperative",
      .excludes = kStruct | kQuatOrTransform | kStatic,
      .adjust = adjust_for_tiles,
-     .compose = compose_tiles,
      .block_wide = true,
-     .share = 1.1,
-     .planned_share = 0.5},
-    {.name = "application", .share = 4.4, .planned_share = 1},
-    {.name = "transfer", .compose = compose_transfer, .is_plain = true, .share = 6},
+     .share = 1.1},
+    {.name = "application", .adjust = adjust_for_applications, .share = 4.4},
+    {.name = "transfer", .adjust = adjust_for_transfers, .transfers = true, .share = 6},
 };
 
 }  // namespace

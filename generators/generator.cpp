@@ -34,7 +34,7 @@ const Category& draw_category(const GeneratorSettings& settings, RandomStream& r
   const auto weight_of = [&](const Category& category) -> double {
     if (const Weight* given = find_by(settings.categories, category.name, &Weight::name)) return given->weight;
     const bool fits = (category.needs & ruled_out) == 0 && !(category.block_wide && settings.for_mlir) &&
-                      (!category.is_plain || settings.size != KernelSize::Large);
+                      (!category.transfers || settings.size != KernelSize::Large);
     return settings.categories.empty() && fits ? category.share : 0;
   };
   return categories()[random.weighted(transformed(categories(), weight_of))];

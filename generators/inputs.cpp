@@ -8,6 +8,8 @@
 namespace kgen::gen {
 namespace {
 
+constexpr double kShareOfOnes = 0.65;  // In a mask.
+
 // Elements are odd multiples of 1/64, and settings multiples of 1/32. Both are short in decimal and exact even in
 // float16, and an element never equals a setting or a round number that it is compared with.
 double draw_element(double low, double high, RandomStream& random) {
@@ -73,7 +75,7 @@ void draw_row(const InputPlan& input, std::span<double> row, RandomStream& rando
     case Fill::Level: std::ranges::fill(row, input.low); return;
     case Fill::Index: draw_indices(row, low, high, random); return;
     case Fill::Mask:
-      for (double& value : row) value = random.chance(0.65) ? 1 : 0;
+      for (double& value : row) value = random.chance(kShareOfOnes) ? 1 : 0;
       return;
     case Fill::Permutation:
       std::iota(row.begin(), row.end(), 0.0);
@@ -219,7 +221,7 @@ LaunchPlan plan_launch(const Program& program, const Names& names, std::span<con
                        .fill = info.fill,
                        .low = info.initial.low,
                        .high = info.initial.high,
-                       .holds_positions = info.role == &find_role("position") && !info.output && info.rank == 1 &&
+                       .holds_positions = info.role && info.role->key == "position" && !info.output && info.rank == 1 &&
                                           info.axes[0] == kItemExtent};
     if (info.output) plan_output(program, parameter, input);
     plan.inputs.push_back(std::move(input));

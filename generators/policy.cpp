@@ -1,6 +1,7 @@
 #include "generators/policy.h"
 
 #include <array>
+#include <bit>
 
 #include "support/ranges.h"
 
@@ -11,30 +12,34 @@ using namespace trait;
 
 // The rates are tuned so that the default mix of categories has each feature about as often as real kernels do.
 constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
-    {"and_or", kAndOr, 0.62, kIf},
+    {"and_or", kAndOr, 0.7, kIf},
     {"atomic", kAtomic, 0.04, 0},
-    {"augmented_assign", kAugmentedAssign, 0.42, 0},
+    {"augmented_assign", kAugmentedAssign, 0.55, 0},
     {"bit_ops", kBitOps, 0.5, 0},
-    {"break_or_continue", kBreakOrContinue, 0.3, kIf | kFor},
-    {"comment", kComment, 1.2, 0},
+    {"break_or_continue", kBreakOrContinue, 0.35, kIf | kFor},
+    {"comment", kComment, 0.75, 0},
     {"constant", kConstant, 0.3, 0},
     {"docstring", kDocstring, 0.35, 0},
-    {"early_return", kEarlyReturn, 0.36, kIf},
+    {"early_return", kEarlyReturn, 0.5, kIf},
     {"float16", kFloat16, 0.04, 0},
     {"float64", kFloat64, 0.08, 0},
-    {"for", kFor, 0.24, 0},
-    {"helper_call", kHelperCall, 0.42, 0},
-    {"if", kIf, 0.01, 0},
-    {"int_div_or_mod", kIntDivOrMod, 0.33, 0},
-    {"nd_array", kNdArray, 0.52, 0},
-    {"quat_or_transform", kQuatOrTransform, 0.55, kVecOrMat},
-    {"random", kRandom, 0.06, 0},
+    {"for", kFor, 0.4, 0},
+    {"helper_call", kHelperCall, 0.7, 0},
+    {"if", kIf, 0.2, 0},
+    {"int_div_or_mod", kIntDivOrMod, 0.4, 0},
+    {"nd_array", kNdArray, 0.28, 0},
+    {"quat_or_transform", kQuatOrTransform, 0.6, kVecOrMat},
+    {"random", kRandom, 0.12, 0},
     {"shape", kShape, 0.3, 0},
     {"static", kStatic, 0.12, kConstant},
     {"struct", kStruct, 0.14, 0},
     {"vec_or_mat", kVecOrMat, 0.28, 0},
-    {"while", kWhile, 0.22, 0},
+    {"while", kWhile, 0.3, 0},
 }};
+
+// Whether a kernel has these is its job's business. The policy only makes it likelier or less likely.
+constexpr Traits kUpToTheJob = kAndOr | kAtomic | kBitOps | kBreakOrContinue | kEarlyReturn | kFor | kIf |
+                               kIntDivOrMod | kNdArray | kQuatOrTransform | kRandom | kVecOrMat | kWhile;
 
 Traits with_dependents(Traits features) {
   for (const FeatureInfo& feature : kFeatureTable) {
@@ -71,9 +76,29 @@ Style draw_style(RandomStream& random) {
       random.pick({Enumerations::IntEnum, Enumerations::IntEnum, Enumerations::Class, Enumerations::Prefixed});
   style.annotated_kernel = style.return_annotations && random.chance(0.05);
   style.line_width = random.pick({100, 120, 120});
-  style.comment_rate = random.uniform(0.5, 1);
-  style.fold_rate = random.pick({0.0, 0.15, 0.3, 0.6});
+  style.plural_arrays = random.chance(0.4);
+  style.prefixed_python = random.chance(0.04);
+  style.python_length = random.chance(0.08);
+  using Indices = std::array<std::string_view, 3>;
+  style.grid_indices = random.pick<Indices>({{"i", "j", "k"}, {"i", "j", "k"}, {"x", "y", "z"}, {"ix", "iy", "iz"}});
+  style.habit = random.between(0, 11);
+  style.output_marker = random.between(0, 4);
   return style;
+}
+
+Type draw_element(const Policy& policy, RandomStream& random) {
+  using enum Scalar;
+  Scalar scalar =
+      random.pick({Float32, Float32, Float32, Float32, Float32, Float64, Float64, Float64, Float64, Float16, Int32,
+                   Int32,   Int32,   Int64,   UInt32,  UInt32,  UInt64,  UInt8,   UInt8,   Int8,    Int16,   UInt16});
+  if ((scalar == Float16 && (policy.ruled_out & kFloat16)) || (scalar == Float64 && (policy.ruled_out & kFloat64)))
+    scalar = Float32;
+  if ((policy.ruled_out & kVecOrMat) || random.chance(0.25)) return scalar;
+  const int width = random.between(2, 4);
+  if (!is_float(scalar) || random.chance(0.5)) return Type::vector(width, scalar);
+  if ((policy.ruled_out & kQuatOrTransform) || random.chance(0.5)) return Type::matrix(width, width, scalar);
+  return random.pick(
+      {Type::quaternion(scalar), Type::transform(scalar), Type::vector(6, scalar), Type::matrix(6, 6, scalar)});
 }
 
 std::string_view draw_kernel_options(bool differentiable, RandomStream& random) {
@@ -113,6 +138,12 @@ Traits ruled_out_features(const GeneratorSettings& settings) {
   return with_dependents(features);
 }
 
+double Policy::liking(Traits needs) const {
+  double factor = (needs & ruled_out) == 0 ? 1 : 0;
+  for (int count = std::popcount(needs & kFeatures & ~favoured); count > 0; --count) factor *= weights.unfavoured;
+  return factor;
+}
+
 int draw_budget(KernelSize size, RandomStream& random) {
   if (size == KernelSize::Small) return random.between(6, 10);
   if (size == KernelSize::Large) return random.between(150, 400);
@@ -127,32 +158,36 @@ Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed,
                    RandomStream& random) {
   const bool small = settings.size == KernelSize::Small;
   const Traits off = with_dependents(excluded) | ruled_out_features(settings);
-  Policy policy;
-  policy.budget = budget;
-  policy.ruled_out = off;
-  policy.allowed = (needed | ~kFeatures) & ~off;
+  Policy policy = {.weights = Weights(random), .favoured = needed, .ruled_out = off, .budget = budget};
   // As in real code, longer kernels use more of the language.
   const double reach = small ? 0.15 : policy.budget < 24 ? 0.7 : policy.budget < 100 ? 1 : 1.25;
   for (const FeatureInfo& feature : kFeatureTable) {
-    const bool on = random.chance(feature.rate * reach * factor_of(settings, feature.name));
-    if (on && !(feature.trait & off)) policy.allowed |= feature.trait | feature.needs;
+    const double odds = feature.rate * reach * factor_of(settings, feature.name);
+    const bool on = random.chance(odds);
+    // A feature cannot be on more often than always, so what is left of its factor goes to insisting on it.
+    if (factor_of(settings, feature.name) > 1 && odds > 1 && !random.chance(1 / odds))
+      policy.insisted |= feature.trait & ~off;
+    if (on && !(feature.trait & off)) policy.favoured |= feature.trait | feature.needs;
   }
-  policy.tree_depth = small ? random.pick({1, 1, 1, 2}) : policy.budget < 30 ? random.between(1, 2) : 2;
-  policy.tree_bias = small ? 20 : policy.budget < 24 ? 2 : 1;
-  policy.least_formulas = small ? 2 : 0;
-  policy.commute_rate = small ? 0.35 : 0;
-  policy.width = policy.allows(kQuatOrTransform) ? 3 : random.pick({2, 2, 3, 3, 3, 3, 4, 4});
+  policy.allowed = (policy.favoured | kUpToTheJob | ~kFeatures) & ~off;
   policy.real = policy.allows(kFloat64) ? Scalar::Float64 : Scalar::Float32;
-  policy.literal_rate = random.uniform(0.1, 0.6);
-  policy.inline_load_rate = small ? 0.8 : random.pick({0.1, 0.4, 0.7, 0.9});
-  policy.derive_rate = random.uniform(0.45, 0.9);
-  policy.constant_rate = policy.allows(kConstant) ? random.uniform(0.3, 0.8) : 0;
-  policy.outline_rate = policy.allows(kHelperCall) ? random.uniform(0.1, 0.4) : 0;
-  policy.rewrite_rate = random.pick({0.2, 0.35, 0.5});
+  policy.element = draw_element(policy, random);
+  Weights& weights = policy.weights;
+  if (!policy.allows(kConstant)) weights.constant = 0;
+  if (policy.favoured & kShape) weights.bounds_check = 0.5;
+  if (policy.favoured & kEarlyReturn) weights.guard = 0.55;
+  if (small) {
+    weights.guard = weights.further_topic = weights.own_job = weights.bounds_check = 0.05;
+    weights.fold_load = 1;
+    weights.likeliest = 1e-4;
+    policy.most_nodes = Weights::kSmallKernel;
+  }
+  if (budget > Weights::kLongestChain) weights.own_job = 1;
   policy.style = draw_style(random);
   policy.style.kernel_options = draw_kernel_options(settings.differentiable, random);
   policy.style.module_options = draw_module_options(settings.differentiable, random);
   policy.style.bare_builtins &= !(off & kHelperCall);  // They look like calls of helpers.
+  policy.style.python_length &= !settings.for_mlir;
   return policy;
 }
 

@@ -1,13 +1,16 @@
-// Every weight and limit that shapes one kernel. Each kernel draws its own, so that rare combinations occur.
+// All that steers one kernel: its features, types, weights and style.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "generators/generator.h"
 #include "generators/traits.h"
+#include "generators/weights.h"
 #include "language/types.h"
 
 namespace kgen::gen {
@@ -46,38 +49,41 @@ struct Style {
   bool numbered_arrays = false;          // wp.array1d rather than wp.array.
   bool generic_types = false;            // wp.vector(x, y, dtype=float) rather than wp.vec2(x, y).
   bool typed_handles = false;            // wp.handle rather than wp.uint64, for a mesh or its kin.
+  bool plural_arrays = false;            // strains rather than strain.
+  bool prefixed_python = false;          // wp.len(v) rather than len(v).
+  bool python_length = false;            // len(a) rather than a.shape[0].
   bool annotated_kernel = false;         // With -> None.
   std::string_view kernel_options = {};  // What follows @wp.kernel.
   std::string module_options = {};       // Whole lines.
   Enumerations enumerations = Enumerations::IntEnum;
   int line_width = 120;
-  double comment_rate = 0;
-  double fold_rate = 0;  // Of temporaries that are written into the one statement that reads them.
+  std::array<std::string_view, 3> grid_indices = {"i", "j", "k"};
+  int habit = 0;          // Which of several conventions, where a rule has them.
+  int output_marker = 0;  // Which of out_x, x_out, x_new and x_next.
 };
 
 struct Policy {
+  Weights weights;
   Traits allowed = 0;
-  Traits favoured = 0;   // Those of them that chance turned on. A job may need more.
+  Traits favoured = 0;   // The features that chance turned on. A job may need more.
   Traits ruled_out = 0;  // By the user or the category, rather than by chance.
-  int budget = 0;        // In expression nodes. No new step starts once it is spent.
-  int tree_depth = 2;
+  Traits wanted = 0;     // That the kernel must show.
+  Traits insisted = 0;   // That it is to show, if a few drafts can.
+  int budget = 0;        // In expression nodes. Little more is derived once it is spent.
+  int most_nodes = std::numeric_limits<int>::max();
   int width = 3;  // Of vectors and matrices.
   Scalar real = Scalar::Float32;
-  double tree_bias = 1;         // On idioms with random expressions. A short kernel without one is soon a duplicate.
-  int least_formulas = 0;       // Random ones, for the same reason.
-  double commute_rate = 0;      // Of sums and products whose operands change places.
-  double literal_rate = 0;      // Of coefficients that are literals rather than parameters.
-  double inline_load_rate = 0;  // Of values read once that get no variable.
-  double derive_rate = 0;       // Of operands that another idiom computes rather than an array holds.
-  double constant_rate = 0;     // Of parameters that become module constants.
-  double outline_rate = 0;      // Of steps that move into a helper.
-  double rewrite_rate = 0;      // Of the places where code could be spelled another way.
-  double crowding = 1;          // How many times rarer the shortest kernels must be, for want of distinct ones.
-  bool differentiable = false;  // Its gradients are to be right.
-  bool block_wide = false;      // A whole block runs each launch index.
-  Style style;
+  Type element = Scalar::Float32;  // Of data that is only moved.
+  bool differentiable = false;     // Its gradients are to be right.
+  bool block_wide = false;         // A whole block runs each launch index.
+  JobKind jobs = JobKind::Computing;
+  Style style = {};
 
   bool allows(Traits traits) const { return has_all(allowed, traits); }
+  void favour(Traits features) { allowed |= favoured |= features & ~ruled_out; }
+
+  // A factor on the weight of what needs these traits.
+  double liking(Traits needs) const;
 };
 
 int draw_budget(KernelSize size, RandomStream& random);

@@ -1,4 +1,4 @@
-// What a piece of code contains, as bits. Policies allow traits, idioms need them, and categories ask for them.
+// What a piece of code contains, as bits. Policies allow traits, rules need them, and categories ask for them.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,8 @@
 namespace kgen::gen {
 
 using Traits = std::uint64_t;
+
+enum class JobKind : std::uint8_t { Computing, Transfer, Test };
 
 namespace trait {
 
@@ -43,7 +45,7 @@ inline constexpr Traits kMath = 1ULL << 35;  // sin, exp, sqrt and their kin.
 inline constexpr Traits kMatrix = 1ULL << 36;
 inline constexpr Traits kNestedLoop = 1ULL << 37;
 inline constexpr Traits kScalarParameter = 1ULL << 38;
-inline constexpr Traits kTree = 1ULL << 39;  // A random expression tree.
+inline constexpr Traits kArithmetic = 1ULL << 39;  // One of + - * / on real numbers.
 inline constexpr Traits kVector = 1ULL << 40;
 
 // Of operations, and always allowed.
@@ -51,6 +53,17 @@ inline constexpr Traits kEffect = 1ULL << 48;     // It must run where it stands
 inline constexpr Traits kLibrary = 1ULL << 49;    // It works on more than numbers: arrays, tiles, meshes or text.
 inline constexpr Traits kFlat = 1ULL << 50;       // Its derivative is zero wherever it has one.
 inline constexpr Traits kLacksMlir = 1ULL << 51;  // extractor/mlir/builtins has no row for it.
+
+// Of rules.
+inline constexpr Traits kSkip = 1ULL << 56;
+inline constexpr Traits kOwnOrder = 1ULL << 57;  // It looks up which item a thread handles.
+
+// Few rules have these, so those that do are drawn more often when a policy favours them.
+inline constexpr Traits kScarce =
+    kAndOr | kFor | kQuatOrTransform | kWhile | kBreakOrContinue | kIntDivOrMod | kRandom | kStatic | kAtomic | kBitOps;
+
+// These show in statements, which a helper would take out of the kernel.
+inline constexpr Traits kStatements = kElif | kElse | kNestedLoop | kIf | kMath | kAtomic;
 
 }  // namespace trait
 

@@ -6,7 +6,6 @@
 
 #include "support/error.h"
 #include "support/ranges.h"
-#include "support/text.h"
 
 namespace kgen::gen {
 namespace {
@@ -23,8 +22,12 @@ constexpr std::array kExtents = std::to_array<Extent>({
     {"bin", "bin", "num_bins/bin_count/nbins", 3, 5, true},
     {"slot", "", "max_neighbors/max_count/capacity", 3, 3, true},
     {"entry", "", "nnz/num_entries", 6, 8},
-    {"col", "", "num_cols/dim/hidden_size/num_features/cols", 3, 4},
-    {"unit", "", "num_outputs/out_dim/num_units", 2, 3},
+    {"col", "", "num_cols/dim/row_size/cols", 3, 4},
+    {"unit", "", "m/dim_m/size_m", 2, 3},
+    {"outer", "", "out_cols/dim_n/num_outputs", 2, 3},
+    {"term", "", "num_terms/term_count/k_max", 2, 3, true},
+    {"slice", "", "num_slices/slice_count", 2, 4, true},
+    {"foot", "", "num_feet/foot_count", 2, 3},
     {"key", "", "seq_len/num_keys/context_len", 2, 3},
     {"tap", "", "num_taps/kernel_size/filter_len", 2, 3, true},
     {"source", "source", "num_sources/source_count", 2, 3},
@@ -36,6 +39,11 @@ constexpr std::array kExtents = std::to_array<Extent>({
     {"shape", "shape", "shape_count/num_shapes/ngeom", 3, 4},
     {"dof", "dof", "dof_count/num_dofs/nv", 4, 6},
     {"world", "world", "world_count/num_worlds/nworld", 2, 3},
+    {"tile", "", "tile_size/tile/chunk_size/block_size", 4, 16, true},
+    {"side", "", "tile_size/tile_dim/tile", 2, 4, true},
+    {"stage", "", "num_k_tiles/k_tiles", 2, 2},
+    {"chunks", "", "n/count/size", 1, 1, false, "tile"},
+    {"sides", "", "n/dim/size", 1, 1, false, "side"},
 });
 
 using enum Form;
@@ -54,6 +62,10 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"gain", Real, "scale/alpha/gain/factor/beta/coeff/gamma/k/multiplier", "", 0.25, 2.5},
     {"bias", Real, "offset/bias/shift/base/delta/baseline", "", -1.5, 1.5},
 
+    {"element", Any, "value/val/v", "values/data/src/buffer/source", 1, 20},
+    {"part", AnyPart, "value", "components", 1, 20},
+    {"affine", Affine, "M/matrix", "matrices", -0.5, 2.5, 0, Fill::Definite},
+    {"plane", Plane, "plane", "planes", -1.5, 1.5, 0.5},
     {"threshold", Real, "threshold/cutoff/limit/level/tol/margin", ""},
     {"lower", Real, "lower/lo/min_value/lower_bound/floor_value", ""},
     {"upper", Real, "upper/hi/max_value/upper_bound/cap", ""},
@@ -65,7 +77,7 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"rate", Real, "rate/relaxation/omega/strength", "", 0.1, 0.9},
     {"learning_rate", Real, "lr/learning_rate/step_size", "", 0.05, 0.4},
     {"decay", Real, "beta/decay/momentum/gamma/smoothing", "", 0.5, 0.95},
-    {"frequency", Real, "frequency/freq/omega/wavenumber", "", 0.5, 3},
+    {"frequency", Real, "frequency/freq", "", 0.5, 3},
     {"amplitude", Real, "amplitude/amp/strength/magnitude", "", 0.25, 1.5},
     {"support", Real, "smoothing_length/support_radius/h/cutoff/search_radius", "", 2, 3.5},
     {"exponent", Real, "gamma/exponent/power/sharpness", "", 1.2, 3},
@@ -83,31 +95,31 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"mass", Real, "m/mass", "mass/masses", 0.5, 2.5, 0.1},
     {"inv_mass", Real, "inv_m/w/inv_mass", "inv_mass/inv_masses/inv_m", 0.4, 2},
     {"radius", Real, "radius/r/rad", "radius/radii", 0.4, 1.5, 0.4},
-    {"distance", Real, "dist/d/distance", "dist/distances/ranges", 0.1, 3},
+    {"distance", Real, "dist/d/distance", "dist/distances", 0.1, 3},
     {"sdf", Real, "d/phi/sdf/gap", "sdf/phi/signed_dist/gaps", -1.5, 1.5},
-    {"speed", Real, "speed/v_mag/rate", "speed/speeds", 0.1, 3},
-    {"energy", Real, "energy/e/work", "energy/energies", 0.1, 3},
+    {"speed", Real, "speed/v_mag", "speed/speeds", 0.1, 3},
+    {"energy", Real, "energy/e", "energy/energies", 0.1, 3},
     {"density", Real, "rho/density/dens", "rho/density/densities", 0.5, 2.5},
     {"pressure", Real, "p/pressure/pres", "pressure/p/pressures", -1, 2},
-    {"temperature", Real, "temp/T/temperature", "temperature/temp/heat", 0.25, 3},
-    {"concentration", Real, "c/conc/amount", "concentration/dye/tracer/smoke", 0, 1},
+    {"temperature", Real, "temp/T/temperature", "temperature/temp/temperatures", 0.25, 3},
+    {"concentration", Real, "c/conc/amount", "concentration/conc", 0, 1},
     {"height", Real, "h/height/elevation", "height/heights/elevation", -1, 2},
-    {"divergence", Real, "div/divergence", "div/divergence/rhs", -2, 2},
+    {"divergence", Real, "div/divergence", "div/divergence", -2, 2},
     {"curvature", Real, "lap/laplacian/curv", "laplacian/lap/curvature", -2, 2},
-    {"weight", Real, "w/weight/wgt", "weight/weights/influence", 0.1, 1},
+    {"weight", Real, "w/weight/wgt", "weight/weights", 0.1, 1},
     {"area", Real, "area/a", "area/areas", 0.25, 2},
     {"volume", Real, "vol/volume", "volume/volumes/vol", 0.25, 2},
     {"strain", Real, "strain/stretch", "strain/strains", -1, 1},
-    {"age", Real, "age/life/lifetime", "age/ages/lifetime", 0.1, 3},
+    {"age", Real, "age/t_alive", "age/ages", 0.1, 3},
     {"angle", Real, "angle/theta/phi", "angle/angles/theta", -2.5, 2.5},
-    {"coordinate", Real, "q/pos/angle", "q/qpos/dof_pos/positions", -2, 2},
+    {"coordinate", Real, "q/pos", "q/qpos/dof_pos/positions", -2, 2},
     {"coordinate_rate", Real, "qd/vel/rate", "qd/qvel/dof_vel/velocities", -2, 2},
     {"effort", Real, "tau/torque/effort", "tau/torques/effort/qfrc", -2, 2},
     {"action", Real, "action/ctrl/u/cmd", "act/actions/ctrl/commands", -1.5, 1.5},
     {"target", Real, "target/ref/goal", "target/targets/reference/goal", -2, 2},
     {"error", Real, "err/error/residual", "error/errors/residual", -2, 2},
     {"reward", Real, "reward/r/rew", "reward/rewards/rew", -1, 2},
-    {"loss", Real, "loss/cost/penalty", "loss/losses/cost", 0, 2},
+    {"loss", Real, "loss/cost", "loss/losses/cost", 0, 2},
     {"activation", Real, "x/h/act/a", "x/hidden/activations/features/inputs", -2, 2},
     {"logit", Real, "logit/z/score", "logits/scores", -2, 2},
     {"probability", Real, "p/prob", "probs/probabilities", 0.05, 0.95},
@@ -125,15 +137,17 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"knot", Real, "knot/edge", "knots/edges/breakpoints", -2, 2, 0, Fill::Ascending},
     {"sample", Real, "s/sample/x", "signal/samples/audio/wave", -1.5, 1.5},
     {"intensity", Real, "lum/value/gray/intensity", "image/gray/luminance/intensity", 0, 1},
-    {"opacity", Real, "alpha/opacity/a", "alpha/opacity/coverage", 0, 1},
+    {"opacity", Real, "alpha/opacity/a", "alpha/opacity", 0, 1},
     {"priority", Real, "key/priority", "keys/depths/priorities/scores", -4, 4},
+    {"sort_key", Real, "key", "keys/sort_keys/depths", -4, 4, 0, Fill::Distinct},
+    {"sort_rank", Integer, "key", "keys/sort_keys/cell_ids", 0, 999, 0, Fill::Distinct},
     {"padded", Real, "v/value", "padded/src/halo_field", -2, 2},
     {"half", Half, "h/half", "half_values/fp16", -2, 2},
     {"depth", Real, "z/depth/d", "depth/depth_map/z_buffer", 0.5, 3},
 
-    {"position", Vector, "x/p/pos/point", "pos/positions/x/points/q", -2, 2},
+    {"position", Vector, "x/p/pos/position", "pos/positions/x/q", -2, 2},
     {"velocity", Vector, "v/vel/u", "vel/velocities/v/qd/velocity", -2, 2},
-    {"force", Vector, "f/force/f_ext", "f/forces/force", -2, 2},
+    {"force", Vector, "f/force", "f/forces/force", -2, 2},
     {"acceleration", Vector, "a/acc/accel", "acc/accelerations/accel", -2, 2},
     {"offset", Vector, "r/offset/delta/d", "offset/offsets/displacements", -1.5, 1.5},
     {"goal", Vector, "target/goal/anchor", "target_pos/targets/goals/anchors", -2, 2, 0.3},
@@ -144,7 +158,7 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"spin", Vector, "w/omega/ang_vel", "omega/ang_vel/angular_velocities", -2, 2},
     {"torque", Vector, "tau/torque/t", "torque/torques/tau", -2, 2},
     {"slope", Vector, "grad/g/gradient", "grad/gradients/gradient", -2, 2},
-    {"color", Vector, "c/color/rgb", "color/colors/pixels/rgb/albedo", 0, 1},
+    {"color", Vector, "c/color/rgb", "color/colors/rgb", 0, 1},
     {"tint", Vector, "tint/background/base_color", "", 0.1, 0.9},
     {"normal", Vector, "n/normal/nrm", "normal/normals", -1, 1, 0.2, Fill::Unit},
     {"direction", Vector, "d/direction/heading", "dir/directions/dirs", -1, 1, 0.1, Fill::Unit},
@@ -155,7 +169,9 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"deformation", Matrix, "F/def_grad", "F/def_grad/deformation", -0.5, 2.5, 0, Fill::Definite},
     {"stress", Matrix, "stress/sigma/P", "stress/stresses/sigma", -1.5, 1.5},
     {"basis", Matrix, "R/basis/frame", "rot_mat/frames/xmat/bases", -1, 1, 0.2},
-    {"rotation", Quaternion, "q/rot/r/orientation", "rot/rotations/quat/orientations", -1, 1, 0.05, Fill::Unit},
+    {"rest_inverse", Matrix, "Dm_inv", "Dm_inv/rest_inverse", -0.25, 0.25},
+    {"frame_matrix", Matrix, "R/frame", "frames/rot_mat", -0.5, 2.5, 0, Fill::Definite},
+    {"rotation", Quaternion, "q/rot/r/orientation", "rot/rotations/quat", -1, 1, 0.05, Fill::Unit},
     {"pose", Transform, "X/pose/xform/tf", "q/poses/xform/transforms", -1.5, 1.5, 0.05, Fill::Pose},
     {"mount", Transform, "X_local/local_xform/offset_tf", "local_xform/X_p/local_poses", -1.5, 1.5, 0.3, Fill::Pose},
     {"relative", Transform, "X_rel/rel/delta_tf", "rel_xform/relative_poses", -1.5, 1.5, 0, Fill::Pose},
@@ -169,15 +185,14 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"frame", Integer, "frame/step_index/iteration/tick", "", 0, 20},
     {"shift", Integer, "shift/num_bits/level", "", 1, 4},
     {"bit", Integer, "flag_active/active_bit/flag_enabled", "", 1, 2},
-    {"option", Integer, "use_scaling/apply_correction/enable_filter", "", 1, 1, 0, Fill::Spread, "", Scalar::Bool},
-    {"toggle", Integer, "enabled/apply/is_active/use_alt", "enabled/selected/valid/is_active", 0, 1, 0.3, Fill::Mask, "",
+    {"toggle", Integer, "enabled/is_active/is_set", "enabled/selected/valid/is_active", 0, 1, 0.3, Fill::Mask, "",
      Scalar::Bool},
     {"mask", Integer, "active/enabled/valid", "active/mask/enabled/valid", 0, 1, 0, Fill::Mask},
     {"byte_mask", Integer, "active/enabled/valid", "mask/active_mask/valid", 0, 1, 0, Fill::Mask, "", Scalar::UInt8},
     {"flags", Integer, "flags/bits/state", "flags/status/state_bits", 0, 15},
-    {"kind", Integer, "type/kind/mode/type_id", "type/kinds/modes/types", 0, 3},
-    {"label", Integer, "label/category/cls", "label/labels/classes", 0, 3},
-    {"count", Integer, "count/n/num", "count/counts/tally", 0, 12},
+    {"kind", Integer, "kind/mode/type_id", "kinds/modes/types/type_ids", 0, 3},
+    {"label", Integer, "label/cls", "label/labels/classes", 0, 3},
+    {"count", Integer, "count/n/num", "count/counts", 0, 12},
     {"rank", Integer, "key/rank", "keys/ranks/cell_ids/sort_keys", 0, 999},
     {"hash", Integer, "h/key/hashed", "hash/keys/hashes", 0, 99999, 0, Fill::Spread, "", Scalar::UInt32},
     {"byte", Integer, "byte/raw/level", "bytes/raw/data_u8/packed", 0, 255, 0, Fill::Spread, "", Scalar::UInt8},
@@ -204,7 +219,14 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"start", Integer, "start/begin", "offsets/row_ptr/starts", 0, 0, 0, Fill::Offsets, "entry"},
     {"order", Integer, "i/idx/index", "indices/order/sorted_ids/active_ids", 0, 0, 0, Fill::Permutation, "i"},
     {"destination", Integer, "dst/slot/mapped", "dst_index/src_to_dst/slot_map", -1, 0, 0, Fill::Permutation, "i"},
-    {"block", Integer, "start/offset/base/adr", "offsets/starts/adr/first_index", 0, 0, 0, Fill::Blocks},
+    {"block", Integer, "start/offset/base/adr", "offsets/starts/adr/first_index", 0, 4, 0, Fill::Blocks},
+    {"order_in", Integer, "place", "places", 0, 0, 0, Fill::Permutation, "tile"},
+    {"near_voxel", Integer, "cell", "cells", 0, 2, 0, Fill::Spread, "", Scalar::Int32, 3},
+    {"wide", Integer, "size", "sizes", 8, 20},
+    {"live", Integer, "count/n", "count/counts", 1, 0, 0, Fill::Count, "i"},
+    {"byte_index", Integer, "index", "indices", 0, 0, 0, Fill::Index, "node", Scalar::UInt32},
+    {"first", Integer, "offset/start/first/base", "", 1, 3, 0, Fill::Level},
+    {"rgba", Integer, "rgba/texel", "rgba/pixels", 0, 255, 0, Fill::Spread, "", Scalar::UInt8, 4},
     {"position_in", Integer, "step/slot/column/which", "", 0, 3},
     {"small", Integer, "k/level/sel", "levels/selectors/small", 0, 3},
     {"divisor", Integer, "stride/period/base", "strides/periods/bases", 2, 5},
@@ -222,44 +244,7 @@ constexpr std::array kRoles = std::to_array<Role>({
 
 static_assert(kRoles.size() <= RoleSet().size());
 
-constexpr std::size_t kAbstractRoles = 10;
-
-std::vector<const Role*> role_list(std::string_view keys) {
-  return transformed(split(keys, '/'), [](std::string_view key) { return &find_role(key); });
-}
-
-std::vector<Domain> make_domains() {
-  using namespace trait;
-  using enum Topic;
-  // clang-format off
-  return {
-      {"element", "", "tid/i/idx", "n/count/size/num_elements", "row", "Params/Config/Coefficients", 0.5, 0, 1,
-       {Integers}, role_list("scalar/vector/matrix")},
-      {"element", "", "i/tid/index", "n/count/size/length", "batch", "Params/Settings/Options", 0.5, 0, 1,
-       {Integers}, role_list("signal/point/matrix")},
-      {"item", "", "tid/i/idx", "n/num_items/item_count", "batch", "Params/Config/Options", 0.6, 0, 1,
-       {Integers}, role_list("datum/point/matrix")},
-      {"particle", "particle", "tid/i/pid", "num_particles/particle_count/n", "world", "SimParams/SolverConfig/Model",
-       3.5, kVecOrMat, 1, {Particles}, role_list("mass/density/temperature/age/velocity/force/position/stress")},
-      {"element", "elem", "tid/e/eid", "num_elements/element_count/n", "env", "MeshParams/Material/ClothModel",
-       1.3, kVecOrMat, 1, {Meshes}, role_list("weight/strain/area/offset/force/stress")},
-      {"body", "body", "tid/i/bid", "body_count/num_bodies/n", "world", "Model/SimParams/RigidConfig",
-       1, kVecOrMat | kQuatOrTransform, 1, {Bodies}, role_list("mass/energy/velocity/force/offset/basis")},
-      {"joint", "joint", "tid/dof/i", "num_dofs/dof_count/n", "env", "ControlParams/Gains/ActuatorConfig",
-       1.2, 0, 1, {Joints}, role_list("coordinate/coordinate_rate/effort/action/offset/torque/basis")},
-      {"cell", "cell", "tid/i/c", "num_cells/cell_count/n", "layer", "FluidParams/GridConfig/SolverParams",
-       0.7, 0, 1, {Fields, Stencils}, role_list("temperature/density/pressure/concentration/velocity/stress")},
-      {"cell", "grid", "", "", "", "FluidParams/GridConfig/SolverParams",
-       2.4, kNdArray, 3, {Fields, Stencils}, role_list("temperature/density/pressure/height/velocity/stress")},
-      {"pixel", "", "", "", "", "RenderSettings/FilterParams/Camera",
-       1.4, kNdArray, 2, {Images, Stencils}, role_list("intensity/intensity/depth/color/matrix")},
-      {"row", "", "row/i/tid", "num_rows/batch_size/n", "head", "LayerConfig/HyperParams/TrainConfig",
-       1.6, 0, 1, {Learning}, role_list("activation/activation/logit/gradient/point/matrix")},
-      {"sample", "", "tid/i/n", "num_samples/length/count", "channel", "FilterParams/SynthConfig/Settings",
-       0.8, 0, 1, {Signals}, role_list("sample/sample/datum/point/matrix")},
-  };
-  // clang-format on
-}
+constexpr std::size_t kAbstractRoles = 11;
 
 }  // namespace
 
@@ -297,15 +282,42 @@ const Role* general_role(const Role& role) {
 
 bool is_abstract(const Role& role) { return role_number(role) < kAbstractRoles; }
 
-const Role& role_after_change(const Role& role) {
-  // The change may leave a vector no longer of unit length, or a matrix no longer invertible.
-  const Role* general = general_role(role);
-  return role.fill != Fill::Spread && general ? *general : kRoles[role_number(role)];
+std::span<const Type> named_types() {
+  static const std::vector<Type> all = [] {
+    std::vector<Type> types;
+    for (int number = 0; number <= static_cast<int>(Scalar::Float64); ++number) {
+      const auto scalar = static_cast<Scalar>(number);
+      types.emplace_back(scalar);
+      for (int width = 2; width <= 4 && scalar != Scalar::Bool; ++width) {
+        types.push_back(Type::vector(width, scalar));
+        if (is_float(scalar)) types.push_back(Type::matrix(width, width, scalar));
+      }
+      if (is_float(scalar))
+        types.insert(types.end(), {Type::vector(6, scalar), Type::matrix(6, 6, scalar), Type::quaternion(scalar),
+                                   Type::transform(scalar)});
+    }
+    return types;
+  }();
+  return all;
 }
 
-std::span<const Domain> domains() {
-  static const std::vector<Domain> all = make_domains();
-  return all;
+Type type_of(const Role& role, Scalar real, int width) {
+  switch (role.form) {
+    case Real:
+    case Any:
+    case AnyPart: return real;
+    case Affine: return Type::matrix(4, 4, real);
+    case Plane: return Type::vector(4, real);
+    case Vector: return Type::vector(width, real);
+    case Matrix: return Type::matrix(width, width, real);
+    case Quaternion: return Type::quaternion(real);
+    case Transform: return Type::transform(real);
+    case Spatial: return Type::vector(6, real);
+    case SpatialMatrix: return Type::matrix(6, 6, real);
+    case Half: return Scalar::Float16;
+    case Integer: break;
+  }
+  return role.integer_count == 1 ? Type(role.integer) : Type::vector(role.integer_count, role.integer);
 }
 
 }  // namespace kgen::gen

@@ -1,4 +1,4 @@
-// What values mean: the roles that they play, the things that arrays count, and the fields that kernels come from.
+// What values mean: the roles that they play, and the things that arrays count.
 // Lists of names are single strings with a slash between synonyms.
 #pragma once
 
@@ -20,7 +20,8 @@ struct Extent {
   std::string_view size_names;
   int smallest;
   int largest;
-  bool fixed = false;  // People would make the size a module constant.
+  bool fixed = false;          // People would make the size a module constant.
+  std::string_view tile = {};  // If set, it has one tile of this extent for each block.
 };
 
 // The first extents are the launch axes: an optional batch, then i, j and k.
@@ -31,8 +32,23 @@ inline constexpr int kLaunchExtents = 4;
 std::span<const Extent> extents();
 int find_extent(std::string_view key);
 
-// Real numbers, vectors and matrices take their precision and width from the policy.
-enum class Form : std::uint8_t { Real, Vector, Matrix, Quaternion, Transform, Spatial, SpatialMatrix, Half, Integer };
+// Real numbers, vectors and matrices take their precision and width from the policy, and Any its whole type. A plane is
+// a vec4, and an affine map a mat44.
+enum class Form : std::uint8_t {
+  Real,
+  Vector,
+  Matrix,
+  Quaternion,
+  Transform,
+  Spatial,
+  SpatialMatrix,
+  Half,
+  Integer,
+  Plane,
+  Affine,
+  Any,
+  AnyPart
+};
 
 // How inputs are drawn.
 enum class Fill : std::uint8_t {
@@ -47,8 +63,8 @@ enum class Fill : std::uint8_t {
   Count,        // From `low` to the extent's size.
   Offsets,      // Where each item's entries start, and where the last one's end.
   Permutation,  // Each index once; or -1 in its place, if `low` is.
-  Blocks,       // Where runs of one length start, in any order.
-  Level,        // Every entry is `low`.
+  Blocks,       // Where runs of the length `high` start, in any order.
+  Level,        // Every entry is `low`. A setting keeps one value in all examples.
   Tree,         // Each entry is an earlier index, or -1.
   Cumulative,   // Ascending to one.
   Mesh,         // The id of an object with one face, box or point for each index of the role's extent.
@@ -73,7 +89,7 @@ struct Role {
   bool is_setting() const { return array_names.empty(); }
 };
 
-using RoleSet = std::bitset<192>;
+using RoleSet = std::bitset<256>;
 
 std::span<const Role> roles();
 const Role& find_role(std::string_view key);
@@ -88,50 +104,29 @@ const Role* general_role(const Role& role);
 // True for a role that says nothing about the value's meaning.
 bool is_abstract(const Role& role);
 
-// The role of a value made by scaling, clamping or mixing one of this role.
-const Role& role_after_change(const Role& role);
+Type type_of(const Role& role, Scalar real, int width);
 
-// Idioms come in topics, and a domain draws on a few of them.
-enum class Topic : std::uint8_t {
-  Scalars,
-  Branches,
-  Loops,
-  Atomics,
-  Integers,
-  Vectors,
-  Matrices,
-  Particles,
-  Meshes,
-  Bodies,
-  Joints,
-  Fields,
-  Stencils,
-  Images,
-  Learning,
-  Signals,
-  // The composer asks for these by name.
-  Guards,
-  Bounds,
-  Interior,
+// Each scalar, vector, matrix and rotation that Warp has a name for.
+std::span<const Type> named_types();
+
+// These stand in names and phrases for the quantity in hand, and for what a thread handles.
+inline constexpr std::string_view kWhat = "WHAT";
+inline constexpr std::string_view kItem = "ITEM";
+inline constexpr std::string_view kComputeWhat = "compute the WHAT";  // What a law does, if it does not say.
+
+struct Noun {
+  std::string_view name;
+  std::string_view words;
 };
 
 struct Domain {
   std::string_view noun;         // What one thread handles.
-  std::string_view prefix;       // Of its arrays, where the style has prefixes.
   std::string_view index_names;  // Of the thread index, if it has one axis.
   std::string_view size_names;
-  std::string_view batch_noun;  // Of a leading launch axis. Empty for a grid, which has several axes anyway.
+  std::string_view batch_noun;  // Of a leading launch axis, if it may have one.
   std::string_view struct_names;
-  double weight;
-  Traits needs;
-  int largest_rank;
-  std::vector<Topic> topics;         // Its own, beside those that suit every domain.
-  std::vector<const Role*> typical;  // What stands in when an idiom takes any scalar, vector or matrix.
 };
 
-std::span<const Domain> domains();
-
 inline std::string_view first_name(std::string_view list) { return list.substr(0, list.find('/')); }
-inline std::string_view last_name(std::string_view list) { return list.substr(list.rfind('/') + 1); }
 
 }  // namespace kgen::gen

@@ -8,7 +8,6 @@ namespace kgen::gen {
 namespace {
 
 constexpr int kMaxTrips = 40;
-constexpr int kMaxAxisLength = 32;
 constexpr double kHuge = 1e30;
 constexpr double kLargestCounter = 4095;  // Atomics that return a value act on small counts and masks.
 
@@ -72,9 +71,16 @@ Estimate Analysis::compute(NodeId node) {
     case NodeKind::Literal: return estimate_of(info.number);
     case NodeKind::Variable: return flow.values[info.variable];
     case NodeKind::Load:
-    case NodeKind::View:
-      if (!is_own_element(node)) program_.variables[info.variable].read_by_others = true;
-      return flow.values[info.variable];
+    case NodeKind::View: {
+      Variable& array = program_.variables[info.variable];
+      array.read_by_others |= !is_own_element(node);
+      if (array.read_by_others && array.written && !array.output) refuse("threads may race");
+      Estimate value = flow.values[info.variable];
+      // No two entries of such a row are alike.
+      if ((array.fill == Fill::Permutation || array.fill == Fill::Blocks) && !operands.empty())
+        value.owner = evaluate(operands.back()).owner;
+      return value;
+    }
     case NodeKind::Component: {
       const Type& whole = program_.nodes[operands[0]].type;
       for (const NodeId operand : operands.subspan(1)) {
@@ -98,8 +104,6 @@ Estimate Analysis::compute(NodeId node) {
       return info.operation->name == "where" ? choose(node) : connect(node);
     case NodeKind::Choice: return choose(node);
     case NodeKind::HelperCall: return call_helper(node);
-    // The only pattern that turns up within an expression is an element of its first operand.
-    case NodeKind::Pattern:
     case NodeKind::Keyword: return evaluate(operands[0]);
     case NodeKind::Field: return field(node);
     case NodeKind::AtomicCall:
@@ -122,7 +126,7 @@ Estimate Analysis::compute(NodeId node) {
 Estimate Analysis::field(NodeId node) {
   const Estimate whole = evaluate(program_.operands(node)[0]);
   const std::string_view name = program_.nodes[node].pattern;
-  if (name == "face" || name == "p") return whole;
+  if (name == "face" || name == "p" || name == "dtype") return whole;
   if (name == "points" || name == "velocities") return Estimate::around_zero(4, 1);
   if (name == "result" || name == "u" || name == "v") return Estimate::between(0, 1);
   return name == "t" ? Estimate{0, 20, 2, 1} : Estimate::around_zero(1.1, 0.6);
@@ -140,7 +144,8 @@ Estimate Analysis::apply(NodeId node) {
       return product(evaluate(factors[0]), squared(values[1]));
     }
   }
-  if (info.operation->traits & trait::kMath) {
+  const bool squares = info.operation->name == "pow" && values[1].is_exact() && values[1].low == 2;
+  if ((info.operation->traits & trait::kMath) && !squares) {
     const Interval safe = builtin_safe_range(info.operation->name);
     const Estimate& argument = values[0];
     if (argument.mean - argument.spread / 2 < safe.low || argument.mean + argument.spread / 2 > safe.high) {
@@ -153,12 +158,24 @@ Estimate Analysis::apply(NodeId node) {
                       .same_operands = operands.size() == 2 && program_.same(operands[0], operands[1])};
   const Estimate result = info.operation->rule(call);
   info.outcomes |= call.outcomes;
-  if (info.operation->name == "volume_sample_grad_f") assign(operands[3], result);
-  if (info.operation->name.ends_with("_next") && operands.size() > 1) assign(operands[1], values[0]);
+  // An output is an index into the first operand, or some moderate measure.
+  for (std::size_t index = info.operation->first_output; index > 0 && index < operands.size(); ++index) {
+    const Node& output = program_.nodes[operands[index]];
+    if (output.kind != NodeKind::Variable || program_.variables[output.variable].storage != Storage::Local) continue;
+    assign(operands[index], is_integer(output.type.scalar()) ? values[0] : Estimate::around_zero(20, 0.8));
+  }
   if (info.operation->name == "tile_scatter_masked")
     assign(operands[0], either(values[0], values[operands.size() - 2]));
   if (info.operation->name.starts_with("transform_set")) assign(operands[0], either(values[0], values[1]));
   return result;
+}
+
+// An integer is true unless it is zero.
+Estimate Analysis::truth_of(NodeId condition) {
+  const Estimate value = evaluate(condition);
+  const bool can_fail = value.low <= 0 && value.high >= 0;
+  if (!can_fail && program_.nodes[condition].type != Scalar::Bool) refuse("a decision always goes one way");
+  return Estimate::between(can_fail ? 0 : 1, value.reach() > 0 ? 1 : 0);
 }
 
 // The right side of `and` or `or` runs only if the left one leaves the question open.
@@ -166,11 +183,11 @@ Estimate Analysis::connect(NodeId node) {
   const std::span<const NodeId> operands = program_.operands(node);
   const bool is_and = program_.is_operator(node, "and");
   program_.nodes[node].outcomes = kBothWays;
-  const Estimate left = evaluate(operands[0]);
+  const Estimate left = truth_of(operands[0]);
   if (left.is_exact() && (left.low != 0) != is_and) return left;
   Flow before = flow;
   assume(operands[0], is_and);
-  const Estimate right = flow.reachable ? evaluate(operands[1]) : left;
+  const Estimate right = flow.reachable ? truth_of(operands[1]) : left;
   flow = std::move(before);
   return is_and ? Estimate::between(std::min(left.low, right.low), right.high)
                 : Estimate::between(right.low, std::max(left.high, right.high));
@@ -386,7 +403,7 @@ std::size_t Analysis::run_branches(const Body& body, std::size_t at) {
     const std::size_t end = block_end(body, at);
     Flow otherwise = {.reachable = false};
     if (header.value != kNone && flow.reachable) {
-      const Estimate condition = evaluate(header.value);
+      const Estimate condition = truth_of(header.value);
       otherwise = flow;
       otherwise.reachable = condition.low == 0;
       flow.reachable = condition.high != 0;
@@ -432,7 +449,7 @@ void Analysis::run_for(const Body& body, std::size_t header) {
   flow.merge(loop.after);
 }
 
-// Intervals prove that most loops end. One whose bounds stop changing, such as a bisection, is the idiom's to get
+// Intervals prove that most loops end. One whose bounds stop changing, such as a bisection, is its rule's to get
 // right.
 void Analysis::run_while(const Body& body, std::size_t header) {
   const NodeId condition = body[header].value;

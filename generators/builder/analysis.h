@@ -53,6 +53,7 @@ class Analysis {
 
   Estimate compute(NodeId node);
   Estimate apply(NodeId node);
+  Estimate truth_of(NodeId condition);
   Estimate connect(NodeId node);
   Estimate choose(NodeId node);
   Estimate call_helper(NodeId node);

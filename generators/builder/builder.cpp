@@ -29,8 +29,8 @@ Builder::Checkpoint Builder::checkpoint() const {
           program.functions[function_].body.size(),
           program.functions.size(),
           program.steps.size(),
-          program.variables,
-          blocks_,
+          program.variables.size(),
+          static_cast<int>(blocks_.size()),
           analysis_.flow,
           used_,
           function_,
@@ -45,9 +45,12 @@ void Builder::restore(Checkpoint checkpoint) {
   program.operand_list.resize(checkpoint.operands);
   program.functions.resize(checkpoint.functions);
   program.steps.resize(checkpoint.steps);
-  program.variables = std::move(checkpoint.variables);
+  program.variables.resize(checkpoint.variables);
+  for (Variable& variable : program.variables) {
+    if (std::cmp_greater_equal(variable.definition, checkpoint.nodes)) variable.definition = kNone;
+  }
   body().resize(checkpoint.statements);
-  blocks_ = std::move(checkpoint.blocks);
+  blocks_.resize(checkpoint.depth);
   analysis_.flow = std::move(checkpoint.flow);
   analysis_.fault = {};
   used_ = checkpoint.used;
@@ -64,21 +67,6 @@ void Builder::use_type(const Type& type) {
   if (!type.is_composite()) return;
   const bool plain = type.rows() <= 4 && !type.is(TypeKind::Quaternion);
   use(!plain ? kQuatOrTransform : kVecOrMat | (type.is(TypeKind::Matrix) ? kMatrix : kVector));
-}
-
-Type Builder::type_of(const Role& role) const {
-  switch (role.form) {
-    case Form::Real: return policy_.real;
-    case Form::Vector: return Type::vector(policy_.width, policy_.real);
-    case Form::Matrix: return Type::matrix(policy_.width, policy_.width, policy_.real);
-    case Form::Quaternion: return Type::quaternion(policy_.real);
-    case Form::Transform: return Type::transform(policy_.real);
-    case Form::Spatial: return Type::vector(6, policy_.real);
-    case Form::SpatialMatrix: return Type::matrix(6, 6, policy_.real);
-    case Form::Half: return Scalar::Float16;
-    case Form::Integer: break;
-  }
-  return role.integer_count == 1 ? Type(role.integer) : Type::vector(role.integer_count, role.integer);
 }
 
 VariableId Builder::declare(Variable variable) {
@@ -115,11 +103,17 @@ NodeId Builder::element(VariableId array, std::span<const NodeId> indices) {
 
 NodeId Builder::view(VariableId array, std::span<const NodeId> indices) {
   const Variable& info = program.variables[array];
-  if (std::cmp_greater_equal(indices.size(), info.rank) || info.type == Scalar::Float16) {
+  if (std::cmp_greater_equal(indices.size(), info.rank) ||
+      (info.type == Scalar::Float16 && info.role->form == Form::Real)) {
     return refuse("the indices do not fit the array");
   }
   const Type type = Type::array(info.type, info.rank - static_cast<int>(indices.size()));
   return program.add({.kind = NodeKind::View, .type = type, .variable = array}, indices);
+}
+
+NodeId Builder::is_given(NodeId element) {
+  if (program.nodes[element].kind != NodeKind::Load) return refuse("only an array can be absent");
+  return program.add({.kind = NodeKind::View, .type = Scalar::Bool, .variable = program.nodes[element].variable});
 }
 
 NodeId Builder::component(std::span<const NodeId> whole_and_indices) {
@@ -151,7 +145,8 @@ NodeId Builder::slice(int first, int end) {
 
 NodeId Builder::field(NodeId whole, std::string_view name) {
   const Scalar real = type_of(whole).is(TypeKind::Transform) ? type_of(whole).scalar() : Scalar::Float32;
-  const Type type = name == "result"                           ? Type(Scalar::Bool)
+  const Type type = name == "dtype"                            ? type_of(whole).element()
+                    : name == "result"                         ? Type(Scalar::Bool)
                     : name == "face"                           ? Type(Scalar::Int32)
                     : name == "q"                              ? Type::quaternion(real)
                     : name == "p" || name == "normal"          ? Type::vector(3, real)
@@ -186,19 +181,23 @@ NodeId Builder::looked_through(NodeId node) const {
 }
 
 bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> operands) const {
+  if (operation.name == "where") return program.same(looked_through(operands[1]), looked_through(operands[2]));
+  const Node* last = operands.size() == 2 ? &program.nodes[operands[1]] : nullptr;
+  const bool divides_integers = (operation.symbol == "//" || operation.symbol == "%") && !is_float(last->type.scalar());
+  if (divides_integers && last->kind == NodeKind::Literal && last->number == 1) return true;
   const auto is_literal = [&](NodeId node) { return program.nodes[node].kind == NodeKind::Literal; };
   if (operation.traits & (kLibrary | kRandom)) return false;
   if (operation.precedence == Precedence::Sign && operation.name != "neg" && is_literal(operands[0])) return true;
-  if (operation.precedence == Precedence::Sign || operation.name == "not" || operation.name == "transpose" ||
-      operation.name == "normalize") {
-    return program.nodes[operands[0]].operation == &operation;
+  const Operation* inner = operands.empty() ? nullptr : program.nodes[operands[0]].operation;
+  if (operation.precedence == Precedence::Sign) return inner && inner->precedence == Precedence::Sign;
+  if (operation.name == "not" || operation.name == "transpose" || operation.name == "normalize") {
+    return inner == &operation;
   }
   if (operation.name.starts_with("transform_get") || operation.name == "transform_inverse" ||
       operation.name.starts_with("spatial_")) {
     return program.nodes[looked_through(operands[0])].kind == NodeKind::Construct;  // Only just put together.
   }
   if (operands.size() < 2) return false;
-  if (operation.name == "where") return program.same(operands[1], operands[2]);
   if (std::ranges::all_of(operands, is_literal)) {
     return operation.name != "div" && program.nodes[operands[1]].number != std::numbers::pi &&
            operation.name != "lshift";
@@ -214,7 +213,9 @@ bool Builder::is_pointless(const Operation& operation, std::span<const NodeId> o
 
 NodeId Builder::apply(const Operation& operation, std::span<const NodeId> operands) {
   if (failed()) return 0;
-  use(operation.traits | (operation.symbol.empty() && operation.name != "static" ? kBuiltinCall : 0));
+  const bool is_on_matrices = !operands.empty() && type_of(operands[0]).is(TypeKind::Matrix);
+  use((operation.traits & ~(is_on_matrices ? kVector : 0)) |
+      (operation.symbol.empty() && operation.name != "static" ? kBuiltinCall : 0));
   if (is_pointless(operation, operands)) return refuse("an operation is pointless");
   if (operation.name == "neg" && program.nodes[operands[0]].kind == NodeKind::Literal) {
     program.nodes[operands[0]].number *= -1;
@@ -223,25 +224,35 @@ NodeId Builder::apply(const Operation& operation, std::span<const NodeId> operan
   const std::optional<Type> type = result_type(operation, operands);
   if (!type) return refuse("no overload takes these types");
   use_type(*type);
+  const bool is_arithmetic = operation.precedence == Precedence::Sum || operation.precedence == Precedence::Product;
+  if (is_arithmetic && is_float(type->scalar())) use(kArithmetic);
   return program.add({.kind = NodeKind::Operation, .type = *type, .operation = &operation}, operands);
 }
 
 std::optional<Type> Builder::result_type(const Operation& operation, std::span<const NodeId> operands) {
-  // Some of the functions that Warp writes in Python take nothing but float32.
+  // Some of the functions that Warp writes in Python take nothing but float32, and it scans and sorts only by 32 bits.
   if (operation.typing != Typing::Table && !(operation.traits & kEffect) && policy_.real != Scalar::Float32)
+    return std::nullopt;
+  if ((operation.name.starts_with("tile_scan") || operation.name == "tile_sort") &&
+      size_in_bytes(type_of(operands[0]).scalar()) != 4)
     return std::nullopt;
   switch (operation.typing) {
     case Typing::Table: break;
     case Typing::First:
       return type_of(operands[0]).is(TypeKind::Array) ? type_of(operands[0]).element() : type_of(operands[0]);
+    case Typing::Second: return type_of(operands[1]);
     case Typing::Last: return type_of(operands.back());
     case Typing::Integer: return Scalar::Int32;
     case Typing::Component: return type_of(operands[0]).scalar();
     case Typing::Point: return Type::vector(3, type_of(operands[0]).scalar());
     case Typing::Rotation: return Type::quaternion(type_of(operands[0]).scalar());
+    case Typing::Affine: return Type::matrix(4, 4, Scalar::Float32);
+    case Typing::Pose: return Type::transform(Scalar::Float32);
     case Typing::Nothing: return Type();
     case Typing::Dtype:
-      return type_of(*std::ranges::find(operands, "dtype", [&](NodeId node) { return program.nodes[node].pattern; }));
+      return type_of(*find_where(operands, [&](NodeId node) {
+        return program.nodes[node].pattern == "dtype" || program.nodes[node].kind == NodeKind::TypeName;
+      }));
   }
   // Warp converts nothing by itself, so an integer literal takes the type of what it meets.
   std::array<Type, kMaxOperands> types;
@@ -254,7 +265,8 @@ std::optional<Type> Builder::result_type(const Operation& operation, std::span<c
   }
   std::optional<Type> type;
   if (operation.precedence <= Precedence::Comparison) {
-    if (types[0] == types[operands.size() - 1] && !types[0].is_composite()) type = Scalar::Bool;
+    const bool connects = operation.precedence <= Precedence::And && !is_float(types[0].scalar());
+    if ((connects || types[0] == types[operands.size() - 1]) && !types[0].is_composite()) type = Scalar::Bool;
   } else if (operation.name == "static") {
     if (policy_.real == Scalar::Float32) type = types[0];  // Python would compute with wp.float64 objects.
   } else if (operation.name == "identity" || operation.name.starts_with("matrix_from")) {
@@ -310,16 +322,24 @@ bool Builder::may_be_named_constant(NodeId node) const {
 
 NodeId Builder::construct(const Type& type, std::span<const NodeId> operands) {
   use_type(type);
-  if (type.scalar() == Scalar::Float16) use(kFloat16);
+  // Any kernel may convert to these, unless the user has ruled them out.
+  const Traits precision = type.scalar() == Scalar::Float16   ? kFloat16
+                           : type.scalar() == Scalar::Float64 ? kFloat64
+                                                              : 0;
+  if (precision & policy_.ruled_out) refuse("the policy has the feature off");
   if (type.is_composite()) {
     int components = 0;
+    const bool converts = operands.size() == 1 && type_of(operands[0]).with_scalar(type.scalar()) == type;
+    if (converts && type_of(operands[0]) == type) return operands[0];
     for (const NodeId operand : operands) {
-      if (type_of(operand).scalar() != type.scalar()) return refuse("a component has the wrong type");
+      if (type_of(operand).scalar() != type.scalar() && !converts) return refuse("a component has the wrong type");
       components += type_of(operand).component_count();
     }
     const bool halves = type == Type::vector(6, type.scalar()) && operands.size() == 2;
     if (halves && type.scalar() != Scalar::Float32) return refuse("Warp joins two halves only in float32");
-    if (components > 1 && components != type.component_count()) return refuse("the components do not add up");
+    const bool is_rigid = type.is(TypeKind::Quaternion) || type.is(TypeKind::Transform);
+    if (components > (is_rigid ? 0 : 1) && components != type.component_count())
+      return refuse("the components do not add up");
   } else if (type_of(operands[0]).is_composite()) {
     return refuse("only a scalar converts");
   } else if (program.nodes[operands[0]].kind == NodeKind::Literal && type_of(operands[0]) != type) {
@@ -334,6 +354,7 @@ NodeId Builder::construct(const Type& type, std::span<const NodeId> operands) {
 
 NodeId Builder::choice(NodeId condition, NodeId if_true, NodeId if_false) {
   if (type_of(if_true) != type_of(if_false)) return refuse("the two sides differ in type");
+  if (program.same(looked_through(if_true), looked_through(if_false))) return refuse("an operation is pointless");
   return program.add({.kind = NodeKind::Choice, .type = type_of(if_true)}, std::array{condition, if_true, if_false});
 }
 
@@ -398,13 +419,15 @@ void Builder::perform(StatementKind kind, NodeId value) { run({.kind = kind, .va
 void Builder::jump(StatementKind kind, NodeId value) {
   if (kind != StatementKind::Return) use(kBreakOrContinue);
   if (kind == StatementKind::Return && !in_helper()) use(kEarlyReturn);
+  if (kind == StatementKind::Return && !in_helper() && loop_depth(true) > loop_depth())
+    refuse("a thread has more items");
   run({.kind = kind, .value = value});
 }
 
-int Builder::loop_depth() const {
+int Builder::loop_depth(bool with_strides) const {
   const Body& statements = program.functions[function_].body;
   return static_cast<int>(std::ranges::count_if(std::span(blocks_).subspan(helper_base_), [&](const OpenBlock& open) {
-    return statements[open.header].kind != StatementKind::If;
+    return statements[open.header].kind != StatementKind::If && (!open.is_endless || with_strides);
   }));
 }
 
@@ -426,6 +449,11 @@ void Builder::open(Statement header) {
     analysis_.assume(value, true);
     analysis_.flow.reachable = true;
   }
+}
+
+void Builder::open_to_the_end(Statement header) {
+  open(header);
+  if (!failed()) blocks_.back().is_endless = true;
 }
 
 void Builder::leave_branch() {
@@ -474,6 +502,13 @@ void Builder::check_decisions(NodeId expression) {
     const Node& info = program.nodes[node];
     if (info.kind == NodeKind::Operation && info.outcomes != kBothWays) refuse("a decision always goes one way");
   });
+}
+
+void Builder::check_value(NodeId expression) {
+  constexpr double kLargestTerm = 15;
+  const Estimate value = estimate(expression);
+  if (is_float(type_of(expression).scalar()) && value.size() > kLargestTerm) refuse("a value is usually too large");
+  check_decisions(expression);
 }
 
 void Builder::check_decisions(const Checkpoint& since) {

@@ -16,17 +16,17 @@ namespace kgen::gen {
 class Builder {
   struct OpenBlock {
     int id;
-    std::size_t header;  // Of an `if` chain, the first.
-    NodeId condition;    // Of the latest branch.
-    Flow before;         // The whole statement.
-    Flow at_branch;      // Before the latest condition.
+    std::size_t header;       // Of an `if` chain, the first.
+    NodeId condition;         // Of the latest branch.
+    Flow before;              // The whole statement.
+    Flow at_branch;           // Before the latest condition.
+    bool is_endless = false;  // It holds the rest of the kernel.
   };
 
  public:
   struct Checkpoint {
-    std::size_t nodes, operands, statements, functions, steps;
-    std::vector<Variable> variables;
-    std::vector<OpenBlock> blocks;
+    std::size_t nodes, operands, statements, functions, steps, variables;
+    int depth;
     Flow flow;
     Traits used;
     int function;
@@ -43,6 +43,8 @@ class Builder {
   bool failed() const { return !analysis_.fault.empty(); }
   std::string_view fault() const { return analysis_.fault; }
   NodeId refuse(std::string_view reason);  // Returns a harmless node, so that callers need not check.
+
+  // What was built before it must stay open until it is restored. Earlier variables keep marks such as `written`.
   Checkpoint checkpoint() const;
   void restore(Checkpoint checkpoint);
 
@@ -56,7 +58,11 @@ class Builder {
     used_ = used_before | (used_ & kStillThere) | trait::kHelperCall;
   }
 
-  Type type_of(const Role& role) const;
+  Type type_of(const Role& role) const {
+    return role.form == Form::Any       ? policy_.element
+           : role.form == Form::AnyPart ? Type(policy_.element.scalar())
+                                        : gen::type_of(role, policy_.real, policy_.width);
+  }
   Type type_of(NodeId node) const { return program.nodes[node].type; }
   Estimate estimate(NodeId node) { return analysis_.evaluate(node); }
   Estimate& known(VariableId variable) { return analysis_.flow.values[variable]; }
@@ -69,6 +75,7 @@ class Builder {
   NodeId element(VariableId array, std::span<const NodeId> indices);
   NodeId component(std::span<const NodeId> whole_and_indices);
   NodeId view(VariableId array, std::span<const NodeId> indices);
+  NodeId is_given(NodeId element);  // An optional array is false when the caller passes None.
   NodeId slice(int first, int end);
   NodeId field(NodeId whole, std::string_view name);
   NodeId atomic_call(std::string_view name, std::span<const NodeId> element_and_values);
@@ -91,11 +98,13 @@ class Builder {
   void perform(StatementKind kind, NodeId value);  // An effect or an assertion.
   void jump(StatementKind kind, NodeId value = kNone);
   void open(Statement header);
+  void open_to_the_end(Statement header);
+  bool is_at_the_top() const { return blocks_.empty() || blocks_.back().is_endless; }
   void open_next_branch(StatementKind kind, NodeId condition);
   void leave_branch();  // Before the condition of an elif is built.
   void close();
   int depth() const { return static_cast<int>(blocks_.size() - helper_base_); }
-  int loop_depth() const;
+  int loop_depth(bool with_strides = false) const;  // Strides are the loop over a thread's items.
   int block() const { return blocks_.empty() ? 0 : blocks_.back().id; }
 
   // Statements go into a new helper until end_helper().
@@ -110,9 +119,12 @@ class Builder {
 
   // Refuses a comparison, clamp or the like that can go only one way, in what was built since the checkpoint.
   void check_decisions(const Checkpoint& since);
-  void check_decisions(NodeId expression);
+
+  // The same for one expression, which must also be defined, and of a moderate size.
+  void check_value(NodeId expression);
 
  private:
+  void check_decisions(NodeId expression);
   void run(const Statement& statement);  // Appends it and analyses it.
   void use_type(const Type& type);
   std::optional<Type> result_type(const Operation& operation, std::span<const NodeId> operands);

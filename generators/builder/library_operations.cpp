@@ -10,7 +10,7 @@ namespace {
 
 using namespace trait;
 
-constexpr int kLargestTile = 16;  // Of the tiles that jobs make.
+constexpr int kLargestTile = 16;
 constexpr int kLargestBlock = 256;
 constexpr int kLongestArray = 32;
 constexpr int kMostVoxels = 8 * 512;
@@ -23,7 +23,7 @@ Estimate hit_or_none(Application& call) { return either(call[0], Estimate::exact
 Estimate position(Application&) { return Estimate::between(0, kLongestArray); }
 
 Estimate total(const Estimate& element) {
-  Estimate result = either(either(Estimate::exactly(0), element), repeated_sum(element, kLargestTile));
+  Estimate result = either(element, repeated_sum(element, kLargestTile));
   const Estimate usual = repeated_sum(element, 4);
   result.mean = usual.mean;
   result.spread = usual.spread;
@@ -55,7 +55,8 @@ using A = Application;
 using T = Typing;
 
 constexpr std::array kLibraryFunctions = {
-    in_python("len", T::Integer, [](A&) { return Estimate::between(2, 6); }),
+    in_python("len", T::Integer, [](A& call) { return Estimate::exactly(call.first_type.rows()); }),
+    untabled("cast", T::Last, [](A&) { return Estimate::between(0, 0xffffffff); }),  // To uint32.
     query("lower_bound", position),
     query("sample_cdf", position, kRandom),
     query("block_dim", [](A&) { return Estimate::between(1, kLargestBlock); }),
@@ -78,15 +79,18 @@ constexpr std::array kLibraryFunctions = {
     in_python("velocity_at_point", T::Last, moved),
     in_python("transform_twist", T::Last, moved),
     in_python("transform_wrench", T::Last, moved),
+    in_python("transform_to_matrix", T::Affine, coordinate),
+    in_python("transform_compose", T::Affine, coordinate),
+    in_python("transform_from_matrix", T::Pose, coordinate),
     in_python("quat_to_euler", T::Point, angle),
 
     query("bvh_query_aabb", first, kEffect),
     query("bvh_query_ray", first, kEffect),
     query("bvh_query_sphere", first, kEffect),
     query("bvh_query_capsule", first, kEffect),
-    query("bvh_query_next", yes_or_no, kEffect),
+    with_outputs(query("bvh_query_next", yes_or_no, kEffect), 1),
     query("hash_grid_query", first, kEffect),
-    query("hash_grid_query_next", yes_or_no, kEffect),
+    with_outputs(query("hash_grid_query_next", yes_or_no, kEffect), 1),
     query("hash_grid_point_id", second),  // A permutation of the threads.
     query("mesh_get", first),
     query("mesh_get_index", [](A& call) { return Estimate::between(0, 3 * call[0].high + 2); }),
@@ -96,24 +100,30 @@ constexpr std::array kLibraryFunctions = {
     query("mesh_eval_velocity", coordinate),
     query("mesh_eval_face_normal", unit),
     query("mesh_query_aabb", first, kEffect),
-    query("mesh_query_aabb_next", yes_or_no, kEffect),
-    query("mesh_query_point", first),
-    query("mesh_query_point_no_sign", first),
-    query("mesh_query_point_sign_normal", first),
-    query("mesh_query_point_sign_parity", first),
-    query("mesh_query_point_sign_winding_number", first),
-    query("mesh_query_furthest_point_no_sign", first),
-    query("mesh_query_ray", first),
+    with_outputs(query("mesh_query_aabb_next", yes_or_no, kEffect), 1),
+    with_outputs(query("mesh_query_point", first), 3),
+    with_outputs(query("mesh_query_point_no_sign", first), 3),
+    with_outputs(query("mesh_query_point_sign_normal", first), 3),
+    with_outputs(query("mesh_query_point_sign_parity", first), 3),
+    with_outputs(query("mesh_query_point_sign_winding_number", first), 3),
+    with_outputs(query("mesh_query_furthest_point_no_sign", first), 3),
+    with_outputs(query("mesh_query_ray", first), 4),
+    query("mesh_query_sphere", first, kEffect),
+    with_outputs(query("mesh_query_next", yes_or_no, kEffect), 1),
     query("mesh_query_ray_anyhit", yes_or_no),
     query("mesh_query_ray_count_intersections", [](A& call) { return Estimate::between(0, call[0].high + 1); }),
 
     query("volume_index_to_world", coordinate),
     query("volume_world_to_index", coordinate),
+    query("volume_index_to_world_dir", coordinate),
+    query("volume_world_to_index_dir", coordinate),
+    untabled("volume_sample", T::Dtype, coordinate),
+    untabled("volume_lookup", T::Dtype, coordinate),
     query("volume_lookup_f", coordinate),
     query("volume_lookup_index", [](A&) { return Estimate::between(-1, kMostVoxels - 1); }),
     query("volume_voxel_count", [](A&) { return Estimate::between(0, kMostVoxels); }),
     query("volume_sample_f", coordinate),
-    query("volume_sample_grad_f", coordinate, kEffect),
+    with_outputs(query("volume_sample_grad_f", coordinate, kEffect), 3),
 
     query("tile_bvh_query_aabb", first, kEffect),
     query("tile_bvh_query_ray", first, kEffect),
@@ -127,7 +137,7 @@ constexpr std::array kLibraryFunctions = {
     untabled("tile_zeros", T::Dtype, nothing),
     untabled("tile_ones", T::Dtype, [](A&) { return Estimate::exactly(1); }),
     untabled("tile_full", T::Dtype, second),
-    untabled("tile_arange", T::Dtype, [](A& call) { return Estimate::between(0, call[0].high - 1); }),
+    untabled("tile_arange", T::Dtype, [](A&) { return Estimate::between(0, kLargestTile - 1); }),
     untabled("tile_load", T::First, first),
     untabled("tile_load_indexed", T::First, first),
     untabled("tile_store", T::Nothing, nothing),
@@ -160,7 +170,14 @@ constexpr std::array kLibraryFunctions = {
     untabled("tile_lower_solve_inplace", T::Nothing, nothing),
     untabled("tile_upper_solve_inplace", T::Nothing, nothing),
     untabled("tile_scan_inclusive", T::First, tile_total),
-    untabled("tile_scan_exclusive", T::First, tile_total),
+    untabled("tile_scan_exclusive", T::First, [](A& call) { return either(total(call[0]), Estimate::exactly(0)); }),
+    untabled("tile_scan_max_inclusive", T::First, first),
+    untabled("tile_scan_min_inclusive", T::First, first),
+    untabled("tile_assign", T::Nothing, nothing),
+    untabled("tile_axpy", T::Nothing, nothing),
+    untabled("tile_cholesky_solve_inplace", T::Nothing, nothing),
+    untabled("tile_atomic_add_indexed", T::Nothing, nothing),
+    untabled("tile_from_thread", T::Second, second),
 };
 
 }  // namespace

@@ -43,9 +43,22 @@ enum class Precedence {
 };
 
 // Where the type of a result comes from, if the table of builtins does not say. A tile has the type of its elements.
-enum class Typing : std::uint8_t { Table, First, Last, Component, Point, Rotation, Dtype, Integer, Nothing };
+enum class Typing : std::uint8_t {
+  Table,
+  First,
+  Second,
+  Last,
+  Component,
+  Point,
+  Rotation,
+  Pose,
+  Affine,
+  Dtype,
+  Integer,
+  Nothing
+};
 
-inline constexpr std::size_t kMaxOperands = 8;
+inline constexpr std::size_t kMaxOperands = 12;
 
 struct Operation {
   std::string_view name;           // As in the table of builtins.
@@ -54,6 +67,7 @@ struct Operation {
   std::string_view symbol = {};  // Empty for a function.
   Precedence precedence = Precedence::Atom;
   Typing typing = Typing::Table;
+  int first_output = 0;  // It writes to the locals that it is given from this operand on. Zero if to none.
 };
 
 // Null if there is none. Unary minus goes by "neg", and unary plus by "pos".

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/ranges.h"
+
 namespace kgen::gen {
 
 NodeId Program::add(Node node, std::span<const NodeId> operands) {
@@ -13,6 +15,11 @@ NodeId Program::add(Node node, std::span<const NodeId> operands) {
 
 NodeId Program::add_read(VariableId variable) {
   return add({.kind = NodeKind::Variable, .type = variables[variable].type, .variable = variable});
+}
+
+NodeId Program::add_reads(std::span<const VariableId> several) {
+  const std::vector<NodeId> reads = transformed(several, [&](VariableId each) { return add_read(each); });
+  return reads.size() == 1 ? reads[0] : add({.kind = NodeKind::Tuple}, reads);
 }
 
 bool Program::same(NodeId a, NodeId b) const {

@@ -33,14 +33,12 @@ enum class NodeKind : std::uint8_t {
   HelperCall,  // Of the function `number`.
   Tuple,
   ThreadId,
-  Pattern,     // Python, in which each {} is an operand.
   View,        // What is left of the array `variable` after the operands as indices.
   Field,       // Of the operand, by the name `pattern`.
   Slice,       // Of components: the operands are the first and one past the last. With none, it is all of them.
   Keyword,     // An argument, by the name `pattern` or else by that of the parameter `number`.
   Text,        // A string with its quotes, or the name of a builtin.
   AtomicCall,  // The atomic `pattern` on the first operand, for the element's earlier value.
-  HelperName,
   TypeName,
 };
 
@@ -56,11 +54,10 @@ struct Node {
   unsigned outcomes = 0;  // Those that the analysis has found possible so far.
 };
 
-// True words about some code, starting with their only verb. In them '%' stands for the domain's noun, and "the value"
-// or "the vector" gives way to the subject's role.
+// True words about some code. In them WHAT stands for `about`, or if that is null for all the kernel's topics.
 struct Phrase {
   std::string_view text;
-  const Role* subject = nullptr;
+  const Noun* about = nullptr;
 
   bool empty() const { return text.empty(); }
 };
@@ -104,22 +101,20 @@ enum class Storage : std::uint8_t {
 };
 
 inline constexpr int kMaxRank = 4;
+inline constexpr int kMaxAxisLength = 32;  // Of an axis that grows.
 
 struct Variable {
   Storage storage = Storage::Local;
   Type type;  // For an array, of its elements.
   const Role* role = nullptr;
   std::string_view names = {};  // Preferred to the role's.
+  const Noun* about = nullptr;  // The quantity that it holds, or that WHAT means in its names.
   Estimate initial = {};        // Of anything but a local. Inputs are drawn within its bounds.
   Fill fill = Fill::Spread;
-  VariableId source = kNone;  // The array that a local was loaded from, or the local that an output stores.
-  VariableId bounds = kNone;  // What a threshold is compared with.
   int function = 0;
   int block = 0;
   NodeId definition = kNone;  // Its value, if that is certain.
-  bool tile = false;
-  bool pending = false;     // A result that nothing has read or stored yet.
-  std::uint64_t terms = 0;  // The variables that it is a plain sum of, which must not be subtracted from it again.
+  std::uint64_t terms = 0;    // The variables that it is a plain sum of, which must not be subtracted from it again.
 
   int rank = 0;
   std::array<int, kMaxRank> shape = {};
@@ -139,19 +134,18 @@ struct Function {
   std::vector<VariableId> parameters = {};
   Body body = {};
   VariableId named_for = kNone;  // Its name ends with that of this variable.
-  bool generic = false;          // Its numeric parameters are annotated as Any.
+  bool named_for_summary = false;
+  bool generic = false;  // Its numeric parameters are annotated as Any.
 };
 
-// One idiom, as it was applied.
+// One rule, as it was applied.
 struct Step {
-  std::string_view names;
   Phrase summary;
-  int begin = 0;  // Its own statements in the kernel, after the loads that it asked for.
+  int begin = 0;  // Its statements in the kernel.
   int end = 0;
+  VariableId result = kNone;
+  bool is_law = false;    // Its summary starts with a verb, and could name a function.
   bool outlined = false;  // To be moved into a helper.
-  bool guard = false;
-  bool general = false;  // It says little about the domain, so it makes a poor name for the kernel.
-  VariableId named_for = kNone;
 };
 
 struct Group {
@@ -173,8 +167,10 @@ int grow(std::vector<Item>& list, Item item) {
 
 struct Program {
   const Domain* domain = nullptr;
-  std::string_view names;  // These two are set if the kernel was planned as one job.
+  std::string_view names;  // These three are its job's.
   Phrase purpose;
+  std::vector<const Noun*> topics;
+  bool is_one_law = false;  // The job does nothing but store its one topic.
   std::vector<Node> nodes;
   std::vector<NodeId> operand_list;
   std::vector<Variable> variables;
@@ -195,6 +191,7 @@ struct Program {
   }
   NodeId add(Node node, std::span<const NodeId> operands = {});
   NodeId add_read(VariableId variable);
+  NodeId add_reads(std::span<const VariableId> several);  // A tuple, unless there is only one.
 
   bool is_operator(NodeId node, std::string_view symbol) const {
     return nodes[node].kind == NodeKind::Operation && nodes[node].operation->symbol == symbol;
@@ -225,7 +222,8 @@ struct Program {
 
 inline bool has_effect(const Node& node) {
   return node.kind == NodeKind::AtomicCall ||
-         (node.operation && (node.operation->traits & (trait::kRandom | trait::kEffect)));
+         (node.operation && ((node.operation->traits & (trait::kRandom | trait::kEffect)) ||
+                             (node.operation->first_output > 0 && node.operand_count > node.operation->first_output)));
 }
 
 // One past the last statement of the block that `header` opens.

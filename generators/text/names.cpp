@@ -4,16 +4,20 @@
 #include <array>
 #include <numeric>
 
+#include "generators/text/prose.h"
 #include "support/ranges.h"
 #include "support/text.h"
 
 namespace kgen::gen {
 namespace {
 
-// Python's builtins that an idiom or a role might otherwise claim, and `ret`, which Warp's C++ for a helper uses.
+// Python's builtins that a rule or a role might otherwise claim, and `ret`, which Warp's C++ for a helper uses.
 constexpr std::array kReserved = std::to_array<std::string_view>(
-    {"abs", "all", "any", "bin",  "bytes", "dir",   "filter", "hash",  "id",  "input", "lambda", "len",
-     "map", "max", "min", "next", "pow",   "range", "ret",    "round", "sum", "enum",  "types",  "wp"});
+    {"abs",   "all", "any",  "bin",   "bytes", "dir",    "filter", "hash", "id",    "input", "lambda",
+     "len",   "map", "max",  "min",   "next",  "pow",    "range",  "ret",  "round", "sum",   "enum",
+     "types", "wp",  "type", "slice", "iter",  "object", "set",    "list", "print"});
+
+constexpr std::size_t kLongestTopics = 28;  // In a kernel's name.
 
 // ShapeType becomes SHAPE_TYPE.
 std::string constant_case(std::string_view name) {
@@ -26,7 +30,19 @@ std::string joined(std::string_view first, std::string_view second) {
   return std::string(first).append("_").append(second);
 }
 
-std::string plural(std::string_view noun) { return noun == "body" ? "bodies" : std::string(noun) + "s"; }
+// "apply the drag" becomes apply_drag. Empty if it is too long for a name.
+std::string name_from(std::string_view phrase) {
+  constexpr int kMostWords = 4;
+  std::string name;
+  int count = 0;
+  for (const std::string_view word : split(phrase, ' ')) {
+    if (word == "the" || word == "a" || word == "an" || word == "its") continue;
+    if (++count > kMostWords || word.find_first_of(",'") != std::string_view::npos) return {};
+    name.append(name.empty() ? "" : "_").append(lower_case(word));
+  }
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
 
 // The synonym at `position`, counting round and round.
 std::string_view name_at(std::string_view list, int position) {
@@ -38,8 +54,8 @@ std::string_view name_at(std::string_view list, int position) {
 
 class Namer {
  public:
-  Namer(const Program& program, const Style& style, RandomStream& random)
-      : program_(program), style_(style), random_(random), output_style_(random.between(0, 4)) {
+  Namer(const Program& program, const Policy& policy, RandomStream& random)
+      : program_(program), style_(policy.style), weights_(policy.weights), random_(random) {
     names_.variables.resize(program.variables.size());
     claimed_.reserve(program.variables.size() + 8);
   }
@@ -90,21 +106,22 @@ class Namer {
   }
 
   // A free synonym, or nothing. The first in a list is the likeliest.
-  std::string_view find_free(std::string_view list, bool in_order = false) {
-    if (list.empty()) return {};
-    const int count = static_cast<int>(std::ranges::count(list, '/')) + 1;
-    const int start = in_order || random_.chance(0.3) ? 0 : random_.between(0, count - 1);
+  std::string find_free(std::string_view list, std::string_view what = {}) {
+    const int count = list.empty() ? 0 : static_cast<int>(std::ranges::count(list, '/')) + 1;
+    const int start = count < 2 || random_.chance(weights_.first_synonym) ? 0 : random_.between(0, count - 1);
     for (int offset = 0; offset < count; ++offset) {
-      const std::string_view name = name_at(list, start + offset);
-      if (is_free(name)) return name;
+      if (std::string name = filled_in(name_at(list, start + offset), what, *program_.domain); is_free(name))
+        return name;
     }
     return {};
   }
 
-  std::string claim_one(std::string_view list, bool in_order = false) {
-    const std::string_view name = find_free(list, in_order);
-    return claim(std::string(name.empty() ? first_name(list) : name));
+  std::string claim_one(std::string_view list, std::string_view what = {}) {
+    const std::string name = find_free(list, what);
+    return claim(name.empty() ? filled_in(first_name(list), what, *program_.domain) : name);
   }
+
+  static std::string_view what_of(const Variable& variable) { return variable.about ? variable.about->name : ""; }
 
   void keep_only_globals_and(const Function& helper) {
     claimed_ = names_.functions;
@@ -126,43 +143,38 @@ class Namer {
       const Function& helper = program_.functions[function];
       if (helper.named_for == kNone) {
         names_.functions[function] = claim_one(helper.names);
+      } else if (const std::string words = helper.named_for_summary ? name_from(helper.summary.text) : "";
+                 !words.empty()) {
+        names_.functions[function] = claim(words);
       } else {
         const Variable& result = program_.variables[helper.named_for];
-        const std::string_view verb = name_at(helper.names, output_style_);
-        names_.functions[function] =
-            claim(joined(verb, first_name(result.names.empty() ? result.role->names : result.names)));
+        const std::string_view verb =
+            result.type == Scalar::Bool ? "check" : name_at("compute/compute/eval/get/calc", style_.output_marker);
+        names_.functions[function] = claim(joined(verb, result.about ? result.about->name : first_name(result.names)));
       }
     }
     names_.functions[0] = claim(kernel_name());
   }
 
-  // For its longest step that says something, or if it has many, for what they come to.
   std::string kernel_name() {
-    const auto rank = [](const Step& step) {
-      return std::pair(step.guard ? 0 : step.summary.empty() ? 1 : step.general ? 2 : 3, step.end - step.begin);
-    };
-    const Step whole = {.names = program_.names};
-    const Step* main = whole.names.empty() ? &*std::ranges::max_element(program_.steps, {}, rank) : &whole;
-    const std::string_view prefix = program_.domain->prefix;
-    std::string name(find_free(main->names));
-    if (program_.steps.size() > 3 && !program_.domain->topics.empty() && random_.chance(0.6)) {
-      const auto result =
-          std::find_if(program_.variables.rbegin(), program_.variables.rend(), [](const Variable& array) {
-            return array.written && !is_abstract(*array.role) && is_float(array.type.scalar());
-          });
-      const bool named = result != program_.variables.rend();
-      const std::string_view verb = named && result->output ? random_.pick({"compute", "eval"}) : "update";
-      name = named ? joined(verb, result->role->key) : joined("process", plural(program_.domain->noun));
-      if (named && !prefix.empty() && random_.chance(0.5)) name.insert(verb.size(), joined("", prefix));
+    const std::span<const Noun* const> topics = program_.topics;
+    const std::string_view noun = program_.domain->noun;
+    std::string what = topics.empty() ? "" : std::string(topics[0]->name);
+    if (topics.size() == 2) what = joined(joined(what, "and"), topics[1]->name);
+    if (topics.size() > 2 || what.size() > kLongestTopics)
+      what = joined(noun, name_at("state/data/fields", style_.output_marker));
+    std::string name = find_free(program_.names, what);
+    // A kernel that only stores what a law gives may be named for the law.
+    const Step* last = program_.steps.empty() ? nullptr : &program_.steps.back();
+    if (program_.is_one_law && last && last->is_law && random_.chance(weights_.named_for_law)) {
+      if (std::string words = name_from(last->summary.text); !words.empty() && is_free(words)) name = std::move(words);
     }
-    if (name.empty() || random_.chance(0.35)) {
-      name = joined(name.empty() ? first_name(main->names) : name, "kernel");
-    } else if (program_.rank > 1 && random_.chance(0.2)) {
-      name = joined(name, program_.rank == 2 ? "2d" : "3d");
-    } else if (program_.batched && random_.chance(0.2)) {
-      name = joined(name, "batched");
+    if (name.empty() || random_.chance(weights_.kernel_suffix)) {
+      name = joined(name.empty() ? filled_in(first_name(program_.names), what, *program_.domain) : name, "kernel");
+    } else if ((program_.rank > 1 || program_.batched) && random_.chance(weights_.rank_suffix)) {
+      name = joined(name, program_.batched ? "batched" : program_.rank == 2 ? "2d" : "3d");
     }
-    return name;
+    return random_.chance(weights_.private_kernel) ? joined("", name) : name;
   }
 
   void name_groups() {
@@ -189,45 +201,45 @@ class Namer {
     }
   }
 
-  // An earlier input with the same role and axes.
-  const std::string* sibling_of(const Variable& array) const {
+  // The name of the input that holds the same quantity.
+  const std::string* input_name(const Variable& output) const {
     for (std::size_t other = 0; other < program_.variables.size(); ++other) {
       const Variable& info = program_.variables[other];
-      if (info.rank > 0 && info.role == array.role && info.axes == array.axes && !info.output &&
-          !names_.variables[other].empty()) {
+      if (info.rank > 0 && !info.output && info.about == output.about && info.names == output.names)
         return &names_.variables[other];
-      }
     }
     return nullptr;
   }
 
   std::string array_name(const Variable& array) {
     const Role& role = *array.role;
+    if (array.about && (array.names.empty() || array.names == array.about->name)) return quantity_array_name(array);
     // body_position may also be body_pos or body_q.
     if (array.names.ends_with(joined("", role.key)) && array.names.find('/') == std::string_view::npos &&
-        !is_abstract(role) && !role.is_setting() && random_.chance(0.5)) {
+        !array.about && !is_abstract(role) && !role.is_setting() && random_.chance(weights_.role_synonym)) {
       const std::string_view owner = array.names.substr(0, array.names.size() - role.key.size() - 1);
-      const std::string name = joined(owner, name_at(role.array_names, output_style_ % 2));
+      const std::string name =
+          filled_in(joined(owner, name_at(role.array_names, style_.output_marker % 2)), "", *program_.domain);
       if (is_free(name)) return claim(name);
     }
-    if (!array.names.empty()) return claim_one(array.names);
-    if (is_abstract(role) && array.output) return claim_one("out/result/output/dst/res");
-    if (const std::string* sibling = is_abstract(role) ? nullptr : sibling_of(array)) {
-      if (!array.output) {
-        const bool history = role.key == "position" || role.key == "height" || role.key == "action";
-        return claim(joined(*sibling, history ? random_.pick({"prev", "old"}) : random_.pick({"b", "other"})));
-      }
-      if (output_style_ == 0) return claim(joined("out", *sibling));
-      return claim(joined(*sibling, output_style_ < 3 ? "out" : output_style_ == 3 ? "new" : "next"));
+    return claim_one(!array.names.empty() ? array.names
+                     : role.is_setting()  ? role.names
+                                          : role.array_names,
+                     what_of(array));
+  }
+
+  std::string quantity_array_name(const Variable& array) {
+    if (const std::string* input = array.output ? input_name(array) : nullptr) {
+      const int marker = style_.output_marker;
+      return claim(marker == 0 ? joined("out", *input) : joined(*input, marker < 4 ? "out" : "new"));
     }
-    const int axis = array.axes[program_.batched ? 1 : 0];
-    std::string_view prefix = axis == kNone ? "" : extents()[axis].noun;
-    if (axis == kItemExtent && style_.prefixed_arrays && array.group == kNone) prefix = program_.domain->prefix;
-    if (!prefix.empty() && !role.array_names.starts_with(prefix) && (!is_abstract(role) || axis != kItemExtent)) {
-      return claim(joined(prefix, is_abstract(role) ? "values" : first_name(role.array_names)));
-    }
-    if (array.group != kNone && program_.groups[array.group].per_item) return claim_one(role.names);
-    return claim_one(role.array_names, is_abstract(role) && role.array_names[1] == '/');
+    const Role& role = *array.role;
+    const std::string_view name = array.about->name;
+    if (array.group != kNone && program_.groups[array.group].per_item) return claim(std::string(name));
+    const std::string_view noun = program_.domain->noun;
+    if (style_.prefixed_arrays && array.group == kNone && !name.starts_with(noun)) return claim(joined(noun, name));
+    if (array.names.empty() && !role.is_setting()) return claim_one(role.array_names);
+    return claim(style_.plural_arrays || !is_free(name) ? plural(name) : std::string(name));
   }
 
   std::string setting_name(const Variable& setting) {
@@ -239,19 +251,12 @@ class Namer {
           .append(".")
           .append(setting.names);
     }
-    std::string name;
-    const Role* bounded = setting.bounds == kNone ? nullptr : program_.variables[setting.bounds].role;
-    if (bounded && !is_abstract(*bounded) && !bounded->is_setting()) {
-      const std::string_view subject = first_name(bounded->array_names);
-      const std::string_view kind = setting.role->key;
-      name = kind == "threshold" ? joined(subject, random_.pick({"threshold", "limit", "cutoff"}))
-                                 : joined(kind == "lower" ? "min" : "max", subject);
-    }
     const std::string_view list = setting.names.empty() ? setting.role->names : setting.names;
-    if (setting.storage == Storage::Parameter) return name.empty() ? claim_one(list) : claim(name);
+    if (setting.storage == Storage::Parameter) return claim_one(list, what_of(setting));
+    std::string name;
     // A constant is far from its use, so it gets a name that says more.
     for (int attempt = 0; attempt < 6 && (name.size() < 3 || !is_free(upper_case(name))); ++attempt) {
-      name = name_at(list, random_.between(0, 7));
+      name = filled_in(name_at(list, random_.between(0, 7)), what_of(setting), *program_.domain);
     }
     return claim(upper_case(name));
   }
@@ -273,27 +278,17 @@ class Namer {
 
   std::string local_name(const Variable& local) {
     if (local.names == "_") return "_";
-    if (local.tile) {
-      const std::string& array = names_.variables[local.source];
-      return claim(output_style_ < 4 ? joined(array, "tile") : joined("t", array));
-    }
-    if (local.names.empty() && local.source != kNone && is_abstract(*local.role)) {
-      const std::string& array = names_.variables[local.source];
-      if (array.size() == 1) return claim(array + (output_style_ < 2 ? "_val" : output_style_ < 4 ? "i" : "_i"));
-    }
-    std::string_view name = find_free(local.names);
-    const bool described = local.role && (local.names.empty() || !is_abstract(*local.role));
-    if (name.empty() && described) name = find_free(local.role->names);
-    if (!name.empty()) return claim(std::string(name));
-    const std::string_view stem = first_name(local.names.empty() ? local.role->names : local.names);
-    if (!local.role) return claim(std::string(stem));
-    return claim(joined(stem, local.source == kNone ? "new" : "i"));
+    if (std::string name = find_free(local.names, what_of(local)); !name.empty()) return claim(name);
+    const std::string stem = filled_in(first_name(local.names), what_of(local), *program_.domain);
+    // An array has the quantity's own name, and perhaps an earlier value has the next.
+    const std::string own = joined(stem, style_.output_marker < 2 ? "val" : "i");
+    return claim(is_free(own) ? own : joined(stem, "new"));
   }
 
   const Program& program_;
   const Style& style_;
+  const Weights& weights_;
   RandomStream& random_;
-  int output_style_;
   Names names_;
   std::vector<std::string> claimed_;
 };
@@ -305,22 +300,21 @@ std::string Names::qualified(const Program& program, VariableId variable) const 
   return group == kNone ? variables[variable] : groups[group] + "." + variables[variable];
 }
 
-Names choose_names(const Program& program, const Style& style, RandomStream& random) {
-  return Namer(program, style, random).run();
+Names choose_names(const Program& program, const Policy& policy, RandomStream& random) {
+  return Namer(program, policy, random).run();
 }
 
-std::vector<VariableId> parameter_order(const Program& program, RandomStream& random) {
+std::vector<VariableId> parameter_order(const Program& program, const Policy& policy, RandomStream& random) {
   std::vector<VariableId> order;
   for (VariableId variable = 0; variable < std::ssize(program.variables); ++variable) {
     const Storage storage = program.variables[variable].storage;
     if (storage == Storage::Parameter || storage == Storage::Array) order.push_back(variable);
   }
-  const int settings_place = random.pick({2, 2, 2, 4, 4, 0});
-  const bool outputs_last = random.chance(0.75);
-  // If they always came in the order of use, a model would learn to count them, and never look one up by its name.
+  const int settings_place = 2 * static_cast<int>(random.weighted(policy.weights.settings_place));
+  const bool outputs_last = random.chance(policy.weights.outputs_last);
   std::vector<int> rank(program.variables.size());
   std::iota(rank.begin(), rank.end(), 0);
-  if (random.chance(0.7)) random.shuffle(rank);
+  if (random.chance(policy.weights.shuffled_parameters)) random.shuffle(rank);
   std::ranges::sort(order, {}, [&](VariableId variable) {
     const Variable& info = program.variables[variable];
     const bool is_field = info.group != kNone;

@@ -19,9 +19,9 @@ struct Names {
   std::string qualified(const Program& program, VariableId variable) const;
 };
 
-Names choose_names(const Program& program, const Style& style, RandomStream& random);
+Names choose_names(const Program& program, const Policy& policy, RandomStream& random);
 
 // The kernel's parameters in order. The fields of a struct are next to each other.
-std::vector<VariableId> parameter_order(const Program& program, RandomStream& random);
+std::vector<VariableId> parameter_order(const Program& program, const Policy& policy, RandomStream& random);
 
 }  // namespace kgen::gen

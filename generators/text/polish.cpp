@@ -10,20 +10,18 @@ namespace {
 
 using namespace trait;
 
-void erase_statement(Body& body, int at) {
+constexpr std::size_t kWidestHelper = 8;  // In parameters, of which an array counts twice.
+
+// Its comment goes with it, unless the next statement takes over all of its work.
+void erase_statement(Body& body, int at, bool hands_over = false) {
   Statement& next = body[at + 1];
   next.starts_paragraph |= body[at].starts_paragraph;
-  if (next.comment.empty()) next.comment = body[at].comment;
+  if (hands_over && next.comment.empty()) next.comment = body[at].comment;
   body.erase(body.begin() + at);
 }
 
-NodeId reads_of(Program& program, std::span<const VariableId> variables) {
-  const std::vector<NodeId> reads = transformed(variables, [&](VariableId each) { return program.add_read(each); });
-  return reads.size() == 1 ? reads[0] : program.add({.kind = NodeKind::Tuple}, reads);
-}
-
 void outline(Program& program, Step step, const Policy& policy) {
-  Function helper = {.names = step.names, .summary = step.summary, .named_for = step.named_for};
+  Function helper = {.summary = step.summary, .named_for = step.result, .named_for_summary = step.is_law};
   helper.body.assign(program.kernel().begin() + step.begin, program.kernel().begin() + step.end);
   const std::vector<Usage> inside = find_usage(program, helper.body);
   const std::vector<Usage> after = find_usage(program, std::span(program.kernel()).subspan(step.end));
@@ -31,20 +29,31 @@ void outline(Program& program, Step step, const Policy& policy) {
   for (VariableId variable = 0; variable < std::ssize(inside); ++variable) {
     if (inside[variable].writes > 0 && after[variable].reads > 0) results.push_back(variable);
   }
-  if (results.empty() || results.size() > 3 || find_captures(program, helper).size() > 8) return;
+  const std::vector<VariableId> captures = find_captures(program, helper);
+  const auto is_array = [&](VariableId variable) { return program.variables[variable].rank > 0; };
+  const auto is_quantity = [&](VariableId variable) {
+    return variable == step.result || program.variables[variable].role;
+  };
+  if (!contains(results, step.result) || !std::ranges::all_of(results, is_quantity) || results.size() > 3 ||
+      captures.empty() || captures.size() + std::ranges::count_if(captures, is_array) > kWidestHelper) {
+    return;
+  }
 
   Statement call = helper.body.front();
+  if (!call.comment.empty()) call.comment = step.summary;
   for (Statement& statement : helper.body) statement.depth -= call.depth;
-  helper.body.front().comment = {};
+  for (Statement& statement : helper.body) {
+    if (statement.comment.text == step.summary.text) statement.comment = {};
+  }
   helper.body.front().starts_paragraph = false;
-  helper.body.push_back({.kind = StatementKind::Return, .value = reads_of(program, results)});
+  helper.body.push_back({.kind = StatementKind::Return, .value = program.add_reads(results)});
   const int function = static_cast<int>(program.functions.size());
   call = {.kind = StatementKind::Assign,
           .depth = call.depth,
           .comment = call.comment,
           .starts_paragraph = call.starts_paragraph};
   if (policy.allows(kDocstring)) call.comment = {};  // The helper's docstring says the same.
-  call.target = reads_of(program, results);
+  call.target = program.add_reads(results);
   call.value = program.add(
       {.kind = NodeKind::HelperCall, .type = program.nodes[call.target].type, .number = static_cast<double>(function)});
   grow(program.functions, std::move(helper));
@@ -67,10 +76,11 @@ void number_members(Program& program) {
   }
 }
 
-void decide_constant_sizes(Program& program, const Policy& policy, RandomStream& random) {
+void decide_constant_sizes(Program& program, const Weights& weights, RandomStream& random) {
   for (Variable& size : program.variables) {
     if (size.storage != Storage::Size) continue;
-    if (random.chance(policy.constant_rate * (extents()[size.initial.extent].fixed ? 1.5 : 0.2))) {
+    if (random.chance(weights.constant *
+                      (extents()[size.initial.extent].fixed ? weights.constant_size : weights.constant_count))) {
       size.storage = Storage::Constant;
     }
   }
@@ -89,7 +99,7 @@ void settle_size(Program& program, VariableId size, const Policy& policy, Random
           .kind = NodeKind::Shape, .type = Scalar::Int32, .variable = array, .number = static_cast<double>(axis)};
       Body& kernel = program.kernel();
       const Usage usage = find_usage(program, kernel)[size];
-      if (usage.reads == 1 && random.chance(0.85)) {
+      if (usage.reads == 1 && random.chance(policy.weights.inline_shape)) {
         program.nodes[usage.last_read] = shape;
         program.variables[size].storage = Storage::Local;
         return;
@@ -117,6 +127,12 @@ void rename(Program& program, std::span<const Statement> statements, VariableId 
   }
 }
 
+bool reads_a_variable(const Program& program, NodeId value) {
+  bool found = false;
+  program.walk(value, [&](NodeId node) { found |= program.nodes[node].variable != kNone; });
+  return found;
+}
+
 // A local that repeats an earlier one, such as a second wp.spatial_top(qd), gives way to it.
 void merge_repeats(Program& program) {
   Body& body = program.kernel();
@@ -124,7 +140,8 @@ void merge_repeats(Program& program) {
   const auto is_settled = [&](const Statement& statement) {
     const VariableId local = assigned_variable(program, statement);
     bool settled =
-        local != kNone && usage[local].writes == 1 && program.nodes[statement.value].kind != NodeKind::Literal;
+        local != kNone && usage[local].writes == 1 && program.nodes[statement.value].kind != NodeKind::Literal &&
+        (program.nodes[statement.value].kind != NodeKind::Construct || reads_a_variable(program, statement.value));
     program.walk(settled ? statement.value : kNone, [&](NodeId node) {
       const VariableId input = program.nodes[node].variable;
       if (input != kNone) settled &= usage[input].writes <= 1 && !program.variables[input].written;
@@ -150,86 +167,113 @@ void merge_repeats(Program& program) {
   }
 }
 
-// A new value takes over the name of the one that it replaces: v = v + a * dt.
-void reuse_locals(Program& program, RandomStream& random) {
+// A new value of a quantity takes over the name of the one that it replaces: v = v + a * dt.
+void reuse_locals(Program& program, const Weights& weights, RandomStream& random) {
   Body& body = program.kernel();
   std::vector<Usage> usage = find_usage(program, body);
   for (int at = 0; at < std::ssize(body); ++at) {
     const VariableId fresh = assigned_variable(program, body[at]);
-    if (fresh == kNone || usage[fresh].first != at) continue;
+    if (fresh == kNone || usage[fresh].first != at || !program.variables[fresh].role) continue;
     const Variable& info = program.variables[fresh];
-    const bool copy = program.nodes[body[at].value].kind == NodeKind::Variable;
-    if (!info.role && !copy) continue;
     VariableId old = kNone;
     program.walk(body[at].value, [&](NodeId node) {
+      if (program.nodes[node].kind != NodeKind::Variable) return;
       const VariableId other = program.nodes[node].variable;
-      if (program.nodes[node].kind != NodeKind::Variable || old != kNone) return;
       const Variable& candidate = program.variables[other];
-      const bool named_for_array = candidate.source != kNone && candidate.role && is_abstract(*candidate.role);
-      const bool alike =
-          candidate.role && candidate.type == info.type && (copy || (candidate.role == info.role && !named_for_array));
-      if (candidate.storage == Storage::Local && alike && usage[other].last == at && candidate.block == info.block &&
+      if (candidate.storage == Storage::Local && candidate.role && candidate.about == info.about &&
+          usage[other].last == at && candidate.block == info.block &&
           body[at].depth == depth_of_block(body, usage[other], at)) {
         old = other;
       }
     });
-    if (old == kNone || (!copy && !random.chance(is_abstract(*info.role) ? 0.3 : 0.7))) continue;
+    if (old == kNone || !random.chance(weights.reuse_local * (1 - weights.fold_load / 2))) continue;
     rename(program, std::span(body).subspan(at), fresh, old);
-    if (!copy || usage[fresh].writes > 1) program.variables[old].names = {};  // Only its role's names still fit.
     usage[old].last = usage[fresh].last;
-    if (copy) {
-      erase_statement(body, at--);
-      usage = find_usage(program, body);
-    }
   }
 }
 
+bool starts_with_minus(const Program& program, NodeId value) {
+  const Operation* operation = program.nodes[value].operation;
+  return operation && (operation->name == "neg" ||
+                       (operation->precedence >= Precedence::Sum && operation->precedence <= Precedence::Product &&
+                        starts_with_minus(program, program.operands(value)[0])));
+}
+
 // True if writing `value` in place of `read` would call for parentheses that only keep the order of rounding.
-bool reads_oddly(const Program& program, const Statement& reader, NodeId read, NodeId value) {
+bool reads_oddly(const Program& program, const Statement& reader, NodeId read, NodeId value, bool is_bold) {
   const Node& inner = program.nodes[value];
   bool odd = false;
   program.walk_reads(reader, [&](NodeId node) {
     const Node& outer = program.nodes[node];
     if (!contains(program.operands(node), read)) return;
-    if (outer.kind == NodeKind::Component && program.operands(node)[0] == read) {
-      odd = inner.kind != NodeKind::Load || node == reader.target;
+    const bool is_first = program.operands(node)[0] == read;
+    if ((outer.kind == NodeKind::Component || outer.kind == NodeKind::Field) && is_first) {
+      const bool is_indexed = inner.kind == NodeKind::Load || inner.kind == NodeKind::Variable;
+      odd = node == reader.target ||
+            (!is_indexed && (!is_bold || inner.kind == NodeKind::Component || inner.kind == NodeKind::Construct));
     }
-    if (inner.kind == NodeKind::Choice) odd = true;
+    if (outer.operation && outer.operation == inner.operation && outer.operand_count == 1) odd = true;
+    odd = odd || (!is_first && outer.operation && outer.operation->precedence == Precedence::Sum &&
+                  starts_with_minus(program, value));
+    if (is_bold) return;
+    if (inner.kind == NodeKind::Choice && outer.kind != NodeKind::Load) odd = true;
     if (!outer.operation || !inner.operation || outer.operation->symbol.empty()) return;
     const bool updates = node == reader.value && reader.target == program.operands(node)[0];
-    odd = odd || inner.operation->name == "neg" ||
-          (outer.operation->precedence == inner.operation->precedence && program.operands(node)[0] != read && !updates);
+    odd = odd || inner.operation->name == "neg" || outer.operation->name == "not" ||
+          (outer.operation->precedence == inner.operation->precedence && !is_first && !updates);
   });
   return odd;
 }
 
-// A local that only the next statement reads is written into it.
-void fold_locals(Program& program, Body& body, const Policy& policy, RandomStream& random) {
+// Whether the value of the statement at `from` would be the same at `to`, which is in its block and runs once.
+bool can_move(const Program& program, const Body& body, int from, int to, std::span<const Usage> usage) {
+  if (body[to].depth != body[from].depth || body[to].kind == StatementKind::While ||
+      body[to].kind == StatementKind::Assert)
+    return false;
+  if (to == from + 1) return true;
+  bool is_steady =
+      body[to].kind != StatementKind::Elif && depth_of_block(body, {.first = from}, to) == body[from].depth;
+  program.walk(body[from].value, [&](NodeId node) {
+    const VariableId read = program.nodes[node].variable;
+    if (read != kNone)
+      is_steady &=
+          usage[read].writes <= 1 && !(program.variables[read].written && body[to].kind != StatementKind::Assign);
+  });
+  const auto stores = [&](const Statement& between) {
+    return between.target != kNone && program.nodes[between.target].kind == NodeKind::Load;
+  };
+  return is_steady && std::none_of(&body[from], &body[to], stores);
+}
+
+// A local that is read once is written into its use.
+void fold_locals(Program& program, Body& body, const Weights& weights, RandomStream& random) {
   std::vector<Usage> usage = find_usage(program, body);
   for (int at = static_cast<int>(body.size()) - 2; at >= 0; --at) {
     const VariableId local = assigned_variable(program, body[at]);
-    const Statement& next = body[at + 1];
-    if (local == kNone || usage[local].reads != 1 || usage[local].writes != 1 || next.depth != body[at].depth) continue;
+    if (local == kNone || usage[local].reads != 1 || usage[local].writes != 1) continue;
     const NodeId read = usage[local].last_read;
     const NodeId value = body[at].value;
-    bool read_next = false;
-    bool ordered = program.nodes[value].kind == NodeKind::ThreadId || next.kind == StatementKind::While;
-    program.walk_reads(next, [&](NodeId node) { read_next |= node == read; });
-    ordered |= program.has_effect(value) || next.kind == StatementKind::Assert;
-    if (!read_next || ordered || reads_oddly(program, next, read, value)) continue;
+    const NodeKind kind = program.nodes[value].kind;
+    int use = at;
+    for (bool found = false; !found && ++use < std::ssize(body);)
+      program.walk_reads(body[use], [&](NodeId node) { found |= node == read; });
+    if (use == std::ssize(body) || kind == NodeKind::ThreadId || program.has_effect(value)) continue;
+    const Statement& next = body[use];
+    if (!can_move(program, body, at, use, usage) || reads_oddly(program, next, read, value, weights.fold == 1))
+      continue;
     const bool whole = next.value == read;
-    const bool trivial = program.nodes[value].kind == NodeKind::Variable || next.kind == StatementKind::Return ||
-                         (whole && assigned_variable(program, next) != kNone);
-    const bool commented = !next.comment.empty() && !body[at].comment.empty();
-    if (!trivial && (commented || program.variables[local].tile ||
-                     node_count(program, value) + node_count(program, next.value) > (whole ? 24 : 16)))
+    const bool trivial = kind == NodeKind::Variable ||
+                         (whole && (next.kind == StatementKind::Return || assigned_variable(program, next) != kNone));
+    const bool is_commented = !body[at].comment.empty() && !whole && weights.fold < 1;
+    if (!trivial && (is_commented || node_count(program, value) + node_count(program, next.value) >
+                                         weights.longest_fold + (whole ? 6 : 0)))
       continue;
-    if (!random.chance(trivial && whole ? 1 : whole ? 0.65 + policy.style.fold_rate / 2 : policy.style.fold_rate))
-      continue;
+    const double rate = kind == NodeKind::Load ? weights.fold_load : weights.fold;
+    if (!trivial && !random.chance(whole ? std::max(rate, weights.fold_whole) : rate)) continue;
     program.nodes[read] = program.nodes[value];
-    if (program.nodes[read].kind == NodeKind::Variable) usage[program.nodes[read].variable].last_read = read;
-    if (!body[at].starts_paragraph && whole) body[at + 1].starts_paragraph = false;
-    erase_statement(body, at);
+    if (kind == NodeKind::Variable) usage[program.nodes[read].variable].last_read = read;
+    if (!body[at].starts_paragraph && whole && use == at + 1) body[use].starts_paragraph = false;
+    erase_statement(body, at, whole && use == at + 1);
   }
 }
 
@@ -242,7 +286,7 @@ void gather(Program& program, const Group& group, const auto& belongs) {
   program.groups.push_back(group);
 }
 
-void gather_structs(Program& program, RandomStream& random) {
+void gather_structs(Program& program, const Weights& weights, RandomStream& random) {
   // An array that is passed on whole, or asked for its shape, cannot become a field of each element.
   std::vector<bool> whole(program.variables.size());
   for (const Node& node : program.nodes) {
@@ -256,10 +300,10 @@ void gather_structs(Program& program, RandomStream& random) {
     return array.rank == 1 && array.axes[0] == kItemExtent && array.fill != Fill::Offsets && !array.written &&
            array.type != Scalar::Bool && array.type != Scalar::Float16 && !whole[&array - program.variables.data()];
   };
-  if (random.chance(0.75))
+  if (random.chance(weights.struct_of_settings))
     gather(program, {}, [](const Variable& value) { return value.storage == Storage::Parameter; });
-  if (!program.groups.empty() && random.chance(0.75)) return;
-  if (random.chance(0.5)) {
+  if (!program.groups.empty() && !random.chance(weights.second_struct)) return;
+  if (random.chance(weights.struct_per_item)) {
     gather(program, {.per_item = true}, per_item);
   } else {
     gather(program, {.of_arrays = true}, [](const Variable& array) { return array.rank > 0 && !array.output; });
@@ -270,7 +314,7 @@ void gather_structs(Program& program, RandomStream& random) {
 
 void polish(Program& program, const Policy& policy, RandomStream& random) {
   number_members(program);
-  decide_constant_sizes(program, policy, random);
+  decide_constant_sizes(program, policy.weights, random);
   for (int function = 1; function < std::ssize(program.functions); ++function) pass_captures(program, function);
   // A step comes after those within it, so helpers can call helpers.
   for (const Step& step : program.steps) {
@@ -280,17 +324,17 @@ void polish(Program& program, const Policy& policy, RandomStream& random) {
     if (program.variables[variable].storage == Storage::Size) settle_size(program, variable, policy, random);
   }
   merge_repeats(program);
-  reuse_locals(program, random);
-  for (Function& function : program.functions) fold_locals(program, function.body, policy, random);
-  if (policy.allows(kStruct)) gather_structs(program, random);
+  reuse_locals(program, policy.weights, random);
+  for (Function& function : program.functions) fold_locals(program, function.body, policy.weights, random);
+  if (policy.allows(kStruct)) gather_structs(program, policy.weights, random);
 }
 
-void place_thread_index(Program& program, RandomStream& random) {
+void place_thread_index(Program& program, const Policy& policy, RandomStream& random) {
   Body& kernel = program.kernel();
   const VariableId index = assigned_variable(program, kernel.front());
   if (index == kNone) return;
   const Usage usage = find_usage(program, std::span(kernel).subspan(1))[index];
-  const bool is_inlined = usage.reads <= 2 && usage.writes == 0 && random.chance(0.15);
+  const bool is_inlined = usage.reads == 1 && usage.writes == 0 && random.chance(policy.weights.inline_thread_id);
   if (usage.reads == 0 || is_inlined) {
     for (const Statement& statement : kernel) {
       program.walk_reads(statement, [&](NodeId node) {
@@ -302,11 +346,11 @@ void place_thread_index(Program& program, RandomStream& random) {
   }
   // A guard that holds for every thread may come first.
   const auto use = kernel.begin() + 1 + usage.first;
-  if (use->depth == 0 && use->kind != StatementKind::Elif && random.chance(0.4))
+  if (use->depth == 0 && use->kind != StatementKind::Elif && random.chance(policy.weights.late_thread_id))
     std::rotate(kernel.begin(), kernel.begin() + 1, use);
 }
 
-bool has_loose_ends(const Program& program) {
+bool is_whole(const Program& program) {
   std::vector<Usage> usage = find_usage(program, program.kernel());
   // A sum that is only ever added to is not read.
   for (const Statement& statement : program.kernel()) {
@@ -323,9 +367,22 @@ bool has_loose_ends(const Program& program) {
   }
   for (VariableId variable = 0; variable < std::ssize(usage); ++variable) {
     const Variable& info = program.variables[variable];
-    if (usage[variable].reads == 0 && info.names != "_") return true;
+    if (usage[variable].reads == 0 && info.names != "_") return false;
   }
-  return std::ranges::none_of(program.variables, &Variable::written);
+  // Without an input that matters, one example would give the whole answer away.
+  const auto matters = [](const Variable& input) {
+    const bool only_moves = (input.fill == Fill::Permutation && input.initial.low == 0) || input.fill == Fill::Blocks;
+    return input.storage != Storage::Local && !input.output && !input.initial.is_exact() && !only_moves;
+  };
+  const auto is_updated = [&](const Statement& statement) {
+    bool found = false;
+    program.walk(statement.value, [&](NodeId node) {
+      found |= program.nodes[node].kind == NodeKind::Load && program.variables[program.nodes[node].variable].output;
+    });
+    return found;
+  };
+  return std::ranges::any_of(program.variables, &Variable::written) &&
+         (std::ranges::any_of(program.variables, matters) || std::ranges::any_of(program.kernel(), is_updated));
 }
 
 }  // namespace kgen::gen

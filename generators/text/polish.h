@@ -11,9 +11,9 @@ void polish(Program& program, const Policy& policy, RandomStream& random);
 
 // The last edit, since the others expect `wp.tid()` to come first. It goes if nothing reads it, and may move to its
 // use.
-void place_thread_index(Program& program, RandomStream& random);
+void place_thread_index(Program& program, const Policy& policy, RandomStream& random);
 
-// True if some local or parameter is never read, or no array is written.
-bool has_loose_ends(const Program& program);
+// Every local and parameter is read, an array is written, and there is an input to depend on.
+bool is_whole(const Program& program);
 
 }  // namespace kgen::gen

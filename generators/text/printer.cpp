@@ -10,6 +10,13 @@
 namespace kgen::gen {
 namespace {
 
+// Where people add parentheses that Python does not need: among operators on bits, and around an `and` in an `or`.
+bool is_unclear(Precedence outer, Precedence inner) {
+  const auto on_bits = [](Precedence each) { return each >= Precedence::BitOr && each <= Precedence::Shift; };
+  if (outer == inner || inner > Precedence::Product) return false;
+  return on_bits(inner) || on_bits(outer) || (outer == Precedence::Or && inner == Precedence::And);
+}
+
 class Printer {
  public:
   Printer(const Program& program, const Names& names, const Policy& policy)
@@ -105,7 +112,7 @@ class Printer {
     for (const Statement& statement : caller.body) {
       program_.walk_reads(statement, [&](NodeId node) {
         const Node& info = program_.nodes[node];
-        if (info.kind != NodeKind::HelperCall && info.kind != NodeKind::HelperName) return;
+        if (info.kind != NodeKind::HelperCall) return;
         const auto function = static_cast<std::size_t>(info.number);
         if (contains(printed_, function)) return;
         printed_.push_back(function);
@@ -135,7 +142,7 @@ class Printer {
     out_ += "@wp.func\n";
     out_ += signature_text(names_.functions[function], parameters, annotated ? type_text(result, style_) : "", style_);
     if (policy_.allows(trait::kDocstring) && !info.summary.empty()) {
-      write_docstring(capitalized(wording(info.summary, *program_.domain)) + ".");
+      write_docstring(capitalized(wording(info.summary, program_)) + ".");
     }
     body(info.body);
     out_ += "\n\n";
@@ -157,13 +164,11 @@ class Printer {
     }
     out_.append("@wp.kernel").append(style_.kernel_options).append("\n");
     out_ += signature_text(names_.functions[0], parameters, style_.annotated_kernel ? "None" : "", style_);
-    if (policy_.allows(trait::kDocstring)) write_docstring(docstring(program_, style_.line_width - 11));
+    if (policy_.allows(trait::kDocstring)) write_docstring(capitalized(wording(program_.purpose, program_)) + ".");
     body(program_.kernel());
   }
 
-  void write_docstring(const std::string& text) {
-    if (!text.empty()) out_.append(R"(    """)").append(text).append("\"\"\"\n");
-  }
+  void write_docstring(const std::string& text) { out_.append(R"(    """)").append(text).append("\"\"\"\n"); }
 
   void indent(int depth) { out_.append(4 * (depth + 1), ' '); }
 
@@ -181,7 +186,7 @@ class Printer {
         out_ += '\n';
       }
       if (commented) {
-        const std::string text = wording(statement.comment, *program_.domain);
+        const std::string text = wording(statement.comment, program_);
         indent(statement.depth);
         out_.append("# ").append(style_.sentence_comments ? capitalized(text) : text).append("\n");
       }
@@ -217,7 +222,7 @@ class Printer {
       case StatementKind::Assert:
         out_ += "assert ";
         expression(statement.value);
-        if (style_.sentence_comments) out_ += R"(, "invariant violated")";
+        if (style_.sentence_comments) out_ += R"(, "invalid input")";
         break;
       case StatementKind::Effect: expression(statement.value); break;
       case StatementKind::If: header("if ", statement.value); break;
@@ -368,6 +373,7 @@ class Printer {
   void construct(const Type& type, std::span<const NodeId> operands) {
     if (unpacks_halves(type, operands)) return pattern("wp.spatial_vectorf(*{}, *{})", operands);
     const ConstructorText text = constructor_text(type, operands.size(), style_);
+    if (style_.prefixed_python && (text.name == "float" || text.name == "int")) out_ += "wp.";
     out_.append(text.name).append("(");
     if (operands.size() == 1 && program_.nodes[operands[0]].kind == NodeKind::Literal && !type.is_composite()) {
       const Node& number = program_.nodes[operands[0]];
@@ -398,6 +404,12 @@ class Printer {
       case NodeKind::Text: out_ += info.pattern; break;
       case NodeKind::AtomicCall: atomic(info.pattern, operands[0], operands.subspan(1)); break;
       case NodeKind::Shape:
+        if (style_.python_length && info.number == 0) {
+          out_ += "len(";
+          variable(info.variable);
+          out_ += ')';
+          break;
+        }
         variable(info.variable);
         out_.append(".shape[").append(bare_literal(info.number, Scalar::Int32)).append("]");
         break;
@@ -412,9 +424,7 @@ class Printer {
         expression(operands[2]);
         break;
       case NodeKind::HelperCall: call(names_.functions[static_cast<int>(info.number)], operands); break;
-      case NodeKind::HelperName: out_ += names_.functions[static_cast<int>(info.number)]; break;
       case NodeKind::TypeName: out_ += type_text(info.type, style_); break;
-      case NodeKind::Pattern: pattern(info.pattern, operands); break;
       case NodeKind::Tuple:
         out_ += '(';
         list(operands);
@@ -429,7 +439,7 @@ class Printer {
       const std::size_t hole = text.find("{}");
       out_ += text.substr(0, hole);
       text.remove_prefix(hole + 2);
-      operand(part, text.starts_with('[') && precedence_of(part) != Precedence::Atom);
+      expression(part);
     }
     out_ += text;
   }
@@ -482,7 +492,7 @@ class Printer {
       const std::string_view name = operation.name;
       const bool pythons = style_.bare_builtins && (name == "min" || name == "max" || name == "abs") &&
                            program_.nodes[operands.back()].kind != NodeKind::Keyword;
-      if (!pythons && name != "len" && name != "print") out_ += "wp.";
+      if (!pythons && (style_.prefixed_python || (name != "len" && name != "print"))) out_ += "wp.";
       call(name, operands);
     } else if (operands.size() == 1) {
       out_ += operation.name == "neg" ? "-" : operation.name == "pos" ? "+" : operation.name == "not" ? "not " : "~";
@@ -492,9 +502,12 @@ class Printer {
       const bool power = operation.precedence == Precedence::Power;
       const bool strict = power || operation.precedence == Precedence::Comparison;
       const Precedence left = precedence_of(operands[0]);
-      operand(operands[0], left < operation.precedence || (strict && left == operation.precedence));
+      const Precedence right = precedence_of(operands[1]);
+      operand(operands[0], left < operation.precedence || (strict && left == operation.precedence) ||
+                               is_unclear(operation.precedence, left));
       out_.append(" ").append(operation.symbol).append(" ");
-      operand(operands[1], precedence_of(operands[1]) <= (power ? Precedence::Product : operation.precedence));
+      operand(operands[1],
+              right <= (power ? Precedence::Product : operation.precedence) || is_unclear(operation.precedence, right));
     }
   }
 

@@ -9,47 +9,9 @@
 namespace kgen::gen {
 namespace {
 
-// The summaries of the `limit` steps that say most, in the order in which they run.
-std::vector<std::string> main_phrases(const Program& program, std::size_t limit) {
-  if (!program.purpose.empty()) return {wording(program.purpose, *program.domain)};
-  std::vector<const Step*> steps;
-  for (const Step& step : program.steps) {
-    if (!step.guard && !step.summary.empty()) steps.push_back(&step);
-  }
-  while (steps.size() > limit) {
-    const auto general = std::ranges::find_if(steps, [](const Step* step) { return step->general; });
-    steps.erase(general == steps.end() ? steps.begin() : general);
-  }
-  return transformed(steps, [&](const Step* step) { return wording(step->summary, *program.domain); });
-}
+constexpr std::size_t kMostInputsNamed = 6;
 
-}  // namespace
-
-std::string wording(const Phrase& phrase, const Domain& domain) {
-  std::string text(phrase.text);
-  if (const std::size_t at = text.find('%'); at != std::string::npos) text.replace(at, 1, domain.noun);
-  const Role* subject = phrase.subject;
-  if (!subject || is_abstract(*subject) || subject->key.find('_') != std::string_view::npos) return text;
-  const std::string_view vague = subject->form == Form::Vector ? "the vector" : "the value";
-  const std::size_t at = text.find(vague);
-  if (at != std::string::npos && text[at + vague.size()] != 's') text.replace(at + 4, vague.size() - 4, subject->key);
-  return text;
-}
-
-std::string capitalized(const std::string& text) { return upper_case(text.substr(0, 1)) + text.substr(1); }
-
-std::string third_person(std::string_view phrase) {
-  const std::string_view verb = phrase.substr(0, phrase.find(' '));
-  std::string text(verb);
-  if (verb.ends_with('y') && !verb.ends_with("ay")) {
-    text.replace(text.size() - 1, 1, "ie");
-  } else if (verb.ends_with('s') || verb.ends_with('x') || verb.ends_with("sh") || verb.ends_with("ch") ||
-             verb.ends_with('o')) {
-    text += 'e';
-  }
-  return text.append("s").append(phrase.substr(verb.size()));
-}
-
+// "a", "a and b", "a, b and c".
 std::string listed(std::span<const std::string> items) {
   std::string text;
   for (std::size_t index = 0; index < items.size(); ++index) {
@@ -58,30 +20,57 @@ std::string listed(std::span<const std::string> items) {
   return text;
 }
 
-std::string docstring(const Program& program, std::size_t width) {
-  for (std::size_t limit = 3;; --limit) {
-    const std::string text = listed(main_phrases(program, limit));
-    if (text.size() < width || limit == 1) return text.empty() ? text : capitalized(text) + ".";
-  }
+}  // namespace
+
+std::string plural(std::string_view noun) {
+  if (noun.ends_with("ex")) return std::string(noun.substr(0, noun.size() - 2)) + "ices";
+  if (noun.ends_with('y') && !noun.ends_with("ay") && !noun.ends_with("ey"))
+    return std::string(noun.substr(0, noun.size() - 1)) + "ies";
+  if (noun.ends_with("ss") || noun.ends_with('x') || noun.ends_with("sh") || noun.ends_with("ch"))
+    return std::string(noun) + "es";
+  return std::string(noun) + (noun.ends_with('s') ? "" : "s");
 }
 
-std::string summary(const Program& program) { return listed(transformed(main_phrases(program, 4), third_person)); }
+std::string capitalized(std::string text) { return text.replace(0, 1, upper_case(text.substr(0, 1))); }
+
+std::string filled_in(std::string_view text, std::string_view what, const Domain& domain) {
+  std::string result(text);
+  for (std::size_t at = 0; (at = result.find(kWhat, at)) != std::string::npos;) result.replace(at, kWhat.size(), what);
+  for (std::size_t at = 0; (at = result.find(kItem, at)) != std::string::npos;) {
+    const bool is_plural = result[at + kItem.size()] == 's';
+    result.replace(at, kItem.size() + (is_plural ? 1 : 0), is_plural ? plural(domain.noun) : domain.noun);
+  }
+  return result;
+}
+
+std::string wording(const Phrase& phrase, const Program& program) {
+  if (phrase.about) return filled_in(phrase.text, phrase.about->words, *program.domain);
+  const auto words_of = [](const Noun* topic) { return std::string(topic->words); };
+  return filled_in(phrase.text, listed(transformed(program.topics, words_of)), *program.domain);
+}
 
 std::string description(const Program& program, const Names& names) {
-  std::string work = summary(program);
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   for (VariableId variable = 0; variable < std::ssize(program.variables); ++variable) {
     const Variable& info = program.variables[variable];
-    if (info.storage != Storage::Array) continue;
+    if (info.storage != Storage::Array && info.storage != Storage::Parameter) continue;
     if (!info.output) inputs.push_back("`" + names.qualified(program, variable) + "`");
     if (info.written) outputs.push_back("`" + names.qualified(program, variable) + "`");
   }
-  if (work.empty() && !inputs.empty()) work = "evaluates an expression of " + listed(inputs);
-  if (!program.purpose.empty()) return capitalized(work) + ", writing to " + listed(outputs) + ".";
-  const std::string opening = "For each " + std::string(program.domain->noun) + ", ";
-  if (work.empty()) return opening + "writes " + listed(outputs) + ".";
-  return opening + work + ", writing to " + listed(outputs) + ".";
+  std::string text = capitalized(wording(program.purpose, program));
+  if (!inputs.empty() && inputs.size() <= kMostInputsNamed)
+    text += ". It reads " + listed(inputs) + ", and writes ";
+  else
+    text += ". It writes ";
+  text += listed(outputs);
+  std::vector<std::string> steps;
+  for (const Step& step : program.steps) {
+    if (step.summary.text == kComputeWhat && contains(program.topics, step.summary.about)) continue;
+    if (std::string words = wording(step.summary, program); !contains(steps, words)) steps.push_back(std::move(words));
+  }
+  for (const std::string& step : steps) text.append(&step == steps.data() ? ". Steps: " : "; ").append(step);
+  return text + ".";
 }
 
 }  // namespace kgen::gen

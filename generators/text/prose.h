@@ -1,7 +1,6 @@
-// Sentences about a kernel, put together from the summaries of its steps.
+// Sentences about a kernel, put together from the phrases of its job and its rules.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -10,21 +9,15 @@
 
 namespace kgen::gen {
 
-std::string wording(const Phrase& phrase, const Domain& domain);
-std::string capitalized(const std::string& text);
+std::string plural(std::string_view noun);
+std::string capitalized(std::string text);
 
-// "scale the value" becomes "scales the value".
-std::string third_person(std::string_view phrase);
+// The text with a noun for each WHAT and ITEM.
+std::string filled_in(std::string_view text, std::string_view what, const Domain& domain);
 
-// "a", "a and b", "a, b and c".
-std::string listed(std::span<const std::string> items);
+std::string wording(const Phrase& phrase, const Program& program);
 
-// In the imperative, and at most `width` long if one step's summary is. Empty if no step has a summary.
-std::string docstring(const Program& program, std::size_t width);
-
-// What the kernel does for each item, such as "integrates the velocity". Empty if no step has a summary.
-std::string summary(const Program& program);
-
+// What the kernel is for, what it reads and writes, and its steps.
 std::string description(const Program& program, const Names& names);
 
 }  // namespace kgen::gen

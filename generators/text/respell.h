@@ -6,7 +6,7 @@
 
 namespace kgen::gen {
 
-// No rewrite removes a statement with one of the `kept` traits.
-void respell(Program& program, const Policy& policy, Traits kept, RandomStream& random);
+// No rewrite removes a statement that the policy wants.
+void respell(Program& program, const Policy& policy, RandomStream& random);
 
 }  // namespace kgen::gen

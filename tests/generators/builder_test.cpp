@@ -1,4 +1,4 @@
-// The builder's guarantees, shown on idioms written to break them.
+// The builder's guarantees, shown on jobs written to break them.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -6,29 +6,31 @@
 #include <functional>
 #include <map>
 
-#include "generators/composer/composer.h"
-#include "generators/idioms/catalog.h"
+#include "generators/engine/planner.h"
 #include "generators/text/prose.h"
 
 namespace kgen::gen {
 namespace {
 
-Policy permissive_policy(int width) {
-  return {.allowed = ~(trait::kFloat16 | trait::kFloat64 | trait::kNdArray), .budget = 5, .width = width};
-}
-
-// Why the builder refuses the code in a one-dimensional launch; empty if it accepts it.
-std::string fault_of(std::string_view code) {
-  const Idiom idiom({.names = "test", .code = code}, Topic::Scalars);
-  Policy policy = permissive_policy(3);
-  policy.allowed &= ~trait::kIf;  // So that open() writes no guard.
+// Why the builder refuses the lines in a one-dimensional launch; empty if it accepts them.
+// They may read `x`, `y`, `m`, `n`, `v`, `body` and `parent`.
+std::string fault_of(std::string_view lines) {
+  std::string text =
+      "subject item=item index=i size=n struct=Params\n"
+      "x = &x:scalar[$i]\ny = &y:scalar[$i]\nm = &mass[$i]\nn = &n:integer[$i]\nv = &v:vector[$i]\n"
+      "body = &body[$i]\nparent = &parent[$i]\njob test:";
+  for (const char c : "\n" + std::string(lines)) text.append(c == '\n' ? "\n    " : std::string(1, c));
+  const Subject subject(text += '\n', &common_subject());
   RandomStream random(1, 0, "test");
+  Policy policy = {
+      .weights = Weights(random), .allowed = ~(trait::kFloat16 | trait::kFloat64 | trait::kNdArray), .budget = 5};
+  Weights& weights = policy.weights;
+  weights.guard = weights.further_guard = weights.bounds_check = weights.indirection = weights.grid_stride = 0;
   std::string fault;
-  const IdiomObserver observer = [&](const Idiom&, std::string_view reason) { fault = reason; };
-  Composer composer(policy, domains().front(), random, &observer);
-  composer.open();
-  policy.allowed |= trait::kIf;
-  composer.try_idiom(idiom);
+  const RuleObserver observer = [&](const Rule&, std::string_view reason) { fault = reason; };
+  const Purpose purpose = {&subject, &subject.jobs.front()};
+  Draft draft(policy, subject.domain, random);
+  Planner(draft, purpose, &observer).write();
   return fault;
 }
 
@@ -38,50 +40,51 @@ constexpr std::string_view kOneWay = "a decision always goes one way";
 constexpr std::string_view kPointless = "an operation is pointless";
 
 TEST(Builder, RefusesWhatMayBeUndefined) {
-  EXPECT_EQ(fault_of("\ny:scalar = 1.0 / $scalar"), kUndefined);
-  EXPECT_EQ(fault_of("\ny:scalar = 1.0 / $mass"), "");
-  EXPECT_EQ(fault_of("\ny:scalar = 0.0\nif $scalar > 0.5:\n    y = 1.0 / $scalar"), "");
-  EXPECT_EQ(fault_of("\ny:scalar = wp.sqrt($scalar + 1.5)"), kUndefined);
-  EXPECT_EQ(fault_of("\ny:scalar = wp.sqrt($scalar * $scalar + 1.5)"), "");
-  EXPECT_EQ(fault_of("\nn:integer = $integer * 100000000"), kUndefined);
-  EXPECT_EQ(fault_of("\nn:integer = 1 << $integer"), kUndefined);
-  EXPECT_EQ(fault_of("\nn:integer = 100 // $integer"), kUndefined);
-  EXPECT_EQ(fault_of("\nn:integer = ($integer - 5) % 3"), kUndefined);  // Warp and Python disagree below zero.
-  EXPECT_EQ(fault_of("\nb:byte = wp.uint8($scalar * 100.0)"), kUndefined);
-  EXPECT_EQ(fault_of("\nb:byte = wp.uint8($intensity * 255.0)"), "");
+  EXPECT_EQ(fault_of("r = 1.0 / x"), kUndefined);
+  EXPECT_EQ(fault_of("r = 1.0 / m"), "");
+  EXPECT_EQ(fault_of("r = 0.0\nif x > 0.5:\n    r = 1.0 / x"), "");
+  EXPECT_EQ(fault_of("r = wp.sqrt(x + 1.5)"), kUndefined);
+  EXPECT_EQ(fault_of("r = wp.sqrt(x * x + 1.5)"), "");
+  EXPECT_EQ(fault_of("r = n * 100000000"), kUndefined);
+  EXPECT_EQ(fault_of("r = 1 << n"), kUndefined);
+  EXPECT_EQ(fault_of("r = 100 // n"), kUndefined);
+  EXPECT_EQ(fault_of("r = (n - 5) % 3"), kUndefined);  // Warp and Python disagree below zero.
+  EXPECT_EQ(fault_of("r = wp.uint8(x * 100.0)"), kUndefined);
+  EXPECT_EQ(fault_of("r = wp.uint8(&intensity[$i] * 255.0)"), "");
 }
 
 TEST(Builder, FollowsValuesThroughLoops) {
-  EXPECT_EQ(fault_of("\nn:integer = $integer\nfor k in range(4):\n    n *= 10"), "");
-  EXPECT_EQ(fault_of("\nn:integer = $integer\nfor k in range(9):\n    n *= 10"), kUndefined);
-  EXPECT_EQ(fault_of("\nn:integer = $integer\nwhile n > 0:\n    n += 1"), "a loop may not end");
-  EXPECT_EQ(fault_of("\nn:integer = $integer\nwhile n > 0:\n    n >>= 1"), "");
+  EXPECT_EQ(fault_of("r = int(n)\nfor k in range(4):\n    r *= 10"), "");
+  EXPECT_EQ(fault_of("r = int(n)\nfor k in range(9):\n    r *= 10"), kUndefined);
+  EXPECT_EQ(fault_of("r = int(n)\nwhile r > 0:\n    r += 1"), "a loop may not end");
+  EXPECT_EQ(fault_of("r = int(n)\nwhile r > 0:\n    r >>= 1"), "");
 }
 
 TEST(Builder, KeepsIndicesInBounds) {
-  EXPECT_EQ(fault_of("\ny:scalar = &mass[$i + 1]"), kOutOfBounds);
-  EXPECT_EQ(fault_of("\ny:scalar = &mass[wp.min($i + 1, #i - 1)]"), "");
-  EXPECT_EQ(fault_of("\ny:scalar = &mass[$parent]"), kOutOfBounds);
-  EXPECT_EQ(fault_of("\nif $parent < 0:\n    return\ny:scalar = &mass[$parent]"), "");
-  EXPECT_EQ(fault_of("\ny:scalar = $vector[3]"), "a component may be out of bounds");
+  EXPECT_EQ(fault_of("r = m + &mass[$i + 1]"), kOutOfBounds);
+  EXPECT_EQ(fault_of("r = m + &mass[wp.min($i + 1, #i - 1)]"), "");
+  EXPECT_EQ(fault_of("r = &mass[parent]"), kOutOfBounds);
+  EXPECT_EQ(fault_of("if parent < 0:\n    return\nr = &mass[parent]"), "");
+  EXPECT_EQ(fault_of("r = v[3]"), "a component may be out of bounds");
 }
 
 TEST(Builder, RefusesRaces) {
-  EXPECT_EQ(fault_of("\n@mass[0] = $scalar"), "threads may race");
-  EXPECT_EQ(fault_of("\n@mass[$body] = $scalar"), "threads may race");
-  EXPECT_EQ(fault_of("\n@mass[$i * 2 + 2] = $scalar"), "threads may race");
-  EXPECT_EQ(fault_of("\n@mass[$i * 2 + 1] = $scalar"), "");
-  EXPECT_EQ(fault_of("\nwp.atomic_add(@mass[$body], $scalar)"), "");
+  EXPECT_EQ(fault_of("@mass[0] = x"), "threads may race");
+  EXPECT_EQ(fault_of("@mass[body] = x"), "threads may race");
+  EXPECT_EQ(fault_of("@mass[$i * 2 + 2] = x"), "threads may race");
+  EXPECT_EQ(fault_of("@mass[$i * 2 + 1] = x"), "");
+  EXPECT_EQ(fault_of("wp.atomic_add(@mass[body], x)"), "");
 }
 
 TEST(Builder, RefusesWhatNoPersonWouldWrite) {
-  EXPECT_EQ(fault_of("\ny:scalar = $scalar - $scalar"), kPointless);
-  EXPECT_EQ(fault_of("\nt = $scalar + $scalar2\ny:scalar = t - $scalar"), kPointless);
-  EXPECT_EQ(fault_of("\nif $mass > 0.0:\n    return"), kOneWay);
-  EXPECT_EQ(fault_of("\ny:scalar = wp.abs($mass)"), kOneWay);
-  EXPECT_EQ(fault_of("\nif $scalar > 0.0:\n    if $scalar > -1.0:\n        return"), kOneWay);
-  EXPECT_EQ(fault_of("\nt = $scalar * 2.0\ny:scalar = $scalar2 * 2.0"), "a local is never read");
-  EXPECT_EQ(fault_of("\ny:scalar = $scalar + $integer"), "no overload takes these types");
+  EXPECT_EQ(fault_of("r = x - x"), kPointless);
+  EXPECT_EQ(fault_of("t = x + y\nr = t - x"), kPointless);
+  EXPECT_EQ(fault_of("r = x if y > 0.0 else x"), kPointless);
+  EXPECT_EQ(fault_of("r = n // 1"), kPointless);
+  EXPECT_EQ(fault_of("if m > 0.0:\n    return"), kOneWay);
+  EXPECT_EQ(fault_of("r = wp.abs(m)"), kOneWay);
+  EXPECT_EQ(fault_of("if x > 0.0:\n    if x > -1.0:\n        return"), kOneWay);
+  EXPECT_EQ(fault_of("r = x + n"), "no overload takes these types");
 }
 
 // Each rule's bounds must hold the true result, here taken from libm, for all operands within theirs.
@@ -135,40 +138,12 @@ TEST(Operations, BoundsHoldForRandomOperands) {
   }
 }
 
-TEST(Catalog, EveryIdiomCanBeBuilt) {
-  for (const Idiom& idiom : catalog()) {
-    const bool grid = idiom.rank > 1;
-    const Domain& domain = *std::ranges::find(domains(), grid ? 3 : 1, &Domain::largest_rank);
-    bool built = false;
-    std::string fault;
-    const IdiomObserver observer = [&](const Idiom& tried, std::string_view reason) {
-      if (&tried != &idiom) return;
-      built |= reason.empty();
-      fault = reason;
-    };
-    for (int seed = 0; seed < 300 && !built; ++seed) {
-      Policy policy = permissive_policy(idiom.width == 0 ? 3 : idiom.width);
-      policy.allowed |= trait::kNdArray | idiom.needs;
-      if (idiom.topic == Topic::Bounds && !(idiom.needs & trait::kEarlyReturn)) policy.allowed &= ~trait::kEarlyReturn;
-      RandomStream random(seed, 0, "test");
-      Composer composer(policy, domain, random, &observer);
-      if (idiom.rank != 0 && idiom.rank != composer.builder.program.rank) continue;
-      composer.open();
-      composer.try_idiom(idiom);
-    }
-    EXPECT_TRUE(built) << idiom.names << ": " << fault;
-  }
-}
-
-TEST(Prose, ConjugatesAndNamesTheSubject) {
-  EXPECT_EQ(third_person("apply the drag"), "applies the drag");
-  EXPECT_EQ(third_person("push back"), "pushes back");
-  EXPECT_EQ(third_person("mix in a tile"), "mixes in a tile");
-  EXPECT_EQ(third_person("delay it"), "delays it");
-  const Domain& domain = domains().front();
-  EXPECT_EQ(wording({"clamp the value", &find_role("pressure")}, domain), "clamp the pressure");
-  EXPECT_EQ(wording({"total the values of each %", &find_role("pressure")}, domain),
-            "total the values of each element");
+TEST(Prose, FillsInTheQuantityAndTheItem) {
+  EXPECT_EQ(filled_in("sum the WHAT over all ITEMs", "mass", {.noun = "body"}), "sum the mass over all bodies");
+  EXPECT_EQ(filled_in("ITEM_WHAT", "normal", {.noun = "vertex"}), "vertex_normal");
+  EXPECT_EQ(plural("vertex"), "vertices");
+  EXPECT_EQ(plural("key"), "keys");
+  EXPECT_EQ(plural("flux"), "fluxes");
 }
 
 }  // namespace

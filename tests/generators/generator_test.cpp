@@ -9,6 +9,7 @@
 #include <set>
 
 #include "language/source_profile.h"
+#include "language/syntax.h"
 #include "support/error.h"
 
 namespace kgen {
@@ -93,7 +94,8 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"arithmetic",
        AllOf(ContainsRegex(" [-+*/]=? "), Not(ContainsRegex("wp\\.(sin|sqrt|dot|min|max|abs)|for .* in ")))},
       {"vector", ContainsRegex("wp\\.(types\\.)?(vec[234]|vector|transform|spatial|quat)")},
-      {"matrix", ContainsRegex("wp\\.(types\\.)?(mat[234]|matrix|quat_to_matrix|outer|identity)")},
+      {"matrix",
+       ContainsRegex("wp\\.(types\\.)?(mat[234]|matrix|spatial_matrix|quat_to_matrix|outer|identity|diag|skew)")},
       {"control_flow", AllOf(HasSubstr("else:"), Not(HasSubstr("elif ")))},
       {"math", math},
       {"atomic", HasSubstr("wp.atomic_")},
@@ -102,7 +104,7 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"combined", AllOf(HasSubstr("if "), math)},
       {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
       {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.")},
-      {"cooperative", ContainsRegex("wp\\.tile_(query|scatter|sum|min|max|reduce|scan|sort|matmul|map)")},
+      {"cooperative", HasSubstr("wp.tile")},
       {"application", HasSubstr("wp.tid()")},
       {"transfer", AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_"), Not(HasSubstr("wp.tile")))},
   };
@@ -123,6 +125,37 @@ TEST(Generator, EachCategoryIsVariedAndReadsAllItsVariables) {
       ASSERT_THAT(profile.features, Not(testing::Contains("unread_variable"))) << kernel.python_source;
     }
     EXPECT_GE(structures.size(), 475) << category;
+  }
+}
+
+TEST(Generator, WritesNothingThatWouldMisleadAReader) {
+  for (const GeneratedKernel& kernel : kernels({}, 5000)) {
+    const std::string& source = kernel.python_source;
+    for (const char* oddity : {"-~", "not not ", "~~", " type = ", " type: ", "WHAT", "ITEM "})
+      ASSERT_THAT(source + kernel.description, Not(HasSubstr(oddity)));
+    // Each output of a call is a variable of its own.
+    const syntax::Tree tree = syntax::parse(source);
+    for (const syntax::Node* statement : tree.statements) {
+      syntax::walk(*statement, [&](const syntax::Node& call) {
+        if (!call.is(syntax::Kind::Call) || call.children.size() < 5 ||
+            !call.children[0]->text.starts_with("mesh_query"))
+          return;
+        std::set<std::string_view> names;
+        for (const syntax::Node* argument : call.children) {
+          if (argument->is(syntax::Kind::Name)) EXPECT_TRUE(names.insert(argument->text).second) << source;
+        }
+      });
+    }
+  }
+}
+
+TEST(Generator, NoThreadWritesAnArrayThatOthersReadAtAnOffset) {
+  for (const GeneratedKernel& kernel : kernels({.categories = {{"math"}, {"vector"}}}, 4000)) {
+    const std::string& source = kernel.python_source;
+    for (std::size_t at = 0; (at = source.find("[offset + tid]", at + 1)) != std::string::npos;) {
+      const std::size_t start = source.find_last_of(" (-", at) + 1;
+      ASSERT_THAT(source, Not(HasSubstr(" " + source.substr(start, at - start) + "[tid] = ")));
+    }
   }
 }
 

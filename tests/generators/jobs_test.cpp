@@ -2,41 +2,70 @@
 
 #include <map>
 
-#include "generators/jobs/planner.h"
+#include "generators/engine/planner.h"
 
 namespace kgen::gen {
 namespace {
 
-// A rule that the builder always refuses would vanish from the data without a word.
-TEST(Jobs, EveryJobAndRuleCanBeBuilt) {
-  std::map<const Idiom*, std::string> faults;  // Empty once it has been built.
-  const IdiomObserver observer = [&](const Idiom& idiom, std::string_view fault) {
-    const auto [entry, is_new] = faults.try_emplace(&idiom, fault);
+// Each rule that has been tried, with its fault. That is empty once it has been built.
+class Trials {
+ public:
+  void run(const Subject& subject, const Job& job, const Quantity* topic, int seed) {
+    RandomStream random(seed, 0, "test");
+    const Traits floats = trait::kFloat16 | trait::kFloat64;
+    const Traits needed = seed % 8 == 6 ? trait::kFloat16 : seed % 8 == 7 ? trait::kFloat64 : 0;
+    Policy policy =
+        draw_policy({}, random.between(job.least_cost, 4 * job.most_cost), needed, floats & ~needed, random);
+    policy.favour(trait::kFeatures);
+    policy.block_wide = subject.block_wide;
+    policy.jobs = job.kind;
+    policy.weights.least_rules = 1 + seed % 2;
+    Purpose purpose = {&subject, &job};
+    if (topic) purpose.topics = {topic};
+    fit_to_purpose(policy, purpose, random);
+    Draft draft(policy, subject.domain, random);
+    Planner(draft, purpose, &observer_).write();
+  }
+
+  std::string fault_of(const Rule& rule) const {
+    return faults_.contains(&rule) ? faults_.at(&rule) : "nothing needs it";
+  }
+
+ private:
+  std::map<const Rule*, std::string> faults_;
+  RuleObserver observer_ = [this](const Rule& rule, std::string_view fault) {
+    const auto [entry, is_new] = faults_.try_emplace(&rule, fault);
     if (fault.empty()) entry->second.clear();
   };
-  for (const Subject& subject : subjects()) {
-    for (const Job& job : subject.jobs) {
-      for (int seed = 0; seed < 200; ++seed) {
-        RandomStream random(seed, 0, "test");
-        Policy policy = draw_policy({}, random.between(job.least_cost, job.most_cost), 0,
-                                    trait::kFloat16 | trait::kFloat64, random);
-        policy.width = 3;
-        policy.block_wide = subject.block_wide;
-        policy.allowed = (policy.allowed | (job.needs & trait::kNdArray)) & ~trait::kIf;
-        Composer composer(policy, subject.domain, random);
-        composer.open();
-        policy.favoured = policy.allowed |= trait::kFeatures & ~(trait::kFloat16 | trait::kFloat64);
-        write_job(composer, job, 0, &observer);
+};
+
+// A rule that the builder always refuses would vanish from the data without a word.
+TEST(Jobs, EveryJobAndRuleCanBeBuilt) {
+  Trials trials;
+  const auto try_job = [&](const Subject& subject, const Job& job, int seeds) {
+    for (int seed = 0; seed < seeds; ++seed) {
+      if (job.roles.none()) trials.run(subject, job, nullptr, seed);
+      for (const Quantity* topic : subject.topics) {
+        if (job.roles[role_number(*topic->role)]) trials.run(subject, job, topic, seed);
       }
     }
-    const auto fault_of = [&](const Idiom& idiom) {
-      return faults.contains(&idiom) ? faults[&idiom] : "nothing needs it";
-    };
-    for (const Job& job : subject.jobs) EXPECT_EQ(fault_of(job), "") << job.names;
-    for (const auto& [quantity, rules] : subject.rules) {
-      for (const Idiom& rule : rules) EXPECT_EQ(fault_of(rule), "") << rule.code;
-    }
+  };
+  const Subject& common = common_subject();
+  for (const Subject& subject : subjects()) {
+    for (const Job& job : subject.jobs) try_job(subject, job, job.kind == JobKind::Test ? 2000 : 200);
+    if (subject.topics.empty() || !subject.topics.front()->is_stored || subject.axes.front() == 0) continue;
+    for (const Job& job : common.jobs) try_job(subject, job, &job == common.jobs.data() ? 200 : 4);
   }
+  const auto expect_built = [&](const Subject& subject) {
+    for (const Job& job : subject.jobs) EXPECT_EQ(trials.fault_of(job), "") << job.names;
+    for (const auto& [name, quantity] : subject.quantities) {
+      // The table's rows have a test of their own, by name: not each of their overloads suits these operands.
+      if (quantity.noun.words.starts_with("wp.") || name.ends_with("_call")) continue;
+      for (const Rule& rule : quantity.rules) EXPECT_EQ(trials.fault_of(rule), "") << rule.code;
+    }
+  };
+  expect_built(common);
+  for (const Subject& subject : subjects()) expect_built(subject);
 }
 
 }  // namespace
