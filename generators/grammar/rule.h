@@ -16,8 +16,8 @@
 //   lower_limit(x)  upper_limit(x)   one that is low or high among them
 //   skip condition          ends the thread's work, by `return` or by an `if` around the rest
 //   need gap                derives a quantity here, rather than in the block that first reads it
-//   repeat statement()           draws statements until the budget is spent
 //   derive WHAT             the same, by a rule rather than from an array
+//   repeat statement()      draws statements until the budget is spent
 //   def name(x):            a helper, typed by its first call
 //   while[4] x:             a loop that its author knows to run at most that often
 //   wp.vec  wp.mat  DIM     the policy's vector and matrix types, and their width

@@ -1,20 +1,19 @@
 // The grammar is typed by meaning: its symbols are quantities, such as a force or a row's length. A subject is a field
-// of work with rules for its quantities, and jobs that use them. Each is a file in subjects/, in the notation of
-// rule.h:
+// of work, with rules for its quantities and jobs that use them. Each is a file in subjects/, in rule.h's notation:
 //
 //   subject item=contact index=tid/c size=ncon batch=world struct=Params axes=1/2 widths=2/3 float32
-//   stored gap/dist:sdf, normal/n             quantities that may also be read from an array, and be a job's WHAT
-//   state position/x, mass                    such quantities that last from step to step, and so are moved together
-//   # measure the gap along the normal        what the entry below does
-//   gap = wp.dot(normal, offset)              a rule of one line. Several for one quantity are alternatives
-//   (3) friction:                             one of several lines, which assign `friction`, with three times the
-//   weight
+//   stored gap/dist:sdf, normal/n       quantities that may also be read from an array, and be a job's WHAT
+//   state position/x, mass              such quantities that last from step to step, and so are moved together
+//   # measure the gap along the normal  what the entry below does
+//   gap = wp.dot(normal, offset)        a rule of one line. Several for one quantity are alternatives
+//   (3) friction:                       one of several lines, which assign `friction`, with three times the weight
 //       ...
-//   last velocity = ...                       one that changes the meaning, as a new frame does, so only a job may use
-//   it curve(x) = x * x                          a formula, which is drawn afresh wherever it is called statement():
-//   the same for statements job eval_contacts/contact_forces:         names for the kernel, and its statements transfer
-//   copy_WHAT on scalar/pose:        a job that moves data, for any stored quantity with one of these roles test
-//   test_operators:                      one that only tries the language
+//   last velocity = ...                 one that changes the meaning, as a new frame does, so only a job may use it
+//   curve(x) = x * x                    a formula, which is drawn afresh wherever it is called
+//   statement():                        the same for statements
+//   job eval_contacts/contact_forces:   names for the kernel, and its statements
+//   transfer copy_WHAT on scalar/pose:  a job that moves data, for any stored quantity with one of these roles
+//   test test_operators:                one that only tries the language
 //
 // common.txt has the formulas of all subjects, and the jobs and rules of those that store quantities.
 #pragma once
