@@ -19,6 +19,7 @@
 #include "judge/draw/fresh_inputs.h"
 #include "judge/novelty.h"
 #include "language/diagnostics.h"
+#include "language/tile_launch.h"
 #include "stages/self_contained.h"
 #include "support/hash.h"
 
@@ -124,7 +125,6 @@ void TestSuite::prepare(const Record& record, const std::string& reference, Sand
   }
 }
 
-// Nothing in a kernel says how it is launched. Its last index may name a block, or a thread within one.
 void TestSuite::prepare_blocks(const Record& record, const Translation& translation, const std::string& reference,
                                Sandbox& sandbox) {
   const int shared_bytes =

@@ -159,17 +159,6 @@ SourceProfile profile_kernel(const syntax::Tree& tree, const syntax::Node& kerne
           kernel.last_line - kernel.location.line + 1};
 }
 
-bool has_values_per_thread(const syntax::Tree& tree) {
-  bool found = false;
-  for (const Node* statement : tree.statements) {
-    syntax::walk(*statement, [&](const Node& node) {
-      const std::string_view name = node.is(Kind::Call) && is_warp_attribute(node[0]) ? node[0].text : "";
-      found |= name == "tile" || name == "untile" || name == "tile_from_thread" || name.starts_with("tile_scatter");
-    });
-  }
-  return found;
-}
-
 SourceProfile profile_source(std::string_view python_source) {
   const syntax::Tree tree = syntax::parse(python_source);
   const Node* kernel = nullptr;

@@ -24,7 +24,4 @@ struct SourceProfile {
 SourceProfile profile_source(std::string_view python_source);
 SourceProfile profile_kernel(const syntax::Tree& tree, const syntax::Node& kernel);
 
-// Whether each thread brings a value of its own to a tile, or takes one from it, as with wp.tile() and wp.untile().
-bool has_values_per_thread(const syntax::Tree& tree);
-
 }  // namespace kgen

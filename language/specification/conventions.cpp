@@ -1,8 +1,8 @@
 #include "language/specification/conventions.h"
 
 #include "language/library_rules.h"
-#include "language/source_profile.h"
 #include "language/specification/formulas.h"
+#include "language/tile_launch.h"
 
 namespace kgen::specification {
 

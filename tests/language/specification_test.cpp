@@ -68,6 +68,11 @@ TEST(Specification, StatesWhatItsReaderCannotGuess) {
   EXPECT_THAT(of("t = wp.tile_load(a, 8, wp.tid())"),
               AllOf(HasSubstr("blocks of 256"), HasSubstr("the same index"), HasSubstr("loads zeros")));
   EXPECT_THAT(of("t = wp.tile(a[wp.tid()])"), AllOf(HasSubstr("an index of its own"), Not(HasSubstr("zeros"))));
+  const std::string untiles = "\n    x = wp.untile(t)";
+  EXPECT_THAT(of("t = wp.tile_load(a, 256, wp.tid() // 256 * 256)" + untiles), HasSubstr("an index of its own"));
+  EXPECT_THAT(of("i = wp.tid()\n    row = a[i]\n    t = wp.tile_load(row, 256)" + untiles),
+              HasSubstr("the same index"));
+  EXPECT_THAT(of("q = wp.tile_bvh_query_aabb(b, low[wp.tid()], high)" + untiles), HasSubstr("the same index"));
   EXPECT_THAT(of("i, j = wp.tid()\n    t = wp.tile(a[i, j])"), HasSubstr("at most in their last index"));
 }
 
