@@ -108,21 +108,34 @@ def test_older_format_and_both_layouts_give_the_same_figures(kgen, stats, datase
             assert found[key] == expected[key]
 
 
-def test_overlap_counts_held_out_records_that_share_a_description_with_training(stats, records, tmp_path):
-    given = [
-        ("train", "Copy the mass. It writes `a`."),
-        ("train", "Sum the mass. It writes `total`."),
-        ("test", "Copy the mass. It writes `a`."),
-        ("validation", "Sum the mass. It writes `sum`."),
-        ("test", "Clear the mass. It writes `a`."),
-        ("test", "Clear the mass. It writes `a`."),
-    ]
-    changed = [
-        record | {"metadata": record["metadata"] | {"split": split, "description": description}}
-        for record, (split, description) in zip(records, given, strict=False)
-    ]
-    found = stats(write_lines(tmp_path / "given.jsonl", changed))
-    assert found["overlap"] == {"held_out": 4, "description": 1, "first_sentence": 2}
+def test_overlap_counts_held_out_records_that_share_a_description_with_training(kgen, stats, tmp_path):
+    folder = tmp_path / "dataset"
+    kgen(
+        "batch",
+        "-n",
+        1500,
+        "-c",
+        "transfer",
+        "--size",
+        "small",
+        "--split",
+        "60,20,20",
+        *TEXT_ONLY,
+        "--checkpoint",
+        folder,
+    )
+    trained, held_out = [], []
+    for file in (folder / "data").iterdir():
+        descriptions = [json.loads(line)["metadata"]["description"] for line in file.read_text().splitlines()]
+        (trained if file.name.startswith("train") else held_out).extend(descriptions)
+    first_sentences = {text.partition(". ")[0] for text in trained}
+    expected = {
+        "held_out": len(held_out),
+        "description": sum(text in trained for text in held_out),
+        "first_sentence": sum(text.partition(". ")[0] in first_sentences for text in held_out),
+    }
+    assert 0 < expected["description"] < expected["first_sentence"] < expected["held_out"]
+    assert stats(folder)["overlap"] == expected
 
 
 def test_source_that_does_not_parse_is_counted_and_reported(stats, records, tmp_path):
