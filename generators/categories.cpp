@@ -28,6 +28,7 @@ void adjust_for_tests(Policy& policy, RandomStream& random) {
   }
   policy.style.named_components = random.chance(0.8);
   policy.style.suffixed_types = random.chance(0.4);
+  policy.style.bare_builtins = random.chance(0.4) && !(policy.ruled_out & kHelperCall);
   Weights& weights = policy.weights;
   weights.own_job = weights.unfavoured = weights.unusual_feature = weights.wanted = 1;
   weights.guard = weights.further_guard = weights.indirection = weights.batch = weights.commute = weights.grid_stride =
@@ -52,20 +53,24 @@ void adjust_for_tiles(Policy& policy, RandomStream& random) {
   policy.weights.fold = std::min(policy.weights.fold, 0.3);  // Its calls are long enough already.
   policy.weights.fold_load = policy.weights.fold_whole = 0.1;
   policy.weights.likeliest = 3e-5;
+  policy.weights.guard = 0.08;
   policy.allowed &= ~kFloat16;
   // Tile code leans on constants far more than other code does.
   if (random.chance(0.8)) policy.favour(kConstant);
   policy.allowed |= kHelperCall & ~policy.ruled_out;
 }
 
-void adjust_for_applications(Policy& policy, RandomStream&) { policy.weights.own_job = 0.85; }
+void adjust_for_applications(Policy& policy, RandomStream&) {
+  policy.weights.own_job = 0.85;
+  policy.weights.formula_job = 0;
+}
 
 void adjust_for_transfers(Policy& policy, RandomStream& random) {
   Weights& weights = policy.weights;
   weights.own_job = 0.2;
   weights.least_rules = 0;
   weights.derive = random.pick({0.0, 0.0, 0.2});
-  weights.guard = 0.4;
+  weights.guard = 0.15;
   weights.indirection = 0.15;
   weights.fold = std::max(weights.fold, 0.3);
   weights.fold_load = weights.fold_whole = random.pick({0.5, 1.0, 1.0});
@@ -96,9 +101,10 @@ constexpr Category kCategories[] = {
      .excludes = kStruct | kQuatOrTransform | kStatic,
      .adjust = adjust_for_tiles,
      .block_wide = true,
-     .share = 1.1},
+     .share = 1.1,
+     .crowding = 32},
     {.name = "application", .adjust = adjust_for_applications, .share = 4.4},
-    {.name = "transfer", .adjust = adjust_for_transfers, .transfers = true, .share = 6},
+    {.name = "transfer", .adjust = adjust_for_transfers, .transfers = true, .share = 6, .crowding = 24},
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ struct Category {
   bool block_wide = false;  // A whole block runs each launch index.
   bool transfers = false;   // Its jobs move data, and are short unless asked to be long.
   double share = 1;         // In the default mix.
+  double crowding = 3;      // How much rarer its likeliest kernels are when it is drawn alone.
 };
 
 std::span<const Category> categories();

@@ -40,7 +40,7 @@ GeneratedKernel finish(Program& program, const Category& category, const Policy&
           .draw_launch = plan_launch(program, names, parameters)};
 }
 
-// A category that fills more than a third of a dataset uses up its shortest kernels that much sooner.
+// A category that fills much of a dataset uses up its shortest kernels that much sooner.
 double crowding(const Category& category, const GeneratorSettings& settings) {
   double own = 0;
   double total = 0;
@@ -48,7 +48,7 @@ double crowding(const Category& category, const GeneratorSettings& settings) {
     total += given.weight;
     if (given.name == category.name) own = given.weight;
   }
-  return 3 * own > total ? 3 * own / total : 1;
+  return total > 0 ? std::max(category.crowding * own / total, 1.0) : 1;
 }
 
 }  // namespace
@@ -68,6 +68,7 @@ GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings
     policy.block_wide = category.block_wide;
     policy.jobs = category.transfers ? JobKind::Transfer : JobKind::Computing;
     if (category.adjust) category.adjust(policy, random);
+    if (settings.size == KernelSize::Small) keep_small(policy, random);
     policy.weights.likeliest /= crowding(category, settings);
     const std::optional<Purpose> purpose = choose_purpose(policy, random);
     if (!purpose) continue;
@@ -75,9 +76,9 @@ GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings
     Draft draft(policy, purpose->subject->domain, random);
     Program& program = draft.builder.program;
     if (!Planner(draft, *purpose).write() || !is_whole(program)) continue;
-    const bool is_as_asked =
-        has_all(draft.builder.used(), policy.insisted) && std::ssize(program.nodes) <= policy.most_nodes;
-    if (attempt < kChoosyDrafts && !is_as_asked) continue;
+    if (attempt < kChoosyDrafts && !has_all(draft.builder.used(), policy.insisted)) continue;
+    // The limit gives way, since some categories have nothing so short.
+    if (std::ssize(program.nodes) - attempt / 2 > policy.most_nodes) continue;
     // A likely kernel would soon be a duplicate.
     if (attempt < kMaxDrafts / 2 && !random.chance(policy.weights.likeliest / draft.dice.likelihood)) continue;
     if (insists && !differentiates_well(program, policy)) continue;

@@ -148,10 +148,21 @@ int draw_budget(KernelSize size, RandomStream& random) {
   if (size == KernelSize::Small) return random.between(6, 10);
   if (size == KernelSize::Large) return random.between(150, 400);
   // Real kernels are mostly short, with a long tail.
-  constexpr std::array kShares = {0.17, 0.37, 0.09, 0.37};
-  constexpr std::array kBounds = {10, 24, 52, 240, 420};
+  constexpr std::array kShares = {0.12, 0.28, 0.09, 0.51};
+  constexpr std::array kBounds = {10, 24, 52, 300, 540};
   const std::size_t band = random.weighted(kShares);
   return random.between(kBounds[band], kBounds[band + 1]);
+}
+
+void keep_small(Policy& policy, RandomStream& random) {
+  Weights& weights = policy.weights;
+  if (policy.jobs == JobKind::Computing && !policy.block_wide && random.chance(weights.formula_job))
+    policy.jobs = JobKind::Formula;
+  weights.guard = weights.further_topic = weights.bounds_check = weights.bookkeeping = weights.indirection = 0.05;
+  weights.own_job = policy.jobs >= JobKind::Test ? 1 : std::min(weights.own_job, 0.2);
+  weights.fold_load = 1;
+  weights.likeliest = 2e-5;
+  policy.most_nodes = Weights::kSmallKernel;
 }
 
 Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed, Traits excluded,
@@ -174,14 +185,8 @@ Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed,
   policy.element = draw_element(policy, random);
   Weights& weights = policy.weights;
   if (!policy.allows(kConstant)) weights.constant = 0;
-  if (policy.favoured & kShape) weights.bounds_check = 0.5;
-  if (policy.favoured & kEarlyReturn) weights.guard = 0.55;
-  if (small) {
-    weights.guard = weights.further_topic = weights.own_job = weights.bounds_check = 0.05;
-    weights.fold_load = 1;
-    weights.likeliest = 1e-4;
-    policy.most_nodes = Weights::kSmallKernel;
-  }
+  if (policy.favoured & kShape) weights.bounds_check = 0.4;
+  if (policy.favoured & kEarlyReturn) weights.guard = 0.35;
   if (budget > Weights::kLongestChain) weights.own_job = 1;
   policy.style = draw_style(random);
   policy.style.kernel_options = draw_kernel_options(settings.differentiable, random);

@@ -91,4 +91,7 @@ int draw_budget(KernelSize size, RandomStream& random);
 // `needed` is always on and `excluded` always off, with all that they imply.
 Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed, Traits excluded, RandomStream& random);
 
+// For `--size small`, once the category has had its say.
+void keep_small(Policy& policy, RandomStream& random);
+
 }  // namespace kgen::gen

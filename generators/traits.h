@@ -7,7 +7,7 @@ namespace kgen::gen {
 
 using Traits = std::uint64_t;
 
-enum class JobKind : std::uint8_t { Computing, Transfer, Test };
+enum class JobKind : std::uint8_t { Computing, Transfer, Test, Formula };
 
 namespace trait {
 

@@ -57,7 +57,6 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"integer", Integer, "n/val/value/m/item/c", "values/data/items/ids/codes/counts", 0, 60},
     {"signal", Real, "val/value/v/t/u/s/r/w", "x/y/z/w/u/v/p/q", -2, 2},
     {"datum", Real, "val/value/v/t/u/s/r/w", "values/data/src/inputs/samples/source/buf/field", -2, 2},
-    {"point", Vector, "p/v/u/w/r/s", "points/vectors/src/dirs/offsets/deltas/inputs/vecs", -2, 2},
     {"positive", Real, "denom/norm/scale/w", "denom/norms/scales/divisor", 0.5, 2.5, 0.5},
     {"gain", Real, "scale/alpha/gain/factor/beta/coeff/gamma/k/multiplier", "", 0.25, 2.5},
     {"bias", Real, "offset/bias/shift/base/delta/baseline", "", -1.5, 1.5},
@@ -138,7 +137,6 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"sample", Real, "s/sample/x", "signal/samples/audio/wave", -1.5, 1.5},
     {"intensity", Real, "lum/value/gray/intensity", "image/gray/luminance/intensity", 0, 1},
     {"opacity", Real, "alpha/opacity/a", "alpha/opacity", 0, 1},
-    {"priority", Real, "key/priority", "keys/depths/priorities/scores", -4, 4},
     {"sort_key", Real, "key", "keys/sort_keys/depths", -4, 4, 0, Fill::Distinct},
     {"sort_rank", Integer, "key", "keys/sort_keys/cell_ids", 0, 999, 0, Fill::Distinct},
     {"padded", Real, "v/value", "padded/src/halo_field", -2, 2},
@@ -209,8 +207,6 @@ constexpr std::array kRoles = std::to_array<Role>({
     {"group", Integer, "group/segment/g", "group/group_ids/segment_ids", 0, 0, 0, Fill::Index, "group"},
     {"node", Integer, "idx/node/src", "indices/node_ids/index_map", 0, 0, 0, Fill::Index, "node"},
     {"link", Integer, "idx/slot/mapped", "mapping/remap/lookup", -1, 0, 0, Fill::Index, "node"},
-    {"edge", Integer, "edge/pair/ends", "edges/pairs/springs", 0, 0, 0, Fill::Index, "node", Scalar::Int32, 2},
-    {"triangle", Integer, "tri/face", "tris/faces/triangles", 0, 0, 0, Fill::Index, "node", Scalar::Int32, 3},
     {"neighbor", Integer, "j/other/nbr", "neighbors/neighbor_ids/adjacency", 0, 0, 0, Fill::Index, "i"},
     {"candidate", Integer, "j/other/nbr", "neighbors/candidates/neighbor_list", -1, 0, 0, Fill::Index, "i"},
     {"class", Integer, "label/target/cls", "labels/targets/class_ids", 0, 0, 0, Fill::Index, "col"},
@@ -244,7 +240,7 @@ constexpr std::array kRoles = std::to_array<Role>({
 
 static_assert(kRoles.size() <= RoleSet().size());
 
-constexpr std::size_t kAbstractRoles = 11;
+constexpr std::size_t kAbstractRoles = 10;
 
 }  // namespace
 

@@ -16,19 +16,21 @@ class Weights {
   explicit Weights(RandomStream& random) : random_(&random) {}
 
   // The purpose. Sizes are in expression nodes.
-  static constexpr int kSmallKernel = 55;
+  static constexpr int kSmallKernel = 32;
   static constexpr int kShortJob = 70;
   static constexpr int kLongBudget = 150;
   static constexpr int kLongestChain = 64;  // Past this, a chain of laws would have no one purpose.
   double own_job = 0.15;                    // A subject's own, rather than one that all share.
   double any_short_job = 0.85;
+  double formula_job = 0.6;  // Of a small kernel.
   double further_topic = random_->pick({0.1, 0.3, 0.6});
   int most_topics = 4;
   double differentiable = 0.95;  // A few may differentiate wrongly, so that all backward text is in the data.
 
   // Factors on the weight of a subject, a job or a rule.
-  double unfavoured = 0.4;  // For each feature that it needs and chance left off.
-  double wanted = 4;        // It has a trait that the kernel is still to show.
+  double unfavoured = 0.4;     // For each feature that it needs and chance left off.
+  double wanted = 4;           // It has a trait that the kernel is still to show.
+  double towards_wanted = 25;  // It may lead to one. With less, many drafts would end without.
   double wanted_job = 3;
   double least_liking = 0.15;  // Of a job, or those that need many features would hardly occur.
   double scarce_job = 2;
@@ -42,9 +44,9 @@ class Weights {
   double batch_of_grids = 0.2;
   double flat_launch = 0.4;
   double grid_stride = 0.015;
-  double bounds_check = 0.2;
+  double bounds_check = 0.12;
   double indirection = 0.1;
-  double guard = 0.3;
+  double guard = 0.12;
   double further_guard = 0.06;
   double bookkeeping = 0.25;  // After a transfer.
 
@@ -53,7 +55,7 @@ class Weights {
   int least_rules = 1;                          // With fewer, a kernel would soon be a duplicate.
   int deepest_rule = 3;
   double least_detail = 0.35;  // These two bound the chance of an optional line.
-  double most_detail = 0.9;
+  double most_detail = 0.93;
   double usual_rule_cost = 8;
   double unusual_feature = 0.3;
   double likeliest = 1.2e-5;  // A kernel whose structure is likelier than this is dropped in proportion.

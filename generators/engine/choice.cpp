@@ -36,8 +36,7 @@ class Chooser {
 
   double size_fit(const Job& job, bool takes_any_short) const {
     const double budget = policy_.budget;
-    if (job.kind != JobKind::Computing || job.derives || (takes_any_short && job.least_cost < Weights::kShortJob))
-      return 1;
+    if (job.kind != JobKind::Computing || (takes_any_short && job.least_cost < Weights::kShortJob)) return 1;
     const double misfit = std::max({job.least_cost / budget, budget / job.most_cost, 1.0});
     return 1 / (misfit * misfit * misfit);
   }

@@ -55,9 +55,9 @@ void Planner::write_opening() {
   const Job& job = *purpose_.job;
   if (open_kernel(draft_, *purpose_.subject, job)) need(common_quantity("bounds"), nullptr, true);
   if (policy_.block_wide && contains(job.tokens, "lane", &Token::text)) declare_lane();
-  if (policy_.block_wide || program_.rank == 0) return;
+  if (program_.rank == 0) return;
   const bool has_guards = job.offers & (kEarlyReturn | kSkip);
-  if (program_.rank == 1 && !(job.reach & kOwnOrder) && dice_.toss(weights_.indirection))
+  if (program_.rank == 1 && !policy_.block_wide && !(job.reach & kOwnOrder) && dice_.toss(weights_.indirection))
     need(common_quantity("item_index"), nullptr, true);
   if (policy_.allows(kIf) && dice_.toss(has_guards ? weights_.further_guard : weights_.guard))
     need(common_quantity("guard"), nullptr, true);
@@ -168,7 +168,7 @@ double Planner::weight_of(const Rule& rule, const Quantity& quantity) const {
   }
   const Traits sought = (policy_.wanted | (policy_.favoured & kScarce)) & ~builder_.used();
   if (rule.offers & sought) weight *= weights_.wanted;
-  if (rule.reach & missing()) weight *= weights_.wanted;
+  if (rule.reach & missing()) weight *= weights_.towards_wanted;
   if (quantity.is_stored || quantity.is_formula || !purpose_.topics.empty()) return weight;
   const double size = 1 + rule.cost / weights_.usual_rule_cost;
   return weight * (detail_ * size + (1 - detail_) * 4 / size / size);

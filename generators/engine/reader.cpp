@@ -222,7 +222,7 @@ class Reader : Author {
     expect("=");
     const NodeId value = expression();
     VariableId& own = values_.cursor.back();
-    program_.variables[own].names = "tid/thread";
+    program_.variables[own].names = builder_.loop_depth(true) > 0 ? "slot" : "tid/thread";
     own = builder_.declare({.type = Scalar::Int32, .names = "i/idx/ITEM_id"});
     builder_.assign(builder_.read(own), value);
   }

@@ -295,6 +295,7 @@ void note_traits(Rule& rule) {
     if (token.is("+") || token.is("-") || token.is("*") || token.is("/")) rule.offers |= kArithmetic;
   }
   rule.needs = unavoidable(rule.tokens);
+  if (rule.needs & kElif) rule.offers &= ~kElse;  // Only a kernel without `elif` is asked to show one.
 }
 
 int width_needed(std::string_view code, Traits needs) {

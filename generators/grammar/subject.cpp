@@ -17,6 +17,8 @@ constexpr std::string_view kSubjectTexts[] = {
 #include "subjects.inc"
 };
 
+constexpr std::string_view kJobKinds[] = {"job", "transfer", "test", "formula"};  // In the order of JobKind.
+
 bool is_common(std::string_view text) { return text.find("\nsubject common") != std::string_view::npos; }
 
 // A line at the margin, and all up to the next such line.
@@ -173,10 +175,10 @@ void Subject::read_entry(std::string_view entry, std::string_view summary) {
     Quantity& quantity = quantity_named(words[1]);
     quantity.noun.words = words_.emplace_back("wp." + std::string(words[1]));
     quantity.role = &find_role("scalar");
-  } else if (words[0] == "job" || words[0] == "transfer" || words[0] == "test") {
+  } else if (const auto* kind = std::ranges::find(kJobKinds, words[0]); kind != std::end(kJobKinds)) {
     Job& job = jobs.emplace_back("", summary, block);
     job.names = words[1];
-    job.kind = words[0] == "job" ? JobKind::Computing : words[0] == "test" ? JobKind::Test : JobKind::Transfer;
+    job.kind = static_cast<JobKind>(kind - kJobKinds);
     job.weight = entry_weight;
     if (words.size() > 2) job.roles = roles_in(words[3]);
   } else {

@@ -14,6 +14,7 @@
 //   job eval_contacts/contact_forces:   names for the kernel, and its statements
 //   transfer copy_WHAT on scalar/pose:  a job that moves data, for any stored quantity with one of these roles
 //   test test_operators:                one that only tries the language
+//   formula map_values:                 one that only `--size small` takes
 //
 // common.txt has the formulas of all subjects, and the jobs and rules of those that store quantities.
 #pragma once

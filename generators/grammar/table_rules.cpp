@@ -81,7 +81,9 @@ void add_rules(const Call& call, const PatternBindings& bindings, std::string& r
     const Operand* kind =
         find_where(kOperands, [&](const Operand& each) { return type_in_table(each.role) == result; });
     if (!kind) return;
-    rules += fmt::format("{0}/result/value = wp.{0}({1})\n", name, fmt::join(call.inputs, ", "));
+    // Inputs are finite, so a kernel that only stored wp.isnan or its kin would not depend on them.
+    if (result != Scalar::Bool)
+      rules += fmt::format("{0}/result/value = wp.{0}({1})\n", name, fmt::join(call.inputs, ", "));
     if (!kind->result.empty() && !contains(call.leaves, ""))
       formulas.push_back(fmt::format("{}() = wp.{}({})", kind->result, name, fmt::join(call.leaves, ", ")));
     return;

@@ -58,13 +58,20 @@ def grouping_parentheses(line):
         previous = token
 
 
-def test_every_pair_of_parentheses_is_needed(records):
+def mixes_unfamiliar_operators(line):
+    """Few people know how these bind, so they add parentheses."""
+    return re.search(r" (&|\||\^|<<|>>) ", line) or (" and " in line and " or " in line)
+
+
+def test_parentheses_are_needed_unless_precedence_is_unfamiliar(records):
     checked = 0
     for record in records[:400]:
         source = record["python_source"]
         tree = ast.dump(ast.parse(source))
         for line in source.splitlines():
             if line.count("(") != line.count(")") or line.lstrip().startswith(("(", ")")):
+                continue
+            if mixes_unfamiliar_operators(line):
                 continue
             for start, end in grouping_parentheses(line.strip()):
                 text = line.strip()
@@ -78,7 +85,7 @@ def test_every_pair_of_parentheses_is_needed(records):
 def test_descriptions_name_the_arrays_that_change(default_dataset):
     for record in read_records(default_dataset):
         description = record["metadata"]["description"]
-        named = set(re.findall(r"`([\w.]+)`", re.split("writing to|writes `", description)[-1]))
+        named = set(re.findall(r"`([\w.]+)`", description.partition(" writes ")[2]))
         changed = {output["name"] for example in record["examples"] for output in example["outputs"]}
         assert changed <= named <= {entry["name"] for entry in record["examples"][0]["inputs"]}, description
 

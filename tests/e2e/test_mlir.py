@@ -55,7 +55,9 @@ def test_no_value_is_dead(dataset):
         for function in re.split(r"\n  (?:func|gpu)\.func ", record["mlir"])[1:]:
             for name, operation in re.findall(r"^ *(%\S+) = (\S+)", function, re.MULTILINE):
                 uses = len(re.findall(re.escape(name) + r"(?![\w.-])", function))
-                assert uses > 1 or "atomic" in operation or operation == "func.call", (name, record["mlir"])
+                # These run for their effects, and have a result whether or not it is wanted.
+                has_effect = "atomic" in operation or operation in ("func.call", "scf.while")
+                assert uses > 1 or has_effect, (name, record["mlir"])
 
 
 def test_deep_validation_runs_the_mlir(kgen, dataset, tmp_path):
