@@ -48,6 +48,8 @@ class Builder:
 
     def capture(self, minutes: float) -> list[Record]:
         dataset = self.work / "captured"
+        if minutes == 0 and not dataset.exists():
+            return []  # To `capture`, seeing no launch is an error.
         shutil.rmtree(dataset, ignore_errors=True)
         suites = [self.python, HERE / "run_suite.py", self.work / "logs", *DISTRIBUTIONS, "--minutes", str(minutes)]
         capture = [self.kgen, "capture", "-o", dataset, "--keep", self.work / "raw", *self.flags]
