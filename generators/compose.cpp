@@ -75,7 +75,7 @@ GeneratedKernel compose_kernel(const Category& category, const GeneratorSettings
     fit_to_purpose(policy, *purpose, random);
     Draft draft(policy, purpose->subject->domain, random);
     Program& program = draft.builder.program;
-    if (!Planner(draft, *purpose).write() || !is_whole(program)) continue;
+    if (!Planner(draft, *purpose).write() || !is_whole(program) || !has_small_inputs(program)) continue;
     if (attempt < kChoosyDrafts && !has_all(draft.builder.used(), policy.insisted)) continue;
     // The limit gives way, since some categories have nothing so short.
     if (std::ssize(program.nodes) - attempt / 2 > policy.most_nodes) continue;

@@ -210,6 +210,15 @@ Launch LaunchPlan::operator()(RandomStream& random) const {
   return launch;
 }
 
+bool has_small_inputs(const Program& program) {
+  constexpr int kMostNumbers = 1024;
+  return std::ranges::all_of(program.variables, [](const Variable& info) {
+    const auto axes = std::span(info.shape).first(info.rank);
+    return axes.empty() ||
+           std::accumulate(axes.begin(), axes.end(), info.type.component_count(), std::multiplies()) <= kMostNumbers;
+  });
+}
+
 LaunchPlan plan_launch(const Program& program, const Names& names, std::span<const VariableId> parameters) {
   LaunchPlan plan = {.dim = program.dim};
   plan.inputs.reserve(parameters.size());

@@ -29,6 +29,9 @@ struct LaunchPlan {
   Launch operator()(RandomStream& random) const;
 };
 
+// Whether each array is small enough to stand in an example.
+bool has_small_inputs(const Program& program);
+
 LaunchPlan plan_launch(const Program& program, const Names& names, std::span<const VariableId> parameters);
 
 }  // namespace kgen::gen

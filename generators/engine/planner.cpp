@@ -55,7 +55,8 @@ void Planner::write_opening() {
   const Job& job = *purpose_.job;
   if (open_kernel(draft_, *purpose_.subject, job)) need(common_quantity("bounds"), nullptr, true);
   if (policy_.block_wide && contains(job.tokens, "lane", &Token::text)) declare_lane();
-  if (program_.rank == 0) return;
+  // A grid decides which item a thread handles, so a guard on the thread's index would test another.
+  if (program_.rank == 0 || contains(job.tokens, "wp.hash_grid_point_id", &Token::text)) return;
   const bool has_guards = job.offers & (kEarlyReturn | kSkip);
   if (program_.rank == 1 && !policy_.block_wide && !(job.reach & kOwnOrder) && dice_.toss(weights_.indirection))
     need(common_quantity("item_index"), nullptr, true);

@@ -1,6 +1,7 @@
 #include "generators/engine/values.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "support/ranges.h"
@@ -67,7 +68,10 @@ VariableId Values::setting(Variable info, bool constant) {
 }
 
 void Values::add_batch_index(std::vector<NodeId>& indices, VariableId array, bool output) {
-  const auto is_batch = [&](NodeId index) { return program_.nodes[index].variable == cursor.front(); };
+  const std::function<bool(NodeId)> is_batch = [&](NodeId index) {
+    const Node& node = program_.nodes[index];
+    return node.operation ? std::ranges::any_of(program_.operands(index), is_batch) : node.variable == cursor.front();
+  };
   const bool is_shared = array == kNone ? !output && dice_.toss(weights_.shared_by_batch)
                                         : program_.variables[array].axes[0] != kBatchExtent;
   if (std::ranges::any_of(indices, is_batch)) return;

@@ -289,9 +289,7 @@ void note_traits(Rule& rule) {
     if (token.kind == TokenKind::Setting && token.role && token.role->form == Form::Real)
       rule.offers |= kScalarParameter;
     if (token.is("skip")) rule.offers |= kSkip;
-    if (token.is("&indices") || token.is("wp.hash_grid_point_id") ||
-        (token.role && token.role->fill == Fill::Permutation))
-      rule.offers |= kOwnOrder;
+    if (token.role && token.role->fill == Fill::Permutation) rule.offers |= kOwnOrder;
     if (token.is("+") || token.is("-") || token.is("*") || token.is("/")) rule.offers |= kArithmetic;
   }
   rule.needs = unavoidable(rule.tokens);

@@ -164,6 +164,8 @@ class Namer {
     if (topics.size() > 2 || what.size() > kLongestTopics)
       what = joined(noun, name_at("state/data/fields", style_.output_marker));
     std::string name = find_free(program_.names, what);
+    // As in compute_ITEM_WHAT, where WHAT starts with the item too.
+    if (const std::size_t at = name.find(joined(noun, noun)); at != std::string::npos) name.erase(at, noun.size() + 1);
     // A kernel that only stores what a law gives may be named for the law.
     const Step* last = program_.steps.empty() ? nullptr : &program_.steps.back();
     if (program_.is_one_law && last && last->is_law && random_.chance(weights_.named_for_law)) {
