@@ -308,7 +308,7 @@ int width_needed(std::string_view code, Traits needs) {
 bool needs_earlier_value(std::span<const Token> tokens, std::string_view head) {
   const bool has_else = contains(tokens, "else", &Token::text);
   bool assigned = false;
-  for (std::size_t at = 1; at < tokens.size() && !(assigned && tokens[at].kind == TokenKind::Line); ++at) {
+  for (std::size_t at = 1; at < tokens.size() && (!assigned || tokens[at].kind != TokenKind::Line); ++at) {
     if (tokens[at].kind != TokenKind::Name || !tokens[at].is(head)) continue;
     if (tokens[at - 1].kind != TokenKind::Line || !tokens[at + 1].is("=") || (tokens[at - 1].low > 0 && !has_else))
       return true;

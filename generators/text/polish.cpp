@@ -237,7 +237,7 @@ bool can_move(const Program& program, const Body& body, int from, int to, std::s
     const VariableId read = program.nodes[node].variable;
     if (read != kNone)
       is_steady &=
-          usage[read].writes <= 1 && !(program.variables[read].written && body[to].kind != StatementKind::Assign);
+          usage[read].writes <= 1 && (!program.variables[read].written || body[to].kind == StatementKind::Assign);
   });
   const auto stores = [&](const Statement& between) {
     return between.target != kNone && program.nodes[between.target].kind == NodeKind::Load;
