@@ -114,9 +114,9 @@ def keeps_tiles_in_registers(record: Record) -> bool:
     """Then each thread works on entries of its own, and waits for no other."""
     text = record["cuda_forward"]
     calls = set(re.findall(r"wp::(\w*tile\w*)(?:<[^;=]*>)?\(", text))
-    entry_by_entry = {"load", "store", "arange", "full", "ones", "astype", "map", "unary_map", "binary_map"}
-    entry_by_entry |= {"add", "sub", "mul", "mul_elementwise", "div", "neg"}  # Each is a map in Warp's tile.h.
-    return "tile_shared_t" not in text and {call.removeprefix("tile_") for call in calls} <= entry_by_entry
+    entry_by_entry = "load store atomic_add arange full ones zeros astype map unary_map binary_map".split()
+    entry_by_entry += "add sub mul mul_elementwise div neg add_inplace".split()  # Each is a map in Warp's tile.h.
+    return "tile_shared_t" not in text and {call.removeprefix("tile_") for call in calls} <= set(entry_by_entry)
 
 
 def expected_instructions(record: Record) -> list[str]:
