@@ -67,7 +67,7 @@ def test_returning_a_counterexamples_value(package, reward, env, body):
 def test_returning_the_stored_examples(package, reward, env):
     records = package.generate(200, categories=["arithmetic"], size="small", emit=["cpp"], jobs=1)
     record = next(
-        it for it in records if re.findall(r"wp::array_t<(.*)> \w+;", it["cpp_support"]) == ["wp::float32"] * 2
+        it for it in records if set(re.findall(r"wp::array_t<(.*)> \w+;", it["cpp_support"])) == {"wp::float32"}
     )
     body = ""
     for example in record["examples"]:
