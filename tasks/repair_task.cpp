@@ -61,7 +61,7 @@ class Patient {
         return false;
       const std::optional<Refusal> refusal = refusal_of(broken);
       if (fault.reasons != "compile_error") return !refusal;
-      return refusal && repair::warp_error_for(*refusal) &&
+      return refusal && repair::warp_error_for(*refusal, broken) &&
              (refusal->reason() == reason::kConstantMutated) == (fault.name == "literal_in_loop");
     };
     const auto judge = [&](const Fault& fault, const std::string& broken) {
@@ -78,7 +78,7 @@ class Patient {
   std::string symptom_of(const repair::Puzzle& puzzle) const {
     eval::Verdict verdict = puzzle.verdict;
     if (const std::optional<Refusal> refusal = refusal_of(puzzle.broken))
-      verdict.detail = *repair::warp_error_for(*refusal);
+      verdict.detail = *repair::warp_error_for(*refusal, puzzle.broken);
     return feedback_on(verdict);
   }
 

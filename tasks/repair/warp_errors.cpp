@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "language/syntax.h"
 #include "support/words.h"
 
 namespace kgen::repair {
@@ -53,15 +54,30 @@ std::optional<std::string> overload_error(std::string_view name, std::string_vie
   return std::nullopt;
 }
 
+// There Warp names the line of the operand that it read last, and kgen that of the call.
+bool is_in_wrapped_statement(std::string_view code, int line) {
+  const syntax::Tree tree = syntax::parse(code);
+  bool found = false;
+  for (const syntax::Node* definition : tree.statements) {
+    syntax::walk(*definition, [&](const syntax::Node& node) {
+      const int first = node.first_line;
+      const int last = node.last_line;
+      found |= node.body.empty() && first < last && first <= line && line <= last;
+    });
+  }
+  return found;
+}
+
 }  // namespace
 
-std::optional<std::string> warp_error_for(const Refusal& refusal) {
+std::optional<std::string> warp_error_for(const Refusal& refusal, std::string_view code) {
   const std::string_view message = refusal.what();
   const std::string_view name = between(message, '`', '`');
   const std::string place = fmt::format("line {}: ", refusal.location().line);
   if (refusal.reason() == reason::kNoOverload && message.ends_with(')')) {
     const std::optional<std::string> error = overload_error(name, between(message, '(', ')'));
-    return error ? std::optional(place + *error) : std::nullopt;
+    if (!error || is_in_wrapped_statement(code, refusal.location().line)) return std::nullopt;
+    return place + *error;
   }
   // Warp's line for this one is merely the last of the loop.
   if (refusal.reason() == reason::kConstantMutated && message.starts_with('`')) {
@@ -70,7 +86,8 @@ std::optional<std::string> warp_error_for(const Refusal& refusal) {
         "dynamic variable",
         name);
   }
-  if (refusal.reason() == reason::kUndefinedName && message.starts_with("Warp ")) {
+  if (refusal.reason() == reason::kUndefinedName && message.starts_with("Warp ") &&
+      !is_in_wrapped_statement(code, refusal.location().line)) {
     return fmt::format(
         "{}Could not find function wp.{} as a built-in or user-defined function. Note that user functions must be "
         "annotated with a @wp.func decorator to be called from a kernel.",
