@@ -62,6 +62,7 @@ def compile_library(program: Program, arch: str) -> bytes:
         if "<cub/" not in program.source:  # Its headers catch exceptions.
             host += ",-fno-exceptions"
         options = ["-w", "-shared", "-cudart=shared", f"-arch={arch}", "-Xcompiler", host, "-o", "library"]
+        options += ["-Xlinker", "--exclude-libs=ALL"]  # Two copies that share their locales break `cout << 5`.
         command = [find_nvcc() or "nvcc", *options, f"{program.name}.cu"]
         result = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
         if result.returncode:

@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+import dataclasses
 import json
 import math
 import re
@@ -162,6 +163,19 @@ def test_a_program_from_nvcc_brings_its_runtime(tmp_path):
     gpu_pack.pack({"programs": [case]}, tmp_path / "bundle.pyz", gpu_program_cases.runtime_libraries())
     # The runtime starts, and finds the mock to be no driver that it can use.
     assert "saxpy_cpp_linkage: the CUDA runtime gives error 35" in run_bundle(tmp_path / "bundle.pyz", status=3)
+
+
+@pytest.mark.skipif(not gpu_program_cases.find_nvcc(), reason="nvcc (CUDA toolkit) is not installed")
+def test_each_of_two_programs_in_one_process_prints_its_numbers(tmp_path):
+    program = read_program(CASES / "right/top_k_on_the_host.cu")
+    source = program.source + 'extern "C" void say() { std::cout << "kept " << 5 << std::endl; }\n'
+    library = gpu_program_cases.compile_library(dataclasses.replace(program, source=source), "sm_75")
+    copies = [tmp_path / "first.so", tmp_path / "second.so"]
+    for path in copies:
+        path.write_bytes(library)
+    script = "import ctypes, sys; ctypes.CDLL(sys.argv[1]); [ctypes.CDLL(it).say() for it in sys.argv[2:]]"
+    command = [sys.executable, "-c", script, *gpu_program_cases.runtime_libraries(), *copies]
+    assert subprocess.check_output(command, text=True) == "kept 5\n" * 2
 
 
 WARP_RUNTIME = "".join(f"int _wp_is{it}(double x) {{ return __builtin_is{it}(x); }}" for it in ("finite", "inf", "nan"))
