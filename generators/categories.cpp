@@ -31,8 +31,7 @@ void adjust_for_tests(Policy& policy, RandomStream& random) {
   policy.style.bare_builtins = random.chance(0.4) && !(policy.ruled_out & kHelperCall);
   Weights& weights = policy.weights;
   weights.own_job = weights.unfavoured = weights.unusual_feature = weights.wanted = 1;
-  weights.guard = weights.further_guard = weights.indirection = weights.batch = weights.commute = weights.grid_stride =
-      0;
+  weights.guard = weights.further_guard = weights.indirection = weights.batch = weights.commute = weights.layout = 0;
   weights.further_helper = weights.keyword_argument = 0.6;
   weights.least_helper_cost = 0;
   weights.literal = 0.1;

@@ -31,7 +31,8 @@ bool has_mlir(const Node& node) {
 GeneratedKernel finish(Program& program, const Category& category, const Policy& policy, RandomStream& random) {
   polish(program, policy, random);
   if (!policy.block_wide) respell(program, policy, random);
-  if (!policy.block_wide) place_thread_index(program, policy, random);
+  if (!policy.block_wide) view_rows(program, policy, random);
+  if (!policy.block_wide || program.is_single) place_thread_index(program, policy, random);
   const Names names = choose_names(program, policy, random);
   const std::vector<VariableId> parameters = parameter_order(program, policy, random);
   return {.python_source = print_program(program, names, parameters, policy),

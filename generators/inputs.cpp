@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "language/spatial_objects.h"
 
@@ -168,7 +169,10 @@ SpatialObject draw_object(const LaunchPlan& plan, const InputPlan& input, const 
 // An output starts at zero, unless the kernel reads it or that would hide what an atomic or a constant does.
 void plan_output(const Program& program, VariableId array, InputPlan& input) {
   double level = 0;
-  for (const Statement& statement : program.kernel()) {
+  // All that touches an output is in one function.
+  const Function& writer = *std::ranges::find_if(program.functions | std::views::reverse,
+                                                 [&](const Function& each) { return program.reads(each.body, array); });
+  for (const Statement& statement : writer.body) {
     bool read = false;
     bool counted = false;
     bool varies = false;

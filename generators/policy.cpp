@@ -78,6 +78,7 @@ Style draw_style(RandomStream& random) {
   style.line_width = random.pick({100, 120, 120});
   style.plural_arrays = random.chance(0.4);
   style.prefixed_python = random.chance(0.04);
+  style.shifted_flags = random.chance(0.6);
   style.python_length = random.chance(0.08);
   using Indices = std::array<std::string_view, 3>;
   style.grid_indices = random.pick<Indices>({{"i", "j", "k"}, {"i", "j", "k"}, {"x", "y", "z"}, {"ix", "iy", "iz"}});

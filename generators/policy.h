@@ -52,6 +52,7 @@ struct Style {
   bool plural_arrays = false;            // strains rather than strain.
   bool prefixed_python = false;          // wp.len(v) rather than len(v).
   bool python_length = false;            // len(a) rather than a.shape[0].
+  bool shifted_flags = false;            // 1 << 2 rather than 4.
   bool annotated_kernel = false;         // With -> None.
   std::string_view kernel_options = {};  // What follows @wp.kernel.
   std::string module_options = {};       // Whole lines.

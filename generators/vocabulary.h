@@ -112,6 +112,7 @@ std::span<const Type> named_types();
 // These stand in names and phrases for the quantity in hand, and for what a thread handles.
 inline constexpr std::string_view kWhat = "WHAT";
 inline constexpr std::string_view kItem = "ITEM";
+inline constexpr std::string_view kEachItem = "each ITEM";            // A job that says so can be done for just one.
 inline constexpr std::string_view kComputeWhat = "compute the WHAT";  // What a law does, if it does not say.
 
 struct Noun {

@@ -43,7 +43,10 @@ class Weights {
   double batch = 0.6;
   double batch_of_grids = 0.2;
   double flat_launch = 0.4;
-  double grid_stride = 0.015;
+  double layout = 0.14;      // Threads and items are not one to one.
+  double single_item = 0.1;  // The kernel handles one item,
+  double only_item = 0.6;    // and the arrays hold no other.
+  double round_tile = 0.6;   // Its size is a power of two.
   double bounds_check = 0.12;
   double indirection = 0.1;
   double guard = 0.12;
@@ -83,6 +86,9 @@ class Weights {
   double else_after_return = 0.3;
   double generic_helper = 0.1;
   double default_argument = 0.4;
+  double helper_of_several = 0.3;  // It also takes in the steps before it, and may return their results too.
+  double helper_for_ending = 0.2;  // One with no result does the stores,
+  double helper_for_all = 0.5;     // and all that leads up to them.
   double struct_of_settings = 0.75;
   double second_struct = 0.25;
   double struct_per_item = 0.5;
@@ -97,7 +103,8 @@ class Weights {
   int longest_fold = 18;
   double reuse_local = 0.7;
   double inline_shape = 0.85;
-  double inline_thread_id = 0.08;
+  double inline_thread_id = 0.12;
+  double row_view = 0.2;
   double late_thread_id = 0.4;
 
   // Spelling. Each of the others is a factor on the first.

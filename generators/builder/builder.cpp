@@ -381,6 +381,13 @@ void Builder::append(Statement statement) {
   body().push_back(statement);
 }
 
+void Builder::launch(std::span<const VariableId> indices) {
+  const NodeId thread_id = program.add({.kind = NodeKind::ThreadId, .type = Scalar::Int32});
+  append({.kind = StatementKind::Assign, .target = program.add_reads(indices), .value = thread_id});
+  for (std::size_t axis = 0; axis < indices.size(); ++axis)
+    known(indices[axis]) = Estimate::between(0, program.dim[axis] - 1);
+}
+
 void Builder::run(const Statement& statement) {
   if (failed()) return;
   append(statement);

@@ -92,7 +92,7 @@ class Builder {
   // Like apply, but as a person would write it: a + (b - c) loses its parentheses, and a + -1 becomes a - 1.
   NodeId tidy_binary(const Operation& operation, NodeId left, NodeId right);
 
-  void append(Statement statement);  // Unchecked, unlike those below.
+  void launch(std::span<const VariableId> indices);  // They are wp.tid(), within program.dim.
   void assign(NodeId target, NodeId value);
   void atomic(std::string_view name, NodeId element, NodeId value);
   void perform(StatementKind kind, NodeId value);  // An effect or an assertion.
@@ -125,6 +125,7 @@ class Builder {
 
  private:
   void check_decisions(NodeId expression);
+  void append(Statement statement);
   void run(const Statement& statement);  // Appends it and analyses it.
   void use_type(const Type& type);
   std::optional<Type> result_type(const Operation& operation, std::span<const NodeId> operands);

@@ -181,7 +181,8 @@ struct Program {
   std::vector<int> dim;
   unsigned all_axes = 0;  // As in Estimate::owner.
   bool batched = false;
-  int rank = 1;  // Launch axes, not counting the batch.
+  bool is_single = false;  // It handles one item, rather than all.
+  int rank = 1;            // Launch axes, not counting the batch.
 
   Body& kernel() { return functions.front().body; }
   const Body& kernel() const { return functions.front().body; }

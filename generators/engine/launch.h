@@ -6,7 +6,7 @@
 
 namespace kgen::gen {
 
-// True if there are more threads than items, so that a guard must follow.
-bool open_kernel(Draft& draft, const Subject& subject, const Job& job);
+// Gives the quantity of common.txt that must follow, such as the guard of a launch that is too large, or else nothing.
+std::string_view open_kernel(Draft& draft, const Subject& subject, const Job& job);
 
 }  // namespace kgen::gen

@@ -53,10 +53,13 @@ bool Planner::write() {
 
 void Planner::write_opening() {
   const Job& job = *purpose_.job;
-  if (open_kernel(draft_, *purpose_.subject, job)) need(common_quantity("bounds"), nullptr, true);
+  const std::string_view sequel = open_kernel(draft_, *purpose_.subject, job);
+  if (!sequel.empty()) need(common_quantity(sequel), nullptr, true);
   if (policy_.block_wide && contains(job.tokens, "lane", &Token::text)) declare_lane();
   // A grid decides which item a thread handles, so a guard on the thread's index would test another.
-  if (program_.rank == 0 || contains(job.tokens, "wp.hash_grid_point_id", &Token::text)) return;
+  if (program_.rank == 0 || program_.is_single || builder_.failed() ||
+      contains(job.tokens, "wp.hash_grid_point_id", &Token::text))
+    return;
   const bool has_guards = job.offers & (kEarlyReturn | kSkip);
   if (program_.rank == 1 && !policy_.block_wide && !(job.reach & kOwnOrder) && dice_.toss(weights_.indirection))
     need(common_quantity("item_index"), nullptr, true);
@@ -271,6 +274,12 @@ void Planner::record_step(const Application& application, const Builder::Checkpo
     step.outlined = random_.chance(builder_.used() & kHelperCall ? weights_.further_helper : weights_.first_helper);
   }
   if (step.outlined) builder_.move_to_helper(before.used);
+  if (step.outlined && in_progress_.size() == 1 && policy_.wanted == 0 && random_.chance(weights_.helper_of_several)) {
+    const Body& kernel = program_.kernel();
+    for (int at = step.begin - 1; at > 0 && is_pure(kernel[at]) && kernel[at].depth >= before.depth; --at) {
+      if (contains(program_.steps, at, &Step::begin) && kernel[at].depth == before.depth) step.begin = at;
+    }
+  }
   if (!step.summary.empty()) program_.steps.push_back(step);
 }
 

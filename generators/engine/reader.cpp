@@ -166,7 +166,7 @@ class Reader : Author {
     } else if (accept("if")) {
       branches(depth);
     } else if (accept("for")) {
-      for_loop(depth);
+      peek().kind == TokenKind::Index ? move_thread() : for_loop(depth);
     } else if (accept("while")) {
       while_loop(depth);
     } else if (accept("assert")) {
@@ -194,6 +194,8 @@ class Reader : Author {
       while (peek().kind != TokenKind::Line || peek().low > 0) ++at_;
     } else if (peek().kind == TokenKind::Index) {
       move_thread();
+    } else if (contains(line_at(at_), "launch", &Token::text)) {
+      launch();
     } else if (peek().text.starts_with("wp.atomic_")) {
       atomic();
     } else if (peek().operation) {
@@ -216,15 +218,42 @@ class Reader : Author {
     builder_.close();
   }
 
-  // "$i" "=" expression
+  // NAME ("," NAME)* "=" "launch" "(" SIZE ("," SIZE)* ")"
+  void launch() {
+    std::vector<VariableId> indices;
+    do indices.push_back(declare(next(), Scalar::Int32));
+    while (accept(","));
+    std::vector<int> axes;
+    for (; peek().kind != TokenKind::Line; ++at_) {
+      if (peek().kind == TokenKind::Size) axes.push_back(static_cast<int>(peek().low));
+    }
+    program_.dim = axes.empty() ? std::vector{1} : transformed(axes, [&](int axis) { return program_.sizes[axis]; });
+    program_.sizes[kItemExtent] = extents()[kItemExtent].largest;
+    program_.all_axes = 1U << kItemExtent;
+    builder_.launch(indices);
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) builder_.known(indices[axis]).extent = axes[axis];
+    values_.cursor.clear();
+  }
+
+  // "$i" ("=" expression | "in" "range" arguments), of which the second holds the rest of the kernel
   void move_thread() {
     ++at_;
-    expect("=");
-    const NodeId value = expression();
-    VariableId& own = values_.cursor.back();
-    program_.variables[own].names = builder_.loop_depth(true) > 0 ? "slot" : "tid/thread";
-    own = builder_.declare({.type = Scalar::Int32, .names = "i/idx/ITEM_id"});
-    builder_.assign(builder_.read(own), value);
+    const bool loops = next().is("in") && accept("range");
+    const NodeId value = loops ? program_.add({.kind = NodeKind::Tuple}, arguments("(", ")")) : expression();
+    const VariableId own = builder_.declare({.type = Scalar::Int32, .names = "i/idx/ITEM_id"});
+    if (loops) {
+      builder_.open_to_the_end({.kind = StatementKind::For, .target = builder_.read(own), .value = value});
+    } else {
+      builder_.assign(builder_.read(own), value);
+    }
+    if (values_.cursor.empty()) {
+      Estimate& item = builder_.known(own) = Estimate::between(0, program_.sizes[kItemExtent] - 1);
+      item.extent = kItemExtent;
+      item.owner = program_.all_axes;
+      return values_.cursor.push_back(own);
+    }
+    const VariableId old = std::exchange(values_.cursor.back(), own);
+    program_.variables[old].names = program_.variables[old].names.starts_with("i/idx/") ? "slot" : "tid/thread";
   }
 
   void body(int depth, bool closes = true) {
@@ -413,7 +442,10 @@ class Reader : Author {
     list.reserve(4);
     expect(open);
     while (!accept(close) && !builder_.failed()) {
-      if (accept("$here")) {
+      if (names_the_only_block(open)) {
+        for (int depth = 0; depth > 0 || (!peek().is(close) && !peek().is(",")); ++at_)
+          depth += static_cast<int>(peek().is("(")) - static_cast<int>(peek().is(")"));
+      } else if (accept("$here")) {
         const std::vector<NodeId> indices = values_.own_indices();
         list.insert(list.end(), indices.end() - program_.rank, indices.end());
         if (program_.rank == 0) list.push_back(integer(0));
@@ -442,6 +474,14 @@ class Reader : Author {
     return list;
   }
 
+  // Where there is one block, it needs no offset, and arrays have no axis for it.
+  bool names_the_only_block(std::string_view open) const {
+    if (!policy_.block_wide || program_.rank > 0) return false;
+    const Token& after = *tokens_[std::min(at_ + 1, tokens_.size() - 1)];
+    if (open == "[") return peek().is("$i") && after.is(",");
+    return peek().is("offset") && (after.is("$i") || (after.is("(") && tokens_[at_ + 2]->is("$i")));
+  }
+
   // The element, and those after it along the last axis.
   std::vector<NodeId> components(NodeId first) {
     if (builder_.failed()) return {};
@@ -463,6 +503,7 @@ class Reader : Author {
                                 Scalar::Int32);
       case TokenKind::Setting: return setting(token);
       case TokenKind::Index:
+        if (program_.is_single && program_.rank == 0 && token.is("$i")) return integer(0);
         if (token.low > program_.rank || (token.low == kBatchExtent && !program_.batched))
           return builder_.refuse("the launch has no such axis");
         return builder_.read(values_.cursor[static_cast<int>(token.low) - (program_.batched ? 0 : 1)]);

@@ -87,6 +87,8 @@ void Values::add_batch_index(std::vector<NodeId>& indices, VariableId array, boo
 VariableId Values::array(Variable info, std::span<const NodeId> indices, std::span<const int> further_extents,
                          bool output) {
   const Role& role = *info.role;
+  if (role.fill == Fill::Permutation && role.extent == "i" && program_.rank == 0)
+    builder_.refuse("one item has no order");
   for (const NodeId index : indices) {
     const int extent = builder_.estimate(index).extent;
     info.axes[info.rank++] = role.key == "padded" && extent != kBatchExtent ? kNone : extent;

@@ -142,7 +142,7 @@ class Namer {
     for (std::size_t function = 1; function < program_.functions.size(); ++function) {
       const Function& helper = program_.functions[function];
       if (helper.named_for == kNone) {
-        names_.functions[function] = claim_one(helper.names);
+        if (!helper.names.empty()) names_.functions[function] = claim_one(helper.names);
       } else if (const std::string words = helper.named_for_summary ? name_from(helper.summary.text) : "";
                  !words.empty()) {
         names_.functions[function] = claim(words);
@@ -153,7 +153,12 @@ class Namer {
         names_.functions[function] = claim(joined(verb, result.about ? result.about->name : first_name(result.names)));
       }
     }
-    names_.functions[0] = claim(kernel_name());
+    const std::string name = names_.functions[0] = claim(kernel_name());
+    // One helper may do all of the kernel's work.
+    if (!names_.functions.back().empty()) return;
+    names_.functions.back() =
+        claim(name.ends_with("_kernel") ? name.substr(0, name.rfind('_'))
+                                        : joined(name, name_at("impl/impl/body/func", style_.habit)));
   }
 
   std::string kernel_name() {

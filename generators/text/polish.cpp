@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/text/outline.h"
 #include "generators/text/usage.h"
 #include "support/ranges.h"
 
@@ -10,60 +11,12 @@ namespace {
 
 using namespace trait;
 
-constexpr std::size_t kWidestHelper = 8;  // In parameters, of which an array counts twice.
-
 // Its comment goes with it, unless the next statement takes over all of its work.
 void erase_statement(Body& body, int at, bool hands_over = false) {
   Statement& next = body[at + 1];
   next.starts_paragraph |= body[at].starts_paragraph;
   if (hands_over && next.comment.empty()) next.comment = body[at].comment;
   body.erase(body.begin() + at);
-}
-
-void outline(Program& program, Step step, const Policy& policy) {
-  Function helper = {.summary = step.summary, .named_for = step.result, .named_for_summary = step.is_law};
-  helper.body.assign(program.kernel().begin() + step.begin, program.kernel().begin() + step.end);
-  const std::vector<Usage> inside = find_usage(program, helper.body);
-  const std::vector<Usage> after = find_usage(program, std::span(program.kernel()).subspan(step.end));
-  std::vector<VariableId> results;
-  for (VariableId variable = 0; variable < std::ssize(inside); ++variable) {
-    if (inside[variable].writes > 0 && after[variable].reads > 0) results.push_back(variable);
-  }
-  const std::vector<VariableId> captures = find_captures(program, helper);
-  const auto is_array = [&](VariableId variable) { return program.variables[variable].rank > 0; };
-  const auto is_quantity = [&](VariableId variable) {
-    return variable == step.result || program.variables[variable].role;
-  };
-  if (!contains(results, step.result) || !std::ranges::all_of(results, is_quantity) || results.size() > 3 ||
-      captures.empty() || captures.size() + std::ranges::count_if(captures, is_array) > kWidestHelper) {
-    return;
-  }
-
-  Statement call = helper.body.front();
-  if (!call.comment.empty()) call.comment = step.summary;
-  for (Statement& statement : helper.body) statement.depth -= call.depth;
-  for (Statement& statement : helper.body) {
-    if (statement.comment.text == step.summary.text) statement.comment = {};
-  }
-  helper.body.front().starts_paragraph = false;
-  helper.body.push_back({.kind = StatementKind::Return, .value = program.add_reads(results)});
-  const int function = static_cast<int>(program.functions.size());
-  call = {.kind = StatementKind::Assign,
-          .depth = call.depth,
-          .comment = call.comment,
-          .starts_paragraph = call.starts_paragraph};
-  if (policy.allows(kDocstring)) call.comment = {};  // The helper's docstring says the same.
-  call.target = program.add_reads(results);
-  call.value = program.add(
-      {.kind = NodeKind::HelperCall, .type = program.nodes[call.target].type, .number = static_cast<double>(function)});
-  grow(program.functions, std::move(helper));
-  Body& kernel = program.kernel();
-  kernel.erase(kernel.begin() + step.begin + 1, kernel.begin() + step.end);
-  kernel[step.begin] = call;
-  pass_captures(program, function);
-  for (Step& other : program.steps) {
-    for (int* place : {&other.begin, &other.end}) *place -= *place >= step.end ? step.end - step.begin - 1 : 0;
-  }
 }
 
 // Named choices that may not be constants become their numbers.
@@ -78,7 +31,9 @@ void number_members(Program& program) {
 
 void decide_constant_sizes(Program& program, const Weights& weights, RandomStream& random) {
   for (Variable& size : program.variables) {
-    if (size.storage != Storage::Size) continue;
+    // Warp would unroll a loop over all the items.
+    if (size.storage != Storage::Size || (size.initial.extent == kItemExtent && program.dim[0] < size.initial.low))
+      continue;
     if (random.chance(weights.constant *
                       (extents()[size.initial.extent].fixed ? weights.constant_size : weights.constant_count))) {
       size.storage = Storage::Constant;
@@ -325,8 +280,53 @@ void polish(Program& program, const Policy& policy, RandomStream& random) {
   }
   merge_repeats(program);
   reuse_locals(program, policy.weights, random);
+  outline_ending(program, policy, random);
   for (Function& function : program.functions) fold_locals(program, function.body, policy.weights, random);
   if (policy.allows(kStruct)) gather_structs(program, policy.weights, random);
+}
+
+void view_rows(Program& program, const Policy& policy, RandomStream& random) {
+  Body& kernel = program.kernel();
+  if (!program.groups.empty() || !random.chance(policy.weights.row_view)) return;
+  for (VariableId array = 0; array < std::ssize(program.variables); ++array) {
+    const Variable info = program.variables[array];
+    if (info.rank != 2 || info.written) continue;
+    const std::vector<Usage> usage = find_usage(program, kernel);
+    std::vector<NodeId> loads;
+    for (const Statement& statement : kernel) {
+      program.walk_reads(statement, [&](NodeId node) {
+        if (program.nodes[node].variable == array) loads.push_back(node);
+      });
+    }
+    if (!std::ranges::all_of(loads, [&](NodeId node) { return program.nodes[node].kind == NodeKind::Load; })) continue;
+    const NodeId first = program.operands(loads[0])[0];
+    const VariableId index = program.nodes[first].kind == NodeKind::Variable ? program.nodes[first].variable : kNone;
+    const Statement user = kernel[usage[array].first];
+    const auto is_in_row = [&](NodeId node) { return program.same(program.operands(node)[0], first); };
+    if (index == kNone || usage[index].writes > 1 || !std::ranges::all_of(loads, is_in_row) ||
+        user.kind != StatementKind::Assign || depth_of_block(kernel, usage[array], usage[array].last) < user.depth ||
+        program.nodes[user.value].kind == NodeKind::Choice)
+      continue;
+    const VariableId row = grow(
+        program.variables,
+        {.type = info.type, .names = info.about ? "WHAT_row" : "row_data/entries/row_values", .about = info.about});
+    for (const NodeId node : loads) {
+      Node& load = program.nodes[node];
+      if (load.variable == array)
+        load = {.kind = NodeKind::Load,
+                .type = load.type,
+                .variable = row,
+                .first_operand = load.first_operand + 1,
+                .operand_count = 1};
+    }
+    Statement view = user;
+    view.target = program.add_read(row);
+    view.value = program.add({.kind = NodeKind::View, .variable = array}, std::array{first});
+    const auto below = kernel.insert(kernel.begin() + usage[array].first, view) + 1;
+    below->comment = {};
+    below->starts_paragraph = false;
+    return;
+  }
 }
 
 void place_thread_index(Program& program, const Policy& policy, RandomStream& random) {
@@ -334,7 +334,7 @@ void place_thread_index(Program& program, const Policy& policy, RandomStream& ra
   const VariableId index = assigned_variable(program, kernel.front());
   if (index == kNone) return;
   const Usage usage = find_usage(program, std::span(kernel).subspan(1))[index];
-  const bool is_inlined = usage.reads == 1 && usage.writes == 0 && random.chance(policy.weights.inline_thread_id);
+  const bool is_inlined = usage.reads <= 2 && usage.writes == 0 && random.chance(policy.weights.inline_thread_id);
   if (usage.reads == 0 || is_inlined) {
     for (const Statement& statement : kernel) {
       program.walk_reads(statement, [&](NodeId node) {

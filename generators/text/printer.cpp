@@ -1,6 +1,7 @@
 #include "generators/text/printer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "generators/text/prose.h"
@@ -63,9 +64,11 @@ class Printer {
     if (!out_.empty()) out_ += "\n\n";
   }
 
-  std::string constant_value(const Variable& constant) const {
-    const std::string value = typed_literal(constant.initial.low, constant.type.scalar());
-    return style_.wrapped_constants ? "wp.constant(" + value + ")" : value;
+  std::string constant_value(const Variable& constant, bool may_wrap = true) const {
+    const std::string value = style_.shifted_flags && constant.enumeration.ends_with("Flags")
+                                  ? "1 << " + std::to_string(std::ilogb(constant.initial.low))
+                                  : typed_literal(constant.initial.low, constant.type.scalar());
+    return style_.wrapped_constants && may_wrap ? "wp.constant(" + value + ")" : value;
   }
 
   void enumerations() {
@@ -80,7 +83,7 @@ class Printer {
       for (const Variable& member : program_.variables) {
         if (member.enumeration != first.enumeration) continue;
         out_.append(margin).append("    ").append(member.names).append(" = ");
-        out_.append(plain ? constant_value(member) : bare_literal(member.initial.low, Scalar::Int32)).append("\n");
+        out_.append(constant_value(member, plain)).append("\n");
       }
       out_ += "\n\n";
     }
@@ -137,7 +140,9 @@ class Printer {
     const Function& info = program_.functions[function];
     const auto parameters =
         transformed(info.parameters, [&](VariableId each) { return helper_parameter(each, info.generic); });
-    const Type& result = program_.nodes[info.body.back().value].type;
+    const Statement& last = info.body.back();
+    const Type result =
+        last.kind == StatementKind::Return && last.value != kNone ? program_.nodes[last.value].type : Type();
     const bool annotated = style_.return_annotations && result.is_numeric() && !info.generic;
     out_ += "@wp.func\n";
     out_ += signature_text(names_.functions[function], parameters, annotated ? type_text(result, style_) : "", style_);
@@ -164,7 +169,7 @@ class Printer {
     }
     out_.append("@wp.kernel").append(style_.kernel_options).append("\n");
     out_ += signature_text(names_.functions[0], parameters, style_.annotated_kernel ? "None" : "", style_);
-    if (policy_.allows(trait::kDocstring)) write_docstring(capitalized(wording(program_.purpose, program_)) + ".");
+    if (policy_.allows(trait::kDocstring)) write_docstring(purpose_of(program_) + ".");
     body(program_.kernel());
   }
 

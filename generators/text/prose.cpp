@@ -49,6 +49,12 @@ std::string wording(const Phrase& phrase, const Program& program) {
   return filled_in(phrase.text, listed(transformed(program.topics, words_of)), *program.domain);
 }
 
+std::string purpose_of(const Program& program) {
+  std::string text(program.purpose.text);
+  if (program.is_single) text.replace(text.find(kEachItem), kEachItem.size(), "a single ITEM");
+  return capitalized(wording({text}, program));
+}
+
 std::string description(const Program& program, const Names& names) {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
@@ -58,7 +64,7 @@ std::string description(const Program& program, const Names& names) {
     if (!info.output) inputs.push_back("`" + names.qualified(program, variable) + "`");
     if (info.written) outputs.push_back("`" + names.qualified(program, variable) + "`");
   }
-  std::string text = capitalized(wording(program.purpose, program));
+  std::string text = purpose_of(program);
   if (!inputs.empty() && inputs.size() <= kMostInputsNamed)
     text += ". It reads " + listed(inputs) + ", and writes ";
   else

@@ -17,7 +17,10 @@ std::string filled_in(std::string_view text, std::string_view what, const Domain
 
 std::string wording(const Phrase& phrase, const Program& program);
 
-// What the kernel is for, what it reads and writes, and its steps.
+// What the kernel is for, as a sentence without its stop.
+std::string purpose_of(const Program& program);
+
+// That, what it reads and writes, and its steps.
 std::string description(const Program& program, const Names& names);
 
 }  // namespace kgen::gen

@@ -25,7 +25,8 @@ std::string fault_of(std::string_view lines) {
   Policy policy = {
       .weights = Weights(random), .allowed = ~(trait::kFloat16 | trait::kFloat64 | trait::kNdArray), .budget = 5};
   Weights& weights = policy.weights;
-  weights.guard = weights.further_guard = weights.bounds_check = weights.indirection = weights.grid_stride = 0;
+  weights.guard = weights.further_guard = weights.bounds_check = weights.indirection = weights.layout =
+      weights.single_item = 0;
   std::string fault;
   const RuleObserver observer = [&](const Rule&, std::string_view reason) { fault = reason; };
   const Purpose purpose = {&subject, &subject.jobs.front()};

@@ -105,7 +105,7 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
       {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.")},
       {"cooperative", HasSubstr("wp.tile")},
-      {"application", HasSubstr("wp.tid()")},
+      {"application", AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_|wp\\.[a-z_]*store"), Not(HasSubstr("def test_")))},
       {"transfer", AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_"), Not(HasSubstr("wp.tile")))},
   };
   ASSERT_EQ(subjects.size(), category_names().size());

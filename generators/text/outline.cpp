@@ -1,0 +1,99 @@
+#include "generators/text/outline.h"
+
+#include <algorithm>
+
+#include "generators/text/usage.h"
+#include "support/ranges.h"
+
+namespace kgen::gen {
+namespace {
+
+using namespace trait;
+
+constexpr std::size_t kMostParameters = 10;
+constexpr std::size_t kMostResults = 4;
+
+// The statements from `begin` to `end` give way to one that calls the helper, which is returned. Null if they cannot.
+Statement* move_out(Program& program, Function helper, int begin, int end, std::span<const VariableId> results) {
+  Body& kernel = program.kernel();
+  helper.body.assign(kernel.begin() + begin, kernel.begin() + end);
+  const std::vector<Usage> before = find_usage(program, std::span(kernel).first(begin));
+  const std::vector<Usage> inside = find_usage(program, helper.body);
+  for (std::size_t variable = 0; variable < inside.size(); ++variable) {
+    const bool is_passed = inside[variable].first != kNone && before[variable].first != kNone;
+    if (is_passed && (inside[variable].writes > 0 || !program.variables[variable].type.is_numeric())) return nullptr;
+  }
+  const std::size_t parameters = find_captures(program, helper).size();
+  if (parameters == 0 || parameters > kMostParameters) return nullptr;
+
+  Statement call = {
+      .kind = StatementKind::Effect, .depth = kernel[begin].depth, .starts_paragraph = kernel[begin].starts_paragraph};
+  for (Statement& statement : helper.body) {
+    statement.depth -= call.depth;
+    if (statement.comment.text == helper.summary.text) statement.comment = {};
+  }
+  helper.body.front().starts_paragraph = false;
+  const int function = static_cast<int>(program.functions.size());
+  call.value = program.add({.kind = NodeKind::HelperCall, .number = static_cast<double>(function)});
+  if (!results.empty()) {
+    helper.body.push_back({.kind = StatementKind::Return, .value = program.add_reads(results)});
+    call.kind = StatementKind::Assign;
+    call.target = program.add_reads(results);
+    program.nodes[call.value].type = program.nodes[call.target].type;
+  }
+  kernel.erase(kernel.begin() + begin + 1, kernel.begin() + end);
+  kernel[begin] = call;
+  grow(program.functions, std::move(helper));
+  pass_captures(program, function);
+  return &program.kernel()[begin];
+}
+
+}  // namespace
+
+void outline(Program& program, Step step, const Policy& policy) {
+  const std::span<const Statement> kernel = program.kernel();
+  const std::vector<Usage> inside = find_usage(program, kernel.first(step.end).subspan(step.begin));
+  const std::vector<Usage> after = find_usage(program, kernel.subspan(step.end));
+  std::vector<VariableId> results;
+  for (VariableId variable = 0; variable < std::ssize(inside); ++variable) {
+    if (inside[variable].writes == 0 || after[variable].reads == 0) continue;
+    if (variable != step.result && !program.variables[variable].role) return;
+    results.push_back(variable);
+  }
+  if (!contains(results, step.result) || results.size() > kMostResults) return;
+  // With a docstring, the helper says the same.
+  const bool is_commented = !kernel[step.begin].comment.empty() && !policy.allows(kDocstring);
+  Function helper = {.summary = step.summary, .named_for = step.result, .named_for_summary = step.is_law};
+  Statement* call = move_out(program, std::move(helper), step.begin, step.end, results);
+  if (!call) return;
+  if (is_commented) call->comment = step.summary;
+  for (Step& other : program.steps) {
+    for (int* place : {&other.begin, &other.end}) *place -= *place >= step.end ? step.end - step.begin - 1 : 0;
+  }
+}
+
+void outline_ending(Program& program, const Policy& policy, RandomStream& random) {
+  // What a kernel must show has to stay in it.
+  if (!(policy.favoured & kHelperCall) || policy.block_wide ||
+      (policy.wanted | (policy.insisted & ~kHelperCall)) != 0 || !random.chance(policy.weights.helper_for_ending))
+    return;
+  const Body& kernel = program.kernel();
+  const int end = static_cast<int>(kernel.size());
+  const std::vector<Usage> usage = find_usage(program, kernel);
+  int last = end - 2;
+  for (std::size_t array = 0; array < usage.size(); ++array) {
+    if (program.variables[array].written) last = std::min(last, usage[array].first);
+  }
+  std::vector<int> starts;
+  for (int at = 1;
+       at <= last && kernel[at - 1].kind != StatementKind::For && kernel[at - 1].kind != StatementKind::While; ++at) {
+    const bool continues = kernel[at].kind == StatementKind::Elif || kernel[at].kind == StatementKind::Else;
+    if (!continues && std::ranges::min(std::span(kernel).subspan(at), {}, &Statement::depth).depth == kernel[at].depth)
+      starts.push_back(at);
+  }
+  if (starts.empty()) return;
+  const int begin = random.chance(policy.weights.helper_for_all) ? 1 : random.pick(starts);
+  move_out(program, {.names = begin == 1 ? "" : "write_outputs/store_results/finish_ITEM"}, begin, end, {});
+}
+
+}  // namespace kgen::gen
