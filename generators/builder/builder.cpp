@@ -248,6 +248,7 @@ std::optional<Type> Builder::result_type(const Operation& operation, std::span<c
     case Typing::Rotation: return Type::quaternion(type_of(operands[0]).scalar());
     case Typing::Affine: return Type::matrix(4, 4, Scalar::Float32);
     case Typing::Pose: return Type::transform(Scalar::Float32);
+    case Typing::Scratch: return Type::array(policy_.real);
     case Typing::Nothing: return Type();
     case Typing::Dtype:
       return type_of(*find_where(operands, [&](NodeId node) {

@@ -10,7 +10,7 @@ namespace {
 
 using namespace trait;
 
-constexpr int kLargestTile = 16;
+constexpr int kLargestTile = 32;
 constexpr int kLargestBlock = 256;
 constexpr int kLongestArray = 32;
 constexpr int kMostVoxels = 8 * 512;
@@ -63,6 +63,7 @@ constexpr std::array kLibraryFunctions = {
     query("transform_set_translation", nothing, kEffect),
     query("transform_set_rotation", nothing, kEffect),
     query("print", nothing, kEffect),
+    untabled("zeros", T::Scratch, nothing),
     untabled("printf", T::Nothing, nothing),
 
     in_python("norm_l1", T::Component, norm),
@@ -93,6 +94,7 @@ constexpr std::array kLibraryFunctions = {
     with_outputs(query("hash_grid_query_next", yes_or_no, kEffect), 1),
     query("hash_grid_point_id", second),  // A permutation of the threads.
     query("mesh_get", first),
+    query("mesh_get_bvh", first),
     query("mesh_get_index", [](A& call) { return Estimate::between(0, 3 * call[0].high + 2); }),
     query("mesh_get_point", coordinate),
     query("mesh_get_velocity", coordinate),
@@ -128,6 +130,11 @@ constexpr std::array kLibraryFunctions = {
     query("tile_bvh_query_aabb", first, kEffect),
     query("tile_bvh_query_ray", first, kEffect),
     query("tile_mesh_query_aabb", first, kEffect),
+    query("bvh_query_aabb_tiled", first, kEffect),
+    query("bvh_query_ray_tiled", first, kEffect),
+    query("mesh_query_aabb_tiled", first, kEffect),
+    untabled("bvh_query_next_tiled", T::Integer, hit_or_none),
+    untabled("mesh_query_aabb_next_tiled", T::Integer, hit_or_none),
     query("tile_query_valid", yes_or_no, kEffect),
     untabled("tile_bvh_query_next", T::Integer, hit_or_none),
     untabled("tile_mesh_query_aabb_next", T::Integer, hit_or_none),
@@ -135,6 +142,8 @@ constexpr std::array kLibraryFunctions = {
     untabled("tile", T::First, first),
     untabled("untile", T::First, first),
     untabled("tile_zeros", T::Dtype, nothing),
+    untabled("tile_empty", T::Dtype, nothing),
+    untabled("tile_scatter_add", T::Nothing, nothing),
     untabled("tile_ones", T::Dtype, [](A&) { return Estimate::exactly(1); }),
     untabled("tile_full", T::Dtype, second),
     untabled("tile_arange", T::Dtype, [](A&) { return Estimate::between(0, kLargestTile - 1); }),

@@ -396,6 +396,7 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"determinant", determinant, kMatrix},
     {"diag", with_zeros, kMatrix},
     {"div", divide},
+    {"div_approx", divide, kLacksMlir},
     {"dot", dot, kVector},
     with_outputs({"eig3", factors, kMatrix | kLacksMlir}, 1),
     {"erf", [](A& call) { return saturating(call, 1); }, kMath},
@@ -411,6 +412,7 @@ constexpr std::array kFunctions = std::to_array<Operation>({
     {"intersect_tri_tri", yes_or_no, kLacksMlir},
     // Only matrices are inverted that are diagonally dominant by their role.
     {"inverse", [](A&) { return Estimate::around_zero(20, 0.6); }, kMatrix},
+    {"inverse_approx", [](A&) { return Estimate::around_zero(20, 0.6); }, kMatrix | kLacksMlir},
     {"invert", complement, kBitOps},
     {"isfinite", yes_or_no},
     {"isinf", yes_or_no},

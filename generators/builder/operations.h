@@ -54,6 +54,7 @@ enum class Typing : std::uint8_t {
   Pose,
   Affine,
   Dtype,
+  Scratch,  // An array of reals that is the thread's own.
   Integer,
   Nothing
 };

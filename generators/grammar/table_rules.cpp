@@ -39,8 +39,8 @@ Type type_in_table(std::string_view role) { return type_of(find_role(role), Scal
 // One whose values keep the call defined.
 std::string_view role_for(const Builtin& builtin, std::size_t index, std::string_view parameter, const Role& usual) {
   const std::string_view name = builtin.name;
-  const bool divides = (name.ends_with("div") || name == "mod") && index == 1;
-  if (name == "inverse" || name == "eig3") return "system";
+  const bool divides = (name.find("div") != std::string_view::npos || name == "mod") && index == 1;
+  if (name.starts_with("inverse") || name == "eig3") return "system";
   if (name == "quat_from_matrix") return "frame_matrix";
   if (parameter == "axis") return "axis";
   if (usual.form == Form::Integer)

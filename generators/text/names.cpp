@@ -86,6 +86,11 @@ class Namer {
       for (const VariableId parameter : helper.parameters) {
         if (program_.variables[parameter].function == 0) name_variable(parameter);
       }
+      // What one helper returns to another has the same name in both.
+      for (const Statement& statement : helper.body) {
+        if (statement.value != kNone && program_.nodes[statement.value].kind == NodeKind::HelperCall)
+          program_.walk(statement.target, [&](NodeId node) { name_local(node); });
+      }
     }
     // A helper's own locals may repeat those of the kernel and of other helpers.
     for (const Function& helper : helpers) {

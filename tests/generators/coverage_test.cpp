@@ -21,7 +21,18 @@ struct Exception {
 };
 
 constexpr Exception kNeverGenerated[] = {
-    {"array_store", "it is what `a[i] = x` becomes"},
+    {"array", "it needs a raw pointer, or is what `a[i] = x` becomes"},
+    {"assign", "it is what `x = y` becomes"},
+    {"iter_next", "it is what `for` becomes"},
+    {"bvh_get_group_root", "generated hierarchies have no groups, so no example would depend on it"},
+    {"mesh_get_group_root", "generated meshes have no groups either"},
+    {"empty", "the oldest Warp lacks it"},
+    {"tile_lu", "the oldest Warp lacks it"},
+    {"tile_ldlt", "the oldest Warp lacks it"},
+    {"tile_fft", "its CUDA needs MathDx"},
+    {"tile_ifft", "its CUDA needs MathDx"},
+    {"tile_rand", "its result depends on the size of the block"},
+    {"texture_sample", "an example cannot hold a texture"},
     {"expect_", "it is for Warp's own tests, and changes no array"},
     {"volume_", "generated volumes hold floats, and are only read"},
 };
@@ -56,10 +67,11 @@ TEST(Coverage, EveryBuiltinIsGeneratedOrExcused) {
   std::set<std::string_view> missing;
   std::set<std::string_view> excuses_used;
   for (const BuiltinRow& row : builtin_rows()) {
-    if (row.name.starts_with('_') || seen().names.contains(row.name)) continue;
+    const std::string_view name = row.name.substr(row.name.find_first_not_of('_'));
+    if (seen().names.contains(name)) continue;
     const auto* excuse =
-        std::ranges::find_if(kNeverGenerated, [&](const Exception& it) { return row.name.starts_with(it.prefix); });
-    excuse == std::end(kNeverGenerated) ? missing.insert(row.name) : excuses_used.insert(excuse->prefix);
+        std::ranges::find_if(kNeverGenerated, [&](const Exception& it) { return name.starts_with(it.prefix); });
+    excuse == std::end(kNeverGenerated) ? missing.insert(name) : excuses_used.insert(excuse->prefix);
   }
   std::string list;
   for (const std::string_view name : missing) list.append(name).append(" ");
