@@ -144,8 +144,9 @@ struct Step {
   int begin = 0;  // Its statements in the kernel.
   int end = 0;
   VariableId result = kNone;
-  bool is_law = false;    // Its summary starts with a verb, and could name a function.
-  bool outlined = false;  // To be moved into a helper.
+  bool is_law = false;      // Its summary starts with a verb, and could name a function.
+  bool is_one_law = false;  // No other law is within it.
+  bool outlined = false;    // To be moved into a helper.
 };
 
 struct Group {

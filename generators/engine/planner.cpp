@@ -44,7 +44,6 @@ bool Planner::write() {
   builder_.start_paragraph();
   const Quantity* what = purpose_.topics.empty() ? nullptr : purpose_.topics.front();
   if (!apply({.rule = &job, .what = what, .tokens = instantiate(job)})) return false;
-  write_back();
   if (job.kind == JobKind::Transfer && program_.rank > 0 && !(job.offers & (kIf | kEarlyReturn | kAtomic)) &&
       dice_.toss(weights_.bookkeeping))
     need(common_quantity("bookkeeping"), what, true);
@@ -65,19 +64,6 @@ void Planner::write_opening() {
     need(common_quantity("item_index"), nullptr, true);
   if (policy_.allows(kIf) && dice_.toss(has_guards ? weights_.further_guard : weights_.guard))
     need(common_quantity("guard"), nullptr, true);
-}
-
-// A step of the state that the job only built on is kept too.
-void Planner::write_back() {
-  std::vector<const Quantity*> stepped;
-  for (const Application& each : applied_) {
-    const bool is_left_over = each.rule->modifies && each.result->is_state && !contains(purpose_.topics, each.result);
-    if (is_left_over && !contains(stepped, each.result)) stepped.push_back(each.result);
-  }
-  for (const Quantity* quantity : stepped) {
-    if (!is_in_sight(*quantity)) builder_.refuse("a step of the state is lost");
-    if (!builder_.failed()) call(common_quantity("write_back"), {}, quantity);
-  }
 }
 
 // On the CPU a block has one thread, so a job's result must not depend on how many share the work.
@@ -146,6 +132,10 @@ bool Planner::may_apply(const Rule& rule, const Quantity& quantity) const {
   if (!policy_.allows(rule.needs) || (rule.needs_batch && !program_.batched)) return false;
   if (checks_shape && rule.rank != 0 && rule.rank != program_.rank) return false;
   if (subject.widths.size() > 1 && rule.width != 0 && rule.width != policy_.width) return false;
+  // A step of the state would be lost unless the job stores it, and no step is taken twice.
+  if (rule.modifies && quantity.is_state && !contains(purpose_.topics, &quantity)) return false;
+  const auto does_the_same = [&](const Application& each) { return each.rule->summary == rule.summary; };
+  if (rule.modifies && !rule.summary.empty() && std::ranges::any_of(in_progress_, does_the_same)) return false;
   if (in_progress_.size() > 1) return !rule.is_last;
   // Each result of a job builds on the one before it.
   const auto topic = std::ranges::find(purpose_.topics, &quantity);
@@ -280,6 +270,9 @@ void Planner::record_step(const Application& application, const Builder::Checkpo
       if (contains(program_.steps, at, &Step::begin) && kernel[at].depth == before.depth) step.begin = at;
     }
   }
+  // A helper that applies several laws is not named for the last.
+  const auto is_law_within = [&](const Step& each) { return each.is_law && each.begin >= step.begin; };
+  step.is_one_law = step.is_law && std::ranges::none_of(program_.steps, is_law_within);
   if (!step.summary.empty()) program_.steps.push_back(step);
 }
 

@@ -51,7 +51,6 @@ class Planner : Author {
   };
 
   void write_opening();
-  void write_back();
   void declare_lane();
   Traits missing() const { return policy_.wanted & ~builder_.used(); }
   bool is_in_sight(const Quantity& quantity) const { return find({kWhat, &quantity}) != kNone; }

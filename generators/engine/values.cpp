@@ -79,7 +79,7 @@ void Values::add_batch_index(std::vector<NodeId>& indices, VariableId array, boo
   const bool is_single = indices.size() == 1 && program_.nodes[indices[0]].kind == NodeKind::Literal &&
                          program_.nodes[indices[0]].number == 0 &&
                          (array == kNone || program_.variables[array].rank == 1);
-  if (is_shared) return;
+  if (is_shared && (!is_single || array != kNone)) return;
   if (is_single) indices.clear();
   indices.insert(indices.begin(), builder_.read(cursor.front()));
 }
@@ -89,6 +89,7 @@ VariableId Values::array(Variable info, std::span<const NodeId> indices, std::sp
   const Role& role = *info.role;
   if (role.fill == Fill::Permutation && role.extent == "i" && program_.rank == 0)
     builder_.refuse("one item has no order");
+  if (role.key == "world" && program_.batched) builder_.refuse("the batch is the world");
   for (const NodeId index : indices) {
     const int extent = builder_.estimate(index).extent;
     info.axes[info.rank++] = role.key == "padded" && extent != kBatchExtent ? kNone : extent;

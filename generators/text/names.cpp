@@ -178,7 +178,8 @@ class Namer {
     if (const std::size_t at = name.find(joined(noun, noun)); at != std::string::npos) name.erase(at, noun.size() + 1);
     // A kernel that only stores what a law gives may be named for the law.
     const Step* last = program_.steps.empty() ? nullptr : &program_.steps.back();
-    if (program_.is_one_law && last && last->is_law && random_.chance(weights_.named_for_law)) {
+    if (program_.is_one_law && last && last->is_law && std::ranges::count_if(program_.steps, &Step::is_law) == 1 &&
+        random_.chance(weights_.named_for_law)) {
       if (std::string words = name_from(last->summary.text); !words.empty() && is_free(words)) name = std::move(words);
     }
     if (name.empty() || random_.chance(weights_.kernel_suffix)) {

@@ -63,7 +63,8 @@ void outline(Program& program, Step step, const Policy& policy) {
   if (!contains(results, step.result) || results.size() > kMostResults) return;
   // With a docstring, the helper says the same.
   const bool is_commented = !kernel[step.begin].comment.empty() && !policy.allows(kDocstring);
-  Function helper = {.summary = step.summary, .named_for = step.result, .named_for_summary = step.is_law};
+  if (step.is_law && !step.is_one_law) step.summary.text = kComputeWhat;
+  Function helper = {.summary = step.summary, .named_for = step.result, .named_for_summary = step.is_one_law};
   Statement* call = move_out(program, std::move(helper), step.begin, step.end, results);
   if (!call) return;
   if (is_commented) call->comment = step.summary;
