@@ -76,7 +76,7 @@ void adjust_for_transfers(Policy& policy, RandomStream& random) {
   weights.further_topic = policy.budget > Weights::kLongBudget ? 0.6 : weights.further_topic;
   weights.rewrite *= 0.5;
   weights.unfavoured = 0.6;
-  weights.likeliest = 3.5e-6;
+  weights.likeliest = 9e-6;
 }
 
 // docs/generators.md says what each holds.
