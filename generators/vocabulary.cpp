@@ -276,6 +276,7 @@ const Role* role_in_name(std::string_view name) {
 
 const Role* general_role(const Role& role) {
   if (role.is_setting() || (role.form == Real && role.uniform_rate > 0.5)) return nullptr;
+  if (role.key == "inv_mass" || role.key == "angle") return nullptr;  // No one sums, grades or clamps those.
   if (role.form <= Matrix) return &kRoles[static_cast<int>(role.form)];
   const bool plain = role.form == Integer && role.fill == Fill::Spread && role.integer_count == 1;
   return plain && role.integer == Scalar::Int32 && role.key != "kind" && role.key != "flags" ? &kRoles[3] : nullptr;

@@ -86,7 +86,7 @@ class Weights {
   double else_after_return = 0.3;
   double generic_helper = 0.1;
   double default_argument = 0.4;
-  double helper_of_several = 0.3;  // It also takes in the steps before it, and may return their results too.
+  double helper_of_several = 0.7;  // It also takes in the steps before it, and may return their results too.
   double helper_for_ending = 0.2;  // One with no result does the stores,
   double helper_for_all = 0.5;     // and all that leads up to them.
   double struct_of_settings = 0.75;

@@ -5,6 +5,7 @@
 
 #include "language/names.h"
 #include "language/syntax.h"
+#include "language/tile_launch.h"
 #include "support/hash.h"
 #include "support/ranges.h"
 
@@ -143,7 +144,7 @@ class FeatureFinder {
     add("quat_or_transform", name.starts_with("quat") || name.starts_with("transform") || name.starts_with("spatial"));
     add("atomic", name.starts_with("atomic_"));
     add("random", name.starts_with("rand"));
-    add("tile", name.starts_with("tile"));
+    add("tile", is_tile_builtin(name));
     add("static", name == "static");
   }
 

@@ -4,22 +4,18 @@
 #include <string_view>
 #include <vector>
 
+#include "language/specification/formulas.h"
 #include "support/ranges.h"
 
 namespace kgen {
 namespace {
 
-// Empty for anything but a call of wp.NAME.
-std::string_view builtin_called(const syntax::Node& node) {
-  const bool is_builtin =
-      node.is(syntax::Kind::Call) && node[0].is(syntax::Kind::Attribute) && node[0][0].is_name("wp");
-  return is_builtin ? node[0].text : "";
-}
+using specification::callee_name;
 
 // All the threads of a block must pass these the same array, offset or bounds.
 bool takes_block_wide_arguments(std::string_view name) {
   return name.starts_with("tile_load") || name.starts_with("tile_store") || name.starts_with("tile_atomic") ||
-         (name.starts_with("tile_") && (name.ends_with("query_aabb") || name.ends_with("query_ray")));
+         (is_tile_builtin(name) && name.find("query_") != std::string_view::npos);
 }
 
 // Knows the variables that follow from a thread's last index.
@@ -27,10 +23,10 @@ class LastIndex {
  public:
   // A tile belongs to the whole block, and a quotient may be the block's number.
   bool decides(const syntax::Node* value) const {
-    if (value == nullptr || builtin_called(*value).starts_with("tile") || value->op == syntax::Operator::FloorDivide)
+    if (value == nullptr || is_tile_builtin(callee_name(*value)) || value->op == syntax::Operator::FloorDivide)
       return false;
     if (value->is(syntax::Kind::Name)) return contains(variables_, value->text);
-    return builtin_called(*value) == "tid" || decides_an_operand(*value);
+    return callee_name(*value) == "tid" || decides_an_operand(*value);
   }
 
   bool decides_an_operand(const syntax::Node& node) const {
@@ -40,7 +36,7 @@ class LastIndex {
   void follow(const syntax::Node& assignment) {
     const syntax::Node& value = *assignment.children.back();
     if (!decides(&value)) return;
-    const bool has_several = builtin_called(value) == "tid" && assignment[0].is(syntax::Kind::Tuple);
+    const bool has_several = callee_name(value) == "tid" && assignment[0].is(syntax::Kind::Tuple);
     syntax::for_each_bound_name(has_several ? *assignment[0].children.back() : assignment[0],
                                 [this](const syntax::Node& name) { variables_.push_back(name.text); });
   }
@@ -58,7 +54,7 @@ bool has_values_per_thread(const syntax::Tree& tree) {
   for (const syntax::Node* definition : tree.statements) {
     LastIndex index;
     syntax::walk(*definition, [&](const syntax::Node& node) {
-      const std::string_view name = builtin_called(node);
+      const std::string_view name = callee_name(node);
       if (node.is(syntax::Kind::Assign)) index.follow(node);
       makes_tile_of_threads |= name == "tile";
       touches_own_entry |= name == "untile" || name == "tile_from_thread" || name.starts_with("tile_scatter");

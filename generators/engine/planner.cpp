@@ -133,7 +133,8 @@ bool Planner::may_apply(const Rule& rule, const Quantity& quantity) const {
   if (checks_shape && rule.rank != 0 && rule.rank != program_.rank) return false;
   if (subject.widths.size() > 1 && rule.width != 0 && rule.width != policy_.width) return false;
   // A step of the state would be lost unless the job stores it, and no step is taken twice.
-  if (rule.modifies && quantity.is_state && !contains(purpose_.topics, &quantity)) return false;
+  if (rule.modifies && quantity.is_state && !(purpose_.job->repeats && contains(purpose_.topics, &quantity)))
+    return false;
   const auto does_the_same = [&](const Application& each) { return each.rule->summary == rule.summary; };
   if (rule.modifies && !rule.summary.empty() && std::ranges::any_of(in_progress_, does_the_same)) return false;
   if (in_progress_.size() > 1) return !rule.is_last;

@@ -20,7 +20,7 @@ void append_conventions(std::string& out, const syntax::Tree& tree, const Dialec
                              callee_name(*node.children.back()) == "tid";
       if (!node.is(syntax::Kind::Call)) return;
       const std::string_view name = callee_name(node);
-      has_tiles |= name.starts_with("tile") || name == "untile";
+      has_tiles |= is_tile_builtin(name) || name == "untile";
       moves_tiles |= name.starts_with("tile_load") || name.starts_with("tile_store") || name.starts_with("tile_atomic");
     });
   }

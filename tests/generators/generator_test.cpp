@@ -11,6 +11,7 @@
 #include "language/source_profile.h"
 #include "language/syntax.h"
 #include "support/error.h"
+#include "support/ranges.h"
 
 namespace kgen {
 namespace {
@@ -105,7 +106,8 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
       {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.")},
       {"cooperative", HasSubstr("wp.tile")},
-      {"application", AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_|wp\\.[a-z_]*store"), Not(HasSubstr("def test_")))},
+      {"application",
+       AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_|wp\\.[a-z_]*store"), Not(HasSubstr("def test_")))},
       {"transfer", AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_"), Not(HasSubstr("wp.tile")))},
   };
   ASSERT_EQ(subjects.size(), category_names().size());
@@ -144,6 +146,41 @@ TEST(Generator, WritesNothingThatWouldMisleadAReader) {
         for (const syntax::Node* argument : call.children) {
           if (argument->is(syntax::Kind::Name)) EXPECT_TRUE(names.insert(argument->text).second) << source;
         }
+      });
+    }
+  }
+}
+
+TEST(Generator, AKernelForASingleItemSaysSoAndRunsInOneThread) {
+  RandomStream random(1, 0, "launch");
+  int singles = 0;
+  for (const GeneratedKernel& kernel : kernels({}, 2000)) {
+    const std::string purpose = kernel.description.substr(0, kernel.description.find(". "));
+    const bool is_single = purpose.find(" a single ") != std::string::npos;
+    const bool has_index = kernel.python_source.find("wp.tid()") != std::string::npos;
+    singles += static_cast<int>(is_single);
+    if (is_single) EXPECT_FALSE(has_index) << kernel.python_source;
+    if (!has_index) EXPECT_THAT(kernel.draw_launch(random).dim, testing::ElementsAre(1)) << kernel.python_source;
+    if (!has_index && !is_single && purpose.find(" each ") != std::string::npos)
+      EXPECT_THAT(kernel.python_source, ContainsRegex("    (for|while) ")) << purpose;
+  }
+  EXPECT_GT(singles, 40);
+}
+
+TEST(Generator, NoLocalHidesAParameter) {
+  for (const GeneratedKernel& kernel : kernels({.features = {{"helper_call", 20}}}, 10'000)) {
+    const syntax::Tree tree = syntax::parse(kernel.python_source);
+    for (const syntax::Node* function : tree.statements) {
+      if (!function->is(syntax::Kind::Function)) continue;
+      std::set<std::string_view> arrays;
+      syntax::walk(*function, [&](const syntax::Node& node) {
+        if (node.is(syntax::Kind::Subscript) && node[0].is(syntax::Kind::Name)) arrays.insert(node[0].text);
+      });
+      std::erase_if(arrays,
+                    [&](std::string_view name) { return !contains(function->children, name, &syntax::Node::text); });
+      syntax::walk(*function, [&](const syntax::Node& node) {
+        if (node.is(syntax::Kind::Assign) && node[0].is(syntax::Kind::Name))
+          EXPECT_FALSE(arrays.contains(node[0].text)) << kernel.python_source;
       });
     }
   }

@@ -73,6 +73,8 @@ TEST(Specification, StatesWhatItsReaderCannotGuess) {
   EXPECT_THAT(of("i = wp.tid()\n    row = a[i]\n    t = wp.tile_load(row, 256)" + untiles),
               HasSubstr("the same index"));
   EXPECT_THAT(of("q = wp.tile_bvh_query_aabb(b, low[wp.tid()], high)" + untiles), HasSubstr("the same index"));
+  EXPECT_THAT(of("q = wp.bvh_query_aabb_tiled(b, low[wp.tid()], high)" + untiles), HasSubstr("the same index"));
+  EXPECT_THAT(of("q = wp.mesh_query_aabb_tiled(m, low[wp.tid()], high)"), HasSubstr("blocks of 256"));
   EXPECT_THAT(of("i, j = wp.tid()\n    t = wp.tile(a[i, j])"), HasSubstr("at most in their last index"));
 }
 
