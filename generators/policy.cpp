@@ -194,6 +194,7 @@ Policy draw_policy(const GeneratorSettings& settings, int budget, Traits needed,
   policy.style.module_options = draw_module_options(settings.differentiable, random);
   policy.style.bare_builtins &= !(off & kHelperCall);  // They look like calls of helpers.
   policy.style.python_length &= !settings.for_mlir;
+  policy.style.shifted_flags &= !(off & kBitOps);
   return policy;
 }
 

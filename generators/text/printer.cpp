@@ -179,7 +179,8 @@ class Printer {
 
   void body(const Body& statements) {
     const bool spaced = style_.blank_lines && statements.size() > 4;
-    const bool is_opening = program_.nodes[statements.front().value].kind == NodeKind::ThreadId;
+    const bool is_opening = statements.front().kind == StatementKind::Assign &&
+                            program_.nodes[statements.front().value].kind == NodeKind::ThreadId;
     if (!in_helper_ && !is_opening) local_structs();
     const Statement* previous = nullptr;
     for (const Statement& statement : statements) {
