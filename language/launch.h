@@ -26,8 +26,7 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
-// The parts of a mesh are "points", "indices" and perhaps "velocities"; those of a BVH "lowers" and "uppers"; those of
-// a hash grid "points", "cell_width" and "dims"; and those of a volume as in extractor/run/volume_grid.h.
+// docs/dataset.md lists the parts of each kind.
 struct SpatialObject {
   enum class Kind : std::uint8_t { Mesh, Bvh, HashGrid, Volume };
 

@@ -74,6 +74,13 @@ SpatialObject make_volume(std::vector<double> voxels, std::vector<double> values
            {"translation", {}, std::move(translation)}}};
 }
 
+void add_groups(SpatialObject& object) {
+  if (object.kind > SpatialObject::Kind::Bvh) return;
+  std::vector<double> groups(object.parts[1].values.size() / 3);  // Of its indices or its uppers.
+  for (std::size_t item = 0; item < groups.size(); ++item) groups[item] = static_cast<double>(item % 3);
+  object.parts.push_back(numbers("groups", std::move(groups)));
+}
+
 bool holds_object_ids(const Argument& argument) {
   const auto is_id = [](double value) { return is_object_number(number_of(value)); };
   return std::ranges::all_of(argument.values, [&](double value) { return value == 0 || is_id(value); }) &&

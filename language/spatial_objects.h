@@ -25,6 +25,9 @@ SpatialObject make_hash_grid(std::vector<double> points, double cell_width, doub
 SpatialObject make_volume(std::vector<double> voxels, std::vector<double> values, double background, double voxel_size,
                           std::vector<double> translation);
 
+// Deals the faces of a mesh, or the boxes of a BVH, to groups 0, 1 and 2 in turn. Other objects have none.
+void add_groups(SpatialObject& object);
+
 // True if each value is an id or zero, and not all are zero.
 bool holds_object_ids(const Argument& argument);
 

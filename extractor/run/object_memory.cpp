@@ -39,10 +39,10 @@ struct Tree {
   const int* node_parents;
   const int* node_counts;
   const int* primitive_indices;
-  int max_depth = 1;
-  int max_nodes = 1;
-  int node_count = 1;
-  int leaf_count = 1;
+  int max_depth;
+  int max_nodes;
+  int node_count;
+  int leaf_count;
   const int* root;
   const Point* item_lowers;
   const Point* item_uppers;
@@ -95,7 +95,7 @@ class ObjectCheck {
 
   void run() {
     if (object_.kind == Kind::Mesh) mesh();
-    if (object_.kind == Kind::Bvh) require(points("lowers") == points("uppers"), "as many lowers as uppers");
+    if (object_.kind == Kind::Bvh) bvh();
     if (object_.kind == Kind::HashGrid) hash_grid();
     if (object_.kind == Kind::Volume) volume();
     require(seen_ == object_.parts.size(), "no unknown or repeated part");
@@ -126,6 +126,20 @@ class ObjectCheck {
     const auto is_point = [&](double at) { return at >= 0 && at < static_cast<double>(count) && at == std::floor(at); };
     const std::vector<double>& indices = part("indices", 1, 1);
     require(indices.size() % 3 == 0 && std::ranges::all_of(indices, is_point), "three of its points for each triangle");
+    groups(indices.size() / 3);
+  }
+
+  void bvh() {
+    const std::size_t count = points("lowers");
+    require(points("uppers") == count, "as many lowers as uppers");
+    groups(count);
+  }
+
+  void groups(std::size_t count) {
+    if (find_part(object_, "groups") == nullptr) return;
+    const auto is_group = [](double value) { return value >= 0 && value < 1 << 23 && value == std::floor(value); };
+    const std::vector<double>& given = part("groups", 1, 1);
+    require(given.size() == count && std::ranges::all_of(given, is_group), "a group from 0 to 2^23 for each item");
   }
 
   void hash_grid() {
@@ -179,7 +193,10 @@ class Builder {
   void add(const SpatialObject& object, std::size_t index) {
     const auto place = [&](const auto& made) { std::memcpy(&memory_[index * kObjectIdStep], &made, sizeof(made)); };
     if (object.kind == Kind::Mesh) place(mesh(object));
-    if (object.kind == Kind::Bvh) place(tree(points(object, "lowers"), points(object, "uppers")));
+    if (object.kind == Kind::Bvh) {
+      const std::span lowers = points(object, "lowers");
+      place(tree(object, lowers, points(object, "uppers")));
+    }
     if (object.kind == Kind::HashGrid) place(hash_grid(object));
     if (object.kind != Kind::Volume) return;
     const auto values = [&](std::string_view name) { return std::span(find_part(object, name)->values); };
@@ -207,32 +224,65 @@ class Builder {
     return made;
   }
 
-  Tree tree(std::span<const Point> lowers, std::span<const Point> uppers) {
+  std::span<int> integers(const SpatialObject& object, std::string_view name) {
+    const Argument* part = find_part(object, name);
+    if (part == nullptr) return {};
+    const std::span made = allocate<int>(part->values.size());
+    std::ranges::transform(part->values, made.begin(), [](double value) { return static_cast<int>(value); });
+    return made;
+  }
+
+  // A leaf for each group. Warp needs the leaves first, in the order of their groups, and the root comes last.
+  Tree tree(const SpatialObject& object, std::span<const Point> lowers, std::span<const Point> uppers) {
     const int count = static_cast<int>(lowers.size());
+    const std::span groups = integers(object, "groups");
+    const auto group_of = [&](int item) { return groups.empty() ? 0 : groups[item]; };
     const std::span order = allocate<int>(count);
     std::iota(order.begin(), order.end(), 0);
-    if (reversed_) std::ranges::reverse(order);
-    NodeHalf& lower = allocate<NodeHalf>(1)[0] = {lowers[0], 0, 1};
-    NodeHalf& upper = allocate<NodeHalf>(1)[0] = {uppers[0], static_cast<std::uint32_t>(count), 0};
-    for (const std::span corners : {lowers, uppers}) {
-      for (const Point& corner : corners) enclose(lower.corner, upper.corner, corner);
+    std::ranges::sort(order, {}, [&](int item) { return std::pair(group_of(item), reversed_ ? -item : item); });
+    const int most_nodes = groups.empty() ? 1 : 2 * count;
+    const std::span node_lowers = allocate<NodeHalf>(most_nodes);
+    const std::span node_uppers = allocate<NodeHalf>(most_nodes);
+    const std::span parents = allocate<int>(most_nodes);
+    int nodes = 0;
+    for (int at = 0; at < count; ++at) {
+      const int item = order[at];
+      if (at == 0 || group_of(item) != group_of(order[at - 1])) {
+        node_lowers[nodes] = {lowers[item], static_cast<std::uint32_t>(at), 1};
+        node_uppers[nodes++] = {uppers[item]};
+      }
+      node_uppers[nodes - 1].index = at + 1;
+      for (const Point& corner : {lowers[item], uppers[item]})
+        enclose(node_lowers[nodes - 1].corner, node_uppers[nodes - 1].corner, corner);
     }
-    return {.node_lowers = &lower,
-            .node_uppers = &upper,
-            .node_parents = &(allocate<int>(1)[0] = -1),
+    const int leaves = nodes;
+    for (int left = 0; left + 1 < nodes; left += 2, ++nodes) {
+      node_lowers[nodes] = {node_lowers[left].corner, static_cast<std::uint32_t>(left)};
+      node_uppers[nodes] = {node_uppers[left].corner, static_cast<std::uint32_t>(left + 1)};
+      for (const Point& corner : {node_lowers[left + 1].corner, node_uppers[left + 1].corner})
+        enclose(node_lowers[nodes].corner, node_uppers[nodes].corner, corner);
+      parents[left] = parents[left + 1] = nodes;
+    }
+    parents[nodes - 1] = -1;
+    return {.node_lowers = node_lowers.data(),
+            .node_uppers = node_uppers.data(),
+            .node_parents = parents.data(),
             .primitive_indices = order.data(),
-            .root = allocate<int>(1).data(),
+            .max_depth = static_cast<int>(std::bit_width(static_cast<unsigned>(nodes))),
+            .max_nodes = nodes,
+            .node_count = nodes,
+            .leaf_count = leaves,
+            .root = &(allocate<int>(1)[0] = nodes - 1),
             .item_lowers = lowers.data(),
             .item_uppers = uppers.data(),
+            .item_groups = groups.data(),
             .item_count = count,
             .leaf_size = count};
   }
 
   Mesh mesh(const SpatialObject& object) {
     const std::span vertices = points(object, "points");
-    const std::vector<double>& given = find_part(object, "indices")->values;
-    const std::span indices = allocate<int>(given.size());
-    std::ranges::transform(given, indices.begin(), [](double index) { return static_cast<int>(index); });
+    const std::span indices = integers(object, "indices");
     const std::span lowers = allocate<Point>(indices.size() / 3);
     const std::span uppers = allocate<Point>(lowers.size());
     float edges = 0;
@@ -251,7 +301,7 @@ class Builder {
             .uppers = uppers.data(),
             .point_count = static_cast<int>(vertices.size()),
             .triangle_count = static_cast<int>(lowers.size()),
-            .tree = tree(lowers, uppers),
+            .tree = tree(object, lowers, uppers),
             .average_edge_length = edges / static_cast<float>(indices.size())};
   }
 

@@ -145,6 +145,7 @@ void guess_objects(const run::ArgumentLayout& layout, std::string_view source, L
     if (layout.fields[index].scalar != Scalar::UInt64 || !kind) continue;
     std::ranges::fill(launch.inputs[index].values, object_id(launch.objects.size()));
     launch.objects.push_back(guess_object(*kind, random));
+    if (source.find("_get_group_root") != std::string_view::npos) add_groups(launch.objects.back());
   }
 }
 

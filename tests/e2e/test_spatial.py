@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 
 import numpy as np
 import pytest
@@ -53,9 +54,32 @@ def neighbours(grid: wp.uint64, x: wp.array[wp.vec3], y: wp.array[wp.vec4]):
     y[i] = wp.vec4(float(in_order), float(wp.hash_grid_point_id(grid, i)), 0.0, 0.0)
 
 @wp.kernel
+def grouped(mesh: wp.uint64, bvh: wp.uint64, x: wp.array[wp.vec3], y: wp.array[wp.vec4]):
+    i = wp.tid()
+    total = wp.vec4()
+    box = int(0)
+    near = wp.bvh_query_aabb(bvh, x[i] - wp.vec3(1.0), x[i] + wp.vec3(1.0), wp.bvh_get_group_root(bvh, i % 7))
+    while wp.bvh_query_next(near, box):
+        total[0] += float(box * box + 1)
+    total[1] = wp.mesh_query_ray(mesh, x[i], wp.normalize(-x[i]), 10.0, wp.mesh_get_group_root(mesh, i % 4)).t
+    y[i] = total
+
+@wp.kernel
 def first_face(mesh: wp.uint64, x: wp.array[wp.vec3], y: wp.array[wp.vec4]):
     i = wp.tid()
     y[i] = wp.vec4(float(wp.mesh_query_point_no_sign(mesh, x[i] * 100.0, 1000.0).face))
+"""
+BLOCK_QUERY = """
+import warp as wp
+
+@wp.kernel
+def count_hits(bvh: wp.uint64, x: wp.array[wp.vec3], hits: wp.array[int]):
+    i = wp.tid()
+    query = wp.bvh_query_aabb_tiled(bvh, x[i] - wp.vec3(0.5), x[i] + wp.vec3(0.5))
+    while wp.tile_query_valid(query):
+        box = wp.untile(wp.bvh_query_next_tiled(query))
+        if box >= 0:
+            wp.atomic_add(hits, i, 1)
 """
 RANDOM = np.random.default_rng(5)
 # An octahedron.
@@ -84,6 +108,14 @@ OBJECTS = {
     "surface": [entry("mesh#", 1), *MESH],
     "overlaps": [entry("scene.shapes#", [0, 1]), entry("scene.boxes#", 2), *MESH, *BOXES],
     "neighbours": [entry("grid#", 1), *GRID],
+    "grouped": [
+        entry("mesh#", 1),
+        entry("bvh#", 2),
+        *MESH,
+        entry("#1.mesh.groups", [2, 0, 1, 1, 0, 2, 2, 0]),
+        *BOXES,
+        entry("#2.bvh.groups", [5, 0, 3, 0, 1, 5, 2, 3, 0]),
+    ],
     "first_face": [entry("mesh#", 1), *MESH],
 }
 
@@ -108,7 +140,11 @@ def records(kgen, warps, tmp_path_factory):
 
 def test_cpu_and_gpu_code_give_warps_results_unless_they_depend_on_the_tree(kgen, warp, tmp_path):
     records = make_records(kgen, warp, tmp_path)
-    kgen("validate", write_lines(tmp_path / "sound.jsonl", list(records.values())[:3]), "--deep")
+    kgen(
+        "validate",
+        write_lines(tmp_path / "sound.jsonl", [it for name, it in records.items() if name != "first_face"]),
+        "--deep",
+    )
     tie = kgen("validate", write_lines(tmp_path / "tie.jsonl", [records["first_face"]]), "--deep", status=1).stdout
     assert "wrong_output" in tie or "order_dependent" in tie
 
@@ -121,6 +157,26 @@ def test_answers_that_query_objects_are_judged(kgen, records, tmp_path):
     assert verdicts[0]["fresh_inputs"] > 0
 
 
+def test_an_answer_must_keep_to_the_group(kgen, records, tmp_path):
+    for record in (records["grouped"], records["grouped"] | {"examples": []}):
+        right = record["cpp_forward"]
+        wrong = [re.sub(rf"wp::{kind}_get_group_root\(.*\)", "-1", right) for kind in ("bvh", "mesh")]
+        verdicts = scorer(kgen, tmp_path)([(record, text) for text in (right, *wrong)], against=[record])[1]
+        assert [verdict["reason"] for verdict in verdicts] == ["correct", "wrong_output", "wrong_output"]
+
+
+def test_a_block_wide_query_may_be_answered_under_its_other_name(kgen, tmp_path):
+    (tmp_path / "hits.py").write_text(BLOCK_QUERY)
+    kgen("extract", tmp_path / "hits.py", "-o", tmp_path / "out", "--emit", "cpp")
+    [record] = read_records(tmp_path / "out")
+    renamed = re.sub(r"wp\.(bvh_query_\w+)_tiled", r"wp.tile_\1", BLOCK_QUERY)
+    skips_a_box = BLOCK_QUERY.replace("if box >= 0", "if box > 0")
+    verdicts = scorer(kgen, tmp_path)(
+        [(record, renamed), (record, skips_a_box)], "--target", "python", against=[record]
+    )
+    assert [verdict["reason"] for verdict in verdicts[1]] == ["correct", "wrong_output"]
+
+
 def test_a_malformed_object_is_named(kgen, records, tmp_path):
     def changed(kernel, name, values):
         record = copy.deepcopy(records[kernel])
@@ -129,6 +185,7 @@ def test_a_malformed_object_is_named(kgen, records, tmp_path):
 
     broken = [changed("surface", "#1.mesh.indices", [6]), changed("neighbours", "#1.hash_grid.dims", [3])]
     broken.append(changed("overlaps", "scene.boxes#", [3]))
+    broken.append(changed("grouped", "#2.bvh.groups", [0.5]))
     report = kgen("validate", write_lines(tmp_path / "broken.jsonl", broken), "--deep", status=1).stdout
-    for cause in ("three of its points for each triangle", "powers of two", "an object that the example lacks"):
+    for cause in ("points for each triangle", "powers of two", "an object that the example lacks", "a group from 0"):
         assert cause in report, json.dumps(report)

@@ -108,9 +108,9 @@ def _parts(made: Any, memory: Memory, has_velocities: bool) -> tuple[str, dict[s
             raise NoExample("no_small_launch")
         return "hash_grid", _grid_parts[made]
     if hasattr(made, "lowers"):
-        return "bvh", {"lowers": made.lowers, "uppers": made.uppers}
+        return "bvh", {"lowers": made.lowers, "uppers": made.uppers, "groups": made.groups}
     velocities = made.velocities if has_velocities else None
-    return "mesh", {"points": made.points, "indices": made.indices, "velocities": velocities}
+    return "mesh", {"points": made.points, "indices": made.indices, "velocities": velocities, "groups": made.groups}
 
 
 def _entries(number: int, memory: Memory, kind: str, parts: dict[str, Any]) -> list[Entry]:

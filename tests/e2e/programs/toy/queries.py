@@ -18,7 +18,7 @@ def count_near(grid: wp.uint64, points: wp.array[wp.vec3], count: wp.array[int])
 
 @wp.kernel
 def count_boxes(trees: wp.array[wp.uint64], count: wp.array[int]):
-    query = wp.bvh_query_aabb(trees[0], wp.vec3(0.4), wp.vec3(0.6))
+    query = wp.bvh_query_aabb(trees[0], wp.vec3(0.4), wp.vec3(0.6), wp.bvh_get_group_root(trees[0], 1))
     box = int(0)
     while wp.bvh_query_next(query, box):
         count[0] += 1
@@ -46,7 +46,8 @@ grid = wp.HashGrid(8, 8, 8)
 grid.build(points, 1.0)
 wp.launch(count_near, 1, [grid.id, points, wp.zeros(1, int)])
 
-tree = wp.Bvh(vectors((0, 0, 0), (2, 2, 2)), vectors((1, 1, 1), (3, 3, 3)))
+lowers, uppers = vectors((0, 0, 0), (2, 2, 2), (0, 0, 0)), vectors((1, 1, 1), (3, 3, 3), (1, 1, 1))
+tree = wp.Bvh(lowers, uppers, groups=wp.array([1, 1, 0], dtype=int))
 wp.launch(count_boxes, 1, [wp.array([tree.id], dtype=wp.uint64), wp.zeros(1, int)])
 
 volume = wp.Volume.load_from_numpy(np.array([[[2.0]], [[6.0]]], np.float32), voxel_size=0.5, device="cpu")
