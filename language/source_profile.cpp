@@ -16,8 +16,6 @@ using syntax::Kind;
 using syntax::Node;
 using syntax::Operator;
 
-bool is_warp_attribute(const Node& node) { return node.is(Kind::Attribute) && node[0].is_name("wp"); }
-
 // Spells the tree without what does not count: signatures, docstrings, names and the values of literals.
 class StructureWriter {
  public:

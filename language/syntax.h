@@ -164,6 +164,8 @@ void for_each_bound_name(const Node& target, const Visit& visit) {
 // The targets of an assignment or a `for`; empty for any other node.
 Nodes targets_of(const Node& statement);
 
+inline bool is_warp_attribute(const Node& node) { return node.is(Kind::Attribute) && node[0].is_name("wp"); }
+
 // `a` for a.b.c.
 const Node& attribute_root(const Node& node);
 

@@ -75,8 +75,6 @@ Sign sign_of(Operator op) {
   }
 }
 
-bool is_warps(const Node& node) { return node.is(Kind::Attribute) && node[0].is_name("wp"); }
-
 std::string_view component_type(std::string_view suffix) {
   constexpr std::pair<std::string_view, std::string_view> kSuffixes[] = {
       {"", "float32"}, {"f", "float32"}, {"d", "float64"}, {"h", "float16"}, {"i", "int32"}, {"ui", "uint32"},
@@ -183,7 +181,7 @@ class Writer {
   }
 
   Binding attribute(const Node& node) {
-    if (!is_warps(node)) {
+    if (!is_warp_attribute(node)) {
       write(node[0], kAtom);
       out_.append(".").append(node.text);
     } else if (const std::string type = numeric_type(node.text); !type.empty()) {
@@ -291,7 +289,7 @@ std::string_view callee_name(const Node& call) {
   if (!call.is(Kind::Call)) return "";
   constexpr std::string_view kPythons[] = {"abs", "bool", "float", "int", "len", "max", "min", "range", "reversed"};
   const bool is_pythons = call[0].is(Kind::Name) && contains(kPythons, call[0].text);
-  return is_pythons || is_warps(call[0]) ? call[0].text : "";
+  return is_pythons || is_warp_attribute(call[0]) ? call[0].text : "";
 }
 
 void append_formula(std::string& out, const Node& expression) { Writer(out).write(expression); }
