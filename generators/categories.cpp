@@ -15,7 +15,7 @@ void adjust_for_arithmetic(Policy& policy, RandomStream&) {
 void adjust_for_few_laws(Policy& policy, RandomStream&) { policy.weights.likeliest = 8e-6; }
 
 void adjust_for_parameters(Policy& policy, RandomStream&) {
-  policy.weights.literal = 0;
+  policy.weights.literal = policy.weights.setting_in_array = 0;
   policy.weights.shared_value = 2;
 }
 
@@ -44,7 +44,7 @@ void adjust_for_trees(Policy& policy, RandomStream& random) {
   weights.least_rules = random.between(2, 3);
   weights.fold = 1;
   weights.longest_fold = 40;
-  weights.reuse_local = 0;
+  weights.reuse_local = weights.name_load = 0;
 }
 
 void adjust_for_tiles(Policy& policy, RandomStream& random) {
@@ -53,6 +53,7 @@ void adjust_for_tiles(Policy& policy, RandomStream& random) {
   policy.weights.fold_load = policy.weights.fold_whole = 0.1;
   policy.weights.likeliest = 3e-5;
   policy.weights.guard = 0.08;
+  policy.weights.setting_in_array = 0;
   policy.allowed &= ~kFloat16;
   // Tile code leans on constants far more than other code does.
   if (random.chance(0.8)) policy.favour(kConstant);
@@ -73,7 +74,7 @@ void adjust_for_transfers(Policy& policy, RandomStream& random) {
   weights.indirection = 0.15;
   weights.fold = std::max(weights.fold, 0.3);
   weights.fold_load = weights.fold_whole = random.pick({0.5, 1.0, 1.0});
-  weights.further_topic = policy.budget > Weights::kLongBudget ? 0.6 : weights.further_topic;
+  weights.further_topic = random.pick({0.2, 0.5, 0.7});
   weights.rewrite *= 0.5;
   weights.unfavoured = 0.6;
   weights.likeliest = 9e-6;

@@ -6,6 +6,7 @@
 #include "generators/differentiable.h"
 #include "generators/engine/planner.h"
 #include "generators/inputs.h"
+#include "generators/text/loads.h"
 #include "generators/text/names.h"
 #include "generators/text/polish.h"
 #include "generators/text/printer.h"
@@ -31,7 +32,7 @@ bool has_mlir(const Node& node) {
 GeneratedKernel finish(Program& program, const Category& category, const Policy& policy, RandomStream& random) {
   polish(program, policy, random);
   if (!policy.block_wide) respell(program, policy, random);
-  if (!policy.block_wide) view_rows(program, policy, random);
+  if (!policy.block_wide) arrange_loads(program, policy.weights, random);
   if (!policy.block_wide || program.is_single) place_thread_index(program, policy, random);
   const Names names = choose_names(program, policy, random);
   const std::vector<VariableId> parameters = parameter_order(program, policy, random);

@@ -33,11 +33,6 @@ class Foresight {
     });
   }
 
-  VariableId assigned(NodeId target) const {
-    const Node& info = program_.nodes[target];
-    return info.variable != kNone ? info.variable : assigned(program_.operands(target)[0]);
-  }
-
   Facts walk_body(const Body& body) {
     Facts returned;
     std::vector<bool> defined(facts_.size());
@@ -47,7 +42,7 @@ class Foresight {
       if (statement.value == kNone) continue;
       if (statement.kind == StatementKind::Assign || statement.kind == StatementKind::Atomic) {
         store(statement);
-        defined[assigned(statement.target)] = true;
+        defined[program_.root_of(statement.target)] = true;
       } else if (const Facts value = of(statement.value); statement.kind == StatementKind::Return) {
         returned = {returned.varies || value.varies, returned.stale || value.stale};
       } else {
@@ -60,8 +55,8 @@ class Foresight {
   void enter_loop(const Body& body, std::size_t header, const std::vector<bool>& defined) {
     for (std::size_t at = header + 1; at < block_end(body, header); ++at) {
       sound_ &= body[at].kind != StatementKind::Break && body[at].kind != StatementKind::Return;
-      if (body[at].kind != StatementKind::Assign || program_.nodes[body[at].target].kind == NodeKind::Load) continue;
-      if (const VariableId local = assigned(body[at].target); defined[local]) {
+      if (body[at].kind != StatementKind::Assign || program_.is_store(body[at])) continue;
+      if (const VariableId local = program_.root_of(body[at].target); defined[local]) {
         facts_[local].stale = true;
         sound_ &= adds_to_itself(body[at]);
       }
@@ -76,7 +71,7 @@ class Foresight {
 
   void store(const Statement& statement) {
     const Node& target = program_.nodes[statement.target];
-    const bool to_array = program_.variables[assigned(statement.target)].storage == Storage::Array;
+    const bool to_array = program_.is_store(statement);
     // Only `+=` on an element becomes an atomic, whose adjoint needs no value.
     const bool accumulates = to_array && policy_.allows(trait::kAugmentedAssign) && adds_to_itself(statement);
     const Facts value = of(accumulates ? program_.operands(statement.value)[1] : statement.value);
@@ -85,9 +80,9 @@ class Foresight {
       sound_ &= statement.atomic.empty() || statement.atomic == "add" || statement.atomic == "sub" || !value.varies;
       reaches_output_ |= value.varies;
     } else if (target.kind == NodeKind::Tuple) {
-      for (const NodeId part : program_.operands(statement.target)) facts_[assigned(part)] = value;
+      for (const NodeId part : program_.operands(statement.target)) facts_[program_.root_of(part)] = value;
     } else {
-      Facts& known = facts_[assigned(statement.target)];
+      Facts& known = facts_[program_.root_of(statement.target)];
       known = {known.varies || value.varies, known.stale || value.stale};
     }
   }

@@ -210,6 +210,7 @@ Launch LaunchPlan::operator()(RandomStream& random) const {
     if (inputs[index].fill < Fill::Mesh) continue;
     launch.inputs[index].values = {object_id(launch.objects.size())};
     launch.objects.push_back(draw_object(*this, inputs[index], launch, random));
+    if (has_groups) add_groups(launch.objects.back());
   }
   return launch;
 }
@@ -224,7 +225,10 @@ bool has_small_inputs(const Program& program) {
 }
 
 LaunchPlan plan_launch(const Program& program, const Names& names, std::span<const VariableId> parameters) {
-  LaunchPlan plan = {.dim = program.dim};
+  const auto finds_root = [](const Node& node) {
+    return node.operation && node.operation->name.ends_with("group_root");
+  };
+  LaunchPlan plan = {.dim = program.dim, .has_groups = std::ranges::any_of(program.nodes, finds_root)};
   plan.inputs.reserve(parameters.size());
   for (const VariableId parameter : parameters) {
     const Variable& info = program.variables[parameter];

@@ -24,6 +24,7 @@ struct InputPlan {
 // The shapes are fixed, because the kernel was checked against them. Only the values are drawn.
 struct LaunchPlan {
   std::vector<int> dim;
+  bool has_groups = false;  // In its meshes and hierarchies.
   std::vector<InputPlan> inputs;
 
   Launch operator()(RandomStream& random) const;

@@ -32,7 +32,7 @@ constexpr std::array<FeatureInfo, 23> kFeatureTable = {{
     {"random", kRandom, 0.12, 0},
     {"shape", kShape, 0.3, 0},
     {"static", kStatic, 0.12, kConstant},
-    {"struct", kStruct, 0.14, 0},
+    {"struct", kStruct, 0.18, 0},
     {"vec_or_mat", kVecOrMat, 0.28, 0},
     {"while", kWhile, 0.3, 0},
 }};
@@ -162,6 +162,7 @@ void keep_small(Policy& policy, RandomStream& random) {
   weights.guard = weights.further_topic = weights.bounds_check = weights.bookkeeping = weights.indirection = 0.05;
   weights.own_job = policy.jobs >= JobKind::Test ? 1 : std::min(weights.own_job, 0.2);
   weights.fold_load = 1;
+  weights.name_load = weights.setting_in_array = 0;
   weights.likeliest = 2e-5;
   policy.most_nodes = Weights::kSmallKernel;
 }

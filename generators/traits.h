@@ -56,7 +56,8 @@ inline constexpr Traits kLacksMlir = 1ULL << 51;  // extractor/mlir/builtins has
 
 // Of rules.
 inline constexpr Traits kSkip = 1ULL << 56;
-inline constexpr Traits kOwnOrder = 1ULL << 57;  // It looks up which item a thread handles.
+inline constexpr Traits kOwnOrder = 1ULL << 57;   // It looks up which item a thread handles.
+inline constexpr Traits kGridOrder = 1ULL << 58;  // A hash grid says which.
 
 // Few rules have these, so those that do are drawn more often when a policy favours them.
 inline constexpr Traits kScarce =

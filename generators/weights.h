@@ -47,6 +47,9 @@ class Weights {
   double single_item = 0.1;  // The kernel handles one item,
   double only_item = 0.6;    // and the arrays hold no other.
   double round_tile = 0.6;   // Its size is a power of two.
+  static constexpr std::array kRoundTiles = {4, 8, 8, 16, 32, 64};
+  double large_patch = 0.3;
+  static constexpr int kLargePatch = 8;
   double bounds_check = 0.12;
   double indirection = 0.1;
   double guard = 0.12;
@@ -70,7 +73,8 @@ class Weights {
   double in_place = random_->pick({0.1, 0.5, 0.9});
   double literal = random_->uniform(0.15, 0.75);  // A coefficient or a threshold is a number, rather than a parameter.
   double constant = random_->uniform(0.3, 0.8);   // A parameter is a module constant.
-  double constant_size = 1.5;                     // These two are factors on that.
+  double setting_in_array = random_->pick({0.0, 0.0, 0.3, 0.8});  // As where it changes between replays of a graph.
+  double constant_size = 1.5;                                     // These two are factors on `constant`.
   double constant_count = 0.2;
   double half_input = 0.7;
   double zero = 0.5;
@@ -86,12 +90,12 @@ class Weights {
   double else_after_return = 0.3;
   double generic_helper = 0.1;
   double default_argument = 0.4;
-  double helper_of_several = 0.7;  // It also takes in the steps before it, and may return their results too.
+  double helper_of_several = 0.5;  // It returns all that the stores need.
   double helper_for_ending = 0.2;  // One with no result does the stores,
   double helper_for_all = 0.5;     // and all that leads up to them.
-  double struct_of_settings = 0.75;
+  double struct_of_settings = 0.6;
   double second_struct = 0.25;
-  double struct_per_item = 0.5;
+  double struct_per_item = 0.65;
   double struct_of_locals = 0.1;
 
   // Editing.
@@ -104,11 +108,14 @@ class Weights {
   double reuse_local = 0.7;
   double inline_shape = 0.85;
   double inline_thread_id = 0.12;
+  double name_load = random_->pick({0.0, 0.0, 0.2, 0.5, 0.9});
+  double loads_first = 0.4;
   double row_view = 0.2;
   double late_thread_id = 0.4;
 
   // Spelling. Each of the others is a factor on the first.
   double rewrite = random_->pick({0.2, 0.35, 0.5});
+  double stated_type = random_->chance(0.12) ? 0.5 : 0;  // This one is no factor.
   double merge_branches = 1.2;
   double where_for_choice = 1.2;
   double choice_for_where = 0.8;
@@ -116,6 +123,7 @@ class Weights {
   double tuple_assignment = 0.3;
   double keyword_argument = 0.08;
   double helper_keyword = 0.4;
+  double swapped_integers = 0.6;
   double square_as_power = 0.6;
   double power_operator = 1;
   double operator_as_call = 0.012;
@@ -133,8 +141,8 @@ class Weights {
   double kernel_suffix = 0.3;
   double rank_suffix = 0.2;
   double private_kernel = 0.15;
-  double outputs_last = 0.75;
-  double shuffled_parameters = 0.7;  // In the order of use, a model would count them, and never look one up by name.
+  double outputs_last = 0.45;
+  double shuffled_parameters = 0.85;  // In the order of use, a model would count them, and never look one up by name.
   std::array<double, 3> settings_place = {1, 3, 2};  // First, between inputs and outputs, and last.
 };
 

@@ -137,11 +137,13 @@ Estimate Analysis::apply(NodeId node) {
   std::array<Estimate, kMaxOperands> values;
   for (std::size_t index = 0; index < operands.size(); ++index) values[index] = evaluate(operands[index]);
   Node& info = program_.nodes[node];
-  if (program_.is_operator(node, "*") && program_.is_operator(operands[0], "*") && !info.type.is_composite()) {
+  if (program_.is_operator(node, "*") && !info.type.is_composite()) {
     const std::span<const NodeId> factors = program_.operands(operands[0]);
-    if (program_.same(factors[1], operands[1])) {  // k * x * x has the sign of k.
+    const bool negates = program_.is_operator(operands[0], "neg");
+    // k * x * x has the sign of k, and -x * x is never positive.
+    if ((negates || program_.is_operator(operands[0], "*")) && program_.same(factors.back(), operands[1])) {
       info.outcomes = kBothWays;
-      return product(evaluate(factors[0]), squared(values[1]));
+      return product(negates ? Estimate::exactly(-1) : evaluate(factors[0]), squared(values[1]));
     }
   }
   const bool squares = info.operation->name == "pow" && values[1].is_exact() && values[1].low == 2;
@@ -418,8 +420,7 @@ std::size_t Analysis::run_branches(const Body& body, std::size_t at) {
       flow.reachable = false;
     }
     at = end;
-  } while (at < body.size() && body[at].depth == depth &&
-           (body[at].kind == StatementKind::Elif || body[at].kind == StatementKind::Else));
+  } while (at < body.size() && body[at].depth == depth && continues_branch(body[at]));
   flow.merge(after);
   return at;
 }

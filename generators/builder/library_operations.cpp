@@ -10,7 +10,7 @@ namespace {
 
 using namespace trait;
 
-constexpr int kLargestTile = 32;
+constexpr int kLargestTile = 64;
 constexpr int kLargestBlock = 256;
 constexpr int kLongestArray = 32;
 constexpr int kMostVoxels = 8 * 512;
@@ -90,9 +90,11 @@ constexpr std::array kLibraryFunctions = {
     query("bvh_query_sphere", first, kEffect),
     query("bvh_query_capsule", first, kEffect),
     with_outputs(query("bvh_query_next", yes_or_no, kEffect), 1),
+    query("bvh_get_group_root", position),
+    query("mesh_get_group_root", position),
     query("hash_grid_query", first, kEffect),
     with_outputs(query("hash_grid_query_next", yes_or_no, kEffect), 1),
-    query("hash_grid_point_id", second),  // A permutation of the threads.
+    query("hash_grid_point_id", second, kGridOrder),  // A permutation of the threads.
     query("mesh_get", first),
     query("mesh_get_bvh", first),
     query("mesh_get_index", [](A& call) { return Estimate::between(0, 3 * call[0].high + 2); }),

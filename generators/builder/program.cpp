@@ -39,11 +39,25 @@ bool Program::has_effect(NodeId node) const {
   return found;
 }
 
+bool Program::is_pure(const Statement& statement) const {
+  const bool computes = statement.kind == StatementKind::Assign
+                            ? !is_store(statement)
+                            : statement.kind >= StatementKind::If && statement.kind <= StatementKind::While;
+  return computes && (statement.value == kNone || !has_effect(statement.value));
+}
+
 bool Program::reads(const Body& body, VariableId variable) const {
   bool found = false;
   for (const Statement& statement : body)
     walk_reads(statement, [&](NodeId node) { found |= nodes[node].variable == variable; });
   return found;
+}
+
+void insert_above(Body& body, std::size_t at, Statement statement) {
+  statement.depth = body[at].depth;
+  std::swap(statement.comment, body[at].comment);
+  std::swap(statement.starts_paragraph, body[at].starts_paragraph);
+  body.insert(body.begin() + static_cast<std::ptrdiff_t>(at), statement);
 }
 
 std::size_t block_end(const Body& body, std::size_t header) {

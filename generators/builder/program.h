@@ -125,6 +125,7 @@ struct Variable {
   int group = kNone;  // The struct that it is a field of.
 
   std::string_view enumeration = {};  // That a constant is a member of.
+  VariableId source = kNone;          // The array that a local is named for.
   NodeId default_value = kNone;       // Of a helper's parameter.
 };
 
@@ -200,8 +201,17 @@ struct Program {
   }
   bool same(NodeId a, NodeId b) const;
 
+  // The variable that a target is, or is a part of.
+  VariableId root_of(NodeId target) const {
+    return nodes[target].variable != kNone ? nodes[target].variable : root_of(operands(target)[0]);
+  }
+
   // Whether it, or anything below it, must run exactly where it stands.
   bool has_effect(NodeId node) const;
+  bool is_store(const Statement& statement) const {
+    return statement.target != kNone && variables[root_of(statement.target)].storage == Storage::Array;
+  }
+  bool is_pure(const Statement& statement) const;  // It changes nothing but locals, and goes on.
   bool reads(const Body& body, VariableId variable) const;
 
   // Calls `visit` on a node and all below it.
@@ -227,6 +237,13 @@ inline bool has_effect(const Node& node) {
          (node.operation && ((node.operation->traits & (trait::kRandom | trait::kEffect)) ||
                              (node.operation->first_output > 0 && node.operand_count > node.operation->first_output)));
 }
+
+inline bool continues_branch(const Statement& statement) {
+  return statement.kind == StatementKind::Elif || statement.kind == StatementKind::Else;
+}
+
+// The new statement takes over the depth and the comment.
+void insert_above(Body& body, std::size_t at, Statement statement);
 
 // One past the last statement of the block that `header` opens.
 std::size_t block_end(const Body& body, std::size_t header);

@@ -108,7 +108,7 @@ class Chooser {
       if (!job.derives) return policy_.liking(own) * (topic->is_state ? 1 : weights_.passing_topic);
       double total = 0;
       for (const Rule& rule : topic->rules) {
-        if (rule.modifies && topic->is_state && !job.repeats) continue;
+        if (!job.may_use(rule, *topic)) continue;
         const bool is_direct = missing != 0 && has_all(rule.offers | own, missing);
         total += rule.weight * policy_.liking(rule.needs | own) * (is_direct ? weights_.wanted : 1);
       }

@@ -1,9 +1,13 @@
 #include "generators/engine/launch.h"
 
+#include "support/ranges.h"
+
 namespace kgen::gen {
 namespace {
 
 using namespace trait;
+
+constexpr std::string_view kItemIndexNames = "i/idx/ITEM_id";
 
 class Opener : Author {
  public:
@@ -52,7 +56,8 @@ class Opener : Author {
     if (program_.batched || program_.rank > 1) sizes[kItemExtent] = program_.batched ? 3 : 4;
     if (program_.rank == 3) sizes[kItemExtent + 1] = 3;
     int& tile = sizes[find_extent("tile")];
-    if (policy_.block_wide && random_.chance(weights_.round_tile)) tile = random_.pick({4, 8, 8, 16, 32});
+    if (policy_.block_wide && random_.chance(weights_.round_tile)) tile = random_.pick(Weights::kRoundTiles);
+    if (policy_.block_wide && random_.chance(weights_.large_patch)) sizes[find_extent("side")] = Weights::kLargePatch;
     if (policy_.block_wide) sizes[kItemExtent] = sizes[kItemExtent + 1] = 2 + static_cast<int>(program_.rank == 1);
     if (program_.rank == 0) sizes[kItemExtent] = 1;
     for (std::size_t extent = 0; policy_.block_wide && extent < sizes.size(); ++extent) {
@@ -97,6 +102,36 @@ class Opener : Author {
 
 std::string_view open_kernel(Draft& draft, const Subject& subject, const Job& job) {
   return Opener(draft).run(subject, job);
+}
+
+void launch_over(Draft& draft, std::span<const VariableId> indices, std::span<const int> axes) {
+  Program& program = draft.builder.program;
+  program.dim = axes.empty() ? std::vector{1} : transformed(axes, [&](int axis) { return program.sizes[axis]; });
+  program.sizes[kItemExtent] = extents()[kItemExtent].largest;
+  program.all_axes = 1U << kItemExtent;
+  draft.builder.launch(indices);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) draft.builder.known(indices[axis]).extent = axes[axis];
+}
+
+void move_thread(Draft& draft, NodeId item) {
+  Builder& builder = draft.builder;
+  Program& program = builder.program;
+  std::vector<VariableId>& cursor = draft.values.cursor;
+  const VariableId own = builder.declare({.type = Scalar::Int32, .names = kItemIndexNames});
+  if (program.nodes[item].kind == NodeKind::Tuple) {
+    builder.open_to_the_end({.kind = StatementKind::For, .target = builder.read(own), .value = item});
+  } else {
+    builder.assign(builder.read(own), item);
+  }
+  if (!cursor.empty()) {
+    Variable& old = program.variables[std::exchange(cursor.back(), own)];
+    old.names = old.names == kItemIndexNames ? "slot" : "tid/thread";
+    return;
+  }
+  Estimate& range = builder.known(own) = Estimate::between(0, program.sizes[kItemExtent] - 1);
+  range.extent = kItemExtent;
+  range.owner = program.all_axes;
+  cursor.push_back(own);
 }
 
 }  // namespace kgen::gen

@@ -56,9 +56,7 @@ void Planner::write_opening() {
   if (!sequel.empty()) need(common_quantity(sequel), nullptr, true);
   if (policy_.block_wide && contains(job.tokens, "lane", &Token::text)) declare_lane();
   // A grid decides which item a thread handles, so a guard on the thread's index would test another.
-  if (program_.rank == 0 || program_.is_single || builder_.failed() ||
-      contains(job.tokens, "wp.hash_grid_point_id", &Token::text))
-    return;
+  if (program_.rank == 0 || program_.is_single || builder_.failed() || (job.offers & kGridOrder)) return;
   const bool has_guards = job.offers & (kEarlyReturn | kSkip);
   if (program_.rank == 1 && !policy_.block_wide && !(job.reach & kOwnOrder) && dice_.toss(weights_.indirection))
     need(common_quantity("item_index"), nullptr, true);
@@ -132,9 +130,7 @@ bool Planner::may_apply(const Rule& rule, const Quantity& quantity) const {
   if (!policy_.allows(rule.needs) || (rule.needs_batch && !program_.batched)) return false;
   if (checks_shape && rule.rank != 0 && rule.rank != program_.rank) return false;
   if (subject.widths.size() > 1 && rule.width != 0 && rule.width != policy_.width) return false;
-  // A step of the state would be lost unless the job stores it, and no step is taken twice.
-  if (rule.modifies && quantity.is_state && !(purpose_.job->repeats && contains(purpose_.topics, &quantity)))
-    return false;
+  if (!purpose_.job->may_use(rule, quantity, contains(purpose_.topics, &quantity))) return false;
   const auto does_the_same = [&](const Application& each) { return each.rule->summary == rule.summary; };
   if (rule.modifies && !rule.summary.empty() && std::ranges::any_of(in_progress_, does_the_same)) return false;
   if (in_progress_.size() > 1) return !rule.is_last;
@@ -253,24 +249,13 @@ void Planner::record_step(const Application& application, const Builder::Checkpo
                .end = static_cast<int>(program_.kernel().size()),
                .result = find({kWhat, application.result}),
                .is_law = is_law(rule, application.result) && !rule.summary.empty()};
-  const auto is_pure = [&](const Statement& statement) {
-    const bool computes = statement.kind == StatementKind::Assign
-                              ? program_.nodes[statement.target].kind != NodeKind::Load
-                              : statement.kind >= StatementKind::If && statement.kind <= StatementKind::While;
-    return computes && (statement.value == kNone || !program_.has_effect(statement.value));
-  };
+  const auto is_pure = [&](const Statement& statement) { return program_.is_pure(statement); };
   if ((policy_.favoured & kHelperCall) && !policy_.block_wide && step.result != kNone && !step.summary.empty() &&
       rule.cost >= weights_.least_helper_cost && (rule.offers & policy_.wanted & kStatements) == 0 &&
       builder_.depth() == before.depth && std::ranges::all_of(std::span(program_.kernel()).subspan(begin), is_pure)) {
     step.outlined = random_.chance(builder_.used() & kHelperCall ? weights_.further_helper : weights_.first_helper);
   }
   if (step.outlined) builder_.move_to_helper(before.used);
-  if (step.outlined && in_progress_.size() == 1 && policy_.wanted == 0 && random_.chance(weights_.helper_of_several)) {
-    const Body& kernel = program_.kernel();
-    for (int at = step.begin - 1; at > 0 && is_pure(kernel[at]) && kernel[at].depth >= before.depth; --at) {
-      if (contains(program_.steps, at, &Step::begin) && kernel[at].depth == before.depth) step.begin = at;
-    }
-  }
   // A helper that applies several laws is not named for the last.
   const auto is_law_within = [&](const Step& each) { return each.is_law && each.begin >= step.begin; };
   step.is_one_law = step.is_law && std::ranges::none_of(program_.steps, is_law_within);

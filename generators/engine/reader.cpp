@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "generators/builder/negation.h"
+#include "generators/engine/launch.h"
 #include "support/error.h"
 #include "support/ranges.h"
 
@@ -166,7 +167,7 @@ class Reader : Author {
     } else if (accept("if")) {
       branches(depth);
     } else if (accept("for")) {
-      peek().kind == TokenKind::Index ? move_thread() : for_loop(depth);
+      peek().kind == TokenKind::Index ? new_item() : for_loop(depth);
     } else if (accept("while")) {
       while_loop(depth);
     } else if (accept("assert")) {
@@ -193,8 +194,8 @@ class Reader : Author {
       helpers_.push_back({&next(), at_});
       while (peek().kind != TokenKind::Line || peek().low > 0) ++at_;
     } else if (peek().kind == TokenKind::Index) {
-      move_thread();
-    } else if (contains(line_at(at_), "launch", &Token::text)) {
+      new_item();
+    } else if (accept("launch")) {
       launch();
     } else if (peek().text.starts_with("wp.atomic_")) {
       atomic();
@@ -218,42 +219,22 @@ class Reader : Author {
     builder_.close();
   }
 
-  // NAME ("," NAME)* "=" "launch" "(" SIZE ("," SIZE)* ")"
+  // "launch" NAME ["in" SIZE] ("," NAME "in" SIZE)*
   void launch() {
     std::vector<VariableId> indices;
-    do indices.push_back(declare(next(), Scalar::Int32));
-    while (accept(","));
     std::vector<int> axes;
-    for (; peek().kind != TokenKind::Line; ++at_) {
-      if (peek().kind == TokenKind::Size) axes.push_back(static_cast<int>(peek().low));
-    }
-    program_.dim = axes.empty() ? std::vector{1} : transformed(axes, [&](int axis) { return program_.sizes[axis]; });
-    program_.sizes[kItemExtent] = extents()[kItemExtent].largest;
-    program_.all_axes = 1U << kItemExtent;
-    builder_.launch(indices);
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) builder_.known(indices[axis]).extent = axes[axis];
-    values_.cursor.clear();
+    do {
+      indices.push_back(declare(next(), Scalar::Int32));
+      if (accept("in")) axes.push_back(static_cast<int>(next().low));
+    } while (accept(","));
+    launch_over(draft_, indices, axes);
   }
 
   // "$i" ("=" expression | "in" "range" arguments), of which the second holds the rest of the kernel
-  void move_thread() {
+  void new_item() {
     ++at_;
     const bool loops = next().is("in") && accept("range");
-    const NodeId value = loops ? program_.add({.kind = NodeKind::Tuple}, arguments("(", ")")) : expression();
-    const VariableId own = builder_.declare({.type = Scalar::Int32, .names = "i/idx/ITEM_id"});
-    if (loops) {
-      builder_.open_to_the_end({.kind = StatementKind::For, .target = builder_.read(own), .value = value});
-    } else {
-      builder_.assign(builder_.read(own), value);
-    }
-    if (values_.cursor.empty()) {
-      Estimate& item = builder_.known(own) = Estimate::between(0, program_.sizes[kItemExtent] - 1);
-      item.extent = kItemExtent;
-      item.owner = program_.all_axes;
-      return values_.cursor.push_back(own);
-    }
-    const VariableId old = std::exchange(values_.cursor.back(), own);
-    program_.variables[old].names = program_.variables[old].names.starts_with("i/idx/") ? "slot" : "tid/thread";
+    move_thread(draft_, loops ? program_.add({.kind = NodeKind::Tuple}, arguments("(", ")")) : expression());
   }
 
   void body(int depth, bool closes = true) {
@@ -541,10 +522,15 @@ class Reader : Author {
     const bool is_coefficient = is_formula_ && info.role->form == Form::Real && variable == kNone && !token.constant;
     if (is_cut_off || (is_coefficient && random_.chance(weights_.literal)))
       return values_.round_number(info.role->low, info.role->high);
-    if (variable == kNone) {
-      variable = values_.setting(info, token.constant);
-      planner_.introduce(key_of(token), variable);
+    const bool is_new = variable == kNone;
+    const bool may_be_stored = !token.constant && info.role->form != Form::Integer;
+    if (is_new ? may_be_stored && dice_.toss(weights_.setting_in_array) : program_.variables[variable].rank > 0) {
+      std::vector indices = {integer(0)};
+      if (program_.batched) values_.add_batch_index(indices, variable, false);
+      if (is_new) planner_.introduce(key_of(token), variable = values_.array(info, indices, {}, false));
+      return values_.load(variable, indices);
     }
+    if (is_new) planner_.introduce(key_of(token), variable = values_.setting(info, token.constant));
     return builder_.read(variable);
   }
 

@@ -6,7 +6,7 @@
 //   &mass[j]  @force[j]     an input array and an output. A batched launch adds its own first index
 //   &values[$i, *#col]      the rest of an array, with the extents of its axes
 //   $i $j $k $here $batch   the thread's indices, all of them, and the batch's. `$i = ...` moves the thread
-//   a, b = launch(#run, #place)   wp.tid() in a launch of that shape
+//   launch a in #run, b in #place   `a, b = wp.tid()` in a launch of that shape
 //   for $i in range(n)      moves the thread to each in turn, for the rest of the kernel
 //   #body  #COL             an extent's size, and one that is known at compile time
 //   {a|b|}                  alternatives, within a line; the bitwise operator has a space before it

@@ -51,6 +51,11 @@ struct Job : Rule {
   RoleSet roles;         // Of its WHAT.
   int least_cost = 0;    // With all that it derives, as are its `needs` and `reach`.
   int most_cost = 0;
+
+  // A step of the state would be lost unless the job stores it.
+  bool may_use(const Rule& rule, const Quantity& result, bool is_topic = true) const {
+    return !rule.modifies || !result.is_state || (repeats && is_topic);
+  }
 };
 
 struct Subject {

@@ -291,6 +291,12 @@ class Namer {
 
   std::string local_name(const Variable& local) {
     if (local.names == "_") return "_";
+    if (local.source != kNone) {
+      std::string_view array = names_.variables[local.source];
+      if (array.starts_with(joined(program_.domain->noun, ""))) array.remove_prefix(program_.domain->noun.size() + 1);
+      if (!local.names.empty()) return claim(joined(array, local.names));
+      return claim(is_free(array) ? std::string(array) : joined(array, name_at("val/val/value/entry", style_.habit)));
+    }
     if (std::string name = find_free(local.names, what_of(local)); !name.empty()) return claim(name);
     const std::string stem = filled_in(first_name(local.names), what_of(local), *program_.domain);
     // An array has the quantity's own name, and perhaps an earlier value has the next.

@@ -67,11 +67,6 @@ void settle_size(Program& program, VariableId size, const Policy& policy, Random
   }
 }
 
-// The least depth between a local's first statement and the one at `at`, which is that of the block that holds both.
-int depth_of_block(const Body& body, const Usage& usage, int at) {
-  return std::ranges::min(std::span(body).subspan(usage.first, at + 1 - usage.first), {}, &Statement::depth).depth;
-}
-
 void rename(Program& program, std::span<const Statement> statements, VariableId from, VariableId to) {
   const auto change = [&](NodeId node) {
     if (program.nodes[node].variable == from) program.nodes[node].variable = to;
@@ -194,10 +189,16 @@ bool can_move(const Program& program, const Body& body, int from, int to, std::s
       is_steady &=
           usage[read].writes <= 1 && (!program.variables[read].written || body[to].kind == StatementKind::Assign);
   });
-  const auto stores = [&](const Statement& between) {
-    return between.target != kNone && program.nodes[between.target].kind == NodeKind::Load;
-  };
+  const auto stores = [&](const Statement& between) { return program.is_store(between); };
   return is_steady && std::none_of(&body[from], &body[to], stores);
+}
+
+// A comment would be false once a part of its work has moved into another paragraph.
+void drop_outrun_comment(Body& body, int from, int to) {
+  const auto is_heading = [](const Statement& each) { return each.starts_paragraph || !each.comment.empty(); };
+  if (is_heading(body[from]) || std::none_of(&body[from], &body[to] + 1, is_heading)) return;
+  while (from > 0 && !is_heading(body[from])) --from;
+  body[from].comment = {};
 }
 
 // A local that is read once is written into its use.
@@ -227,6 +228,7 @@ void fold_locals(Program& program, Body& body, const Weights& weights, RandomStr
     if (!trivial && !random.chance(whole ? std::max(rate, weights.fold_whole) : rate)) continue;
     program.nodes[read] = program.nodes[value];
     if (kind == NodeKind::Variable) usage[program.nodes[read].variable].last_read = read;
+    if (kind != NodeKind::Load) drop_outrun_comment(body, at, use);
     if (!body[at].starts_paragraph && whole && use == at + 1) body[use].starts_paragraph = false;
     erase_statement(body, at, whole && use == at + 1);
   }
@@ -283,50 +285,6 @@ void polish(Program& program, const Policy& policy, RandomStream& random) {
   outline_ending(program, policy, random);
   for (Function& function : program.functions) fold_locals(program, function.body, policy.weights, random);
   if (policy.allows(kStruct)) gather_structs(program, policy.weights, random);
-}
-
-void view_rows(Program& program, const Policy& policy, RandomStream& random) {
-  Body& kernel = program.kernel();
-  if (!program.groups.empty() || !random.chance(policy.weights.row_view)) return;
-  for (VariableId array = 0; array < std::ssize(program.variables); ++array) {
-    const Variable info = program.variables[array];
-    if (info.rank != 2 || info.written) continue;
-    const std::vector<Usage> usage = find_usage(program, kernel);
-    std::vector<NodeId> loads;
-    for (const Statement& statement : kernel) {
-      program.walk_reads(statement, [&](NodeId node) {
-        if (program.nodes[node].variable == array) loads.push_back(node);
-      });
-    }
-    if (!std::ranges::all_of(loads, [&](NodeId node) { return program.nodes[node].kind == NodeKind::Load; })) continue;
-    const NodeId first = program.operands(loads[0])[0];
-    const VariableId index = program.nodes[first].kind == NodeKind::Variable ? program.nodes[first].variable : kNone;
-    const Statement user = kernel[usage[array].first];
-    const auto is_in_row = [&](NodeId node) { return program.same(program.operands(node)[0], first); };
-    if (index == kNone || usage[index].writes > 1 || !std::ranges::all_of(loads, is_in_row) ||
-        user.kind != StatementKind::Assign || depth_of_block(kernel, usage[array], usage[array].last) < user.depth ||
-        program.nodes[user.value].kind == NodeKind::Choice)
-      continue;
-    const VariableId row = grow(
-        program.variables,
-        {.type = info.type, .names = info.about ? "WHAT_row" : "row_data/entries/row_values", .about = info.about});
-    for (const NodeId node : loads) {
-      Node& load = program.nodes[node];
-      if (load.variable == array)
-        load = {.kind = NodeKind::Load,
-                .type = load.type,
-                .variable = row,
-                .first_operand = load.first_operand + 1,
-                .operand_count = 1};
-    }
-    Statement view = user;
-    view.target = program.add_read(row);
-    view.value = program.add({.kind = NodeKind::View, .variable = array}, std::array{first});
-    const auto below = kernel.insert(kernel.begin() + usage[array].first, view) + 1;
-    below->comment = {};
-    below->starts_paragraph = false;
-    return;
-  }
 }
 
 void place_thread_index(Program& program, const Policy& policy, RandomStream& random) {

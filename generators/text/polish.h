@@ -9,9 +9,6 @@ namespace kgen::gen {
 // Settles where sizes come from, moves steps into helpers, reuses and folds locals, and gathers parameters in structs.
 void polish(Program& program, const Policy& policy, RandomStream& random);
 
-// Reads of one row of an array may go through a view of it.
-void view_rows(Program& program, const Policy& policy, RandomStream& random);
-
 // The last edit, since the others expect `wp.tid()` to come first. It goes if nothing reads it, and may move to its
 // use.
 void place_thread_index(Program& program, const Policy& policy, RandomStream& random);

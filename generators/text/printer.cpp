@@ -184,9 +184,9 @@ class Printer {
     if (!in_helper_ && !is_opening) local_structs();
     const Statement* previous = nullptr;
     for (const Statement& statement : statements) {
-      const bool continues = statement.kind == StatementKind::Elif || statement.kind == StatementKind::Else;
       const bool commented = !statement.comment.empty() && policy_.allows(trait::kComment);
-      const bool after_block = previous && previous->depth > statement.depth && !continues && statement.depth == 0;
+      const bool after_block =
+          previous && previous->depth > statement.depth && !continues_branch(statement) && statement.depth == 0;
       if (spaced && previous && previous->depth >= statement.depth &&
           (statement.starts_paragraph || after_block || commented)) {
         out_ += '\n';

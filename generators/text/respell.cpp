@@ -72,15 +72,6 @@ class Respeller {
     return grow(program_.variables, {.type = type, .names = names, .function = static_cast<int>(function_)});
   }
 
-  // The new statement takes over the comment.
-  void insert_above(Statement statement) {
-    Statement& below = body()[at_];
-    statement.depth = below.depth;
-    statement.comment = std::exchange(below.comment, {});
-    statement.starts_paragraph = std::exchange(below.starts_paragraph, false);
-    body().insert(body().begin() + at_++, statement);
-  }
-
   bool updates_in_place(const Statement& statement) {
     return statement.kind == StatementKind::Assign && node(statement.value).operation &&
            node(statement.value).operand_count == 2 && program_.same(statement.target, operand(statement.value, 0));
@@ -89,11 +80,21 @@ class Respeller {
   void rewrite_statement() {
     const Statement statement = body()[at_];
     if (statement.value == kNone || program_.has_effect(statement.value)) return;
+    if (statement.kind == StatementKind::Assign && random_.chance(weights_.stated_type)) state_type();
     if (statement.kind == StatementKind::If && !(policy_.wanted & (kElse | kIf)) && wants(weights_.merge_branches))
       merge_branches();
     if (statement.kind == StatementKind::For && !(policy_.wanted & kNestedLoop) && policy_.allows(kWhile) &&
         wants(weights_.while_for_loop))
       count_by_hand();
+  }
+
+  // n = counts[i]  becomes  n = int(counts[i]), and so does a number that is stored.
+  void state_type() {
+    Statement& statement = body()[at_];
+    const Type type = node(statement.value).type;
+    const NodeKind wanted = node(statement.target).kind == NodeKind::Load ? NodeKind::Literal : NodeKind::Load;
+    if (node(statement.value).kind == wanted && (type == Scalar::Int32 || type == Scalar::Float32))
+      statement.value = program_.add({.kind = NodeKind::Construct, .type = type}, std::array{statement.value});
   }
 
   // if c: x = a; else: x = b  becomes  x = a if c else b.
@@ -124,31 +125,34 @@ class Respeller {
   // A `for` becomes a `while`, if Warp does not unroll it anyway.
   void count_by_hand() {
     const Statement header = body()[at_];
-    if (node(header.value).kind != NodeKind::Tuple || header.reversed || node(header.value).operand_count > 2) return;
+    if (node(header.value).kind != NodeKind::Tuple || header.reversed) return;
     const std::size_t end = block_end(body(), at_);
     const std::span<const Statement> inside = std::span(body()).subspan(at_ + 1, end - at_ - 1);
     const std::vector<NodeId> bounds = operands(header.value);
     const VariableId counter = node(header.target).variable;
-    const VariableId limit = node(bounds.back()).variable;
+    const NodeId stop = bounds[bounds.size() > 1 ? 1 : 0];
+    const VariableId limit = node(stop).variable;
+    if (bounds.size() > 2 && node(bounds[2]).kind != NodeKind::Variable) return;  // It may count down.
     if (limit == kNone || program_.variables[limit].storage == Storage::Constant || program_.variables[limit].written ||
         program_.variables[counter].names == "_" || find_usage(program_, inside)[limit].writes > 0 ||
         find_usage(program_, body())[counter].writes > 1 ||
         contains(inside, StatementKind::Continue, &Statement::kind) ||
-        (node(bounds.back()).kind == NodeKind::Variable && program_.variables[limit].storage == Storage::Local &&
+        (node(stop).kind == NodeKind::Variable && program_.variables[limit].storage == Storage::Local &&
          !is_loaded(limit))) {
       return;
     }
-    const NodeId one = literal(1, Scalar::Int32);
-    const NodeId next = make(find_operator("+"), Scalar::Int32, {program_.add_read(counter), one});
+    const NodeId step = bounds.size() > 2 ? bounds[2] : literal(1, Scalar::Int32);
+    const NodeId next = make(find_operator("+"), Scalar::Int32, {program_.add_read(counter), step});
     body().insert(body().begin() + end, {.kind = StatementKind::Assign,
                                          .depth = header.depth + 1,
                                          .target = program_.add_read(counter),
                                          .value = next});
     body()[at_].kind = StatementKind::While;
     body()[at_].target = kNone;
-    body()[at_].value = make(find_operator("<"), Scalar::Bool, {program_.add_read(counter), bounds.back()});
-    const NodeId start = bounds.size() == 2 ? bounds[0] : literal(0, Scalar::Int32);
-    insert_above({.kind = StatementKind::Assign,
+    body()[at_].value = make(find_operator("<"), Scalar::Bool, {program_.add_read(counter), stop});
+    const NodeId start = bounds.size() > 1 ? bounds[0] : literal(0, Scalar::Int32);
+    insert_above(body(), at_++,
+                 {.kind = StatementKind::Assign,
                   .target = header.target,
                   .value = program_.add({.kind = NodeKind::Construct, .type = Scalar::Int32}, std::array{start})});
   }
@@ -279,6 +283,7 @@ class Respeller {
     if (!operation || !changeable || (operation->traits & (kLibrary | kRandom))) return;
     if (policy_.allows(kStatic) && !operation->symbol.empty() && node(id).operand_count == 2) mark_constants(id);
     if (is_truth(id)) return rewrite_condition(id, tested);
+    if (contains(program_.topics, operation->name, &Noun::name)) return;  // The kernel is named for it.
     if (operation->symbol.empty()) return rewrite_call(id);
     const auto is_matrix = [&](int index) { return node(operand(id, index)).type.is(TypeKind::Matrix); };
     if (operation->symbol == "*" && (is_matrix(0) || is_matrix(1)) && node(operand(id, 0)).type.is_composite() &&
@@ -289,9 +294,20 @@ class Respeller {
                wants(weights_.square_as_power)) {
       const NodeId two = literal(2, Scalar::Float32);
       replace(id, make(find_operator("**"), Scalar::Float32, {operand(id, 0), two}));
+    } else if (can_swap(id) && wants(weights_.swapped_integers)) {
+      replace(id, make(operation, node(id).type, {operand(id, 1), operand(id, 0)}));
     } else if (policy_.allows(kBuiltinCall) && wants(weights_.operator_as_call)) {
       node(id).operation = find_function(operation->name);
     }
+  }
+
+  // Without new parentheses, and without 1 + i. Real numbers are swapped as they are read.
+  bool can_swap(NodeId id) {
+    const Operation& operation = *node(id).operation;
+    if (node(id).type != Scalar::Int32 || (operation.symbol != "+" && operation.symbol != "*")) return false;
+    const Operation* inner = node(operand(id, 0)).operation;
+    return (!inner || inner->precedence > operation.precedence) && !program_.has_effect(id) &&
+           (operation.symbol == "*" || node(operand(id, 1)).kind != NodeKind::Literal);
   }
 
   // x * GAIN  becomes  x * wp.static(GAIN).

@@ -30,7 +30,8 @@ std::vector<Usage> find_usage(const Program& program, std::span<const Statement>
     if (target == kNone) continue;
     const NodeKind kind = program.nodes[target].kind;
     if (kind == NodeKind::Variable) ++touch(target).writes;
-    if (kind == NodeKind::Component || kind == NodeKind::Field) ++touch(program.operands(target)[0]).writes;
+    if ((kind == NodeKind::Component || kind == NodeKind::Field) && !program.is_store(body[at]))
+      ++touch(program.operands(target)[0]).writes;
     if (kind != NodeKind::Tuple) continue;
     for (const NodeId part : program.operands(target)) ++touch(part).writes;
   }
@@ -41,6 +42,10 @@ VariableId assigned_variable(const Program& program, const Statement& statement)
   const bool plain =
       statement.kind == StatementKind::Assign && program.nodes[statement.target].kind == NodeKind::Variable;
   return plain ? program.nodes[statement.target].variable : kNone;
+}
+
+int depth_of_block(const Body& body, const Usage& usage, int at) {
+  return std::ranges::min(std::span(body).subspan(usage.first, at + 1 - usage.first), {}, &Statement::depth).depth;
 }
 
 int node_count(const Program& program, NodeId root) {

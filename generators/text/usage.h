@@ -22,6 +22,9 @@ std::vector<Usage> find_usage(const Program& program, std::span<const Statement>
 // What a statement such as `x = ...` assigns; kNone for any other.
 VariableId assigned_variable(const Program& program, const Statement& statement);
 
+// The least depth between a local's first statement and the one at `at`, which is that of the block that holds both.
+int depth_of_block(const Body& body, const Usage& usage, int at);
+
 int node_count(const Program& program, NodeId root);
 
 // What the body reads without defining it, arrays first. Constants are global anyway.

@@ -26,7 +26,7 @@ std::string fault_of(std::string_view lines) {
       .weights = Weights(random), .allowed = ~(trait::kFloat16 | trait::kFloat64 | trait::kNdArray), .budget = 5};
   Weights& weights = policy.weights;
   weights.guard = weights.further_guard = weights.bounds_check = weights.indirection = weights.layout =
-      weights.single_item = 0;
+      weights.single_item = weights.setting_in_array = 0;
   std::string fault;
   const RuleObserver observer = [&](const Rule&, std::string_view reason) { fault = reason; };
   const Purpose purpose = {&subject, &subject.jobs.front()};
@@ -84,6 +84,7 @@ TEST(Builder, RefusesWhatNoPersonWouldWrite) {
   EXPECT_EQ(fault_of("r = n // 1"), kPointless);
   EXPECT_EQ(fault_of("if m > 0.0:\n    return"), kOneWay);
   EXPECT_EQ(fault_of("r = wp.abs(m)"), kOneWay);
+  EXPECT_EQ(fault_of("if wp.exp(-x * x) > 1.5:\n    return"), kOneWay);
   EXPECT_EQ(fault_of("if x > 0.0:\n    if x > -1.0:\n        return"), kOneWay);
   EXPECT_EQ(fault_of("r = x + n"), "no overload takes these types");
 }

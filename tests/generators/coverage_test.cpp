@@ -24,8 +24,6 @@ constexpr Exception kNeverGenerated[] = {
     {"array", "it needs a raw pointer, or is what `a[i] = x` becomes"},
     {"assign", "it is what `x = y` becomes"},
     {"iter_next", "it is what `for` becomes"},
-    {"bvh_get_group_root", "generated hierarchies have no groups, so no example would depend on it"},
-    {"mesh_get_group_root", "generated meshes have no groups either"},
     {"empty", "the oldest Warp lacks it"},
     {"tile_lu", "the oldest Warp lacks it"},
     {"tile_ldlt", "the oldest Warp lacks it"},

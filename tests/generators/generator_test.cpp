@@ -151,6 +151,31 @@ TEST(Generator, WritesNothingThatWouldMisleadAReader) {
   }
 }
 
+TEST(Generator, AKernelThatIsNamedForABuiltinCallsIt) {
+  constexpr std::string_view kApply = "Apply wp.";
+  int checked = 0;
+  for (const GeneratedKernel& kernel : kernels(only("application"), 10'000)) {
+    if (!kernel.description.starts_with(kApply)) continue;
+    ++checked;
+    const std::string_view rest = std::string_view(kernel.description).substr(kApply.size());
+    const std::string_view body = std::string_view(kernel.python_source).substr(kernel.python_source.find("):\n") + 1);
+    ASSERT_THAT(body, ContainsRegex("[ .]" + std::string(rest.substr(0, rest.find(' '))) + "\\("));
+  }
+  EXPECT_GT(checked, 500);
+}
+
+TEST(Generator, ACommentStaysWithTheWorkThatItNames) {
+  int checked = 0;
+  for (const GeneratedKernel& kernel : kernels(only("application"), 10'000)) {
+    const std::string& source = kernel.python_source;
+    const std::size_t at = source.find("ind the velocity of the point on the first body\n");
+    if (at == std::string::npos) continue;
+    ++checked;
+    ASSERT_THAT(source.substr(at, source.find('#', at) - at), ContainsRegex("cross|velocity_at_point|_velocity_a\\("));
+  }
+  EXPECT_GT(checked, 10);
+}
+
 TEST(Generator, AKernelForASingleItemSaysSoAndRunsInOneThread) {
   RandomStream random(1, 0, "launch");
   int singles = 0;
