@@ -11,7 +11,7 @@ namespace {
 class Trials {
  public:
   void run(const Subject& subject, const Job& job, const Quantity* topic, int seed) {
-    RandomStream random(seed, 0, "test");
+    RandomStream random(seed, runs_++, "test");
     const Traits floats = trait::kFloat16 | trait::kFloat64;
     const Traits needed = seed % 8 == 6 ? trait::kFloat16 : seed % 8 == 7 ? trait::kFloat64 : 0;
     Policy policy =
@@ -32,6 +32,7 @@ class Trials {
   }
 
  private:
+  int runs_ = 0;
   std::map<const Rule*, std::string> faults_;
   RuleObserver observer_ = [this](const Rule& rule, std::string_view fault) {
     const auto [entry, is_new] = faults_.try_emplace(&rule, fault);
