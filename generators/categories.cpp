@@ -39,7 +39,7 @@ void adjust_for_tests(Policy& policy, RandomStream& random) {
 
 void adjust_for_trees(Policy& policy, RandomStream& random) {
   Weights& weights = policy.weights;
-  if (random.chance(0.6)) return adjust_for_tests(policy, random);
+  if (random.chance(0.8)) return adjust_for_tests(policy, random);
   weights.own_job = 0;
   weights.least_rules = random.between(2, 3);
   weights.fold = 1;
@@ -63,6 +63,7 @@ void adjust_for_tiles(Policy& policy, RandomStream& random) {
 void adjust_for_applications(Policy& policy, RandomStream&) {
   policy.weights.own_job = 0.85;
   policy.weights.formula_job = 0;
+  policy.weights.likeliest = 4e-5;
 }
 
 void adjust_for_transfers(Policy& policy, RandomStream& random) {
@@ -74,7 +75,7 @@ void adjust_for_transfers(Policy& policy, RandomStream& random) {
   weights.indirection = 0.15;
   weights.fold = std::max(weights.fold, 0.3);
   weights.fold_load = weights.fold_whole = random.pick({0.5, 1.0, 1.0});
-  weights.further_topic = random.pick({0.2, 0.5, 0.7});
+  weights.further_topic = random.pick({0.1, 0.4, 0.6});
   weights.rewrite *= 0.5;
   weights.unfavoured = 0.6;
   weights.likeliest = 9e-6;
@@ -103,7 +104,7 @@ constexpr Category kCategories[] = {
      .block_wide = true,
      .share = 1.1,
      .crowding = 32},
-    {.name = "application", .adjust = adjust_for_applications, .share = 4.4},
+    {.name = "application", .adjust = adjust_for_applications, .share = 4.4, .crowding = 4},
     {.name = "transfer", .adjust = adjust_for_transfers, .transfers = true, .share = 6, .crowding = 24},
 };
 

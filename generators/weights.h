@@ -78,7 +78,7 @@ class Weights {
   double constant_count = 0.2;
   double half_input = 0.7;
   double zero = 0.5;
-  double commute = random_->pick({0.0, 0.1, 0.25});
+  double commute = random_->pick({0.1, 0.2, 0.4});
   std::array<double, 3> zero_arguments = {3, 4, 3};  // wp.vec3(), wp.vec3(0.0) and wp.vec3(0.0, 0.0, 0.0).
 
   // Helpers and structs.
@@ -109,7 +109,8 @@ class Weights {
   double inline_shape = 0.85;
   double inline_thread_id = 0.12;
   double name_load = random_->pick({0.0, 0.0, 0.2, 0.5, 0.9});
-  double loads_first = 0.4;
+  double loads_first = 0.6;
+  double load_overtakes = 0.6;  // Another, so that their order is not that of their uses.
   double row_view = 0.2;
   double late_thread_id = 0.4;
 
@@ -130,7 +131,7 @@ class Weights {
   double static_constant = 1.5;
   double bare_bit_test = 2;
   double bare_truth = 0.3;
-  double mirrored_comparison = 0.06;
+  double mirrored_comparison = 0.12;
   double negated_condition = 0.03;
   double transform_field = 0.7;
 
@@ -143,7 +144,8 @@ class Weights {
   double private_kernel = 0.15;
   double outputs_last = 0.45;
   double shuffled_parameters = 0.85;  // In the order of use, a model would count them, and never look one up by name.
-  std::array<double, 3> settings_place = {1, 3, 2};  // First, between inputs and outputs, and last.
+  // First, among the inputs, between those and the outputs, among the outputs, and last.
+  std::array<double, 5> settings_place = {1, 3, 1.5, 0, 1.5};
 };
 
 }  // namespace kgen::gen

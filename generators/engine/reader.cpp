@@ -592,7 +592,10 @@ class Reader : Author {
     if (token.is("lower_limit") || token.is("upper_limit"))
       return values_.threshold(operands[0], token.is("lower_limit") ? -1 : 1);
     if (token.is("given")) return builder_.is_given(operands[0]);
-    if (token.is(kWhat)) return builder_.construct(builder_.type_of(*what_->role), operands);
+    if (token.is(kWhat)) {
+      const NodeId value = builder_.construct(builder_.type_of(*what_->role), operands);
+      return program_.nodes[value].kind == NodeKind::Load ? builder_.refuse("an operation is pointless") : value;
+    }
     for (Helper& helper : helpers_) {
       if (!helper.name->is(token.text)) continue;
       if (helper.function == kNone) define(helper, operands);

@@ -72,7 +72,12 @@ void Values::add_batch_index(std::vector<NodeId>& indices, VariableId array, boo
     const Node& node = program_.nodes[index];
     return node.operation ? std::ranges::any_of(program_.operands(index), is_batch) : node.variable == cursor.front();
   };
-  const bool is_shared = array == kNone ? !output && dice_.toss(weights_.shared_by_batch)
+  // With nothing of its own to read, each batch would do the same.
+  const auto is_own_input = [](const Variable& info) {
+    return info.rank > 0 && !info.output && info.axes[0] == kBatchExtent;
+  };
+  const bool is_shared = array == kNone ? !output && std::ranges::any_of(program_.variables, is_own_input) &&
+                                              dice_.toss(weights_.shared_by_batch)
                                         : program_.variables[array].axes[0] != kBatchExtent;
   if (std::ranges::any_of(indices, is_batch)) return;
   // One value for all threads becomes one for each batch.
@@ -203,13 +208,15 @@ NodeId Values::threshold(NodeId subject, int side) {
   if (builder_.failed()) return 0;
   if (!is_float(scalar)) return builder_.literal(std::round(random_.uniform(low, high)), scalar);
   if (width < 0.05) return builder_.refuse("a value varies too little for a threshold");
+  const Node& info = program_.nodes[subject];
+  const bool is_named = info.kind == NodeKind::Variable || info.kind == NodeKind::Load;
+  const Variable measured = is_named ? program_.variables[info.variable] : Variable();
+  if (measured.role && measured.role->low >= 0 && low < 0) return builder_.refuse("a threshold is out of its range");
   if (high - low < 0.125 || builder_.in_helper() || random_.chance(weights_.literal)) {
     return builder_.literal(round_value(low, high, true), scalar);
   }
   const Role& role = find_role(side == 0 ? "threshold" : side < 0 ? "lower" : "upper");
-  const Node& info = program_.nodes[subject];
-  const bool is_named = info.kind == NodeKind::Variable || info.kind == NodeKind::Load;
-  const Noun* about = is_named ? program_.variables[info.variable].about : nullptr;
+  const Noun* about = measured.about;
   const std::string_view names = !about      ? ""
                                  : side == 0 ? "WHAT_threshold/threshold"
                                  : side < 0  ? "min_WHAT/WHAT_min/lower"

@@ -90,7 +90,7 @@ bool is_plain_load(const Program& program, const Statement& statement) {
          !program.has_effect(statement.value);
 }
 
-void hoist_loads(Program& program, int begin, int end) {
+void hoist_loads(Program& program, int begin, int end, const Weights& weights, RandomStream& random) {
   Body& kernel = program.kernel();
   const std::vector<Usage> usage = find_usage(program, kernel);
   for (int at = begin + 1; at < end; ++at) {
@@ -98,8 +98,9 @@ void hoist_loads(Program& program, int begin, int end) {
     if (!is_plain_load(program, load) || !load.comment.empty() || usage[assigned_variable(program, load)].writes > 1)
       continue;
     const auto can_pass = [&](const Statement& other) {
-      bool is_free = other.depth == load.depth && other.kind == StatementKind::Assign &&
-                     !program.has_effect(other.value) && !is_plain_load(program, other);
+      bool is_free =
+          other.depth == load.depth && other.kind == StatementKind::Assign && !program.has_effect(other.value) &&
+          (!is_plain_load(program, other) || (other.comment.empty() && random.chance(weights.load_overtakes)));
       program.walk(other.target, [&](NodeId set) {
         const VariableId variable = program.nodes[set].variable;
         const bool is_set = variable != kNone && (program.nodes[other.target].kind == NodeKind::Tuple ||
@@ -118,7 +119,8 @@ void hoist_loads(Program& program, int begin, int end) {
 
 void arrange_loads(Program& program, const Weights& weights, RandomStream& random) {
   if (weights.name_load > 0) name_loads(program, weights.name_load, random);
-  if (random.chance(weights.loads_first)) hoist_loads(program, 1, static_cast<int>(program.kernel().size()));
+  if (random.chance(weights.loads_first))
+    hoist_loads(program, 1, static_cast<int>(program.kernel().size()), weights, random);
   if (program.groups.empty() && random.chance(weights.row_view)) view_row(program);
 }
 

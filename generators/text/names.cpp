@@ -301,7 +301,7 @@ class Namer {
     const std::string stem = filled_in(first_name(local.names), what_of(local), *program_.domain);
     // An array has the quantity's own name, and perhaps an earlier value has the next.
     const std::string own = joined(stem, style_.output_marker < 2 ? "val" : "i");
-    return claim(is_free(own) ? own : joined(stem, "new"));
+    return claim(is_free(own) || !local.role ? own : joined(stem, "new"));
   }
 
   const Program& program_;
@@ -329,7 +329,7 @@ std::vector<VariableId> parameter_order(const Program& program, const Policy& po
     const Storage storage = program.variables[variable].storage;
     if (storage == Storage::Parameter || storage == Storage::Array) order.push_back(variable);
   }
-  const int settings_place = 2 * static_cast<int>(random.weighted(policy.weights.settings_place));
+  const int settings_place = static_cast<int>(random.weighted(policy.weights.settings_place));
   const bool outputs_last = random.chance(policy.weights.outputs_last);
   std::vector<int> rank(program.variables.size());
   std::iota(rank.begin(), rank.end(), 0);
@@ -339,7 +339,7 @@ std::vector<VariableId> parameter_order(const Program& program, const Policy& po
     const bool is_field = info.group != kNone;
     const int array_place = info.output && (outputs_last || is_field) ? 3 : 1;
     const int place = info.storage == Storage::Parameter ? settings_place : array_place;
-    return std::array{place, is_field ? 0 : 1, is_field ? variable : rank[variable]};
+    return std::array{place, -info.group, is_field ? variable : rank[variable]};
   });
   return order;
 }

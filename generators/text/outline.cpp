@@ -64,7 +64,7 @@ std::vector<VariableId> results_of(const Program& program, int begin, int end) {
 }
 
 // The kernel keeps its loads and stores, and the helper does all between them.
-bool outline_middle(Program& program, int end) {
+bool outline_middle(Program& program, int end, const Weights& weights, RandomStream& random) {
   const Body& kernel = program.kernel();
   const int depth = kernel[end].depth;
   int begin = end;
@@ -72,7 +72,7 @@ bool outline_middle(Program& program, int end) {
     if (kernel[at].depth == depth && !continues_branch(kernel[at])) begin = at;
   }
   if (end - begin < kShortestMiddle || end - begin > kLongestMiddle || continues_branch(kernel[end])) return false;
-  hoist_loads(program, begin, end);
+  hoist_loads(program, begin, end, weights, random);
   while (begin < end && is_plain_load(program, kernel[begin])) ++begin;
   const std::vector<VariableId> results = results_of(program, begin, end);
   return results.size() > 1 && results.size() <= kMostResults && end - begin > std::ssize(results) &&
@@ -107,7 +107,9 @@ void outline_ending(Program& program, const Policy& policy, RandomStream& random
   for (std::size_t array = 0; array < usage.size(); ++array) {
     if (program.variables[array].written) last = std::min(last, usage[array].first);
   }
-  if (random.chance(policy.weights.helper_of_several) && outline_middle(program, last)) return;
+  if (policy.jobs != JobKind::Transfer && random.chance(policy.weights.helper_of_several) &&
+      outline_middle(program, last, policy.weights, random))
+    return;
   if (!random.chance(policy.weights.helper_for_ending)) return;
   last = std::min(last, end - 2);
   std::vector<int> starts;

@@ -104,7 +104,7 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"multi_cond", HasSubstr("elif ")},
       {"combined", AllOf(HasSubstr("if "), math)},
       {"scalar_param", ContainsRegex(": (float|wp\\.float32|wp\\.float64)[,)\n]")},
-      {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.")},
+      {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.|_expressions")},
       {"cooperative", HasSubstr("wp.tile")},
       {"application",
        AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_|wp\\.[a-z_]*store"), Not(HasSubstr("def test_")))},

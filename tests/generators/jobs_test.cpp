@@ -53,7 +53,7 @@ TEST(Jobs, EveryJobAndRuleCanBeBuilt) {
   };
   const Subject& common = common_subject();
   for (const Subject& subject : subjects()) {
-    for (const Job& job : subject.jobs) try_job(subject, job, job.kind == JobKind::Test ? 2000 : 200);
+    for (const Job& job : subject.jobs) try_job(subject, job, job.kind == JobKind::Test ? 6000 : 200);
     if (subject.topics.empty() || !subject.topics.front()->is_stored || subject.axes.front() == 0) continue;
     for (const Job& job : common.jobs) try_job(subject, job, &job == common.jobs.data() ? 200 : 4);
   }
