@@ -209,6 +209,7 @@ class Reader : Author {
   }
 
   void skip(NodeId condition) {
+    if (contains(program_.variables, true, &Variable::written)) builder_.refuse("it is too late to skip the item");
     if (builder_.failed()) return;
     const bool may_return = policy_.allows(trait::kEarlyReturn) && builder_.loop_depth(true) == 0;
     if (builder_.is_at_the_top() && !(may_return && (policy_.favoured & trait::kEarlyReturn)))
