@@ -179,7 +179,8 @@ void plan_output(const Program& program, VariableId array, InputPlan& input) {
     program.walk(statement.value, [&](NodeId node) {
       const Node& info = program.nodes[node];
       read |= info.variable == array;
-      varies |= info.variable != kNone;
+      const NodeId definition = info.variable == kNone ? node : program.variables[info.variable].definition;
+      varies |= definition == kNone || (info.variable != kNone && program.has_variable(definition));
       counted |= info.kind == NodeKind::AtomicCall && program.nodes[program.operands(node)[0]].variable == array;
     });
     if (counted) break;

@@ -73,9 +73,9 @@ class Weights {
   double in_place = random_->pick({0.1, 0.5, 0.9});
   double literal = random_->uniform(0.15, 0.75);  // A coefficient or a threshold is a number, rather than a parameter.
   double constant = random_->uniform(0.3, 0.8);   // A parameter is a module constant.
-  double setting_in_array = random_->pick({0.0, 0.0, 0.3, 0.8});  // As where it changes between replays of a graph.
-  double constant_size = 1.5;                                     // These two are factors on `constant`.
+  double constant_size = 1.5;                     // These two are factors on that.
   double constant_count = 0.2;
+  double setting_in_array = random_->pick({0.0, 0.0, 0.3, 0.8});  // So that it can change between replays of a graph.
   double half_input = 0.7;
   double zero = 0.5;
   double commute = random_->pick({0.1, 0.2, 0.4});
@@ -116,7 +116,6 @@ class Weights {
 
   // Spelling. Each of the others is a factor on the first.
   double rewrite = random_->pick({0.2, 0.35, 0.5});
-  double stated_type = random_->chance(0.12) ? 0.5 : 0;  // This one is no factor.
   double merge_branches = 1.2;
   double where_for_choice = 1.2;
   double choice_for_where = 0.8;
@@ -134,6 +133,7 @@ class Weights {
   double mirrored_comparison = 0.12;
   double negated_condition = 0.03;
   double transform_field = 0.7;
+  double stated_type = random_->chance(0.12) ? 0.5 : 0;  // A chance, and no factor.
 
   // Names and order.
   double first_synonym = 0.3;

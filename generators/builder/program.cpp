@@ -39,6 +39,12 @@ bool Program::has_effect(NodeId node) const {
   return found;
 }
 
+bool Program::has_variable(NodeId node) const {
+  bool found = false;
+  walk(node, [&](NodeId part) { found |= nodes[part].variable != kNone; });
+  return found;
+}
+
 bool Program::is_pure(const Statement& statement) const {
   const bool computes = statement.kind == StatementKind::Assign
                             ? !is_store(statement)

@@ -208,6 +208,7 @@ struct Program {
 
   // Whether it, or anything below it, must run exactly where it stands.
   bool has_effect(NodeId node) const;
+  bool has_variable(NodeId node) const;
   bool is_store(const Statement& statement) const {
     return statement.target != kNone && variables[root_of(statement.target)].storage == Storage::Array;
   }

@@ -34,8 +34,7 @@ void name_loads(Program& program, double rate, RandomStream& random) {
     for (const NodeId load : loads) {
       const bool is_named = load == user.value && assigned_variable(program, user) != kNone;
       if (is_named || !is_plain(program, load) || !random.chance(rate)) continue;
-      const NodeId value = program.add(program.nodes[load]);
-      program.nodes[value] = program.nodes[load];
+      const NodeId value = grow(program.nodes, program.nodes[load]);
       const VariableId local =
           grow(program.variables, {.type = program.nodes[load].type, .source = program.nodes[load].variable});
       const NodeId target = program.add_read(local);

@@ -295,7 +295,7 @@ class Namer {
       std::string_view array = names_.variables[local.source];
       if (array.starts_with(joined(program_.domain->noun, ""))) array.remove_prefix(program_.domain->noun.size() + 1);
       if (!local.names.empty()) return claim(joined(array, local.names));
-      return claim(is_free(array) ? std::string(array) : joined(array, name_at("val/val/value/entry", style_.habit)));
+      return claim(is_free(array) ? std::string(array) : joined(array, name_at("val/val/elem/entry", style_.habit)));
     }
     if (std::string name = find_free(local.names, what_of(local)); !name.empty()) return claim(name);
     const std::string stem = filled_in(first_name(local.names), what_of(local), *program_.domain);

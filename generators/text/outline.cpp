@@ -82,10 +82,9 @@ bool outline_middle(Program& program, int end, const Weights& weights, RandomStr
 }  // namespace
 
 void outline(Program& program, Step step, const Policy& policy) {
-  const std::span<const Statement> kernel = program.kernel();
   if (results_of(program, step.begin, step.end) != std::vector{step.result}) return;
   // With a docstring, the helper says the same.
-  const bool is_commented = !kernel[step.begin].comment.empty() && !policy.allows(kDocstring);
+  const bool is_commented = !program.kernel()[step.begin].comment.empty() && !policy.allows(kDocstring);
   if (step.is_law && !step.is_one_law) step.summary.text = kComputeWhat;
   Function helper = {.summary = step.summary, .named_for = step.result, .named_for_summary = step.is_one_law};
   Statement* call = move_out(program, std::move(helper), step.begin, step.end, {&step.result, 1});

@@ -6,10 +6,10 @@
 
 namespace kgen::gen {
 
-// The helper returns what later statements read. Nothing changes if it would take or return too much.
+// Nothing changes if the helper would take too much, or later statements read more than its result.
 void outline(Program& program, Step step, const Policy& policy);
 
-// The kernel's stores, and perhaps all that leads up to them, may go into a helper with no result.
+// A helper may compute all that the kernel stores. Or one with no result may do the stores, and what leads up to them.
 void outline_ending(Program& program, const Policy& policy, RandomStream& random);
 
 }  // namespace kgen::gen

@@ -77,12 +77,6 @@ void rename(Program& program, std::span<const Statement> statements, VariableId 
   }
 }
 
-bool reads_a_variable(const Program& program, NodeId value) {
-  bool found = false;
-  program.walk(value, [&](NodeId node) { found |= program.nodes[node].variable != kNone; });
-  return found;
-}
-
 // A local that repeats an earlier one, such as a second wp.spatial_top(qd), gives way to it.
 void merge_repeats(Program& program) {
   Body& body = program.kernel();
@@ -91,7 +85,7 @@ void merge_repeats(Program& program) {
     const VariableId local = assigned_variable(program, statement);
     bool settled =
         local != kNone && usage[local].writes == 1 && program.nodes[statement.value].kind != NodeKind::Literal &&
-        (program.nodes[statement.value].kind != NodeKind::Construct || reads_a_variable(program, statement.value));
+        (program.nodes[statement.value].kind != NodeKind::Construct || program.has_variable(statement.value));
     program.walk(settled ? statement.value : kNone, [&](NodeId node) {
       const VariableId input = program.nodes[node].variable;
       if (input != kNone) settled &= usage[input].writes <= 1 && !program.variables[input].written;
@@ -329,7 +323,8 @@ bool is_whole(const Program& program) {
   }
   // Without an input that matters, one example would give the whole answer away.
   const auto matters = [](const Variable& input) {
-    const bool only_moves = (input.fill == Fill::Permutation && input.initial.low == 0) || input.fill == Fill::Blocks;
+    const bool only_moves = (input.fill == Fill::Permutation && input.initial.low == 0) || input.fill == Fill::Blocks ||
+                            (input.fill == Fill::Offsets && input.initial.extent == kItemExtent);
     return input.storage != Storage::Local && !input.output && !input.initial.is_exact() && !only_moves;
   };
   const auto is_updated = [&](const Statement& statement) {
