@@ -78,7 +78,7 @@ void adjust_for_transfers(Policy& policy, RandomStream& random) {
   weights.further_topic = random.pick({0.1, 0.4, 0.6});
   weights.rewrite *= 0.5;
   weights.unfavoured = 0.6;
-  weights.likeliest = 9e-6;
+  weights.likeliest = 2e-5;
 }
 
 // docs/generators.md says what each holds.
@@ -105,7 +105,7 @@ constexpr Category kCategories[] = {
      .share = 1.1,
      .crowding = 32},
     {.name = "application", .adjust = adjust_for_applications, .share = 4.4, .crowding = 4},
-    {.name = "transfer", .adjust = adjust_for_transfers, .transfers = true, .share = 6, .crowding = 24},
+    {.name = "transfer", .adjust = adjust_for_transfers, .transfers = true, .share = 6, .crowding = 40},
 };
 
 }  // namespace

@@ -107,8 +107,8 @@ TEST(Generator, EachCategoryShowsItsSubject) {
       {"expression_tree", ContainsRegex(" ([-+*/%&|^]|//|<<|>>)=? |wp\\.[a-z_2]+\\(.*wp\\.|_expressions")},
       {"cooperative", HasSubstr("wp.tile")},
       {"application",
-       AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_|wp\\.[a-z_]*store"), Not(HasSubstr("def test_")))},
-      {"transfer", AllOf(ContainsRegex("\\] [-+*/|&]?= |wp\\.atomic_"), Not(HasSubstr("wp.tile")))},
+       AllOf(ContainsRegex("\\](\\.[xyz])? [-+*/|&]?= |wp\\.atomic_|wp\\.[a-z_]*store"), Not(HasSubstr("def test_")))},
+      {"transfer", AllOf(ContainsRegex("\\](\\.[xyz])? [-+*/|&]?= |wp\\.atomic_"), Not(HasSubstr("wp.tile")))},
   };
   ASSERT_EQ(subjects.size(), category_names().size());
   for (const std::string_view category : category_names()) {
