@@ -229,7 +229,8 @@ class Namer {
     if (array.about && (array.names.empty() || array.names == array.about->name)) return quantity_array_name(array);
     // body_position may also be body_pos or body_q.
     if (array.names.ends_with(joined("", role.key)) && array.names.find('/') == std::string_view::npos &&
-        !array.about && !is_abstract(role) && !role.is_setting() && random_.chance(weights_.role_synonym)) {
+        !array.about && !is_abstract(role) && !role.is_setting() && random_.chance(weights_.role_synonym) &&
+        array.axes[array.rank - 1] > kBatchExtent) {
       const std::string_view owner = array.names.substr(0, array.names.size() - role.key.size() - 1);
       const std::string name =
           filled_in(joined(owner, name_at(role.array_names, style_.output_marker % 2)), "", *program_.domain);
