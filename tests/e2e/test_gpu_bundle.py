@@ -240,7 +240,9 @@ def test_generated_records_are_packed_as_their_code_expects(kgen, tmp_path):
 
 
 def test_a_cooperative_kernel_gets_a_block_for_each_index(kgen):
-    record = json.loads(kgen("sample", "--json", "-c", "cooperative", "--emit", "cuda,ptx").stdout)
+    sample = ("sample", "--json", "-c", "cooperative", "--emit", "cuda,ptx", "--index")
+    records = (json.loads(kgen(*sample, index).stdout) for index in range(10))
+    record = next(it for it in records if gpu_record_cases.why_left_out(it) is None)
     for example, run in zip(record["examples"], gpu_record_cases.case_of(record)["runs"], strict=True):
         (launch,) = run["launches"]
         assert (launch["grid"][0], launch["block"][0]) == (math.prod(example["dim"]), 256)
