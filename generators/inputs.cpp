@@ -166,6 +166,11 @@ SpatialObject draw_object(const LaunchPlan& plan, const InputPlan& input, const 
   return make_hash_grid(std::move(points), 2, 8);
 }
 
+bool may_vary(const Program& program, VariableId variable) {
+  const NodeId definition = program.variables[variable].definition;
+  return definition == kNone || program.has_variable(definition);
+}
+
 // An output starts at zero, unless the kernel reads it or that would hide what an atomic or a constant does.
 void plan_output(const Program& program, VariableId array, InputPlan& input) {
   double level = 0;
@@ -179,8 +184,7 @@ void plan_output(const Program& program, VariableId array, InputPlan& input) {
     program.walk(statement.value, [&](NodeId node) {
       const Node& info = program.nodes[node];
       read |= info.variable == array;
-      const NodeId definition = info.variable == kNone ? node : program.variables[info.variable].definition;
-      varies |= definition == kNone || (info.variable != kNone && program.has_variable(definition));
+      varies |= info.variable != kNone && may_vary(program, info.variable);
       counted |= info.kind == NodeKind::AtomicCall && program.nodes[program.operands(node)[0]].variable == array;
     });
     if (counted) break;

@@ -210,13 +210,13 @@ NodeId Values::threshold(NodeId subject, int side) {
   if (width < 0.05) return builder_.refuse("a value varies too little for a threshold");
   const Node& info = program_.nodes[subject];
   const bool is_named = info.kind == NodeKind::Variable || info.kind == NodeKind::Load;
-  const Variable measured = is_named ? program_.variables[info.variable] : Variable();
-  if (measured.role && measured.role->low >= 0 && low < 0) return builder_.refuse("a threshold is out of its range");
+  const Role* measured = is_named ? program_.variables[info.variable].role : nullptr;
+  const Noun* about = is_named ? program_.variables[info.variable].about : nullptr;
+  if (measured && measured->low >= 0 && low < 0) return builder_.refuse("a threshold is out of its range");
   if (high - low < 0.125 || builder_.in_helper() || random_.chance(weights_.literal)) {
     return builder_.literal(round_value(low, high, true), scalar);
   }
   const Role& role = find_role(side == 0 ? "threshold" : side < 0 ? "lower" : "upper");
-  const Noun* about = measured.about;
   const std::string_view names = !about      ? ""
                                  : side == 0 ? "WHAT_threshold/threshold"
                                  : side < 0  ? "min_WHAT/WHAT_min/lower"
